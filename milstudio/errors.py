@@ -31,3 +31,8 @@ class WeightsError(MilStudioError):
 
 class Cancelled(Exception):  # noqa: N818 - a request, not a fault
     """Raised by a progress callback to stop the work that called it."""
+
+
+def system_reason(error: OSError) -> str:
+    """The system's own words, without the number and the path that `str` adds."""
+    return (error.strerror or str(error)).lower()

@@ -23,10 +23,8 @@ def main(target: str = "docs/images/saliency.jpg") -> None:
         for column, class_id in enumerate(student.class_ids):
             tiles = []
             for key in photos.ids[test[photos.classes[test] == class_id]][:COLUMNS].tolist():
-                pixels, analysis = (
-                    photos.source.picture(known[key], 640),
-                    photos.source.analysis(known[key], features),
-                )
+                pixels = photos.source.picture(known[key], 640)
+                analysis = photos.source.analysis(known[key], features)
                 values = saliency_map(
                     analysis.parts, part_probabilities(student, analysis)[:, column], pixels.shape[1::-1]
                 )

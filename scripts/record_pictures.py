@@ -70,7 +70,7 @@ def record_online(window: MainWindow, workspace: Workspace) -> None:
     workspace.tabs.setCurrentIndex(2)
     settle(workspace)
     view, frames, durations = workspace.views[2], [picture(window)], [1200]
-    for act in [view.step] * 5 + [view.cards[view.roles[1].of.id].click]:
+    for act in [view.step] * 5 + [view.cards.buttons[1].click]:
         before = len(view.frames)
         act()
         wait(lambda before=before: len(view.frames) > before)

@@ -40,10 +40,8 @@ def _inside(mask: Path, analysis: Analysis) -> Bools:
 def _split(bags: list[Bag], y: Array, inside: list[Bools], seed: int) -> list[float]:
     train, test = halves(y, seed)
     model, tested = ConMIL(scale=None).fit(pick(bags, train), y[train]), pick(bags, test)
-    probabilities, objects = (
-        np.concatenate(model.predict_instances(tested)),
-        np.concatenate(pick(inside, test)),
-    )
+    probabilities = np.concatenate(model.predict_instances(tested))
+    objects = np.concatenate(pick(inside, test))
     labels, aucs = np.repeat(y[test], [len(bag) for bag in tested]), []
     for label, values in zip(model.classes_, probabilities.T, strict=True):
         own = labels == label

@@ -47,11 +47,9 @@ def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     ]
     every = learner.embed(bags)
     others = every.take(np.setdiff1d(np.arange(len(bags)), train)[::5])
-    gram, targets, penalty = (
-        learner.gram_,
-        bag_kernel(others, learner.graphs_, learner.gamma_),
-        learner.sparsity,
-    )
+    gram = learner.gram_
+    targets = bag_kernel(others, learner.graphs_, learner.gamma_)
+    penalty = learner.sparsity
     double = gram.astype(np.float64)
 
     def lars() -> Floats:

@@ -55,9 +55,8 @@ def window_parser() -> argparse.ArgumentParser:
 def command_parser(name: str) -> argparse.ArgumentParser:
     parser = _Parser(f"milstudio {name}", description=f"{COMMANDS[name].capitalize()}.")
     parser.set_defaults(command=name, features=None, learner=None, multi_label=False, scheduler=None)
-    {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}[name](
-        parser
-    )
+    adders = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
+    adders[name](parser)
     parser.add_argument(
         "--jobs", type=_at_least(1), metavar="N", help="threads for indexing (default: all cores)"
     )

@@ -27,18 +27,18 @@ from milstudio.studio.results import best_results, results, table_text
 from milstudio.studio.sorter import predict_lesson
 from milstudio.studio.source import Source
 from milstudio.studio.student import teach_saliency
+from milstudio.studio.targets import check_target, prepare_folder
 
 _console = Console()
 
 
 def run(arguments: Namespace) -> None:
-    {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}[
-        arguments.command
-    ](arguments)
+    runs = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
+    runs[arguments.command](arguments)
 
 
 def _train(arguments: Namespace) -> None:
-    exports.check_target(arguments.output, overwrite=True)
+    check_target(arguments.output, overwrite=True)
     if arguments.labels and arguments.output.resolve() == arguments.labels.resolve():
         raise InputError(f"{arguments.output} is the label table; choose another name for the model")
     with _folder(arguments.photos, arguments) as folder:
@@ -55,7 +55,7 @@ def _train(arguments: Namespace) -> None:
 
 def _predict(arguments: Namespace) -> None:
     if arguments.output:
-        exports.check_target(arguments.output, overwrite=True)
+        check_target(arguments.output, overwrite=True)
         if arguments.output.resolve() == arguments.model.resolve():
             raise InputError(f"{arguments.output} is the model; choose another name for the table")
     with contextlib.closing(Cache()) as cache:
@@ -65,7 +65,7 @@ def _predict(arguments: Namespace) -> None:
     with _folder(arguments.photos, arguments, project=False) as folder:
         folder.use(taught.settings)
         if arguments.saliency:
-            exports.prepare_folder(arguments.saliency, folder.source.root, folder.state)
+            prepare_folder(arguments.saliency, folder.source.root, folder.state)
         folder.index()
         rows = best_results(folder.state, _predictions(taught, folder), taught.state.classes)
         text = table_text(rows, classes, several=False, every_label=taught.settings.several)
@@ -121,11 +121,11 @@ def _index(arguments: Namespace) -> None:
 def _export(arguments: Namespace) -> None:
     overwrite = arguments.overwrite
     if arguments.csv:
-        exports.check_target(arguments.csv, overwrite=overwrite)
+        check_target(arguments.csv, overwrite=overwrite)
     with _folder(arguments.photos, arguments) as folder:
         root, state = folder.source.root, folder.state
         if target := arguments.folders or arguments.masks:
-            exports.prepare_folder(target, root, state)
+            prepare_folder(target, root, state)
         folder.take_labels(arguments.labels)
         folder.index()
         lesson = folder.lesson()

@@ -7,9 +7,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox
 
 from milstudio.errors import MilStudioError
+from milstudio.gui.painting import swatch
+from milstudio.gui.text import counted
 from milstudio.gui.thumbnails import Thumbnails
-from milstudio.gui.widgets import choose, swatch
+from milstudio.gui.widgets import choose
 from milstudio.storage.state import Change, State
+from milstudio.studio import edits
 from milstudio.studio.session import Session
 
 Result = TypeVar("Result")
@@ -49,6 +52,15 @@ class Desk(QObject):
             self.session.failed.emit(error)
             return False
         return True
+
+    def accept(self, photos: Sequence[int], *, bulk: bool) -> None:
+        """Turn the photos' predictions into labels."""
+        state, before = self.state, len(self.state.labels)
+        predicted = self.session.trainer.predictions.classes([key for key in photos if key in state.photos])
+        self.session.do(edits.accept(state, predicted, bulk=bulk))
+        if bulk:
+            accepted = counted(len(state.labels) - before, "prediction")
+            self.said.emit(f"Accepted {accepted} in bulk. They are not learned from.")
 
     def run(self, title: str, job: Callable[[], Result], then: Callable[[Result], object]) -> None:
         """Do a long job that the user asked for, with progress and Cancel in the status bar."""

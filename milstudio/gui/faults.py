@@ -10,7 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from milstudio.errors import MilStudioError
-from milstudio.gui.widgets import message_box, sentence
+from milstudio.gui.dialogs import message_box
+from milstudio.gui.text import sentence
 from milstudio.storage.places import data_folder
 
 

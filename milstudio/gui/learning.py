@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from milstudio.errors import WeightsError
 from milstudio.gui.desk import Desk
+from milstudio.gui.dialogs import message_box, pick_folder
 from milstudio.gui.preferences import preferences
 from milstudio.gui.settings_dialog import edit_settings
-from milstudio.gui.widgets import action, message_box, pick_folder, sentence
+from milstudio.gui.text import sentence
+from milstudio.gui.widgets import action
 from milstudio.storage.records import Settings
 from milstudio.studio import edits
 from milstudio.vision.weights import check_weights, download_weights, find_weights

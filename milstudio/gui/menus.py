@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QFormLayout, QMainWindow, QMenu, QWidget
 
 from milstudio import __version__
 from milstudio.gui import theme
+from milstudio.gui.dialogs import dialog, message_box
 from milstudio.gui.preferences import preferences, recent_folders
-from milstudio.gui.widgets import action, dialog, label, literal, message_box
+from milstudio.gui.text import literal
+from milstudio.gui.widgets import action, label
 from milstudio.gui.workspace import Workspace
 from milstudio.storage.scan import printable
 

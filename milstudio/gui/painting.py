@@ -1,8 +1,19 @@
 """Drawing that several panels share."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QIcon,
+    QImage,
+    QPainter,
+    QPen,
+    QPixmap,
+    QTransform,
+)
 
+from milstudio.arrays import Pixels
 from milstudio.gui.theme import colours, ink_on
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -58,3 +69,22 @@ def draw_photo(painter: QPainter, box: QRectF, image: QImage | None, *, crop: fl
 
 def centred(size: QSizeF, centre: QPointF) -> QRectF:
     return QRectF(centre - QPointF(size.width(), size.height()) / 2, size)
+
+
+def to_image(pixels: Pixels) -> QImage:
+    pixels = np.ascontiguousarray(pixels)
+    height, width = pixels.shape[:2]
+    return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).convertToFormat(
+        QImage.Format.Format_RGB32
+    )
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(28, 28)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(3, 3, 22, 22, 6, 6)
+    return QIcon(pixmap)

@@ -70,10 +70,8 @@ class Plot(QFrame):
             )
         if name:
             stroke = "╍╍" if dashed else "━━"
-            self._entries.append(
-                "<span "
-                f"style='color:{colour}'>{stroke}</span>&nbsp;{html.escape(name).replace(' ', '&nbsp;')}"
-            )
+            unbroken = html.escape(name).replace(" ", "&nbsp;")
+            self._entries.append(f"<span style='color:{colour}'>{stroke}</span>&nbsp;{unbroken}")
             self.key.setText(" &nbsp; ".join(self._entries))
             self.key.show()
 

@@ -4,17 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from milstudio.gui.widgets import (
-    LEARNER_NAMES,
-    STRETCH,
-    button,
-    choose,
-    combo,
-    configured,
-    dialog,
-    label,
-    row,
-)
+from milstudio.gui.dialogs import dialog
+from milstudio.gui.text import LEARNER_NAMES
+from milstudio.gui.widgets import STRETCH, button, choose, combo, configured, label, row
 from milstudio.storage.records import Settings
 from milstudio.vision.regions import MOST_MARGIN, MOST_REGIONS, FeatureSettings
 

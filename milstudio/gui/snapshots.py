@@ -1,4 +1,7 @@
-"""Save what a panel shows as a PNG."""
+"""Save what a panel shows, as a picture or a table."""
+
+from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter
@@ -6,20 +9,33 @@ from PySide6.QtWidgets import QWidget
 
 from milstudio.errors import InputError
 from milstudio.gui.desk import Desk
-from milstudio.gui.widgets import pick_target
+from milstudio.gui.dialogs import pick_target
 from milstudio.storage.atomic import write_atomically
+from milstudio.studio.exports import write_table
+from milstudio.studio.targets import check_target
 
 
 def save_image(desk: Desk, parent: QWidget, image: QImage, name: str) -> None:
-    if not (path := pick_target(parent, "Save a picture", name)):
-        return
     root = desk.session.source.root
 
-    def job() -> None:
+    def write(path: Path) -> None:
         if path.exists() and path.resolve().is_relative_to(root):
             raise InputError(f"{path} is among the photos, and photos are never overwritten")
         buffer = QBuffer()
         QImageWriter(buffer, b"png").write(image)
         write_atomically(path, bytes(buffer.data().data()))
 
-    desk.run("Saving the picture", job, lambda _: desk.said.emit(f"Saved {path}"))
+    _save(desk, parent, "picture", name, write)
+
+
+def save_table(desk: Desk, parent: QWidget, text: str, name: str) -> None:
+    def write(path: Path) -> None:
+        check_target(path, overwrite=True)
+        write_table(path, text)
+
+    _save(desk, parent, "table", name, write)
+
+
+def _save(desk: Desk, parent: QWidget, kind: str, name: str, write: Callable[[Path], None]) -> None:
+    if path := pick_target(parent, f"Save a {kind}", name):
+        desk.run(f"Saving the {kind}", lambda: write(path), lambda _: desk.said.emit(f"Saved {path}"))

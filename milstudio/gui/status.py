@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
-from milstudio.gui.widgets import button, column, counted, debounced, dialog, label, row
+from milstudio.gui.dialogs import dialog
+from milstudio.gui.text import counted
+from milstudio.gui.widgets import button, column, label, row
 from milstudio.storage.scan import printable
-from milstudio.studio import runtime
+from milstudio.studio import compiler, runtime
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class StatusBar(QWidget):
     def _current_work(self) -> _Work | None:
         desk, indexer, trainer = self._desk, self._session.indexer, self._session.trainer
         done, total = indexer.progress
-        if runtime.compiling.is_set():
+        if compiler.compiling.is_set():
             return _Work("First launch: compiling, once. You can label meanwhile.", None, None)
         if desk.task.busy:
             return _Work(desk.task_title, desk.task.progress, desk.task.cancel)

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from milstudio.errors import PhotoError
-from milstudio.gui.widgets import debounced, to_image
+from milstudio.gui.debounce import debounced
+from milstudio.gui.painting import to_image
 from milstudio.storage.records import Photo
 from milstudio.studio.lane import Lane
 from milstudio.studio.session import Session
@@ -30,10 +31,8 @@ class Thumbnails(QObject):
         self._asked: set[_Key] = set()
         self._fresh: list[Photo] = []
         self._queue: deque[Photo] = deque()
-        self._start_soon, self._announce = (
-            debounced(self, self._start),
-            debounced(self, self.arrived.emit, 25),
-        )
+        self._start_soon = debounced(self, self._start)
+        self._announce = debounced(self, self.arrived.emit, 25)
 
     def get(self, photo: Photo) -> QImage | None:
         """The thumbnail, or None until it has `arrived` or if there is none."""

@@ -7,12 +7,15 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from milstudio.gui.desk import Desk
-from milstudio.gui.widgets import action, ask, counted, message_box, pick_file, pick_folder, pick_target
+from milstudio.gui.dialogs import ask, message_box, pick_file, pick_folder, pick_target
+from milstudio.gui.text import counted
+from milstudio.gui.widgets import action
 from milstudio.storage.state import Change
 from milstudio.studio import edits, exports, models
-from milstudio.studio.batch import table_change
+from milstudio.studio.imports import table_change
 from milstudio.studio.lesson import Lesson
 from milstudio.studio.results import Result, results
+from milstudio.studio.targets import check_target
 
 Export = Callable[[list[Result], Lesson], exports.Tally]
 
@@ -106,7 +109,7 @@ class Transfers(QObject):
             lesson = self._desk.session.trainer.lesson()
 
             def save() -> None:
-                exports.check_target(path, overwrite=True)
+                check_target(path, overwrite=True)
                 models.save_model(path, lesson, self._source)
 
             saved = f"Saved the model with {counted(len(lesson.examples), 'example')} to {path}"

@@ -14,10 +14,10 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from milstudio.gui import menus
 from milstudio.gui.bridge import Bridge
+from milstudio.gui.dialogs import ask, dropped_paths, pick_folder
 from milstudio.gui.faults import Faults
 from milstudio.gui.preferences import preferences, remember_folder, weights_folder
 from milstudio.gui.welcome import Welcome
-from milstudio.gui.widgets import ask, dropped_paths, pick_folder
 from milstudio.gui.workspace import Workspace
 from milstudio.storage.database import DamagedProjectError
 from milstudio.storage.places import is_samples, shipped

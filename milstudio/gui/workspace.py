@@ -8,12 +8,14 @@ from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
 from milstudio.gui.bridge import Bridge
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.learning import Learning
 from milstudio.gui.sort.view import SortView
 from milstudio.gui.status import StatusBar
+from milstudio.gui.text import literal
 from milstudio.gui.transfers import Transfers
-from milstudio.gui.widgets import action, column, configured, debounced, label, literal, row
+from milstudio.gui.widgets import action, column, configured, label, row
 from milstudio.studio.review import subfolders
 from milstudio.studio.session import Opened, Session
 

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,13 +14,17 @@ from milstudio.errors import InputError
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, BagsLike, Label, LabelSet, check_bags, check_labels
 from milstudio.learners.calibration import Calibration
+from milstudio.learners.checks import (
+    LARGEST_SETTING,
+    check_indices,
+    check_number,
+)
 from milstudio.learners.space import Space
 from milstudio.learners.training import Training
 from milstudio.work import tracked
 
 Grid = Mapping[str, Sequence[Any]]
 
-_LARGEST_SETTING = 1e30  # finite in single precision
 _CHUNK = 512  # bags scored at a time
 
 
@@ -58,7 +61,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.check_settings()
         fresh = copy.copy(self)
         fresh.space_, fresh.training_ = space, Training()
-        fresh.gamma_ = min(float(self.gamma or self.sharpness / space.spread), _LARGEST_SETTING)
+        fresh.gamma_ = min(float(self.gamma or self.sharpness / space.spread), LARGEST_SETTING)
         self.__dict__.update(vars(fresh.partial_fit(bags, y)))
         return self
 
@@ -81,16 +84,7 @@ class Learner(ClassifierMixin, BaseEstimator):
             raise InputError("give either label or indices")
         training = self._fitted()
         if indices is not None:
-            if not isinstance(indices, Iterable):
-                raise InputError(f"indices must be a list of integers, not {indices!r}")
-            gone = list(indices)
-            for index in gone:
-                if (
-                    isinstance(index, bool)
-                    or not isinstance(index, Integral)
-                    or not 0 <= int(index) < len(training)
-                ):
-                    raise InputError(f"no bag has index {index}: {len(training)} are remembered")
+            gone = check_indices(indices, len(training))
         elif label in training.classes.tolist():
             gone = [i for i, own in enumerate(training.labels) if own == (label,)]
             labels = tuple(tuple(one for one in own if one != label) for own in training.labels)
@@ -209,19 +203,3 @@ class Learner(ClassifierMixin, BaseEstimator):
         if len(self.classes_) == 0:
             raise NotFittedError("no class is remembered: call fit or partial_fit first")
         return check_bags(bags, self.n_features_in_)
-
-
-def check_number(name: str, value: Any, *, zero: bool = False) -> None:
-    """Refuse a setting that is not a finite number above 0 (or equal to it, with `zero`)."""
-    if not isinstance(value, Real) or not 0 <= float(value) < _LARGEST_SETTING or (value == 0 and not zero):
-        raise InputError(f"{name} must be a number {'of at least' if zero else 'above'} 0, not {value!r}")
-
-
-def check_integer(name: str, value: Any, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be an integer from {least} to {most}, not {value!r}")
-
-
-def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {tuple(choices)}, not {value!r}")

@@ -15,8 +15,9 @@ from milstudio.errors import InputError
 from milstudio.kernels.gaussian import instance_kernel, log_absence
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, BagsLike, Label, Mark, check_bags
-from milstudio.learners.base import Grid, Learner, check_integer, check_number
+from milstudio.learners.base import Grid, Learner
 from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.checks import check_integer, check_number
 from milstudio.learners.concepts import Corrections, Recipe, learn_concept
 from milstudio.learners.training import Training
 from milstudio.work import stage, tracked
@@ -190,14 +191,10 @@ class ConMIL(Learner):
         new = self.space_.pack(added)
         corner = log_absence(new, new, self.gamma_)
         if len(kept):
-            right, below = (
-                log_absence(self.bags_, new, self.gamma_),
-                log_absence(new, self.bags_, self.gamma_),
-            )
-            self.bags_, self.absence_ = (
-                self.bags_.join(new),
-                np.block([[self.absence_, right], [below, corner]]),
-            )
+            right = log_absence(self.bags_, new, self.gamma_)
+            below = log_absence(new, self.bags_, self.gamma_)
+            self.bags_ = self.bags_.join(new)
+            self.absence_ = np.block([[self.absence_, right], [below, corner]])
         else:
             self.bags_, self.absence_ = new, corner
 

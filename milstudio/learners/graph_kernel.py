@@ -9,8 +9,9 @@ from milstudio.arrays import Bools, Floats, Ints
 from milstudio.kernels.gaussian import bag_kernel, self_kernels
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag
-from milstudio.learners.base import Learner, check_choice, check_number
+from milstudio.learners.base import Learner
 from milstudio.learners.calibration import Calibration
+from milstudio.learners.checks import check_choice, check_number
 from milstudio.learners.graphs import WEIGHTINGS, sparse_weights
 from milstudio.learners.training import Training
 
@@ -75,10 +76,8 @@ class GraphKernelLearner(Learner):
         np.fill_diagonal(corner, 1)
         if len(kept):
             rows = bag_kernel(new, self.graphs_, self.gamma_)
-            self.graphs_, self.gram_ = (
-                self.graphs_.join(new),
-                np.block([[self.gram_, rows.T], [rows, corner]]),
-            )
+            self.graphs_ = self.graphs_.join(new)
+            self.gram_ = np.block([[self.gram_, rows.T], [rows, corner]])
         else:
             self.graphs_, self.gram_ = new, corner
 

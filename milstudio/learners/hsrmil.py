@@ -7,8 +7,9 @@ from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners.bags import Bag, BagsLike
-from milstudio.learners.base import Grid, check_number
+from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.checks import check_number
 from milstudio.learners.graph_kernel import GraphKernelLearner
 from milstudio.learners.graphs import EPSILONS, bag_graph
 

@@ -7,8 +7,9 @@ import sklearn
 from sklearn.svm import SVC
 
 from milstudio.arrays import Bools, Floats
-from milstudio.learners.base import Grid, check_choice, check_integer, check_number
+from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.checks import check_choice, check_integer, check_number
 from milstudio.learners.folds import held_out_folds, strata
 from milstudio.learners.graph_kernel import GraphKernelLearner
 from milstudio.learners.graphs import EPSILONS, clique_weights

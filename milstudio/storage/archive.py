@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from milstudio.arrays import Array
-from milstudio.errors import StorageError
+from milstudio.errors import StorageError, system_reason
 from milstudio.storage.atomic import atomic_file
 from milstudio.work import tracked
 
@@ -105,7 +105,7 @@ def open_archive(path: Path, kind: str) -> Iterator[Archive]:
     except StorageError:
         raise
     except OSError as error:
-        raise StorageError(f"cannot read {path}: {(error.strerror or str(error)).lower()}") from error
+        raise StorageError(f"cannot read {path}: {system_reason(error)}") from error
     except _FAULTS as error:
         raise StorageError(f"{path} is not a {kind}, or is damaged ({error})") from error
 

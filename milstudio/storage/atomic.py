@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from milstudio.errors import StorageError
+from milstudio.errors import StorageError, system_reason
 
 PARTIAL_PREFIX = ".milstudio-partial-"
 _OURS = f"{PARTIAL_PREFIX}{zlib.crc32(ascii(platform.node()).encode()):08x}-"  # then the process id
@@ -38,7 +38,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
-        raise StorageError(f"cannot write {path}: {(error.strerror or str(error)).lower()}") from error
+        raise StorageError(f"cannot write {path}: {system_reason(error)}") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink(missing_ok=True)

@@ -18,17 +18,8 @@ from milstudio.storage.tables import Row, read_rows
 _BAG_HEADERS = ("bag", "bagid", "bagname", "bagindex", "molecule", "moleculename", "group", "id")
 _LABEL_HEADERS = ("label", "baglabel", "class", "y", "target")
 _NOT_FEATURES = (
-    "instance",
-    "instanceid",
-    "instancename",
-    "instancelabel",
-    "conformationname",
-    "id",
-    "note",
-    "notes",
-    "comment",
-    "comments",
-)
+    "instance instanceid instancename instancelabel conformationname id note notes comment comments unnamed0"
+).split()
 _HEAD = 60
 
 
@@ -115,7 +106,7 @@ def _layout(path: Path, head: list[Row]) -> _Layout:
             features = [
                 i
                 for i, n in enumerate(names)
-                if i not in (bag, label) and row.cells[i] and n not in (*_NOT_FEATURES, "unnamed0")
+                if i not in (bag, label) and row.cells[i] and n not in _NOT_FEATURES
             ]
             if not features:
                 raise InputError(f"{path}, line {row.line}: there is no column of features")

@@ -58,11 +58,10 @@ def read_labels(table: Path, paths: Iterable[str], *, several: bool = False) -> 
     for row in itertools.chain(head[columns.first_row :], rows):
         checkpoint()
         label, source = _cell(row, columns.label), _cell(row, columns.source).lower()
+        header_again = columns.first_row and row.cells == head[columns.first_row - 1].cells
         if source == "prediction":
             predicted.append(row.line)
-        elif label and not (
-            columns.first_row and row.cells == head[columns.first_row - 1].cells
-        ):  # a header again
+        elif label and not header_again:
             given, own = _given_path(row, columns), split_labels(label) if several else [label]
             matches = finder.find(given)
             if fault := _fault(row, columns, given, matches, own):

@@ -57,7 +57,7 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class RegionMark:
-    """ "This is the class" or "this is not", pinned to a point so that it outlives its region."""
+    """Says "this is the class" or "this is not", pinned to a point to outlive its region."""
 
     class_id: int
     x: float  # fractions of the upright photo's width and height

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from milstudio.errors import InputError
-from milstudio.vision.reader import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, looks_like_photo
+from milstudio.vision.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, looks_like_photo
 from milstudio.work import checkpoint
 
 EXPORT_MARKER = ".milstudio-export"  # a folder that holds this file is not indexed

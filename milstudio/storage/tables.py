@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from milstudio.errors import InputError
+from milstudio.errors import InputError, system_reason
 
 MOST_TABLE_BYTES = 256 << 20
 _SEPARATORS = "\t;,|"
@@ -29,7 +29,7 @@ def read_text(path: Path) -> str:
             raise InputError(f"{path} is larger than the limit of {MOST_TABLE_BYTES >> 20} MB for a table")
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {(error.strerror or str(error)).lower()}") from error
+        raise InputError(f"cannot read {path}: {system_reason(error)}") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive, not text; save it as CSV")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

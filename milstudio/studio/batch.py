@@ -8,12 +8,12 @@ from typing import Protocol
 
 from milstudio.errors import InputError, PhotoError, WeightsError
 from milstudio.storage.cache import Cache
-from milstudio.storage.label_table import read_labels
 from milstudio.storage.project import read_project
-from milstudio.storage.records import Origin, Photo, Settings
+from milstudio.storage.records import Photo, Settings
 from milstudio.storage.scan import printable, scan
 from milstudio.storage.state import Change, State
 from milstudio.studio import edits, identity, runtime
+from milstudio.studio.imports import table_change
 from milstudio.studio.lesson import Lesson
 from milstudio.studio.parallel import parallel_map
 from milstudio.studio.source import Indexed, Source
@@ -162,13 +162,3 @@ class Folder:
 
             return index_on_cluster(self._options.scheduler, self.source, photos, features)
         return parallel_map(lambda photo: self.source.try_index(photo, features), photos, self._options.jobs)
-
-
-def table_change(state: State, table: Path) -> tuple[Change, tuple[str, ...]]:
-    """The change that a label table makes, and the rows that could not be used."""
-    ids = {photo.path: photo.id for photo in state.own_photos()}
-    found = read_labels(table, ids, several=state.settings.several)
-    names = {ids[path]: own for path, own in found.names.items()}
-    return edits.label_by_name(
-        state, names, Origin.TABLE, "import labels", {ids[p] for p in found.accepted}
-    ), found.problems

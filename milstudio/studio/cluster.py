@@ -12,7 +12,8 @@ from milstudio.errors import InputError, MilStudioError, PhotoError
 from milstudio.storage.records import Photo
 from milstudio.studio import runtime
 from milstudio.studio.source import Indexed, Source, Study, study
-from milstudio.vision.reader import failure_reason, is_video
+from milstudio.vision.formats import is_video
+from milstudio.vision.reader import failure_reason
 from milstudio.vision.regions import ALGORITHM_VERSION, FeatureSettings
 from milstudio.vision.weights import download_weights, find_weights
 from milstudio.work import checkpoint

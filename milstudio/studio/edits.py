@@ -18,6 +18,7 @@ from milstudio.storage.scan import comparable, printable
 from milstudio.storage.state import Change, State
 
 NONE_NAME = "None of these"
+NONE_COLOUR = "#8a8f98"
 # Paul Tol's and Okabe and Ito's colours, which stay apart with colour blindness.
 _COLOURS = "#e69f00 #56b4e9 #009e73 #cc79a7 #d55e00 #4477dd #bbcc33 #aa66dd #44bbaa #ee6677".split()
 
@@ -35,14 +36,9 @@ def add_class(state: State, name: str) -> Change:
     none = comparable(name) == comparable(NONE_NAME)
     keys, colours = ({getattr(one, field) for one in state.classes.values()} for field in ("key", "colour"))
     key = next((key for key in ("0" if none else "123456789") if key not in keys), "")
-    colour = (
-        "#8a8f98"
-        if none
-        else next((c for c in _COLOURS if c not in colours), _further_colour(state.next_class))
-    )
-    return Change(
-        f"add “{name}”", classes={state.next_class: PhotoClass(state.next_class, name, colour, key, none)}
-    )
+    free = next((c for c in _COLOURS if c not in colours), _further_colour(state.next_class))
+    added = PhotoClass(state.next_class, name, NONE_COLOUR if none else free, key, none)
+    return Change(f"add “{name}”", classes={added.id: added})
 
 
 def rename_class(state: State, class_id: int, name: str) -> Change:
@@ -88,6 +84,12 @@ def label(state: State, photos: Sequence[int], class_id: int) -> Change:
     # A photo that a person has looked at is theirs as a whole, with what was accepted before.
     labels = {p: [new, *(_confirmed(old) for old in state.labels.get(p, ()) if stays(old))] for p in photos}
     return _relabel(state, f"label as “{one.name}”", labels)
+
+
+def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Change:
+    trial, added = state.copy(), add_class(state, name)
+    trial.apply(added)
+    return replace(label(trial, photos, state.next_class), classes=added.classes)
 
 
 def clear_labels(state: State, photos: Iterable[int]) -> Change:
@@ -147,11 +149,7 @@ def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str)
 
 
 def change_settings(state: State, settings: Settings) -> Change:
-    if (
-        state.settings.several
-        and not settings.several
-        and (count := sum(len(own) > 1 for own in state.labels.values()))
-    ):
+    if not settings.several and (count := sum(len(own) > 1 for own in state.labels.values())):
         raise InputError(
             f"{count} of the photos have several labels. Leave each with one, then switch this off."
         )

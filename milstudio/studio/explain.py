@@ -18,7 +18,7 @@ from milstudio.studio.findings import ConceptReasons, Crop, Detail, Evidence, Sp
 from milstudio.studio.source import Source
 from milstudio.studio.student import Student, part_probabilities
 from milstudio.vision.regions import Analysis, FeatureSettings
-from milstudio.vision.saliency import region_centres, region_crop, region_outlines
+from milstudio.vision.saliency import overlay, region_centres, region_crop, region_outlines, saliency_map
 
 _SHOWN = 6
 
@@ -52,13 +52,8 @@ def concept_reasons(
             with contextlib.suppress(PhotoError, KeyError):  # an example has gone since training
                 own = state.photos[student.photos[find.bag]]
                 pixels, parts = source.thumbnail(own), source.analysis(own, features).parts
-                made.append(
-                    Crop(
-                        own.id,
-                        np.hstack(_same_size([region_crop(pixels, parts, i) for i in find.instances])),
-                        find.value,
-                    )
-                )
+                squares = _same_size([region_crop(pixels, parts, i) for i in find.instances])
+                made.append(Crop(own.id, np.hstack(squares), find.value))
         return made
 
     bag = recipes.saliency_bag(source.analysis(state.photos[photo], features).regions, student.settings)
@@ -71,6 +66,14 @@ def concept_reasons(
         strongest=crops(insight.strongest_instances(model, column, _SHOWN)),
         pairs=crops(insight.concurrent_pairs(model, column, _SHOWN // 2)),
     )
+
+
+def brightest_maps(source: Source, photo: Photo, found: Detail) -> dict[int, Pixels]:
+    """The thumbnail under the map of each of the classes that show most in it."""
+    pixels = source.thumbnail(photo)
+    size = pixels.shape[1], pixels.shape[0]
+    brightest = sorted(found.maps, key=lambda key: -found.maps[key].max())[:_SHOWN]
+    return {key: overlay(pixels, saliency_map(found.parts, found.maps[key], size)) for key in brightest}
 
 
 def _sparse_reasons(student: Student[Learner], analysis: Analysis, photo: int) -> SparseReasons | None:

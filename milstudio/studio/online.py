@@ -1,10 +1,9 @@
 """Run an online-learning demonstration on a copy of a project's labels."""
 
-import csv
-import io
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ from milstudio.arrays import Pixels
 from milstudio.errors import InputError
 from milstudio.learners.folds import few_shot_split
 from milstudio.learners.hsrmil import HSRMIL
-from milstudio.storage.names import guard_cell
 from milstudio.storage.places import is_samples
 from milstudio.storage.records import Label, Photo, PhotoClass
 from milstudio.storage.scan import printable, scan
@@ -43,6 +41,12 @@ class Verdict:
     saliency: Pixels
 
 
+@dataclass(frozen=True, eq=False)
+class _Runner:
+    sorter: Sorter = field(default_factory=Sorter)
+    predictions: Predictions = field(default_factory=Predictions)
+
+
 class Stage:
     """For one worker thread. Nothing here reaches the project."""
 
@@ -62,7 +66,8 @@ class Stage:
         self.reset()
 
     def reset(self) -> None:
-        self._sorters: dict[tuple[str, bool], tuple[Sorter, Predictions]] = {}
+        # By learner, and by whether it is the one that forgets nothing.
+        self._runners: dict[tuple[str, bool], _Runner] = defaultdict(_Runner)
         self._ever: dict[int, int] = {}
 
     def step(self, title: str, taught: Taught, learners: Sequence[str]) -> Frame:
@@ -71,9 +76,7 @@ class Stage:
         if not taught:
             return Frame(title, taught, {}, np.zeros((0, 0)), np.zeros(0, int))
         outcomes = {learner: self._outcome(learner, taught) for learner in learners}
-        student = self._sorters.setdefault(("hsr", False), (Sorter(), Predictions()))[0].learn(
-            self.lesson("hsr", taught)
-        )
+        student = self._runners["hsr", False].sorter.learn(self.lesson("hsr", taught))
         assert isinstance(student.learner, HSRMIL)
         classes = np.array([own[0] for own in student.labels])
         order = np.argsort(classes, kind="stable")
@@ -148,17 +151,13 @@ class Stage:
 
     def _outcome(self, learner: str, taught: Taught) -> Outcome:
         started = time.perf_counter()
-        predictions = self._predict(
-            self._sorters.setdefault((learner, False), (Sorter(), Predictions())), learner, taught
-        )
+        predictions = self._predict(self._runners[learner, False], learner, taught)
         updated = time.perf_counter()
-        self._predict((Sorter(), Predictions()), learner, taught)
+        self._predict(_Runner(), learner, taught)
         scratch = time.perf_counter() - updated
         remembering = predictions
         if self._ever != taught:
-            remembering = self._predict(
-                self._sorters.setdefault((learner, True), (Sorter(), Predictions())), learner, self._ever
-            )
+            remembering = self._predict(self._runners[learner, True], learner, self._ever)
         return Outcome(
             predictions,
             self._accuracy(predictions, taught),
@@ -167,15 +166,13 @@ class Stage:
             scratch,
         )
 
-    def _predict(
-        self, runner: tuple[Sorter, Predictions], learner: str, taught: Taught
-    ) -> dict[int, Prediction]:
-        (sorter, table), lesson = runner, self.lesson(learner, taught)
+    def _predict(self, runner: _Runner, learner: str, taught: Taught) -> dict[int, Prediction]:
+        lesson = self.lesson(learner, taught)
         held_out = {photo.id: self._regions[photo.id] for role in self.roles for photo in role.held_out}
-        sorter.learn(lesson)
-        for batch in sorter.predict(Lesson(lesson.state, held_out)):
-            table.update(batch)
-        return {key: own for key in held_out if (own := table.of(key))}
+        runner.sorter.learn(lesson)
+        for batch in runner.sorter.predict(Lesson(lesson.state, held_out)):
+            runner.predictions.update(batch)
+        return {key: own for key in held_out if (own := runner.predictions.of(key))}
 
     def _accuracy(self, predictions: Mapping[int, Prediction], taught: Taught) -> float:
         right = [
@@ -185,32 +182,3 @@ class Stage:
             for p in role.held_out
         ]
         return float(np.mean(right)) if right else np.nan
-
-
-def steps_table(frames: Sequence[Frame]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        (
-            "step action learner classes examples accuracy accuracy_without_forgetting update_ms scratch_ms"
-        ).split()
-    )
-    for step, frame in enumerate(frames, 1):
-        for learner, one in frame.outcomes.items():
-            figures = (
-                one.accuracy,
-                one.accuracy_unforgetting,
-                1000 * one.update_seconds,
-                1000 * one.scratch_seconds,
-            )
-            writer.writerow(
-                [
-                    step,
-                    guard_cell(frame.title),
-                    learner,
-                    len(frame.taught),
-                    sum(frame.taught.values()),
-                    *(round(f, 4) for f in figures),
-                ]
-            )
-    return text.getvalue()

@@ -66,10 +66,8 @@ class Predictions:
         known = rows >= 0
         probabilities, strangeness = np.zeros((len(rows), max(len(self.class_ids), 1))), np.zeros(len(rows))
         if known.any():
-            probabilities[known], strangeness[known] = (
-                self._table[rows[known]],
-                self._strangeness[rows[known]],
-            )
+            probabilities[known] = self._table[rows[known]]
+            strangeness[known] = self._strangeness[rows[known]]
         return known, probabilities, strangeness
 
     def sure(self, photos: Sequence[int]) -> Floats:
@@ -97,10 +95,8 @@ class Predictions:
         rows = [self._rows.setdefault(photo, len(self._rows)) for photo in batch.photos]
         if (short := len(self._rows) - len(self._table)) > 0:
             more = max(short, len(self._table))
-            self._table, self._strangeness = (
-                np.pad(self._table, ((0, more), (0, 0))),
-                np.pad(self._strangeness, (0, more)),
-            )
+            self._table = np.pad(self._table, ((0, more), (0, 0)))
+            self._strangeness = np.pad(self._strangeness, (0, more))
         self._table[rows], self._strangeness[rows] = batch.probabilities, batch.strangeness
 
     def restrict(self, class_ids: Collection[int]) -> None:

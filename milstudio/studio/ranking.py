@@ -65,9 +65,8 @@ def suspect(lesson: Lesson, photos: Sequence[int], known: Student[Learner] | Non
         [[key in lesson.labelled[photo] for key in student.class_ids] for photo in inside + outside], bool
     ).reshape(table.shape)
     agreement = np.where(given, table, 1).min(axis=1) - np.where(given, 0, table).max(axis=1)
-    agreement[: len(inside)][~learner.training_.supported[[place[key] for key in inside]]] = (
-        0  # no other label can say
-    )
+    alone = ~learner.training_.supported[[place[key] for key in inside]]  # no other label can say
+    agreement[np.flatnonzero(alone)] = 0
     return by_rank(inside + outside, agreement)
 
 

@@ -12,6 +12,7 @@ from milstudio.storage.state import State
 from milstudio.studio.predictions import Prediction, Predictions
 
 PREDICTED = "prediction"
+_COLUMNS = ("path", "label", "confidence", "source", "unsure", "captured")
 
 
 @dataclass(frozen=True)
@@ -45,20 +46,10 @@ def results(state: State, predictions: Predictions, skipped: Iterable[int] = ())
             continue
         prediction = predictions.of(photo.id)
         if labels := state.labels.get(photo.id):
-            found.append(
-                Result(
-                    photo,
-                    tuple(state.classes[one.class_id] for one in labels),
-                    labels[0].origin.value,
-                    prediction,
-                )
-            )
-        elif prediction:
-            found.append(
-                Result(photo, tuple(state.classes[key] for key in prediction.classes), PREDICTED, prediction)
-            )
+            ids, source = tuple(one.class_id for one in labels), labels[0].origin.value
         else:
-            found.append(Result(photo, (), "", None))
+            ids, source = (prediction.classes, PREDICTED) if prediction else ((), "")
+        found.append(Result(photo, tuple(state.classes[key] for key in ids), source, prediction))
     return found
 
 
@@ -77,36 +68,22 @@ def table_text(
     """
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        [
-            "path",
-            "label",
-            "confidence",
-            "source",
-            "unsure",
-            "captured",
-            *(f"score:{one.name}" for one in classes),
-            *["labels"][:every_label],
-        ]
-    )
+    last = ["labels"] if every_label else []
+    writer.writerow([*_COLUMNS, *(f"score:{one.name}" for one in classes), *last])
     for row in rows:
         names, scores = [one.name for one in row.classes], row.prediction.scores if row.prediction else {}
-        writer.writerow(
-            [
-                guard_cell(printable(row.photo.path)),
-                guard_cell(join_labels(names) if several else "".join(names)),
-                _number(row.confidence),
-                row.source,
-                "yes" if row.unsure else "no",
-                guard_cell(row.photo.captured or ""),
-                *(_number(scores.get(one.id)) for one in classes),
-                *(
-                    [guard_cell(join_labels(one.name for one in classes if scores[one.id] >= 0.5))]
-                    if every_label
-                    else []
-                ),
-            ]
-        )
+        cells = [
+            guard_cell(printable(row.photo.path)),
+            guard_cell(join_labels(names) if several else "".join(names)),
+            _number(row.confidence),
+            row.source,
+            "yes" if row.unsure else "no",
+            guard_cell(row.photo.captured or ""),
+            *(_number(scores.get(one.id)) for one in classes),
+        ]
+        if every_label:
+            cells.append(guard_cell(join_labels(one.name for one in classes if scores[one.id] >= 0.5)))
+        writer.writerow(cells)
     return text.getvalue()
 
 

@@ -4,20 +4,17 @@ import contextlib
 import ctypes
 import functools
 import gc
-import hashlib
 import importlib
 import importlib.metadata
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import milstudio.kernels
 from milstudio.errors import WeightsError
-from milstudio.storage.places import cache_folder
+from milstudio.studio.compiler import compile_kernels
 from milstudio.vision.weights import REPOSITORY, check_weights, find_weights
 from milstudio.work import checkpoint
 
@@ -34,7 +31,6 @@ _HEAVY = (
 )
 _prepare_lock, _network_lock = threading.Lock(), threading.Lock()
 _ready = threading.Event()
-compiling = threading.Event()  # set while the first launch fills numba's cache
 
 
 def cores() -> int:
@@ -51,7 +47,7 @@ def prepare() -> None:
         return
     with _patiently(_prepare_lock):
         if not _ready.is_set():
-            _compile_elsewhere()
+            compile_kernels()
             collecting = gc.isenabled()
             gc.disable()  # a collection over these modules would hold the GIL for a long time
             try:
@@ -114,45 +110,3 @@ def _patiently(lock: threading.Lock) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def _compile_elsewhere() -> None:
-    """Compiling holds the GIL and cannot be interrupted, so another process fills numba's cache."""
-    files = sorted(Path(milstudio.kernels.__file__).parent.glob("*.py"))
-    facts = (
-        sys.version,
-        importlib.metadata.version("numba"),
-        [(str(f), f.stat().st_mtime_ns) for f in files],
-    )
-    marker = cache_folder() / f"compiled-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}"
-    if marker.exists() or "milstudio.kernels.jit" in sys.modules:
-        return
-    compiling.set()
-    try:
-        with contextlib.suppress(OSError), contextlib.ExitStack() as running:
-            processes = [running.enter_context(_warm_up(half)) for half in ("vision", "learners")]
-            if all(_wait(process) == 0 for process in processes):
-                marker.parent.mkdir(parents=True, exist_ok=True)
-                marker.touch()
-    finally:
-        compiling.clear()
-
-
-@contextlib.contextmanager
-def _warm_up(half: str) -> Iterator[subprocess.Popen[bytes]]:
-    # -P keeps the current folder, which may be anyone's photos, off the import path.
-    command = [sys.executable, "-P", "-m", "milstudio.studio.warm_up", half]
-    quiet = subprocess.DEVNULL
-    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def _wait(process: subprocess.Popen[bytes]) -> int:
-    while True:
-        checkpoint()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            return process.wait(0.05)

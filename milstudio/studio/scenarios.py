@@ -1,17 +1,21 @@
-"""The script of an online-learning demonstration: who is in it, and what each step teaches."""
+"""The script of an online-learning demonstration: who is in it, and what each step teaches and shows."""
 
+import csv
 import enum
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from milstudio.arrays import Floats, Ints
+from milstudio.storage.names import guard_cell
 from milstudio.storage.records import Photo, PhotoClass
 from milstudio.studio.predictions import Prediction
 
 WINDOW = 2  # classes remembered at a time, as in the HSR-MIL paper's Figure 3B
 _STEPS = 8
+_COLUMNS = "step action learner classes examples accuracy accuracy_without_forgetting update_ms scratch_ms"
 
 #: How many of its training photos each class has been taught, by class id.
 Taught = Mapping[int, int]
@@ -71,3 +75,16 @@ def script(scenario: Scenario, roles: Sequence[Role]) -> list[tuple[str, Taught]
         title += f", forgot {roles[first - 1].of.name}" if first else ""
         steps.append((title, {role.of.id: sizes[role.of.id] for role in roles[first : last + 1]}))
     return steps
+
+
+def steps_table(frames: Sequence[Frame]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_COLUMNS.split())
+    for step, frame in enumerate(frames, 1):
+        sizes = len(frame.taught), sum(frame.taught.values())
+        for learner, one in frame.outcomes.items():
+            times = 1000 * one.update_seconds, 1000 * one.scratch_seconds
+            figures = (round(value, 4) for value in (one.accuracy, one.accuracy_unforgetting, *times))
+            writer.writerow([step, guard_cell(frame.title), learner, *sizes, *figures])
+    return text.getvalue()

@@ -58,14 +58,8 @@ def open_folder(
         project.close()
         raise
     source = Source(root, Cache(), weights)
-    return Opened(
-        project,
-        state,
-        source,
-        listing,
-        None if project.is_new else source.cache.get(_predictions_key(project.folder)),
-        unsaved,
-    )
+    predictions = None if project.is_new else source.cache.get(_predictions_key(project.folder))
+    return Opened(project, state, source, listing, predictions, unsaved)
 
 
 class Session:
@@ -161,7 +155,9 @@ class Session:
             path = photo.path if photo and photo.missing_from is None else None
             if self._paths.get(key) != path:
                 moved = True
-                self._paths.pop(key) if path is None else self._paths.update({key: path})
+                self._paths.pop(key, None)
+                if path is not None:
+                    self._paths[key] = path
         if change.thumbnails:
             self.source.lend(self.state)
         if moved or not self.indexer.follows(self.state.settings.features):

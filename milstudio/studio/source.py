@@ -12,14 +12,8 @@ from milstudio.storage.cache import Cache
 from milstudio.storage.records import Photo
 from milstudio.storage.state import State
 from milstudio.studio import runtime
-from milstudio.vision.reader import (
-    decode_jpeg,
-    decode_photo,
-    encode_jpeg,
-    failure_reason,
-    is_video,
-    read_photo,
-)
+from milstudio.vision.formats import is_video
+from milstudio.vision.reader import decode_jpeg, decode_photo, encode_jpeg, failure_reason, read_photo
 from milstudio.vision.regions import Analysis, FeatureSettings, Regions
 
 

@@ -19,6 +19,16 @@ Kind = TypeVar("Kind", bound=Learner)
 View = Callable[[Regions, Settings], Bag]
 
 
+@dataclass(frozen=True)
+class PlacedMark:
+    """A mark, with the region that its point lies in."""
+
+    photo: int
+    region: int
+    class_id: int
+    present: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Student(Generic[Kind]):
     """A fitted learner, with the photo behind each of its bags. It is never changed."""
@@ -28,7 +38,7 @@ class Student(Generic[Kind]):
     photos: tuple[int, ...]
     regions: tuple[Regions, ...]
     labels: tuple[tuple[int, ...], ...]
-    marks: tuple[tuple[int, int, int, bool], ...] = ()  # photo, region, class, present
+    marks: tuple[PlacedMark, ...] = ()
 
     @property
     def class_ids(self) -> tuple[int, ...]:
@@ -49,7 +59,7 @@ def teach_saliency(
 ) -> Student[ConMIL]:
     """The ConMIL that draws maps, whichever learner sorts. `analyse` places the marks on regions."""
     marks = tuple(
-        (photo, region, mark.class_id, mark.present)
+        PlacedMark(photo, region, mark.class_id, mark.present)
         for photo, pinned in sorted(lesson.state.marks.items())
         if photo in lesson.regions
         for parts in [analyse(photo).parts]
@@ -65,7 +75,7 @@ def teach_saliency(
         return before
     learner = copy.copy(before.learner) if before else recipes.saliency_learner(lesson.settings)
     learner.marks_ = tuple(
-        Mark(lesson.regions[photo].features[region], key, present) for photo, region, key, present in marks
+        Mark(lesson.regions[m.photo].features[m.region], m.class_id, m.present) for m in marks
     )
     return replace(
         _teach(learner, recipes.saliency_bag, lesson, before and replace(before, learner=learner)),
@@ -77,12 +87,12 @@ def part_probabilities(student: Student[ConMIL], analysis: Analysis, photo: int 
     """ConMIL's probability of each class for each part, (parts, classes). A mark has the last word."""
     settings = student.settings
     within = recipes.saliency_bag(analysis.regions, settings)
-    values = student.learner.predict_instances([recipes.part_instances(analysis, settings)], within=[within])[
-        0
-    ]
-    for marked, region, key, present in student.marks:
-        if marked == photo and key in student.class_ids:
-            values[analysis.parts.region_of == region, student.class_ids.index(key)] = present
+    instances = recipes.part_instances(analysis, settings)
+    (values,) = student.learner.predict_instances([instances], within=[within])
+    for mark in student.marks:
+        if mark.photo == photo and mark.class_id in student.class_ids:
+            column = student.class_ids.index(mark.class_id)
+            values[analysis.parts.region_of == mark.region, column] = mark.present
     return values
 
 
@@ -107,10 +117,8 @@ def _teach(fresh: Kind, view: View, lesson: Lesson, before: Student[Kind] | None
     photos = (*sources, *(photo for photo in examples if photo not in sources))
     old = [before.learner.training_.bags[place] for place in sources.values()] if before else []
     new = [view(lesson.regions[photo], settings) for photo in photos[len(old) :]]
-    bags, labels = (
-        _with_groups(old + new, Likeness(lesson, photos).groups().tolist()),
-        tuple(examples[photo] for photo in photos),
-    )
+    bags = _with_groups(old + new, Likeness(lesson, photos).groups().tolist())
+    labels = tuple(examples[photo] for photo in photos)
     if before:
         learner = copy.copy(before.learner).revise(
             [sources.get(p) for p in photos], bags, labels, settings.several

@@ -27,4 +27,7 @@ def _fit(name: str) -> None:
 
 
 if __name__ == "__main__":
-    _vision() if sys.argv[1] == "vision" else _fit("hsr")
+    if sys.argv[1] == "vision":
+        _vision()
+    else:
+        _fit("hsr")

@@ -6,19 +6,20 @@ import hashlib
 import io
 import os
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms
 
 from milstudio.arrays import Pixels
 from milstudio.errors import InputError, PhotoError
 from milstudio.vision.budget import Budget
 from milstudio.vision.depth import is_plain, make_plain, scale_clear_colour
+from milstudio.vision.formats import (
+    open_image,
+)
 
 WORKING_SIDE = 256
 MAX_PIXELS = 300_000_000
@@ -27,15 +28,7 @@ MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000
 _GAP = 3.0  # shrink by whole factors down to this many times the wanted size, and resample the rest
 _decoding = Budget(100_000_000)  # pixels held by all threads together
 
-PHOTO_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .mpo .png .tif .tiff .webp .avif .bmp .gif .heic .heif .hif".split()
-)
-RAW_SUFFIXES = frozenset(".arw .cr2 .cr3 .dng .nef .nrw .orf .pef .raf .rw2 .srw".split())
-VIDEO_SUFFIXES = frozenset(".3gp .avi .m4v .mkv .mov .mp4 .mpg .mts .webm .wmv".split())
 
-# Pillow knows some forty formats, and one of them (EPS) starts an outside program.
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
-_HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _BICUBIC = Image.Resampling.BICUBIC
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -74,23 +67,12 @@ def decode_photo(path: Path, max_side: int | None = WORKING_SIDE) -> Decoded:
         raise InputError(f"max_side must be at least 1, not {max_side}")
     _configure_pillow()
     try:
-        with path.open("rb") as file, _open(file, path) as image:
+        with path.open("rb") as file, open_image(file, path) as image:
             return _decode_within_budget(image, path, max_side)
     except PhotoError:
         raise
     except Exception as error:  # decoders raise nearly any type on damaged input
         raise PhotoError(str(path), failure_reason(error)) from error
-
-
-def looks_like_photo(path: Path) -> bool:
-    """Whether a file starts like a photo, whatever its name says."""
-    with path.open("rb") as file:
-        return _starts_like_photo(file.read(16))
-
-
-def is_video(path: Path) -> bool:
-    """Cheap, so that gigabytes need not be read to find out."""
-    return path.suffix.lower() in VIDEO_SUFFIXES and not looks_like_photo(path)
 
 
 def failure_reason(error: Exception) -> str:
@@ -137,68 +119,6 @@ def _configure_pillow() -> None:
 
 def _too_large(limit: int) -> str:
     return f"it is larger than the limit of {limit // 1_000_000} megapixels"
-
-
-def _starts_like_photo(head: bytes) -> bool:
-    return (
-        head.startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF87a", b"GIF89a"))
-        or head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"))
-        or (head.startswith(b"BM") and head[6:10] == bytes(4))
-        or head[8:12] in (b"WEBP", b"avif", b"avis", *_HEIF_BRANDS)
-    )
-
-
-def _open(file: BinaryIO, path: Path) -> Image.Image:
-    head = file.read(16)
-    file.seek(0)
-    if not head:
-        raise PhotoError(str(path), "the file is empty")
-    if path.suffix.lower() in RAW_SUFFIXES and not head.startswith((b"\xff\xd8", b"\x89PNG")):
-        return _open_raw(file, path)
-    try:
-        image: Image.Image = Image.open(file, formats=[f for f in _FORMATS if f in Image.OPEN])
-    except UnidentifiedImageError:
-        if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
-            image = _open_heif(file, path)
-        elif _starts_like_photo(head):
-            raise PhotoError(str(path), "the file is damaged or cut short") from None
-        elif path.suffix.lower() in VIDEO_SUFFIXES or head[4:8] == b"ftyp":
-            raise PhotoError(str(path), "it is a video") from None
-        else:
-            raise PhotoError(str(path), "it is not a photo in a supported format") from None
-    return image
-
-
-def _open_heif(file: BinaryIO, path: Path) -> Image.Image:
-    try:
-        from pillow_heif import HeifImageFile
-    except ImportError:
-        raise PhotoError(str(path), "HEIC needs an extra: pip install pillow-heif") from None
-    file.seek(0)
-    opener: Callable[[BinaryIO], Image.Image] = HeifImageFile
-    return opener(file)
-
-
-def _open_raw(file: BinaryIO, path: Path) -> Image.Image:
-    """Open the preview that the camera stored in a RAW file."""
-    try:
-        import rawpy
-    except ImportError:
-        raise PhotoError(str(path), "camera RAW needs an extra: pip install rawpy") from None
-    try:
-        with rawpy.imread(file) as raw:
-            preview = raw.extract_thumb().data
-            orientation = {3: 3, 5: 8, 6: 6}.get(raw.sizes.flip, 1)
-    except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
-        raise PhotoError(str(path), "the RAW file holds no preview that can be read") from None
-    except rawpy.LibRawError:
-        raise PhotoError(str(path), "the RAW file is damaged, or from an unknown camera") from None
-    if isinstance(preview, bytes):
-        image: Image.Image = Image.open(io.BytesIO(preview), formats=["JPEG"])
-    else:
-        image = Image.fromarray(preview)
-    image.getexif().setdefault(ExifTags.Base.Orientation, orientation)
-    return image
 
 
 def _decode_within_budget(image: Image.Image, path: Path, max_side: int | None) -> Decoded:

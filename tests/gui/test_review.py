@@ -102,8 +102,8 @@ def test_evaluation_shows_the_librarys_figures_and_opens_cells(user, photos):
     report = assess(lesson, lesson.settings, Protocol()).report
     assert f"{report.accuracy:.1%} right" in view.cards["hsr"].text()
     assert "right" in view.cards["conmil"].text()
-    view.threshold.setValue(0)
-    assert "6 unlabelled photos are sorted at about" in view.trust.text()
+    view.trust.threshold.setValue(0)
+    assert "6 unlabelled photos are sorted at about" in view.trust.promise.text()
     user.click("Accept these")
     assert sum(own[0].origin is Origin.ACCEPTED for own in user.state.labels.values()) == 6
     user.click_at(view.confusion, view.confusion.cell_box(0, 1).center())

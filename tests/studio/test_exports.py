@@ -7,7 +7,7 @@ from PIL import Image
 from milstudio.errors import Cancelled
 from milstudio.storage.records import Origin
 from milstudio.studio import edits, exports, masks
-from milstudio.studio.batch import table_change
+from milstudio.studio.imports import table_change
 from milstudio.work import watched
 from tests.support.commands import attempt, refusal, run, table
 from tests.support.driver import labels_of, opened

@@ -28,7 +28,7 @@ from milstudio.storage.scan import File
 from milstudio.storage.state import Change, State
 from milstudio.storage.xmp import write_keywords
 from milstudio.studio import identity
-from milstudio.studio.batch import table_change
+from milstudio.studio.imports import table_change
 from milstudio.studio.models import borrow, load_model
 from milstudio.studio.predictions import Predictions
 from milstudio.studio.results import results, table_text

@@ -56,10 +56,8 @@ def test_classic_features_tell_colour_and_texture_apart():
 
 def test_an_analysis_repeats_and_survives_storage():
     first, second = analyse(PICTURE, CLASSIC), analyse(PICTURE.copy(), CLASSIC)
-    regions, parts = (
-        regions_from_bytes(regions_to_bytes(first.regions)),
-        parts_from_bytes(parts_to_bytes(first.parts)),
-    )
+    regions = regions_from_bytes(regions_to_bytes(first.regions))
+    parts = parts_from_bytes(parts_to_bytes(first.parts))
     for stored, fresh in ((regions, second.regions), (parts, second.parts)):
         for name, value in vars(fresh).items():
             assert np.array_equal(getattr(stored, name), value)

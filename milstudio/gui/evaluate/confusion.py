@@ -35,10 +35,8 @@ class Confusion(QWidget):
 
     def cell_box(self, true: int, predicted: int) -> QRectF:
         count = len(self._classes)
-        width, height = (
-            min((self.width() - _NAMES - 2 * _FIGURE) / count, 80),
-            min((self.height() - _HEAD) / count, 60),
-        )
+        width = min((self.width() - _NAMES - 2 * _FIGURE) / count, 80)
+        height = min((self.height() - _HEAD) / count, 60)
         return QRectF(_NAMES + predicted * width, _HEAD + true * height, width - 2, height - 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -67,10 +65,8 @@ class Confusion(QWidget):
         counts, last = self._counts[true], self.cell_box(true, len(self._classes) - 1)
         draw_text(painter, QRectF(0, last.y(), _NAMES - 8, last.height()), one.name, colours().text, RIGHT)
         for predicted, count in enumerate(counts):
-            box, fill = (
-                self.cell_box(true, predicted),
-                QColor(colours().accent if predicted == true else colours().danger),
-            )
+            box = self.cell_box(true, predicted)
+            fill = QColor(colours().accent if predicted == true else colours().danger)
             fill.setAlphaF(0.16 + 0.42 * count / max(sum(counts), 1))
             draw_box(painter, box, fill if count else colours().window, radius=4)
             draw_text(painter, box, f"{count or ''}", colours().text, CENTRE)

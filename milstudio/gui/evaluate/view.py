@@ -5,27 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QScrollArea, QSlider, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from milstudio.errors import InputError
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.evaluate.confusion import Confusion
+from milstudio.gui.evaluate.trust import Trust
 from milstudio.gui.plots import Plot
-from milstudio.gui.widgets import (
-    LEARNER_NAMES,
-    button,
-    column,
-    configured,
-    counted,
-    debounced,
-    label,
-    panel,
-    row,
-    sentence,
-)
+from milstudio.gui.text import LEARNER_NAMES, counted, sentence
+from milstudio.gui.widgets import button, column, label, panel, row
 from milstudio.learners.evaluation import Protocol
+from milstudio.learners.report import Report
 from milstudio.storage.records import PhotoClass
-from milstudio.studio import edits
 from milstudio.studio.assessment import Assessment, assess
 from milstudio.work import stage
 
@@ -44,34 +36,19 @@ class View(QWidget):
         self.note, self._empty = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stop = button("Cancel", self._cancel)
-        self.confusion, self._roc = (
-            Confusion(),
-            Plot("ROC curves", "false positive rate", "true positive rate"),
-        )
+        self.confusion = Confusion()
+        self._roc = Plot("ROC curves", "false positive rate", "true positive rate")
         self.confusion.cell_clicked.connect(self._open_cell)
         self._roc.item.setRange(xRange=(0, 1), yRange=(0, 1))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(self.confusion)
         self.confusion.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
-        self.threshold = configured(QSlider(Qt.Orientation.Horizontal), minimum=0, maximum=99, value=90)
-        self.trust, self.evidence = label(wrap=True, scale=1.15), label(role="muted", wrap=True)
-        self.accept = button("Accept these", self._accept, "Mark them as accepted in bulk, as one undo step")
-        self.threshold.valueChanged.connect(self._show_trust)
+        self.trust = Trust(desk)
 
         hint = label("Rows are labels, columns are predictions. Click a cell to see its photos.", "muted")
         matrix = panel(column(label("Confusion", "heading"), hint, scroll, spacing=1, margin=8), "card")
-        trust = panel(
-            column(
-                label("Which predictions to trust", "heading"),
-                self.trust,
-                row(self.threshold, self.accept),
-                self.evidence,
-                margin=8,
-            ),
-            "card",
-        )
-        right = column(trust, self._roc, spacing=8)
+        right = column(self.trust, self._roc, spacing=8)
         right.setStretch(1, 1)
         body = row(matrix, right, spacing=8)
         body.setStretch(0, 3)
@@ -85,12 +62,10 @@ class View(QWidget):
         update = debounced(self, self._evaluate, 500)
         desk.session.document.changed.connect(update)
         desk.session.indexer.indexed.connect(update)
-        desk.session.trainer.predicted.connect(debounced(self, self._show_trust, 300))
         self._lane.changed.connect(self._show_progress)
 
     def showEvent(self, event: object) -> None:
         self._evaluate()
-        self._show_trust()
 
     def hideEvent(self, event: object) -> None:
         if self._lane.busy:  # labelling needs the cores more
@@ -120,9 +95,8 @@ class View(QWidget):
             return
 
         def job() -> None:
-            for place, learner in enumerate(
-                sorted(LEARNER_NAMES, key=lambda key: key != lesson.settings.learner)
-            ):
+            learners = sorted(LEARNER_NAMES, key=lambda key: key != lesson.settings.learner)
+            for place, learner in enumerate(learners):
                 with stage(place / 2, (place + 1) / 2):
                     try:
                         found = assess(lesson, replace(lesson.settings, learner=learner), Protocol())
@@ -164,18 +138,19 @@ class View(QWidget):
         found = self.results.get(self._learner)
         self._pages.setCurrentIndex(int(found is not None))
         self._show_progress()
+        sorting = self.results.get(self._desk.state.settings.learner)
+        self.trust.show_report(sorting.report if sorting else None)
         if found:
-            classes = [self._classes[key] for key in found.report.classes.tolist()]
-            self.confusion.show_report(found.report, classes)
-            self._roc.clear()
-            for place in np.argsort(found.report.aucs)[:_MOST_CURVES].tolist():
-                if np.isfinite(area := found.report.aucs[place]):
-                    self._roc.line(
-                        *found.report.roc(place),
-                        classes[place].colour,
-                        f"{classes[place].name[:20]} {area:.2f}",
-                    )
-            self._show_trust()
+            self._draw(found.report)
+
+    def _draw(self, report: Report) -> None:
+        classes = [self._classes[key] for key in report.classes.tolist()]
+        self.confusion.show_report(report, classes)
+        self._roc.clear()
+        for place in np.argsort(report.aucs)[:_MOST_CURVES].tolist():
+            one, area = classes[place], report.aucs[place]
+            if np.isfinite(area):
+                self._roc.line(*report.roc(place), one.colour, f"{one.name[:20]} {area:.2f}")
 
     def _show_progress(self) -> None:
         self._stop.setVisible(self._lane.busy)
@@ -189,43 +164,6 @@ class View(QWidget):
             )
         else:
             self.note.setText("")
-
-    def _sure_photos(self) -> list[int]:
-        state = self._desk.state
-        open_ = [photo.id for photo in state.own_photos() if photo.id not in state.labels]
-        sure = self._desk.session.trainer.predictions.sure(open_) >= self.threshold.value() / 100
-        return [open_[place] for place in np.flatnonzero(sure)]
-
-    def _show_trust(self) -> None:
-        """Always of the learner that sorts, since it is its predictions that would be accepted."""
-        learner = self._desk.state.settings.learner
-        if not self.isVisible() or learner not in self.results:
-            return
-        photos, percent = self._sure_photos(), self.threshold.value()
-        right, tested = self.results[learner].report.right_above(percent / 100)
-        # Laplace's rule, so that a few photos that were all right do not promise 100%.
-        rate = (
-            f"at about {min((right + 1) / (tested + 2), 0.99):.0%} right"
-            if tested
-            else "but no tested label was that sure"
-        )
-        self.trust.setText(
-            f"Above {percent}% confidence, {counted(len(photos), 'unlabelled photo')} "
-            f"{'is' if len(photos) == 1 else 'are'} sorted {rate}."
-        )
-        self.evidence.setText(
-            f"{LEARNER_NAMES[learner]} was that sure of {counted(tested, 'tested label')}, "
-            f"and right on {right:,}."
-        )
-        self.accept.setEnabled(bool(photos))
-
-    def _accept(self) -> None:
-        photos = self._sure_photos()
-        self._desk.session.do(
-            edits.accept(self._desk.state, self._desk.session.trainer.predictions.classes(photos), bulk=True)
-        )
-        self._desk.said.emit(f"Accepted {counted(len(photos), 'prediction')} in bulk.")
-        self._show_trust()
 
     def _open_cell(self, true: int, predicted: int) -> None:
         found = self.results[self._learner]

@@ -7,10 +7,12 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QWidget
 
 from milstudio.gui.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
+from milstudio.gui.text import LEARNER_NAMES
 from milstudio.gui.theme import colours
 from milstudio.gui.thumbnails import Thumbnails
-from milstudio.gui.widgets import LEARNER_NAMES, STRETCH, column, label, row
+from milstudio.gui.widgets import STRETCH, column, label, row
 from milstudio.storage.records import Photo
+from milstudio.studio.edits import NONE_COLOUR
 from milstudio.studio.scenarios import Frame, Role
 
 _HOW = {"hsr": "updates: only new kernel rows are computed", "conmil": "refits every class at each step"}
@@ -69,7 +71,7 @@ class Rows(QWidget):
         self._from = {key: self._place(key) for key in self._to}
         self._truth = {photo.id: role for role in roles for photo in role.held_out}
         self._heads = {role.of.id: (role.of.name, role.of.colour) for role in taught}
-        self._heads[None] = ("unsure", "#8a8f98")
+        self._heads[None] = ("unsure", NONE_COLOUR)
         self.lines = {key: [] for key in self._heads}
         for role in roles:
             for photo in role.held_out:

@@ -7,7 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from milstudio.gui.plots import Plot
-from milstudio.gui.widgets import LEARNER_NAMES, column
+from milstudio.gui.text import LEARNER_NAMES
+from milstudio.gui.widgets import column
 from milstudio.studio.scenarios import Frame, Role
 from milstudio.vision.colours import saliency_colours
 
@@ -17,11 +18,9 @@ _COLOURS = {"hsr": "#3d7bf0", "conmil": "#e07b1a"}
 class Charts(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.accuracy, self.time, self.kernel = (
-            Plot("Held-out accuracy, %"),
-            Plot("Time of a step, ms"),
-            Plot("HSR-MIL's bag kernel"),
-        )
+        self.accuracy = Plot("Held-out accuracy, %")
+        self.time = Plot("Time of a step, ms")
+        self.kernel = Plot("HSR-MIL's bag kernel")
         for side in ("left", "bottom"):
             self.kernel.item.hideAxis(side)
         self.kernel.item.setAspectLocked(True)
@@ -51,10 +50,8 @@ class Charts(QWidget):
             self.accuracy.line(steps, table[:, 1], colour, "no forgetting", dashed=True, dots=True)
             self.time.line(steps, table[:, 2], colour, "update" if learner == "hsr" else "refit", dots=True)
             self.time.line(steps, table[:, 3], colour, "from scratch", dashed=True, dots=True)
-            lowest, longest = (
-                np.nanmin(table[:, :2], initial=lowest),
-                np.nanmax(table[:, 2:], initial=longest),
-            )
+            lowest = np.nanmin(table[:, :2], initial=lowest)
+            longest = np.nanmax(table[:, 2:], initial=longest)
         last = max(len(frames), 5)
         for plot, span in ((self.accuracy, (lowest, 100)), (self.time, (0, longest))):
             plot.item.setRange(xRange=(1, last), yRange=span, padding=0.09)
@@ -65,10 +62,8 @@ class Charts(QWidget):
 
     def _show_kernel(self, roles: Sequence[Role], frame: Frame | None) -> None:
         """The view follows the matrix only halfway, so that it is seen to grow and shrink."""
-        size, most = (
-            len(frame.kernel) if frame else 0,
-            float(max(sum(len(role.training) for role in roles), 1)),
-        )
+        size = len(frame.kernel) if frame else 0
+        most = float(max(sum(len(role.training) for role in roles), 1))
         most = (size + most) / 2
         self.kernel.title.setText(f"HSR-MIL's bag kernel, {size} × {size}")
         if frame and size:

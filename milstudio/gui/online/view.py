@@ -4,35 +4,21 @@ import functools
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QPixmap
-from PySide6.QtWidgets import QLabel, QMenu, QPushButton, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QSpinBox, QWidget
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
+from milstudio.gui.dialogs import dropped_paths
 from milstudio.gui.online.board import Board
+from milstudio.gui.online.cards import Cards
 from milstudio.gui.online.charts import Charts
-from milstudio.gui.snapshots import save_image
-from milstudio.gui.widgets import (
-    LEARNER_NAMES,
-    STRETCH,
-    action,
-    button,
-    clear,
-    column,
-    combo,
-    configured,
-    debounced,
-    dialog,
-    dropped_paths,
-    label,
-    literal,
-    pick_target,
-    row,
-    swatch,
-    to_image,
-)
-from milstudio.studio import exports
-from milstudio.studio.online import Stage, Verdict, steps_table
-from milstudio.studio.scenarios import Frame, Role, Scenario, Taught, script
+from milstudio.gui.online.verdict import show_verdict
+from milstudio.gui.snapshots import save_image, save_table
+from milstudio.gui.text import LEARNER_NAMES
+from milstudio.gui.widgets import action, button, column, combo, configured, label, row
+from milstudio.studio.online import Stage
+from milstudio.studio.scenarios import Frame, Role, Scenario, Taught, script, steps_table
 
 _PACE = 1900  # milliseconds from one step to the next
 _HELP = (
@@ -50,7 +36,6 @@ class View(QWidget):
         self.stage: Stage | None = None
         self.roles: list[Role] = []
         self.frames: list[Frame] = []
-        self.cards: dict[int, QPushButton] = {}
         self._taught: Taught = {}
         self._position = 0  # in the scenario's script
         self._basis: object = None
@@ -67,16 +52,14 @@ class View(QWidget):
             toolTip="The seed that splits the photos into taught and held out",
         )
         self.seed.valueChanged.connect(self._cast)
-        self.play, self._step = (
-            button("Play", self.toggle_play, "Space", primary=True),
-            button("Step", self.step, "Right arrow"),
-        )
+        self.play = button("Play", self.toggle_play, "Space", primary=True)
+        self._step = button("Step", self.step, "Right arrow")
         self.play.setMinimumWidth(76)
         self.title = label(scale=1.35)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
-        self._cards, self.charts = row(), Charts()
+        self.cards, self.charts = Cards(self._flip), Charts()
         self.boards = {key: Board(key, desk.thumbnails) for key in LEARNER_NAMES}
         bar = row(
             self.play,
@@ -91,7 +74,7 @@ class View(QWidget):
         )
         bar.setStretch(6, 1)
         boards = row(*self.boards.values())
-        left = column(self._cards, boards, label(_HELP, "muted", wrap=True, scale=0.92))
+        left = column(self.cards, boards, label(_HELP, "muted", wrap=True, scale=0.92))
         left.setStretch(1, 1)
         body = row(left, self.charts, spacing=8)
         body.setStretch(0, 11)
@@ -130,9 +113,8 @@ class View(QWidget):
         self._pause()
         learner, taught = self._chosen()[0], self._taught
         if len(paths) == 1 and not paths[0].is_dir():
-            self._lane.compute(
-                lambda: stage.classify(paths[0], learner, taught), self._show_verdict, interrupt=False
-            )
+            show = functools.partial(show_verdict, self, self.roles)
+            self._lane.compute(lambda: stage.classify(paths[0], learner, taught), show, interrupt=False)
         else:
             self.title.setText("Reading the photos…")
             self._lane.compute(lambda: stage.add_role(paths), self._add_role, interrupt=False)
@@ -222,74 +204,30 @@ class View(QWidget):
         self._show()
 
     def _show(self) -> None:
-        frame, ready = self.frames[-1] if self.frames else None, len(self.roles) > 1
-        idle = (
-            "Press Play, or click a class"
-            if ready
-            else "Label photos of two classes first"
-            if self.stage
-            else "Preparing…"
-        )
-        self.title.setText(f"{len(self.frames)}. {frame.title}" if frame else idle)
-        self.play.setEnabled(ready)
+        frame = self.frames[-1] if self.frames else None
+        self.title.setText(f"{len(self.frames)}. {frame.title}" if frame else self._idle_title())
+        self.play.setEnabled(len(self.roles) > 1)
         self._step.setEnabled(self._position < len(self._script()))
-        if list(self.cards) != [role.of.id for role in self.roles] or frame is None:
-            clear(self._cards)
-            self.cards = {role.of.id: self._card(role) for role in self.roles}
-        for role in self.roles:
-            count = frame.taught.get(role.of.id, 0) if frame else 0
-            self.cards[role.of.id].setText(
-                f"{literal(role.of.name[:14])}\n{f'{count} taught' if count else 'teach'}"
-            )
-            self.cards[role.of.id].setChecked(count > 0)
+        self.cards.show_roles(self.roles, frame.taught if frame else {})
         for key, board in self.boards.items():
             board.setVisible(key in self._chosen())
             board.show_frame(self.roles, frame)
         self.charts.show_frames(self.roles, self.frames, self._chosen())
 
-    def _card(self, role: Role) -> QPushButton:
-        card = button("", functools.partial(self._flip, role), f"Click to teach or forget “{role.of.name}”")
-        card.setCheckable(True)
-        card.setIcon(swatch(role.of.colour))
-        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._cards.addWidget(card, 1)
-        return card
-
-    def _show_verdict(self, verdict: Verdict) -> None:
-        name = next(role.of.name for role in self.roles if role.of.id == verdict.prediction.best)
-        text = (
-            f"Unsure; the nearest class is {name}"
-            if verdict.prediction.unsure
-            else f"{name}, {min(verdict.prediction.confidence, 0.99):.0%} sure"
-        )
-        pictures = [QLabel(), QLabel()]
-        for shown, pixels in zip(pictures, (verdict.picture, verdict.saliency), strict=True):
-            shown.setPixmap(
-                QPixmap(to_image(pixels)).scaled(
-                    460, 420, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-                )
-            )
-        dialog(self, verdict.name, column(label(text, scale=1.6), row(*pictures, STRETCH)), None).open()
+    def _idle_title(self) -> str:
+        if self.stage is None:
+            return "Preparing…"
+        return "Press Play, or click a class" if len(self.roles) > 1 else "Label photos of two classes first"
 
     def _export_button(self) -> QPushButton:
         made, menu = button("Export ▾"), QMenu(self)
-        menu.addAction(
-            action(
-                menu,
-                "Plots as PNG…",
-                lambda: save_image(self._desk, self, self.charts.grab().toImage(), "plots.png"),
-            )
-        )
-        menu.addAction(action(menu, "Steps as CSV…", self.export_steps))
+        menu.addAction(action(menu, "Plots as PNG…", self._save_plots))
+        menu.addAction(action(menu, "Steps as CSV…", self._save_steps))
         made.setMenu(menu)
         return made
 
-    def export_steps(self) -> None:
-        if path := pick_target(self, "Export the steps", "steps.csv"):
-            text = steps_table(self.frames)
+    def _save_plots(self) -> None:
+        save_image(self._desk, self, self.charts.grab().toImage(), "plots.png")
 
-            def job() -> None:
-                exports.check_target(path, overwrite=True)
-                exports.write_table(path, text)
-
-            self._desk.run("Exporting", job, lambda _: self._desk.said.emit(f"Saved {path}"))
+    def _save_steps(self) -> None:
+        save_table(self._desk, self, steps_table(self.frames), "steps.csv")

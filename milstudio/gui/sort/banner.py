@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QFrame
 
 from milstudio.gui.desk import Desk
 from milstudio.gui.learning import DOWNLOADING, Learning
-from milstudio.gui.widgets import button, clear, label, row, sentence
+from milstudio.gui.text import sentence
+from milstudio.gui.widgets import button, clear, label, row
 from milstudio.studio import edits
 from milstudio.studio.demo import LEFT_TO_ADD
 from milstudio.vision.weights import SIZE

@@ -4,19 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.sort.grid import Grid
-from milstudio.gui.widgets import (
-    STRETCH,
-    button,
-    choose,
-    combo,
-    configured,
-    counted,
-    debounced,
-    label,
-    row,
-)
+from milstudio.gui.text import counted
+from milstudio.gui.widgets import STRETCH, button, choose, combo, configured, label, row
 from milstudio.storage.scan import printable
 from milstudio.studio import review
 from milstudio.studio.review import Filter, Order, Show

@@ -16,24 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
-from milstudio.gui.painting import CENTRE, RIGHT, SMOOTH, draw_box, draw_chip, draw_text
+from milstudio.gui.dialogs import dialog
+from milstudio.gui.painting import CENTRE, RIGHT, SMOOTH, draw_box, draw_chip, draw_text, swatch
+from milstudio.gui.text import literal, tooltip
 from milstudio.gui.theme import colours
-from milstudio.gui.widgets import (
-    STRETCH,
-    action,
-    button,
-    clear,
-    column,
-    configured,
-    debounced,
-    dialog,
-    label,
-    literal,
-    panel,
-    swatch,
-    tooltip,
-)
+from milstudio.gui.widgets import STRETCH, action, button, clear, column, configured, label, panel
 from milstudio.storage.records import PhotoClass
 from milstudio.studio import edits
 

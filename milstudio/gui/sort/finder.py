@@ -5,7 +5,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from milstudio.gui.desk import Desk
-from milstudio.gui.widgets import column, configured, swatch
+from milstudio.gui.painting import swatch
+from milstudio.gui.widgets import column, configured
 from milstudio.storage.scan import comparable
 
 _NAME = Qt.ItemDataRole.UserRole

@@ -1,16 +1,18 @@
 """The saliency legend and the class scores of the open photo."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
-from milstudio.gui.painting import LEFT, RIGHT, SMOOTH, draw_box, draw_text
+from milstudio.gui.painting import LEFT, RIGHT, SMOOTH, draw_box, draw_text, to_image
+from milstudio.gui.text import confidence_text
 from milstudio.gui.theme import colours
-from milstudio.gui.widgets import to_image
 from milstudio.storage.records import PhotoClass
 from milstudio.vision.colours import saliency_colours
 
-SHOWN_SCORES = 3
+_SHOWN_SCORES = 3
 
 
 class Legend(QWidget):
@@ -38,7 +40,12 @@ class Scores(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.rows: list[tuple[PhotoClass, float]] = []
         self._step = self.fontMetrics().height() + 3
-        self.setFixedHeight(SHOWN_SCORES * self._step)
+        self.setFixedHeight(_SHOWN_SCORES * self._step)
+
+    def show_scores(self, scores: Mapping[int, float], classes: Mapping[int, PhotoClass]) -> None:
+        best = sorted(scores.keys() & classes.keys(), key=lambda key: -scores[key])
+        self.rows = [(classes[key], scores[key]) for key in best[:_SHOWN_SCORES]]
+        self.update()
 
     def paintEvent(self, event: object) -> None:
         with QPainter(self) as painter:
@@ -54,7 +61,7 @@ class Scores(QWidget):
                 draw_box(painter, track, colours().raised, radius=4)
                 track.setWidth(track.width() * score)
                 draw_box(painter, track, one.colour, radius=4)
-                draw_text(painter, line, f"{min(score, 0.99):.0%}", colours().text, RIGHT)
+                draw_text(painter, line, confidence_text(score), colours().text, RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if 0 <= (place := int(event.position().y() // self._step)) < len(self.rows):

@@ -17,12 +17,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.painting import draw_box
 from milstudio.gui.preferences import preferences
 from milstudio.gui.sort.tile import Look, draw_tile, look_of
 from milstudio.gui.theme import colours
-from milstudio.gui.widgets import debounced
 
 _WIDTHS = (104, 128, 160, 200, 260)
 _Select = QItemSelectionModel.SelectionFlag
@@ -99,10 +99,8 @@ class Grid(QListView):
         return list(dict.fromkeys(photo for top, bottom in spans for photo in self.photos[top : bottom + 1]))
 
     def select(self, photos: Sequence[int], current: int) -> None:
-        selection, rows = (
-            QItemSelection(),
-            sorted(self._rows[photo] for photo in photos if photo in self._rows),
-        )
+        selection = QItemSelection()
+        rows = sorted(self._rows[photo] for photo in photos if photo in self._rows)
         for _, run in itertools.groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
             span = [place for _, place in run]
             selection.select(self._model.index(span[0]), self._model.index(span[-1]))

@@ -4,27 +4,18 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QSplitter
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.painting import SMOOTH
 from milstudio.gui.preferences import remember_sizes
 from milstudio.gui.snapshots import save_image
 from milstudio.gui.sort.canvas import Canvas
-from milstudio.gui.sort.gauges import SHOWN_SCORES, Legend, Scores
+from milstudio.gui.sort.gauges import Legend, Scores
 from milstudio.gui.sort.layers import Layers
 from milstudio.gui.sort.loader import Loader
 from milstudio.gui.sort.marker import Marker
 from milstudio.gui.sort.reasons import Reasons
-from milstudio.gui.widgets import (
-    choose,
-    column,
-    combo,
-    configured,
-    debounced,
-    label,
-    panel,
-    row,
-    toggle,
-)
+from milstudio.gui.widgets import choose, column, combo, configured, label, panel, row, toggle
 from milstudio.storage.scan import printable
 from milstudio.storage.state import Change
 from milstudio.studio.predictions import Prediction
@@ -58,18 +49,9 @@ class Inspector(QSplitter):
         )
         refresh_soon = debounced(self, self._refresh, 10)
         self._opacity.valueChanged.connect(refresh_soon)
+        above = row(self.regions, self.saliency, self.class_box, self._opacity)
         under = row(self.caption, self._legend)
-        self.addWidget(
-            panel(
-                column(
-                    row(self.regions, self.saliency, self.class_box, self._opacity),
-                    self.canvas,
-                    under,
-                    self.scores,
-                    spacing=5,
-                )
-            )
-        )
+        self.addWidget(panel(column(above, self.canvas, under, self.scores, spacing=5)))
         self.addWidget(self.reasons)
         self.setStretchFactor(0, 3)
         self.setStretchFactor(1, 1)
@@ -134,40 +116,37 @@ class Inspector(QSplitter):
         self._refresh()
 
     def _refresh(self) -> None:
-        desk, loader, shown = self._desk, self.loader, self.shown_class
-        detail, state = loader.detail, desk.state
-        region = self.marker.follow(detail, shown)
-        mapped = detail is not None and shown in detail.maps
-        self.canvas.layers = Layers(
+        desk, shown = self._desk, self.shown_class
+        region = self.marker.follow(self.loader.detail, shown)
+        self.canvas.layers = self._layers(shown, region)
+        self.canvas.text = self.loader.fault or ("" if desk.photo else "Select a photo to see it here.")
+        self.canvas.update()
+        self._legend.setVisible(self.canvas.layers.saliency is not None)
+        automatic = shown and self.class_box.currentIndex() == 0
+        self.class_box.setItemText(0, f"Auto: {desk.names([shown or 0])}" if automatic else "Auto")
+        self._prediction = desk.session.trainer.predictions.of(desk.photo or 0)
+        self.scores.show_scores(self._prediction.scores if self._prediction else {}, desk.state.classes)
+        self.reasons.explain(self.loader.detail, shown, region)
+        self._describe(-1, -1)
+
+    def _layers(self, shown: int | None, region: int | None) -> Layers:
+        loader, detail = self.loader, self.loader.detail
+        marks = self._desk.state.marks.get(self._desk.photo or 0, ())
+        layers = Layers(
             loader.picture,
             loader.saliency(shown) if self.saliency.isChecked() else None,
             self._opacity.value() / 100 * (_GUESS_OPACITY if self._only_a_guess() else 1),
             detail,
             loader.paths,
             outlines=self.regions.isChecked(),
-            graph=detail.reasons.graph
-            if detail and detail.reasons and self.reasons.graph.isChecked()
-            else None,
-            numbers=detail.region_probabilities(shown)
-            if detail and shown and mapped and self.reasons.numbers.isChecked()
-            else None,
-            marks=tuple(mark for mark in state.marks.get(desk.photo or 0, ()) if mark.class_id == shown),
+            marks=tuple(mark for mark in marks if mark.class_id == shown),
             selected=region,
         )
-        self.canvas.text = loader.fault or ("" if desk.photo else "Select a photo to see it here.")
-        self._legend.setVisible(self.canvas.layers.saliency is not None)
-        self.class_box.setItemText(
-            0, f"Auto: {desk.names([shown])}" if shown and self.class_box.currentIndex() == 0 else "Auto"
-        )
-        self._prediction = prediction = desk.session.trainer.predictions.of(desk.photo or 0)
-        best = (
-            sorted(prediction.scores.items(), key=lambda pair: -pair[1])[:SHOWN_SCORES] if prediction else []
-        )
-        self.scores.rows = [(state.classes[key], score) for key, score in best if key in state.classes]
-        self.reasons.explain(detail, shown, region)
-        self._describe(-1, -1)
-        self.canvas.update()
-        self.scores.update()
+        if detail and detail.reasons and self.reasons.graph.isChecked():
+            layers.graph = detail.reasons.graph
+        if detail and shown in detail.maps and self.reasons.numbers.isChecked():
+            layers.numbers = detail.region_probabilities(shown)
+        return layers
 
     def _only_a_guess(self) -> bool:
         """The map of an unsure guess is dark, just when the photo has to be seen to be labelled."""
@@ -185,13 +164,8 @@ class Inspector(QSplitter):
             )
         elif photo := desk.state.photos.get(desk.photo or 0):
             prediction = desk.session.trainer.predictions.of(photo.id)
-            text = printable(photo.path) + (
-                "  ·  unlike any class" if prediction and prediction.unlike else ""
-            )
-            self.caption.setText(
-                self.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideLeft, max(self.caption.width(), 200)
-                )
-            )
+            note = "  ·  unlike any class" if prediction and prediction.unlike else ""
+            text, room = printable(photo.path) + note, max(self.caption.width(), 200)
+            self.caption.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, room))
         else:
             self.caption.setText("")

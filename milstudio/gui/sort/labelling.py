@@ -1,14 +1,15 @@
 """The commands that label the grid's selection."""
 
-from dataclasses import replace
+import itertools
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QSlider
 
 from milstudio.gui.desk import Desk
+from milstudio.gui.dialogs import dialog
 from milstudio.gui.sort.grid import Grid
-from milstudio.gui.widgets import column, configured, counted, dialog, label
-from milstudio.storage.state import Change, State
+from milstudio.gui.text import counted
+from milstudio.gui.widgets import column, configured, label
 from milstudio.studio import edits
 
 
@@ -33,17 +34,9 @@ class Labelling(QObject):
 
     def label_by_name(self, name: str) -> None:
         """Label with a class that may be new, as one undo step."""
-        photos = self._selection()
         if one := edits.find_class(self._desk.state, name):
             self.label(one.id)
-            return
-
-        def add_and_label(state: State) -> Change:
-            trial, added = state.copy(), edits.add_class(state, name)
-            trial.apply(added)
-            return replace(edits.label(trial, photos, state.next_class), classes=added.classes)
-
-        if self._desk.edit(add_and_label):
+        elif self._desk.edit(edits.label_with_new_class, self._selection(), name):
             self._move_on()
 
     def clear(self) -> None:
@@ -52,7 +45,7 @@ class Labelling(QObject):
     def accept(self) -> None:
         """One photo has been looked at, so its label is a person's. Several at once are bulk."""
         photos = self._selection()
-        self._accept(photos, bulk=len(photos) > 1)
+        self._desk.accept(photos, bulk=len(photos) > 1)
         if len(photos) == 1 and photos[0] not in self._desk.state.labels:
             self._desk.said.emit("This photo has no prediction to accept yet.")
         else:
@@ -62,39 +55,22 @@ class Labelling(QObject):
         state = self._desk.state
         photos = [key for key in self._grid.photos if key in state.photos and key not in state.labels]
         sure = self._desk.session.trainer.predictions.sure(photos)
-        slider, text = (
-            configured(QSlider(Qt.Orientation.Horizontal), minimum=30, maximum=99, minimumWidth=380),
-            label(),
-        )
+        slider = configured(QSlider(Qt.Orientation.Horizontal), minimum=30, maximum=99, minimumWidth=380)
+        text = label()
+
+        def chosen() -> list[int]:
+            return list(itertools.compress(photos, (sure >= slider.value() / 100).tolist()))
 
         def describe(percent: int) -> None:
-            text.setText(
-                f"At least {percent}% sure: {int((sure >= percent / 100).sum()):,} of the "
-                f"{counted(len(photos), 'unlabelled photo')} shown."
-            )
+            shown = counted(len(photos), "unlabelled photo")
+            text.setText(f"At least {percent}% sure: {len(chosen()):,} of the {shown} shown.")
 
         slider.valueChanged.connect(describe)
         slider.setValue(90)
         note = label("They are marked as accepted in bulk, and are not learned from.", "muted")
         asking = dialog(self._grid, "Accept predictions", column(text, slider, note), "Accept")
-        asking.accepted.connect(
-            lambda: self._accept(
-                [p for p, s in zip(photos, sure, strict=True) if s >= slider.value() / 100], bulk=True
-            )
-        )
+        asking.accepted.connect(lambda: self._desk.accept(chosen(), bulk=True))
         asking.open()
-
-    def _accept(self, photos: list[int], *, bulk: bool) -> None:
-        state, before = self._desk.state, len(self._desk.state.labels)
-        classes = self._desk.session.trainer.predictions.classes(
-            [key for key in photos if key in state.photos]
-        )
-        self._desk.session.do(edits.accept(state, classes, bulk=bulk))
-        if bulk:
-            self._desk.said.emit(
-                f"Accepted {counted(len(state.labels) - before, 'prediction')} in bulk. "
-                "They are not learned from."
-            )
 
     def _move_on(self) -> None:
         if not self._desk.state.settings.several:  # else there may be more to give this photo

@@ -5,8 +5,9 @@ from PySide6.QtGui import QImage, QPainterPath
 
 from milstudio.errors import PhotoError, WeightsError
 from milstudio.gui.desk import Desk
+from milstudio.gui.painting import to_image
 from milstudio.gui.sort.layers import outline_paths
-from milstudio.gui.widgets import sentence, to_image
+from milstudio.gui.text import sentence
 from milstudio.studio.findings import Detail
 from milstudio.vision.colours import saliency_colours
 

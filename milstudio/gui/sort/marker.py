@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame
 
 from milstudio.gui.desk import Desk
 from milstudio.gui.sort.canvas import Canvas
-from milstudio.gui.widgets import STRETCH, button, column, literal, row
+from milstudio.gui.text import literal
+from milstudio.gui.widgets import STRETCH, button, column, row
 from milstudio.storage.records import RegionMark
 from milstudio.studio import edits
 from milstudio.studio.findings import Detail

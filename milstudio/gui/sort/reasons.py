@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QTabWidget
 from milstudio.arrays import Pixels
 from milstudio.errors import PhotoError
 from milstudio.gui.desk import Desk
+from milstudio.gui.painting import to_image
 from milstudio.gui.sort.strip import Card, Strip
-from milstudio.gui.widgets import column, configured, label, panel, row, to_image, tooltip
+from milstudio.gui.text import tooltip
+from milstudio.gui.widgets import column, configured, label, panel, row
 from milstudio.studio.findings import ConceptReasons, Crop, Detail
 
 Found = TypeVar("Found")
 _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
-_MOST_MAPS = 6
+_NEEDS_CLASSES = "The labelled photos that best rebuild this one appear here once two classes have labels."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
 
@@ -31,13 +33,11 @@ class Reasons(QTabWidget):
         self._detail: Detail | None = None
         self._class: int | None = None
         self._region: int | None = None
-        self.evidence, self.similar, self.strongest, self.pairs, self.maps = (
-            Strip(),
-            Strip(),
-            Strip(),
-            Strip(2.0),
-            Strip(1.35),
-        )
+        self.evidence = Strip()
+        self.similar = Strip()
+        self.strongest = Strip()
+        self.pairs = Strip(2.0)
+        self.maps = Strip(1.35)
         self.residuals = label(role="muted")
         self.residuals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.graph = self._option("Graph", "Draw HSR-MIL's sparse epsilon-graph over the regions")
@@ -77,6 +77,7 @@ class Reasons(QTabWidget):
     def _refresh(self) -> None:
         self._lane.cancel()
         self._show_evidence()
+        self._show_residuals()
         detail, class_id, student = self._detail, self._class, self._desk.session.trainer.saliency
         if (
             detail is None
@@ -105,16 +106,9 @@ class Reasons(QTabWidget):
             return concept_reasons(source, state, student, detail.photo, region, class_id)
 
         def maps() -> dict[int, Pixels]:
-            from milstudio.vision.saliency import overlay, saliency_map
+            from milstudio.studio.explain import brightest_maps
 
-            pixels = source.thumbnail(state.photos[detail.photo])
-            brightest = sorted(detail.maps, key=lambda key: -detail.maps[key].max())[:_MOST_MAPS]
-            return {
-                key: overlay(
-                    pixels, saliency_map(detail.parts, detail.maps[key], (pixels.shape[1], pixels.shape[0]))
-                )
-                for key in brightest
-            }
+            return brightest_maps(source, state.photos[detail.photo], detail)
 
         if self.currentIndex() == _MAPS:
             self._lane.compute(lambda: _unless_gone(maps, dict[int, Pixels]()), self._show_maps)
@@ -124,44 +118,26 @@ class Reasons(QTabWidget):
             )
 
     def _show_evidence(self) -> None:
-        desk, reasons = self._desk, self._detail and self._detail.reasons
-        known = (
-            [
-                one
-                for one in reasons.evidence
-                if one.photo in desk.state.photos and one.class_id in desk.state.classes
-            ]
-            if reasons
-            else []
-        )
+        desk, state = self._desk, self._desk.state
+        reasons = self._detail.reasons if self._detail else None
         cards = [
             Card(
-                desk.thumbnails.get(desk.state.photos[one.photo]),
+                desk.thumbnails.get(state.photos[one.photo]),
                 f"{one.coefficient:.2f}",
                 functools.partial(desk.go_to.emit, one.photo),
-                desk.state.classes[one.class_id].colour,
+                state.classes[one.class_id].colour,
             )
-            for one in known
+            for one in (reasons.evidence if reasons else [])
+            if one.photo in state.photos and one.class_id in state.classes
         ]
-        self.evidence.show_cards(
-            cards,
-            ""
-            if desk.session.trainer.sorting
-            else "The labelled photos that best rebuild this one appear here once two classes have labels.",
-        )
-        residuals = (
-            sorted(
-                (value, desk.names([key]))
-                for key, value in reasons.residuals.items()
-                if key in desk.state.classes
-            )
-            if reasons
-            else []
-        )
-        texts = [f"{name} {value:.2f}" for value, name in residuals]
-        self.residuals.setText(
-            f"Residuals: {', '.join(texts[:2])}{', …' * (len(texts) > 2)}" if texts else ""
-        )
+        self.evidence.show_cards(cards, "" if desk.session.trainer.sorting else _NEEDS_CLASSES)
+
+    def _show_residuals(self) -> None:
+        residuals = self._detail.reasons.residuals if self._detail and self._detail.reasons else {}
+        known = sorted(residuals.keys() & self._desk.state.classes.keys(), key=residuals.__getitem__)
+        texts = [f"{self._desk.names([key])} {residuals[key]:.2f}" for key in known]
+        least = ", ".join(texts[:2]) + (", …" if len(texts) > 2 else "")
+        self.residuals.setText(f"Residuals: {least}" if texts else "")
         self.residuals.setToolTip(tooltip("\n".join(["What each class leaves unexplained:", *texts])))
 
     def _show_concepts(self, found: ConceptReasons) -> None:
@@ -179,15 +155,12 @@ class Reasons(QTabWidget):
             strip.show_cards(cards(crops))
 
     def _show_maps(self, maps: dict[int, Pixels]) -> None:
-        known = ((key, pixels) for key, pixels in maps.items() if key in self._desk.state.classes)
-        self.maps.show_cards(
-            [
-                Card(
-                    to_image(pixels), self._desk.names([key]), functools.partial(self.class_chosen.emit, key)
-                )
-                for key, pixels in known
-            ]
-        )
+        cards = [
+            Card(to_image(pixels), self._desk.names([key]), functools.partial(self.class_chosen.emit, key))
+            for key, pixels in maps.items()
+            if key in self._desk.state.classes
+        ]
+        self.maps.show_cards(cards)
 
 
 def _unless_gone(job: Callable[[], Found], nothing: Found) -> Found:

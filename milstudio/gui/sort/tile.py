@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
 from milstudio.gui.desk import Desk
 from milstudio.gui.painting import CENTRE, LEFT, RIGHT, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
+from milstudio.gui.text import confidence_text
 from milstudio.gui.theme import Colours, colours
 from milstudio.storage.records import Origin, Photo
 from milstudio.storage.scan import printable
@@ -44,7 +45,7 @@ def look_of(desk: Desk, photo: Photo, thumbnail: QImage | None) -> Look:
         for one in own
     )
     if not labels and (prediction := session.trainer.predictions.of(photo.id)):
-        best, figure = classes[prediction.best], f"{min(prediction.confidence, 0.99):.0%}"
+        best, figure = classes[prediction.best], confidence_text(prediction.confidence)
         name = desk.names(prediction.classes) or best.name
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
     saved = not labels or session.document.is_saved(photo.id)
@@ -59,14 +60,10 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
     with QPainter(tile) as painter:
         painter.setRenderHints(SMOOTH)
         painter.setFont(font)
-        inner, height = (
-            QRectF(5.5, 5.5, size.width() - 11, size.height() - 11),
-            painter.fontMetrics().height() + 5,
-        )
-        picture, badge = (
-            inner.adjusted(0, 0, 0, -height - 3),
-            inner.adjusted(0, inner.height() - height, 0, 0),
-        )
+        inner = QRectF(5.5, 5.5, size.width() - 11, size.height() - 11)
+        height = painter.fontMetrics().height() + 5
+        picture = inner.adjusted(0, 0, 0, -height - 3)
+        badge = inner.adjusted(0, inner.height() - height, 0, 0)
         draw_photo(painter, picture, thumbnail)
         if look.unreadable:
             draw_text(painter, picture, "cannot be read", colours().muted, CENTRE)

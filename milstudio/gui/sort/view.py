@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QSplitter, QWidget
 
+from milstudio.gui.debounce import debounced
 from milstudio.gui.desk import Desk
 from milstudio.gui.learning import Learning
 from milstudio.gui.preferences import remember_sizes
@@ -16,18 +17,8 @@ from milstudio.gui.sort.finder import Finder
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.sort.inspector import Inspector
 from milstudio.gui.sort.labelling import Labelling
-from milstudio.gui.widgets import (
-    LEARNER_NAMES,
-    action,
-    button,
-    choose,
-    column,
-    combo,
-    configured,
-    debounced,
-    panel,
-    row,
-)
+from milstudio.gui.text import LEARNER_NAMES
+from milstudio.gui.widgets import action, button, choose, column, combo, configured, panel, row
 from milstudio.studio import edits
 from milstudio.studio.review import Order
 
@@ -38,12 +29,10 @@ class SortView(QWidget):
         self._desk, self._learning, self._demo = desk, learning, demo
         self._offer_subfolders = True
         self._advise_soon = debounced(self, self._advise, 50)
-        self.grid, self.banner, self.classes, self.inspector = (
-            Grid(desk),
-            Banner(),
-            ClassPanel(desk),
-            Inspector(desk),
-        )
+        self.grid = Grid(desk)
+        self.banner = Banner()
+        self.classes = ClassPanel(desk)
+        self.inspector = Inspector(desk)
         self.browser, self.labelling = Browser(desk, self.grid, self._advise), Labelling(desk, self.grid)
         self.finder = Finder(desk, self.grid)
         self.finder.chosen.connect(self.labelling.label_by_name)

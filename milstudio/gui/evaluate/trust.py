@@ -1,0 +1,60 @@
+"""Which predictions to trust: what a confidence is worth, and accepting all above it."""
+
+import itertools
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSlider
+
+from milstudio.gui.debounce import debounced
+from milstudio.gui.desk import Desk
+from milstudio.gui.text import LEARNER_NAMES, counted
+from milstudio.gui.widgets import button, column, configured, label, row
+from milstudio.learners.report import Report
+
+
+class Trust(QFrame):
+    """Always of the learner that sorts, since it is its predictions that would be accepted."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._desk = desk
+        self._report: Report | None = None
+        self.threshold = configured(QSlider(Qt.Orientation.Horizontal), minimum=0, maximum=99, value=90)
+        self.promise, self._evidence = label(wrap=True, scale=1.15), label(role="muted", wrap=True)
+        self._button = button("Accept these", self._accept, "Mark them as accepted in bulk, as one undo step")
+        heading, controls = label("Which predictions to trust", "heading"), row(self.threshold, self._button)
+        self.setLayout(column(heading, self.promise, controls, self._evidence, margin=8))
+        self.threshold.valueChanged.connect(self._refresh)
+        desk.session.trainer.predicted.connect(debounced(self, self._refresh, 300))
+
+    def show_report(self, report: Report | None) -> None:
+        self._report = report
+        self._refresh()
+
+    def showEvent(self, event: object) -> None:
+        self._refresh()
+
+    def _sure_photos(self) -> list[int]:
+        state = self._desk.state
+        open_ = [photo.id for photo in state.own_photos() if photo.id not in state.labels]
+        sure = self._desk.session.trainer.predictions.sure(open_) >= self.threshold.value() / 100
+        return list(itertools.compress(open_, sure.tolist()))
+
+    def _refresh(self) -> None:
+        if self._report is None or not self.isVisible():
+            return
+        count, percent = len(self._sure_photos()), self.threshold.value()
+        right, tested = self._report.right_above(percent / 100)
+        # Laplace's rule, so that a few photos that were all right do not promise 100%.
+        rate = min((right + 1) / (tested + 2), 0.99)
+        worth = f"at about {rate:.0%} right" if tested else "but no tested label was that sure"
+        photos = f"{counted(count, 'unlabelled photo')} {'is' if count == 1 else 'are'}"
+        self.promise.setText(f"Above {percent}% confidence, {photos} sorted {worth}.")
+        learner, labels = LEARNER_NAMES[self._desk.state.settings.learner], counted(tested, "tested label")
+        self._evidence.setText(f"{learner} was that sure of {labels}, and right on {right:,}.")
+        self._button.setEnabled(count > 0)
+
+    def _accept(self) -> None:
+        self._desk.accept(self._sure_photos(), bulk=True)
+        self._refresh()

@@ -1,0 +1,37 @@
+"""One button for each class, which teaches or forgets it."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+
+from milstudio.gui.painting import swatch
+from milstudio.gui.text import literal
+from milstudio.gui.widgets import button, clear, row
+from milstudio.studio.scenarios import Role, Taught
+
+
+class Cards(QWidget):
+    def __init__(self, flip: Callable[[Role], object]) -> None:
+        super().__init__()
+        self._flip, self._row = flip, row()
+        self._roles: list[Role] = []
+        self.buttons: list[QPushButton] = []
+        self.setLayout(self._row)
+
+    def show_roles(self, roles: Sequence[Role], taught: Taught) -> None:
+        if list(roles) != self._roles:
+            clear(self._row)
+            self._roles, self.buttons = list(roles), [self._add(role) for role in roles]
+        for role, card in zip(roles, self.buttons, strict=True):
+            count = taught.get(role.of.id, 0)
+            card.setText(f"{literal(role.of.name[:14])}\n{f'{count} taught' if count else 'teach'}")
+            card.setChecked(count > 0)
+
+    def _add(self, role: Role) -> QPushButton:
+        card = button("", functools.partial(self._flip, role), f"Click to teach or forget “{role.of.name}”")
+        card.setCheckable(True)
+        card.setIcon(swatch(role.of.colour))
+        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._row.addWidget(card, 1)
+        return card

@@ -1,0 +1,30 @@
+"""Wording that panels share, and escapes that keep text from files and users plain."""
+
+import html
+
+LEARNER_NAMES = {"hsr": "HSR-MIL", "conmil": "ConMIL"}
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where an ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess whether their text is HTML, so it is given as escaped HTML."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def sentence(text: str) -> str:
+    if text.partition(" ")[0].isalpha():  # and no path or file name
+        text = text[0].upper() + text[1:]
+    return text if text.endswith(".") else f"{text}."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def confidence_text(probability: float) -> str:
+    """Never 100%, which would promise more than any learner can."""
+    return f"{min(probability, 0.99):.0%}"

@@ -1,0 +1,36 @@
+"""Refuse settings and arguments that a learner cannot use."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+from milstudio.errors import InputError
+
+LARGEST_SETTING = 1e30  # finite in single precision
+
+
+def check_number(name: str, value: Any, *, zero: bool = False) -> None:
+    """Refuse a setting that is not a finite number above 0 (or equal to it, with `zero`)."""
+    if not isinstance(value, Real) or not 0 <= float(value) < LARGEST_SETTING or (value == 0 and not zero):
+        raise InputError(f"{name} must be a number {'of at least' if zero else 'above'} 0, not {value!r}")
+
+
+def check_integer(name: str, value: Any, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be an integer from {least} to {most}, not {value!r}")
+
+
+def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {tuple(choices)}, not {value!r}")
+
+
+def check_indices(indices: Any, count: int) -> list[int]:
+    if not isinstance(indices, Iterable):
+        raise InputError(f"indices must be a list of integers, not {indices!r}")
+    checked = []
+    for index in indices:
+        if isinstance(index, bool) or not isinstance(index, Integral) or not 0 <= int(index) < count:
+            raise InputError(f"no bag has index {index}: {count} are remembered")
+        checked.append(int(index))
+    return checked
