@@ -10,7 +10,7 @@ from milstudio.cli.arguments import COMMANDS, command_parser, window_parser
 
 NAMES = {
     "HSRMIL": "(*, gamma=None, scale='auto', sharpness=2.0, sparsity=0.01, weighting='degree', "
-    "epsilon=1.0, graph_sparsity=0.1)",
+    "epsilon=1.0, graph_sparsity=0.1, expected_slope=None)",
     "HSRMIL.fit": "(bags, y)",
     "HSRMIL.partial_fit": "(bags, y, classes=None)",
     "HSRMIL.forget": "(label=None, *, indices=None)",
@@ -19,7 +19,7 @@ NAMES = {
     "Bag": "(instances, weights=None, shared=None, group=None)",
     "ConMIL": "(order=4, *, gamma=None, scale='auto', sharpness=4.0, width=1.0, "
     "regularization=0.001, pooling=0.5, partners=64, centres=256, max_iter=30, "
-    "random_state=0)",
+    "expected_slope=None, random_state=0)",
     "ConMIL.fit": "(bags, y, marks=())",
     "ConMIL.partial_fit": "(bags, y, classes=None)",
     "ConMIL.forget": "(label=None, *, indices=None)",

@@ -18,6 +18,7 @@ from milstudio.learners.checks import (
     LARGEST_SETTING,
     check_indices,
     check_number,
+    check_optional_number,
 )
 from milstudio.learners.space import Space
 from milstudio.learners.training import Training
@@ -184,8 +185,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def check_settings(self) -> None:
         """Raise `InputError` for a setting that cannot be used."""
         check_number("sharpness", self.sharpness)
-        if self.gamma is not None:
-            check_number("gamma", self.gamma)
+        check_optional_number("gamma", self.gamma)
 
     def _update(self, kept: Ints, added: Sequence[Bag], training: Training) -> Self:
         _ = training.classes  # refuses a mix of strings and integers before any work is done

@@ -1,12 +1,15 @@
 """Turn a learner's scores into probabilities, from its scores on held-out training bags."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, log_softmax, softmax
+from scipy.special import expit, log_expit, softmax
 
 from milstudio.arrays import Bools, Floats
+
+_DOUBTED_BAGS = 0.25
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,11 @@ class Prior:
     slope: float
     threshold: float  # the score at which a class is as likely present as not
     offset_spread: float  # how far, in score units, classes may differ; 0 keeps their order
+    slope_spread: float = 0.5  # how far the logarithm of a softmax's slope may stray
+
+    def expecting(self, slope: float | None) -> "Prior":
+        """A firmer prior, for a slope that is known from like data."""
+        return self if slope is None else replace(self, slope=slope, slope_spread=0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +33,15 @@ class Calibration:
     slope: float
     offsets: Floats
     exclusive: bool
-    usual: float  # the mean held-out score of a bag's own class
-    variation: float
+    doubt: float = 0.0  # the share of a softmax that is spread evenly over the classes
+    usual: float = 0.0  # the mean held-out score of a bag's own class
+    variation: float = np.inf
 
     def probabilities(self, scores: Floats) -> Floats:
         logits = self.slope * (scores - self.offsets)
-        return softmax(logits, axis=1) if self.exclusive else expit(logits)
+        if not self.exclusive:
+            return expit(logits)
+        return (1 - self.doubt) * softmax(logits, axis=1) + self.doubt / logits.shape[1]
 
     def strangeness(self, scores: Floats) -> Floats:
         """By how many deviations the best score falls short of a known bag's: "unlike any class"."""
@@ -42,44 +53,71 @@ def calibrate(
 ) -> Calibration:
     """Fit to held-out `scores` (bags, classes), of which `members` marks the true ones.
 
-    Targets are softened as in Platt (1999), so that a few bags that happen to be all right do not
-    give certainty. With `balanced`, presence and absence of a class weigh the same.
+    With `balanced`, presence and absence of a class weigh the same in its sigmoid.
+    """
+    fitted = _softmax(scores, members, prior) if exclusive else _sigmoids(scores, members, prior, balanced)
+    own = scores[members]
+    if len(own) < 4:  # too few to say what is usual
+        return fitted
+    return replace(fitted, usual=float(own.mean()), variation=max(float(own.std()), 0.25 / prior.slope))
+
+
+def _softmax(scores: Floats, members: Bools, prior: Prior) -> Calibration:
+    """The doubt keeps a few right bags from giving certainty, and one wild miss from flattening the slope.
+
+    Softened targets would do the first too, but they charge every clear win, and so underrate a good learner.
     """
     count, classes = scores.shape
-    doubt = 1 / (count + 2)
-    if exclusive:
-        targets = members * (1 - doubt) + doubt / classes
-    else:
-        targets = np.where(members, 1 - doubt, doubt / classes)
+    doubt = _DOUBTED_BAGS / (count + 2)
+
+    def unpack(x: Floats) -> Calibration:
+        slope = prior.slope * float(np.exp(prior.slope_spread * x[0]))
+        return Calibration(slope, prior.offset_spread * x[1:], exclusive=True, doubt=doubt)
+
+    def cost(x: Floats) -> tuple[float, Floats]:
+        trial = unpack(x)
+        logits = trial.slope * (scores - trial.offsets)
+        plain = softmax(logits, axis=1)
+        earned = (1 - doubt) * (plain * members).sum(axis=1)
+        likelihoods = earned + doubt / classes
+        excess = (plain - members) * (earned / likelihoods)[:, None]
+        shifts = -trial.slope * prior.offset_spread * excess.sum(axis=0)
+        return -np.log(likelihoods).sum(), np.append(prior.slope_spread * (excess * logits).sum(), shifts)
+
+    return unpack(_most_probable(cost, classes + 1) if count and classes > 1 else np.zeros(classes + 1))
+
+
+def _sigmoids(scores: Floats, members: Bools, prior: Prior, balanced: bool) -> Calibration:
+    """Targets are softened as in Platt (1999), so that a few right bags do not give certainty."""
+    count, classes = scores.shape
+    targets = np.where(members, 1 - 1 / (count + 2), 1 / (count + 2) / classes)
     weights = np.ones(scores.shape)
     if balanced and count:
         present = members.mean(axis=0)
         weights = 0.5 / classes / np.maximum(np.where(members, present, 1 - present), 1 / count)
-    spread = prior.offset_spread if exclusive else max(prior.offset_spread, 1 / prior.slope)
+    shared_spread, spread = 3 / prior.slope, max(prior.offset_spread, 1 / prior.slope)
 
-    def unpack(x: Floats) -> tuple[float, Floats]:
-        return prior.slope * float(np.exp(x[0])), prior.threshold + 3 * x[1] / prior.slope + spread * x[2:]
+    def unpack(x: Floats) -> Calibration:
+        offsets = prior.threshold + shared_spread * x[1] + spread * x[2:]
+        return Calibration(prior.slope * float(np.exp(x[0])), offsets, exclusive=False)
 
     def cost(x: Floats) -> tuple[float, Floats]:
-        slope, offsets = unpack(x)
-        logits = slope * (scores - offsets)
-        if exclusive:
-            logs = log_softmax(logits, axis=1)
-            loss, excess = -(targets * logs).sum(), np.exp(logs) - targets
-        else:
-            loss = -(weights * (log_expit(logits) - (1 - targets) * logits)).sum()
-            excess = weights * (expit(logits) - targets)
-        shifts = -slope * excess.sum(axis=0)
-        gradient = np.concatenate(
-            [[(excess * logits).sum(), 3 * shifts.sum() / prior.slope], spread * shifts]
-        )
-        return loss + 0.5 * x @ x, gradient + x
+        trial = unpack(x)
+        logits = trial.slope * (scores - trial.offsets)
+        excess = weights * (expit(logits) - targets)
+        shifts = -trial.slope * excess.sum(axis=0)
+        gradient = np.append([(excess * logits).sum(), shared_spread * shifts.sum()], spread * shifts)
+        return -(weights * (log_expit(logits) - (1 - targets) * logits)).sum(), gradient
 
-    x = np.zeros(classes + 2)
-    if count and classes > 1:
-        bounds = [(-6.0, 6.0)] + [(None, None)] * (classes + 1)
-        x = minimize(cost, x, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x
-    own = scores[members]
-    if len(own) < 4:  # too few to say what is usual
-        return Calibration(*unpack(x), exclusive, prior.threshold, np.inf)
-    return Calibration(*unpack(x), exclusive, float(own.mean()), max(float(own.std()), 0.25 / prior.slope))
+    return unpack(_most_probable(cost, classes + 2) if count and classes > 1 else np.zeros(classes + 2))
+
+
+def _most_probable(cost: Callable[[Floats], tuple[float, Floats]], size: int) -> Floats:
+    """Minimise a cost, given with its gradient, under a standard normal prior. `x[0]` is an exponent."""
+
+    def penalised(x: Floats) -> tuple[float, Floats]:
+        value, gradient = cost(x)
+        return value + 0.5 * float(x @ x), gradient + x
+
+    bounds = [(-12.0, 6.0)] + [(None, None)] * (size - 1)
+    return minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x

@@ -15,6 +15,11 @@ def check_number(name: str, value: Any, *, zero: bool = False) -> None:
         raise InputError(f"{name} must be a number {'of at least' if zero else 'above'} 0, not {value!r}")
 
 
+def check_optional_number(name: str, value: Any) -> None:
+    if value is not None:
+        check_number(name, value)
+
+
 def check_integer(name: str, value: Any, least: int, most: int) -> None:
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         raise InputError(f"{name} must be an integer from {least} to {most}, not {value!r}")

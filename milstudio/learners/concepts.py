@@ -14,6 +14,7 @@ _MARK_WEIGHT = 0.05  # a mark weighs as much as this share of all the positive i
 _MARK_TARGET = 1.5  # a strong instance's value, in units of p's root mean square without marks
 _USUAL_CLASS = 360  # the number of instances at which each gets `partners` tuples
 _FAINTEST_WEIGHT = 1e-3
+_OWN_CREDIT = 0.3
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Concept:
     centres: Packed
     alpha: Floats
     held_out: Floats  # p at each training instance, without the centres of its own group
-    level: float  # the usual held-out p on the class
+    lenient: Floats  # with a little of those centres, so that a class with one example is not 0
+    level: float  # the usual lenient p on the class
 
 
 def learn_concept(
@@ -89,10 +91,13 @@ def learn_concept(
 
     values = (kernels @ alpha.astype(kernels.dtype)).astype(np.float64)
     from_itself = (problem.positive * (groups[bags.owners[rows], None] == sources)) @ alpha
-    values[rows] = _held_out(values[rows], from_itself, len(np.unique(groups[positive])))
-    level = max(float(np.average(values[rows], weights=weights)), 1e-12)
+    seen = len(np.unique(groups[positive]))
+    values[rows] = np.maximum(values[rows] - from_itself, 0) * seen / max(seen - 1, 1)  # the others make up
+    lenient = values.copy()
+    lenient[rows] += _OWN_CREDIT * from_itself / seen
+    level = max(float(np.average(lenient[rows], weights=weights)), 1e-12)
     used = np.flatnonzero(alpha > 0)
-    return Concept(centres.take(used), alpha[used], values, level)
+    return Concept(centres.take(used), alpha[used], values, lenient, level)
 
 
 def _unit_tensor(
@@ -123,13 +128,3 @@ def _corrected_weights(own: Packed, marks: Corrections | None, gamma: float) -> 
         weights += (1 - weights) * np.maximum(towards**2 - away**2, 0)
         weights *= 1 - np.maximum(away**2 - towards**2, 0)
     return np.maximum(weights, _FAINTEST_WEIGHT)
-
-
-def _held_out(values: Floats, from_itself: Floats, groups: int) -> Floats:
-    """Estimate p on positive instances as if their own group had not been seen.
-
-    The other groups make up for the missing one. A share of its own that fades with their number
-    keeps the estimate above 0 for a class with one example.
-    """
-    others = np.maximum(values - from_itself, 0) * groups / max(groups - 1, 1)
-    return others + 0.3 * from_itself / groups

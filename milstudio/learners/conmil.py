@@ -17,12 +17,13 @@ from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, BagsLike, Label, Mark, check_bags
 from milstudio.learners.base import Grid, Learner
 from milstudio.learners.calibration import Calibration, Prior, calibrate
-from milstudio.learners.checks import check_integer, check_number
-from milstudio.learners.concepts import Corrections, Recipe, learn_concept
+from milstudio.learners.checks import check_integer, check_number, check_optional_number
+from milstudio.learners.concepts import Concept, Corrections, Recipe, learn_concept
 from milstudio.learners.training import Training
 from milstudio.work import stage, tracked
 
-_PRIOR = Prior(slope=4.0, threshold=-1.0, offset_spread=0.3)
+_CHOICE_PRIOR = Prior(slope=3.0, threshold=-1.0, offset_spread=0.2)
+_PRESENCE_PRIOR = Prior(slope=4.0, threshold=-1.0, offset_spread=0.3)
 _OWN_SHARE = 0.6
 _LENIENCY = 0.15  # in log p: a class that is half hidden still shows
 _MIDPOINT = 0.75  # of the yardstick: where an instance's probability passes one half
@@ -50,11 +51,12 @@ class ConMIL(Learner):
             classes get more, and larger ones down to a quarter.
         centres: The most instances that one class's p(x) is built on.
         max_iter: Of L-BFGS.
+        expected_slope: As in `HSRMIL`.
         random_state: Seeds the tuples and centres. None draws a seed at each `fit`.
     """
 
     solver_settings = frozenset(
-        {"order", "width", "regularization", "pooling", "partners", "centres", "max_iter"}
+        {"order", "width", "regularization", "pooling", "partners", "centres", "max_iter", "expected_slope"}
     )
 
     #: See `log_entries`. Not a setting: "all" measured no better, as a benchmark's subclass shows.
@@ -78,6 +80,7 @@ class ConMIL(Learner):
         partners: int = 64,
         centres: int = 256,
         max_iter: int = 30,
+        expected_slope: float | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.order = order
@@ -90,6 +93,7 @@ class ConMIL(Learner):
         self.partners = partners
         self.centres = centres
         self.max_iter = max_iter
+        self.expected_slope = expected_slope
         self.random_state = random_state
 
     def fit(self, bags: BagsLike, y: Any, marks: Iterable[Mark] = ()) -> Self:
@@ -169,17 +173,21 @@ class ConMIL(Learner):
         self.centres_ = functools.reduce(Packed.join, (concept.centres for concept in concepts))
         self.alpha_ = block_diag(*(concept.alpha[:, None] for concept in concepts))
         self.levels_ = np.array([concept.level for concept in concepts])
-        self._calibrate(np.column_stack([concept.held_out for concept in concepts]), training)
+        self._calibrate(concepts, training)
 
-    def _calibrate(self, held_out: Floats, training: Training) -> None:
-        scores, usable = self._pool(self.bags_, held_out, self.pooling), training.supported
-        self._calibration = calibrate(
-            scores[usable], training.members[usable], _PRIOR, exclusive=not training.several
-        )
-        peaks = self._pool(self.bags_, held_out, _PRESENCE_POOLING)
-        presence = calibrate(peaks, training.members, _PRIOR, exclusive=False, balanced=True)
+    def _calibrate(self, concepts: Sequence[Concept], training: Training) -> None:
+        members, usable = training.members, training.supported
+        scores = self._pool(self.bags_, np.column_stack([c.held_out for c in concepts]), self.pooling)
+        # A bag that was its own only centre is left with nothing, where a refit would choose others.
+        lowest = np.where(members, np.inf, scores).min(axis=0)
+        scores = np.maximum(scores, np.where(np.isfinite(lowest), lowest, -np.inf))
+        prior = _PRESENCE_PRIOR if training.several else _CHOICE_PRIOR.expecting(self.expected_slope)
+        self._calibration = calibrate(scores[usable], members[usable], prior, exclusive=not training.several)
+        lenient = np.column_stack([concept.lenient for concept in concepts])
+        peaks = self._pool(self.bags_, lenient, _PRESENCE_POOLING)
+        presence = calibrate(peaks, members, _PRESENCE_PRIOR, exclusive=False, balanced=True)
         # Training bags show their class plainly. A steeper fit would black out a lesser showing.
-        self.presence_ = replace(presence, slope=min(presence.slope, _PRIOR.slope))
+        self.presence_ = replace(presence, slope=min(presence.slope, _PRESENCE_PRIOR.slope))
 
     def _update_absence(self, kept: Ints, added: Sequence[Bag]) -> None:
         """Keep Eq. 5 for every instance and bag. It does not depend on the labels."""
@@ -235,6 +243,7 @@ class ConMIL(Learner):
         check_integer("max_iter", self.max_iter, 0, 10**6)
         if self.random_state is not None:
             check_integer("random_state", self.random_state, 0, 2**32 - 1)
+        check_optional_number("expected_slope", self.expected_slope)
         check_number("width", self.width)
         check_number("regularization", self.regularization, zero=True)
         check_number("pooling", self.pooling, zero=True)

@@ -9,7 +9,7 @@ from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners.bags import Bag, BagsLike
 from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
-from milstudio.learners.checks import check_number
+from milstudio.learners.checks import check_number, check_optional_number
 from milstudio.learners.graph_kernel import GraphKernelLearner
 from milstudio.learners.graphs import EPSILONS, bag_graph
 
@@ -31,9 +31,11 @@ class HSRMIL(GraphKernelLearner):
         weighting: How the graph weights instances: "degree", "row" (as printed) or "equal".
         epsilon: The graph's reach between unit-length instances, from 0 to 2.
         graph_sparsity: Lambda of Eq. 3.
+        expected_slope: What `calibration_.slope` tends to be on such data. It steadies
+            `predict_proba` while there are few bags, each with one label.
     """
 
-    solver_settings = frozenset({"sparsity"})
+    solver_settings = frozenset({"sparsity", "expected_slope"})
 
     def __init__(
         self,
@@ -45,6 +47,7 @@ class HSRMIL(GraphKernelLearner):
         weighting: str = "degree",
         epsilon: float = 1.0,
         graph_sparsity: float = 0.1,
+        expected_slope: float | None = None,
     ) -> None:
         self.gamma = gamma
         self.scale = scale
@@ -53,6 +56,7 @@ class HSRMIL(GraphKernelLearner):
         self.weighting = weighting
         self.epsilon = epsilon
         self.graph_sparsity = graph_sparsity
+        self.expected_slope = expected_slope
 
     def residuals(self, bags: BagsLike) -> Floats:
         """Eq. 8's residual of each bag in each class, (bags, classes). The least one wins (Eq. 9)."""
@@ -98,10 +102,12 @@ class HSRMIL(GraphKernelLearner):
             keys = np.array([training.bags[i].instances[0].sum(dtype=float) for i in rows])
             spaced = np.linspace(0, len(rows) - 1, _CALIBRATION_BAGS).astype(int)
             rows = rows[np.argsort(keys, kind="stable")[spaced]]
+        prior = _PRIOR if training.several else _PRIOR.expecting(self.expected_slope)
         return calibrate(
-            self.held_out_scores(rows), training.members[rows], _PRIOR, exclusive=not training.several
+            self.held_out_scores(rows), training.members[rows], prior, exclusive=not training.several
         )
 
     def check_settings(self) -> None:
         super().check_settings()
         check_number("sparsity", self.sparsity)
+        check_optional_number("expected_slope", self.expected_slope)

@@ -21,13 +21,31 @@ class _Recipe:
     context: float  # the whole photo's share of a squared distance, when sorting
     hsr_gamma: float
     hsr_sparsity: float
+    hsr_slope: float  # of the calibration
     conmil_gamma: float
+    conmil_slope: float
     saliency_gamma: float
 
 
 _RECIPES = {
-    "deep": _Recipe(context=0.5, hsr_gamma=0.5, hsr_sparsity=0.02, conmil_gamma=2.5, saliency_gamma=2.0),
-    "classic": _Recipe(context=0.2, hsr_gamma=2.5, hsr_sparsity=0.005, conmil_gamma=12.0, saliency_gamma=4.0),
+    "deep": _Recipe(
+        context=0.5,
+        hsr_gamma=0.5,
+        hsr_sparsity=0.02,
+        hsr_slope=18.0,
+        conmil_gamma=2.5,
+        conmil_slope=6.0,
+        saliency_gamma=2.0,
+    ),
+    "classic": _Recipe(
+        context=0.2,
+        hsr_gamma=2.5,
+        hsr_sparsity=0.005,
+        hsr_slope=7.0,
+        conmil_gamma=12.0,
+        conmil_slope=2.5,
+        saliency_gamma=4.0,
+    ),
 }
 
 
@@ -35,11 +53,13 @@ def sorting_learner(settings: Settings) -> Learner:
     """Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh."""
     recipe = _RECIPES[settings.features.kind]
     if settings.learner == "conmil":
-        return ConMIL(settings.order, gamma=recipe.conmil_gamma * settings.sharpness, scale=None)
+        gamma = recipe.conmil_gamma * settings.sharpness
+        return ConMIL(settings.order, gamma=gamma, scale=None, expected_slope=recipe.conmil_slope)
     return HSRMIL(
         gamma=recipe.hsr_gamma * settings.sharpness,
         sparsity=recipe.hsr_sparsity * settings.sparsity,
         scale=None,
+        expected_slope=recipe.hsr_slope,
     )
 
 

@@ -152,3 +152,16 @@ def test_a_few_right_answers_give_no_certainty():
         np.eye(2).repeat(2, axis=0), np.eye(2, dtype=bool).repeat(2, axis=0), Prior(10, 0, 0), exclusive=True
     )
     assert 0.8 < calibration.probabilities(np.eye(2)).max() < 0.99
+
+
+def test_one_wild_miss_does_not_flatten_the_slope():
+    scores, members = drawn(60, 4)
+    usual = calibrate(scores, members, Prior(4, 0, 0), exclusive=True).slope
+    scores[0, members[0]] = -100
+    assert calibrate(scores, members, Prior(4, 0, 0), exclusive=True).slope == pytest.approx(usual, rel=0.1)
+
+
+def test_an_expected_slope_counts_for_few_bags_and_gives_way_to_many():
+    prior = Prior(10, 0, 0).expecting(3)
+    assert calibrate(*drawn(4, 2), prior, exclusive=True).slope == pytest.approx(3, rel=0.25)
+    assert calibrate(*drawn(3000, 2), prior, exclusive=True).slope == pytest.approx(2, rel=0.1)
