@@ -1,5 +1,7 @@
 """Errors that a user can cause. The window and the command line show their text as it is."""
 
+import sys
+
 
 class MilStudioError(Exception):
     """Base of every error whose message is meant for the user."""
@@ -31,6 +33,12 @@ class WeightsError(MilStudioError):
 
 class Cancelled(Exception):  # noqa: N818 - a request, not a fault
     """Raised by a progress callback to stop the work that called it."""
+
+
+def install_command(package: str) -> str:
+    """For this very Python: a bare `pip` may belong to another."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install {package}"
 
 
 def system_reason(error: OSError) -> str:

@@ -20,9 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         from milstudio.cli.commands import run
 
         run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (MilStudioError, OSError) as error:
         print(f"milstudio: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1

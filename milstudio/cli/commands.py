@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -72,7 +71,7 @@ def _predict(arguments: Namespace) -> None:
         if arguments.output:
             exports.write_table(arguments.output, text)
         else:
-            sys.stdout.write(text)
+            _console.put(text)
         if arguments.saliency:
             with _console.working("Drawing saliency", len(rows)):
                 student = teach_saliency(taught, model.analyses.__getitem__)
@@ -85,7 +84,7 @@ def _predict(arguments: Namespace) -> None:
 def _evaluate(arguments: Namespace) -> None:
     protocol = Protocol(arguments.folds or 5, arguments.shots, arguments.repeats, arguments.seed)
     report = (_evaluate_photos if arguments.data.is_dir() else _evaluate_bags)(arguments, protocol)
-    print(json.dumps(report) if arguments.json else report_text(report))
+    _console.put((json.dumps(report) if arguments.json else report_text(report)) + "\n")
 
 
 def _evaluate_photos(arguments: Namespace, protocol: Protocol) -> dict[str, Any]:
@@ -120,6 +119,8 @@ def _index(arguments: Namespace) -> None:
 
 def _export(arguments: Namespace) -> None:
     overwrite = arguments.overwrite
+    if arguments.short_names and not arguments.xmp:
+        raise InputError("--short-names is for --xmp")
     if arguments.csv:
         check_target(arguments.csv, overwrite=overwrite)
     with _folder(arguments.photos, arguments) as folder:
@@ -175,5 +176,5 @@ def _report(tally: exports.Tally) -> None:
     for problem in tally.problems:
         _console.warn(problem)
     if tally.problems:
-        raise InputError(f"wrote {tally.written}, and could not write {len(tally.problems)}")
-    _console.warn(f"wrote {tally.written}")
+        raise InputError(f"exported {tally}, and could not write {len(tally.problems):,}")
+    _console.warn(f"exported {tally}")

@@ -1,10 +1,11 @@
 """Progress and warnings on standard error, and reports on standard output."""
 
 import contextlib
+import os
 import sys
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -15,13 +16,18 @@ _LOG_EVERY = 10.0  # seconds
 
 class Console:
     def warn(self, text: str) -> None:
-        tqdm.write(text, file=sys.stderr)
+        with _even_if_unread(sys.stderr):
+            tqdm.write(text, file=sys.stderr)
+
+    def put(self, text: str) -> None:
+        with _even_if_unread(sys.stdout):
+            sys.stdout.write(text)
 
     @contextlib.contextmanager
     def working(self, title: str, total: int | None = None) -> Iterator[None]:
         """Show a bar on a terminal. In a log, a whole line now and then."""
         if not sys.stderr.isatty():
-            with watched(_logger(title)):
+            with watched(_logger(title, self.warn)):
                 yield
             return
         count = "{n_fmt}/{total_fmt}" if total else "{percentage:.0f}%"
@@ -36,14 +42,24 @@ class Console:
                 yield
 
 
-def _logger(title: str) -> Watcher:
+@contextlib.contextmanager
+def _even_if_unread(stream: TextIO) -> Iterator[None]:
+    """A reader such as `head` may have had enough, and files are still to be written."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _logger(title: str, warn: Callable[[str], None]) -> Watcher:
     last = time.monotonic()
 
     def log(fraction: float | None) -> None:
         nonlocal last
         if fraction is not None and time.monotonic() - last >= _LOG_EVERY:
             last = time.monotonic()
-            print(f"{title} {fraction:.0%}", file=sys.stderr)
+            warn(f"{title} {fraction:.0%}")
 
     return log
 

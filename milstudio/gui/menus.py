@@ -26,10 +26,12 @@ _KEYS = {
     "Arrows": "Move; with Shift, select",
     "Ctrl+A": "Select all",
     "B": "Select the whole burst",
-    "M": "More like this photo",
+    "M, Esc": "More like this photo, and back",
     "N": "Sort again, with what has been learned",
     "S, R": "Show saliency, show regions",
     "Ctrl+Z, Ctrl+Shift+Z": "Undo, redo",
+    "Ctrl+plus, Ctrl+minus": "Larger, smaller thumbnails",
+    "F5": "Scan the folder again",
     "Ctrl+1, 2, 3": "Sort, Evaluate, Online learning",
 }
 _ABOUT = f"""MIL Studio {__version__}, under the MIT licence.

@@ -41,7 +41,7 @@ def edit_settings(
     form.addRow(
         "HSR-MIL sparsity", row(sparsity, label("higher lets fewer examples decide", "muted"), STRETCH)
     )
-    form.addRow("ConMIL order", row(order, label("regions that must occur together", "muted"), STRETCH))
+    form.addRow("ConMIL order", row(order, label("the paper uses 4; it changes little", "muted"), STRETCH))
     form.addRow("Saliency shows", focus)
     form.addRow("", row(tuning, STRETCH))
 

@@ -55,8 +55,10 @@ class StatusBar(QWidget):
     def _count(self) -> None:
         state, session = self._desk.state, self._session
         borrowed, missing = state.thumbnails.keys(), len(state.labels.keys() - session.present)
-        labelled = len(state.labels) - missing - len(borrowed & state.labels.keys())
+        accepted = state.accepted_count()
+        labelled = max(len(state.labels) - accepted - missing - len(borrowed & state.labels.keys()), 0)
         self._counts = f"{counted(len(session.present) - len(borrowed), 'photo')}, {labelled:,} labelled"
+        self._counts += f", {accepted:,} accepted" if accepted else ""
         self._counts += f", {missing:,} labelled but missing" if missing else ""
         skipped = len(session.indexer.skipped) + len(session.listing.unreadable)
         self.skipped.setText(f"{skipped:,} skipped")

@@ -78,6 +78,8 @@ def apply_theme(choice: str | None = None) -> None:
     for one in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(new.muted))
     app.setPalette(palette)
-    style = Template((shipped("resources") / "style.qss").read_text("utf-8")).substitute(asdict(new))
+    folder = shipped("resources")
+    template = Template((folder / "style.qss").read_text("utf-8"))
+    style = template.substitute(asdict(new), folder=folder.as_posix())
     if style != app.styleSheet():
         app.setStyleSheet(style)

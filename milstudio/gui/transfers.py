@@ -10,6 +10,7 @@ from milstudio.gui.desk import Desk
 from milstudio.gui.dialogs import ask, message_box, pick_file, pick_folder, pick_target
 from milstudio.gui.text import counted
 from milstudio.gui.widgets import action
+from milstudio.storage.places import is_samples
 from milstudio.storage.state import Change
 from milstudio.studio import edits, exports, models
 from milstudio.studio.imports import table_change
@@ -90,6 +91,11 @@ class Transfers(QObject):
         self._export_into("Write the masks under", draw)
 
     def export_sidecars(self) -> None:
+        if is_samples(self._source.root):
+            text = "Sidecars go beside the photos, and the samples are part of the installed app. Try a copy."
+            message_box(self._parent, text).open()
+            return
+
         def write(short: bool) -> None:
             root = self._source.root
             self._export(root, lambda rows, _: exports.export_sidecars(root, rows, short=short))
@@ -173,9 +179,7 @@ class Transfers(QObject):
         self._desk.run(
             "Exporting",
             job,
-            lambda tally: self._tell(
-                f"Exported {tally.written:,} to {target}.{note}", tally.problems, "not written"
-            ),
+            lambda tally: self._tell(f"Exported {tally} to {target}.{note}", tally.problems, "not written"),
         )
 
     def _tell(self, text: str, problems: Sequence[str], fate: str) -> None:

@@ -143,6 +143,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         right = [set(a) == set(b) for a, b in zip(truth, guesses, strict=True)]
         return float(np.average(right, weights=sample_weight))
 
+    def held_out_scores(self, rows: Ints) -> Floats:
+        """Scores of the training bags `rows`, each without the help of its own group."""
+        raise NotImplementedError
+
     def fold_scores(self, held_out: Ints) -> Floats:
         """Scores of some remembered bags by the others alone, reusing the kernel.
 

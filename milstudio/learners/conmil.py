@@ -127,6 +127,9 @@ class ConMIL(Learner):
         present = self.presence_.probabilities(peaks + _LENIENCY)
         return packed.split(odds / (1 + odds) * present[packed.owners])
 
+    def held_out_scores(self, rows: Ints) -> Floats:
+        return self._held_out[rows]
+
     def embedded_scores(self, bags: Packed) -> Floats:
         return self._pool(bags, self._concept_values(bags), self.pooling)
 
@@ -181,6 +184,7 @@ class ConMIL(Learner):
         # A bag that was its own only centre is left with nothing, where a refit would choose others.
         lowest = np.where(members, np.inf, scores).min(axis=0)
         scores = np.maximum(scores, np.where(np.isfinite(lowest), lowest, -np.inf))
+        self._held_out = scores
         prior = _PRESENCE_PRIOR if training.several else _CHOICE_PRIOR.expecting(self.expected_slope)
         self._calibration = calibrate(scores[usable], members[usable], prior, exclusive=not training.several)
         lenient = np.column_stack([concept.lenient for concept in concepts])

@@ -79,7 +79,6 @@ class HSRMIL(GraphKernelLearner):
         return [bag_graph(instances, self.epsilon, self.graph_sparsity) for instances in scaled]
 
     def held_out_scores(self, rows: Ints) -> Floats:
-        """Scores of the training bags `rows`, each coded without itself and its group."""
         groups, cross = self.training_.groups, self.gram_[rows]
         codes = sparse_codes(self.gram_, cross, self.sparsity, barred=groups[rows, None] == groups)
         return -class_residuals(self.gram_, cross, codes, self.training_.members)

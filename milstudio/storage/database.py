@@ -23,12 +23,12 @@ from milstudio.storage.records import (
 )
 from milstudio.storage.state import Change, State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x4D494C53  # "MILS"
-_SCHEMA = f"""
+_FIRST_SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE settings (json TEXT NOT NULL);
 CREATE TABLE classes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, colour TEXT NOT NULL,
@@ -47,6 +47,8 @@ CREATE INDEX marks_by_photo ON marks (photo);
 CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 COMMIT;
 """
+#: What makes each format of the one before it. Reading leaves a file as it is; the first write upgrades it.
+_UPGRADES = {2: "ALTER TABLE photos ADD COLUMN orientation INTEGER"}
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CONTENT_FAULTS = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 _DRIVE_FAULTS = (
@@ -84,7 +86,7 @@ class Database:
                     "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
                 )
                 if create:
-                    self._sql.executescript(_SCHEMA)
+                    self._sql.executescript(_FIRST_SCHEMA)
                 self._check_format()
             except BaseException:
                 self._sql.close()
@@ -104,6 +106,8 @@ class Database:
         """Commit the changes together, or none of them."""
         with self._errors("save"), self._sql:
             self._sql.execute("PRAGMA journal_mode = DELETE")  # another program may have left it in WAL
+            self._sql.execute("BEGIN IMMEDIATE")
+            _upgrade(self._sql, FORMAT_VERSION)
             for change in changes:
                 self._write(change)
 
@@ -115,14 +119,14 @@ class Database:
         (kind,), (version,) = (
             self._sql.execute(f"PRAGMA {p}").fetchone() for p in ("application_id", "user_version")
         )
-        if kind != _APPLICATION_ID:
+        if kind != _APPLICATION_ID or version < 1:
             raise ValueError("it is not a MIL Studio project")
         if version > FORMAT_VERSION:
             raise StorageError(
                 f"{self.path} was saved by a newer MIL Studio (format {version}); please update"
             )
         # A view, trigger or constraint in someone else's file would run their SQL along with ours.
-        if _layout(self._sql) != _expected_layout():
+        if _layout(self._sql) != _expected_layout(version):
             raise ValueError("its tables are not those of a project")
 
     def _read_state(self) -> State:
@@ -159,21 +163,7 @@ class Database:
             self._sql.execute("DELETE FROM settings")
             self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
         classes = [(c.id, c.name, c.colour, c.key, c.none) for c in change.classes.values() if c]
-        photos = [
-            (
-                p.id,
-                p.path.encode("utf-8", "surrogatepass"),
-                p.size,
-                p.modified,
-                p.digest,
-                p.fingerprint,
-                p.captured,
-                p.missing_from,
-                p.borrowed,
-            )
-            for p in change.photos.values()
-            if p
-        ]
+        photos = [_photo_row(photo) for photo in change.photos.values() if photo]
         labels = [(p, one.class_id, one.origin.value) for p, own in change.labels.items() for one in own]
         marks = [(p, m.class_id, m.x, m.y, m.present) for p, own in change.marks.items() for m in own]
         thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
@@ -200,18 +190,32 @@ class Database:
             raise StorageError(f"cannot {verb} {self.path}: {error}") from error
 
 
+def _photo_row(p: Photo) -> tuple[object, ...]:
+    file = p.path.encode("utf-8", "surrogatepass"), p.size, p.modified
+    return p.id, *file, p.digest, p.fingerprint, p.captured, p.missing_from, p.borrowed, p.orientation
+
+
 def _read_photo(row: tuple[Any, ...]) -> Photo:
-    key, path, size, modified, digest, fingerprint, captured, missing_from, borrowed = row
+    key, path, size, modified, digest, fingerprint, captured, missing_from, borrowed, *later = row
     path = path.decode("utf-8", "surrogatepass")
-    typed = all(isinstance(number, int) for number in (size, modified)) and isinstance(
-        missing_from, int | None
+    typed = (
+        all(isinstance(number, int) for number in (size, modified))
+        and all(isinstance(number, int | None) for number in (missing_from, *later))
+        and all(isinstance(text, str | None) for text in (digest, fingerprint, captured))
     )
-    typed = typed and all(isinstance(text, str | None) for text in (digest, fingerprint, captured))
     # A borrowed photo's path is only a name. With a digest, it is never looked for on disk.
     placed = digest is not None if borrowed else not {"", ".."} & set(path.split("/"))
     if not (typed and placed and key > 0):
         raise ValueError(f"photo {key} is not valid")
-    return Photo(key, path, size, modified, digest, fingerprint, captured, missing_from, bool(borrowed))
+    facts = digest, fingerprint, captured, missing_from, bool(borrowed)
+    return Photo(key, path, size, modified, *facts, *later)
+
+
+def _upgrade(sql: sqlite3.Connection, goal: int) -> None:
+    (current,) = sql.execute("PRAGMA user_version").fetchone()
+    for version in range(current + 1, goal + 1):
+        sql.execute(_UPGRADES[version])
+        sql.execute(f"PRAGMA user_version = {version}")
 
 
 def _layout(sql: sqlite3.Connection) -> set[tuple[str, str, str]]:
@@ -220,9 +224,10 @@ def _layout(sql: sqlite3.Connection) -> set[tuple[str, str, str]]:
 
 
 @functools.cache
-def _expected_layout() -> set[tuple[str, str, str]]:
+def _expected_layout(version: int) -> set[tuple[str, str, str]]:
     with contextlib.closing(sqlite3.connect(":memory:")) as sql:
-        sql.executescript(_SCHEMA)
+        sql.executescript(_FIRST_SCHEMA)
+        _upgrade(sql, version)
         return _layout(sql)
 
 

@@ -81,6 +81,7 @@ class Photo:
     #: While the file is missing: the first id given out since. Only such a photo can be its return.
     missing_from: int | None = None
     borrowed: bool = False  # an imported model's example: there is a thumbnail and no file
+    orientation: int | None = None  # the EXIF tag that its marks were made under
 
 
 @dataclass(frozen=True)

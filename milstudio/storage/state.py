@@ -1,5 +1,6 @@
 """A project in memory, and the changes that move it from one state to the next."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -74,6 +75,17 @@ class State:
         """The classes that have a label to train on."""
         kinds = set().union(*set(self.labels.values()))
         return {label.class_id for label in kinds if label.origin is not Origin.ACCEPTED}
+
+    def label_counts(self) -> Counter[Label]:
+        counts: Counter[Label] = Counter()
+        for labels, count in Counter(self.labels.values()).items():
+            counts.update(dict.fromkeys(labels, count))
+        return counts
+
+    def accepted_count(self) -> int:
+        """How many photos have only labels that were accepted in bulk."""
+        kinds = Counter(self.labels.values()).items()
+        return sum(count for own, count in kinds if all(one.origin is Origin.ACCEPTED for one in own))
 
     def taught(self) -> dict[int, tuple[int, ...]]:
         """The class ids to train on and to test against, for each photo that is at hand."""

@@ -134,9 +134,7 @@ class Folder:
                 download_weights()
         except WeightsError as error:
             if self._options.features == "deep":
-                raise WeightsError(
-                    f"{error}; name a folder with --weights, or use classic features"
-                ) from error
+                raise WeightsError(f"{error}; --weights can name a folder that has them") from error
             self._reporter.warn(f"{error}; using classic features")
             self.use(
                 replace(self.state.settings, features=replace(self.state.settings.features, kind="classic"))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from milstudio.errors import InputError, MilStudioError, PhotoError
+from milstudio.errors import InputError, MilStudioError, PhotoError, install_command
 from milstudio.storage.records import Photo
 from milstudio.studio import runtime
 from milstudio.studio.source import Indexed, Source, Study, study
@@ -43,7 +43,7 @@ def _connect(address: str) -> Iterator[Any]:
     try:
         dask = importlib.import_module("distributed")
     except ImportError:
-        raise InputError("--scheduler needs an extra: pip install distributed") from None
+        raise InputError(f"--scheduler needs an extra: {install_command('distributed')}") from None
     try:
         client = dask.Client(address, timeout=_CONNECTING)
     except Exception as error:  # Dask has a type for each way an address can be wrong

@@ -37,7 +37,8 @@ def detail(
     )
     maps = dict(zip(saliency.class_ids if saliency else (), probabilities.T, strict=True))
     reasons = _sparse_reasons(sorting, analysis, photo.id) if sorting else None
-    return Detail(photo.id, parts, region_outlines(parts), region_centres(parts), maps, reasons)
+    opinion = _second_opinion(sorting, photo.id) if sorting else {}
+    return Detail(photo.id, parts, region_outlines(parts), region_centres(parts), maps, reasons, opinion)
 
 
 def concept_reasons(
@@ -74,6 +75,15 @@ def brightest_maps(source: Source, photo: Photo, found: Detail) -> dict[int, Pix
     size = pixels.shape[1], pixels.shape[0]
     brightest = sorted(found.maps, key=lambda key: -found.maps[key].max())[:_SHOWN]
     return {key: overlay(pixels, saliency_map(found.parts, found.maps[key], size)) for key in brightest}
+
+
+def _second_opinion(student: Student[Learner], photo: int) -> dict[int, float]:
+    """A learner agrees with any label that it was taught, so a wrong one would look certain."""
+    rows = np.flatnonzero((np.array(student.photos) == photo) & student.learner.training_.supported)
+    if len(rows) == 0:
+        return {}
+    (probabilities,) = student.learner.calibration_.probabilities(student.learner.held_out_scores(rows))
+    return dict(zip(student.class_ids, probabilities.tolist(), strict=True))
 
 
 def _sparse_reasons(student: Student[Learner], analysis: Analysis, photo: int) -> SparseReasons | None:

@@ -34,14 +34,18 @@ UNSURE_FOLDER = "_unsure"
 
 @dataclass
 class Tally:
+    noun: str
     written: int = 0
     problems: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.written:,} {self.noun}{'' if self.written == 1 else 's'}"
 
 
 def export_table(path: Path, rows: Sequence[Result], state: State, *, overwrite: bool) -> Tally:
     check_target(path, overwrite=overwrite)
     write_table(path, table_text(rows, state.ordered_classes(), several=state.settings.several))
-    return Tally(len(rows))
+    return Tally("row", len(rows))
 
 
 def write_table(path: Path, text: str) -> None:
@@ -52,15 +56,15 @@ def write_table(path: Path, text: str) -> None:
 def export_folders(
     target: Path, root: Path, rows: Sequence[Result], state: State, *, overwrite: bool
 ) -> Tally:
-    """Copy each photo to `target/<class>/<path>`, and unsure predictions to `target/_unsure`."""
+    """Copy each photo to `target/<class>/<path>`, and one without a sure class to `target/_unsure`."""
     prepare_folder(target, root, state)
     names = [one.name for one in state.ordered_classes()]
     unsure = UNSURE_FOLDER
     while unsure in names:  # a class may have that very name
         unsure = f"_{unsure}"
-    folders, tally = folder_names([*names, unsure]), Tally()
+    folders, tally = folder_names([*names, unsure]), Tally("photo")
     for row in tracked(rows):
-        for name in [unsure] if row.unsure else [one.name for one in row.classes]:
+        for name in [unsure] if row.unsure or not row.classes else [one.name for one in row.classes]:
             original, relative = root / row.photo.path, PurePosixPath(folders[name], row.photo.path)
             try:
                 copy = inside(target, relative)
@@ -79,7 +83,7 @@ def export_folders(
 
 def export_sidecars(root: Path, rows: Sequence[Result], *, short: bool = False) -> Tally:
     """Labels and sure predictions become keywords. A sidecar that exists is merged, never replaced."""
-    stems_in, tally = functools.cache(_stems_in), Tally()
+    stems_in, tally = functools.cache(_stems_in), Tally("sidecar")
     for row in tracked(rows):
         keywords = [] if row.unsure else [one.name for one in row.classes if not one.none]
         photo = root / row.photo.path
@@ -109,7 +113,7 @@ def export_maps(
 ) -> Tally:
     """Write each map that `draw` gives for a photo to `target/<class>/<path>.png`."""
     prepare_folder(target, root, state)
-    folders, tally = folder_names(one.name for one in classes), Tally()
+    folders, tally = folder_names(one.name for one in classes), Tally("map")
     for photo in tracked(photos):
         try:
             for one, values in draw(photo):

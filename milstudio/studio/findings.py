@@ -48,6 +48,7 @@ class Detail:
     centres: Floats
     maps: dict[int, Floats]  # by class, each part's probability
     reasons: SparseReasons | None
+    second_opinion: dict[int, float]  # for a labelled photo, the class probabilities by the other labels
 
     def region_probabilities(self, class_id: int) -> Floats:
         """The mean of a class's map over each region."""

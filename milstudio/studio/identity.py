@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from milstudio.storage.records import Photo
+from milstudio.storage.records import Photo, RegionMark
 from milstudio.storage.scan import File
 from milstudio.storage.state import Change, State
+from milstudio.vision.orientation import reorient
 
 
 def reconcile(state: State, files: Iterable[File], protected: Collection[int] = ()) -> Change:
@@ -52,14 +53,12 @@ def record_identities(state: State, read: Iterable[Photo]) -> Change:
         ):
             continue
         if known.fingerprint in (None, photo.fingerprint):
-            photos[photo.id] = replace(
-                known, digest=photo.digest, fingerprint=photo.fingerprint, captured=photo.captured
-            )
+            photos[photo.id] = replace(photo, size=known.size, modified=known.modified)
         else:
             photos[photo.id] = replace(known, missing_from=next_id, modified=-1)
             photos[next_id] = replace(photo, id=next_id)
             next_id += 1
-    return Change(photos=photos)
+    return _with_turned_marks(state, photos)
 
 
 def suspects(state: State) -> list[Photo]:
@@ -104,7 +103,19 @@ def reunite(state: State, protected: Collection[int] = (), unreadable: Collectio
                 ):
                     photos[new.id], photos[old.id] = None, replace(new, id=old.id)
                     break
-    return Change(photos=photos)
+    return _with_turned_marks(state, photos)
+
+
+def _with_turned_marks(state: State, photos: dict[int, Photo | None]) -> Change:
+    """A viewer turns a photo by changing its EXIF orientation. Marks stay on their pixels."""
+    marks = {}
+    for key in photos.keys() & state.marks.keys():
+        old, new = state.photos[key].orientation, (photo := photos[key]) and photo.orientation
+        if old and new and old != new:
+            marks[key] = tuple(
+                RegionMark(m.class_id, *reorient(m.x, m.y, old, new), m.present) for m in state.marks[key]
+            )
+    return Change(photos=photos, marks=marks)
 
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:

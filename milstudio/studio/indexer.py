@@ -62,7 +62,7 @@ class Indexer:
         self.skipped: dict[int, str] = {}  # with the reason
         self.lacks_weights = False
         self.indexed: Event[[]] = Event()
-        self.lane = Lane("indexer", post)
+        self.lane = Lane("indexer", post, heavy=False)
         self._document, self._source = document, source
         self._settings = document.state.settings.features
         self._queue = _Queue([])
@@ -122,6 +122,8 @@ class Indexer:
                 except WeightsError as error:
                     outcomes.append((photo, error.with_traceback(None)))
 
+        if self._source.can_analyse(settings):  # else asking for the weights need not wait for compiling
+            runtime.prepare()
         self._recall(queue, settings)
         with ThreadPoolExecutor(runtime.cores(), "milstudio index") as pool:
             workers = [pool.submit(work) for _ in range(runtime.cores())]

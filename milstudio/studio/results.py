@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from milstudio.storage.names import guard_cell, join_labels
 from milstudio.storage.records import Origin, Photo, PhotoClass
@@ -55,8 +55,12 @@ def results(state: State, predictions: Predictions, skipped: Iterable[int] = ())
 
 def best_results(state: State, predictions: Predictions, classes: Mapping[int, PhotoClass]) -> list[Result]:
     """The best of a model's `classes` for each photo that has a prediction, whatever its label."""
-    predicted = ((photo, predictions.of(photo.id)) for photo in _by_name(state))
-    return [Result(photo, (classes[own.best],), PREDICTED, own) for photo, own in predicted if own]
+    found = []
+    for photo in _by_name(state):
+        if own := predictions.of(photo.id):
+            of_best = replace(own, confidence=own.scores[own.best])  # with several labels it was the set's
+            found.append(Result(photo, (classes[own.best],), PREDICTED, of_best))
+    return found
 
 
 def table_text(

@@ -12,7 +12,7 @@ from milstudio.storage.project import Project
 from milstudio.storage.records import Settings
 from milstudio.storage.scan import Listing, scan
 from milstudio.storage.state import Change, State
-from milstudio.studio import identity
+from milstudio.studio import identity, runtime
 from milstudio.studio.document import Document
 from milstudio.studio.events import Event, Post
 from milstudio.studio.indexer import Indexer
@@ -83,6 +83,7 @@ class Session:
         for lane in (self.indexer.lane, self.trainer.sorting_lane, self.trainer.saliency_lane):
             self._watch(lane)
         self._scanner = self.lane("scanner", heavy=False)
+        self._preparer = self.lane("preparer")
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
         self.source.lend(self.state)
@@ -104,6 +105,7 @@ class Session:
         return any(lane.busy for lane in self._lanes) or not self.document.all_saved
 
     def start(self) -> None:
+        self._preparer.submit(runtime.prepare)
         self.indexer.start(self.trainer.visible)
 
     def do(self, change: Change) -> None:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from milstudio.arrays import Pixels
-from milstudio.errors import PhotoError
+from milstudio.errors import PhotoError, WeightsError
 from milstudio.storage.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
 from milstudio.storage.cache import Cache
 from milstudio.storage.records import Photo
@@ -15,6 +15,7 @@ from milstudio.studio import runtime
 from milstudio.vision.formats import is_video
 from milstudio.vision.reader import decode_jpeg, decode_photo, encode_jpeg, failure_reason, read_photo
 from milstudio.vision.regions import Analysis, FeatureSettings, Regions
+from milstudio.vision.weights import find_weights
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Identity:
     digest: str
     fingerprint: str
     captured: str | None
+    orientation: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ def study(
     decoded = decode_photo(path)
     analysis = _analyse(decoded.pixels, settings, weights) if settings else None
     return Study(
-        Identity(digest or _digest(path), decoded.fingerprint, decoded.captured),
+        Identity(digest or _digest(path), decoded.fingerprint, decoded.captured, decoded.orientation),
         encode_jpeg(decoded.pixels),
         analysis,
     )
@@ -64,6 +66,12 @@ class Source:
     def lend(self, state: State) -> None:
         """Take note of the thumbnails that stand in for borrowed photos."""
         self._borrowed.update({state.photos[key].digest: jpeg for key, jpeg in state.thumbnails.items()})
+
+    def can_analyse(self, settings: FeatureSettings) -> bool:
+        try:
+            return settings.kind != "deep" or find_weights(self.weights) is not None
+        except WeightsError:
+            return False
 
     def identify(self, photo: Photo) -> Photo:
         return self._recognise(photo) or self._note(photo, None, study(self.root / photo.path, None))
@@ -192,6 +200,7 @@ def _digest(path: Path) -> str:
 
 
 def _analyse(pixels: Pixels, settings: FeatureSettings, weights: Path | None) -> Analysis:
+    network = runtime.load_network(weights) if settings.kind == "deep" else None
     from milstudio.vision.analysis import analyse
 
-    return analyse(pixels, settings, runtime.load_network(weights) if settings.kind == "deep" else None)
+    return analyse(pixels, settings, network)

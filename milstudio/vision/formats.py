@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from milstudio.errors import PhotoError
+from milstudio.errors import PhotoError, install_command
 
 PHOTO_SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .mpo .png .tif .tiff .webp .avif .bmp .gif .heic .heif .hif".split()
@@ -65,7 +65,7 @@ def _open_heif(file: BinaryIO, path: Path) -> Image.Image:
     try:
         from pillow_heif import HeifImageFile
     except ImportError:
-        raise PhotoError(str(path), "HEIC needs an extra: pip install pillow-heif") from None
+        raise PhotoError(str(path), f"HEIC needs an extra: {install_command('pillow-heif')}") from None
     file.seek(0)
     opener: Callable[[BinaryIO], Image.Image] = HeifImageFile
     return opener(file)
@@ -76,7 +76,7 @@ def _open_raw(file: BinaryIO, path: Path) -> Image.Image:
     try:
         import rawpy
     except ImportError:
-        raise PhotoError(str(path), "camera RAW needs an extra: pip install rawpy") from None
+        raise PhotoError(str(path), f"camera RAW needs an extra: {install_command('rawpy')}") from None
     try:
         with rawpy.imread(file) as raw:
             preview = raw.extract_thumb().data

@@ -20,6 +20,7 @@ from milstudio.vision.depth import is_plain, make_plain, scale_clear_colour
 from milstudio.vision.formats import (
     open_image,
 )
+from milstudio.vision.orientation import TURNS, orientation_of
 
 WORKING_SIDE = 256
 MAX_PIXELS = 300_000_000
@@ -30,15 +31,6 @@ _decoding = Budget(100_000_000)  # pixels held by all threads together
 
 
 _BICUBIC = Image.Resampling.BICUBIC
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 @dataclass(frozen=True)
@@ -50,6 +42,7 @@ class Decoded:
     height: int
     fingerprint: str  # of the stored pixels, so an edit of the metadata leaves it alone
     captured: str | None  # ISO 8601, in the camera's local time
+    orientation: int  # the EXIF tag that was applied
 
 
 def read_photo(path: str | os.PathLike[str], max_side: int | None = WORKING_SIDE) -> Pixels:
@@ -143,16 +136,16 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None) -> 
     captured = _capture_time(image)
     image.load()
     # Asked after loading, because Pillow turns a TIFF upright itself and then drops the tag.
-    orientation = _orientation(image)
+    orientation = orientation_of(image)
     if image.format == "TIFF":
         size = image.size
     small = _shrunk(image, size if max_side is None else _fitted(size, max_side))
     fingerprint = hashlib.sha256(repr(size).encode() + small.tobytes()).hexdigest()[:32]
     small = _to_srgb(small, image.info.get("icc_profile"))
-    if orientation in _TURNS:
-        small = small.transpose(_TURNS[orientation])
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
     width, height = size[::-1] if 5 <= orientation <= 8 else size
-    return Decoded(np.array(small), width, height, fingerprint, captured)
+    return Decoded(np.array(small), width, height, fingerprint, captured, orientation)
 
 
 def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
@@ -166,12 +159,6 @@ def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 def _fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
     scale = min(1.0, max_side / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def _orientation(image: Image.Image) -> int:
-    with contextlib.suppress(Exception):  # damaged EXIF does not spoil the pixels
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return 1
 
 
 def _capture_time(image: Image.Image) -> str | None:

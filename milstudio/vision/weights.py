@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import textwrap
 import threading
 import time
 from collections.abc import Callable
@@ -90,7 +91,10 @@ def download_weights() -> Path:
 
 def _require_network() -> None:
     """Fail within seconds, where the hub's client would retry for minutes."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    if constants.HF_HUB_OFFLINE:
+        raise WeightsError(f"deep features need one download of {REPOSITORY}, which HF_HUB_OFFLINE forbids")
 
     def wait(seconds: float) -> None:
         checkpoint()
@@ -129,4 +133,4 @@ def _in_background(call: Callable[[], Result], wait: Callable[[float], None]) ->
 
 
 def _first_line(error: Exception) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:120]
+    return textwrap.shorten((str(error).strip().splitlines() or [type(error).__name__])[0], 160)

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -117,6 +120,7 @@ def test_evaluate_takes_a_bag_file(tmp_path):
         ("evaluate {photos} --learner migraph", "for bag files"),
         ("evaluate {tmp}/gone", "gone"),
         ("export {photos}", "required"),
+        ("export {photos} --csv {tmp}/a.csv --short-names", "is for --xmp"),
     ],
 )
 def test_a_mistake_gets_one_clear_line(photos, model, tmp_path, line, message):
@@ -150,3 +154,24 @@ def test_help_loads_nothing_slow():
     outcome = python("-X", "importtime", "-m", "milstudio", "--help")
     assert "predict" in outcome.out
     assert not any(name in outcome.err for name in ("numpy", "PySide6", "PIL"))
+
+
+def test_a_closed_pipe_does_not_stop_the_files_from_being_written(photos, model, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "milstudio", "predict", model, photos, "--saliency", tmp_path]
+    with os.fdopen(writer, "wb") as pipe:
+        assert subprocess.run(command, stdout=pipe, stderr=pipe, timeout=300).returncode == 0
+    assert len(files_in(tmp_path)) == 3 * 18
+
+
+def test_with_several_labels_predict_gives_the_confidence_of_the_class_that_it_names(photos, tmp_path):
+    run("train", photos, *CLASSIC, "--multi-label", "-o", tmp_path / "m")
+    (row,) = run("predict", tmp_path / "m", collection(tmp_path / "new", ["yellow"], 1)).rows.values()
+    assert row["confidence"] == row[f"score:{row['label']}"]
+
+
+def test_photos_without_any_class_are_copied_as_unsure(photos, tmp_path):
+    (tmp_path / "t.csv").write_text("path,label\nred/0.jpg,red\n")
+    run("export", photos, *CLASSIC, "--labels", tmp_path / "t.csv", "--folders", tmp_path / "out")
+    assert (len(files_in(tmp_path / "out/red")), len(files_in(tmp_path / "out/_unsure"))) == (1, 17)

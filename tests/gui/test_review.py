@@ -1,6 +1,7 @@
 import csv
 import shutil
 
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
@@ -169,3 +170,32 @@ def test_a_model_sorts_another_folder_and_learns_on_there(user, photos, pick, tm
     assert len(user.grid.photos) == 10
     user.teach("windmill", count=1)
     assert user.predicted("windmill7") == "windmill"
+
+
+@pytest.mark.parametrize("learner", ["HSR-MIL", "ConMIL"])
+def test_a_wrong_label_is_scored_by_the_other_labels(user, photos, learner):
+    user.open(photos)
+    user.choose(user.sort.learner, learner)
+    user.teach("fish", "tool", count=5)
+    user.select("tool7")
+    user.type("1")
+    user.select("tool7")
+    user.settle()
+    assert user.inspector.scores.rows[0][0].name == "tool"
+    assert "scored by the other labels" in user.inspector.caption.text()
+
+
+def test_accepted_predictions_are_counted_apart_from_labels(user, photos):
+    user.open(photos)
+    user.teach("fish", "tool", "windmill")
+    user.menu("Select all")
+    user.press(Qt.Key.Key_Return)
+    user.settle()
+    assert [(row.count, row.accepted) for row in user.sort.classes.rows.values()] == [(3, 5)] * 3
+
+
+def test_the_demo_writes_no_sidecars_into_the_installation(user):
+    user.window.open_demo()
+    user.settle()
+    user.menu("Keywords in XMP")
+    assert "part of the installed app" in user.dismiss()

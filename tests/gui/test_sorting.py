@@ -261,3 +261,10 @@ def test_the_main_thread_never_decodes_or_trains(user, photos, monkeypatch):
     user.settle()
     assert threads
     assert threading.main_thread() not in threads
+
+
+def test_typing_completes_the_start_of_a_name_and_adds_any_other(user, photos):
+    user.open(photos)
+    user.select("fish0")
+    user.type("/sunfish\n/sun\n/fish\n")
+    assert user.labels() == {"fish0": "sunfish", "fish1": "sunfish", "fish2": "fish"}

@@ -1,14 +1,18 @@
-"""Files of format 1, which every later version must open whole. Never write the fixtures anew."""
+"""Files of each format, which every later version must open whole. Never write the fixtures anew."""
 
 import shutil
 from dataclasses import replace
 
+import pytest
+
+from milstudio.storage.database import FORMAT_VERSION
 from milstudio.storage.model_file import read_model
+from milstudio.storage.project import read_project
 from milstudio.storage.records import PhotoClass, RegionMark, Settings
 from milstudio.vision.regions import FeatureSettings
 from tests.support.commands import run
 from tests.support.driver import opened
-from tests.support.fuzzing import FIXTURES, MODEL, PROJECT
+from tests.support.fuzzing import FIXTURES, MODEL
 
 SETTINGS = Settings(FeatureSettings("classic", 6, (0, 5, 0, 0)), "hsr", False, "object", 1.5, 0.5, 3)
 CLASSES = (PhotoClass(1, "blue", "#e69f00", "1"), PhotoClass(2, "red", "#56b4e9", "2"))
@@ -28,12 +32,16 @@ def test_a_model_of_format_1_opens_whole():
     assert [row["label"] for path, row in rows.items() if "/" in path] == ["blue"] * 3 + ["red"] * 3
 
 
-def test_a_project_of_format_1_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, version):
     root = shutil.copytree(FIXTURES / "format-1-photos", tmp_path / "photos", copy_function=shutil.copyfile)
     (root / ".milstudio").mkdir()
-    shutil.copyfile(PROJECT, root / ".milstudio/project.sqlite")
-    with (root / "red/0.jpg").open("ab") as file:
-        file.write(b"other bytes, the same pixels")
+    fixture = FIXTURES / f"format-{version}.sqlite"
+    file = shutil.copyfile(fixture, root / ".milstudio/project.sqlite")
+    assert len(read_project(root).labels) == 10
+    assert file.read_bytes() == fixture.read_bytes()  # reading upgrades nothing
+    with (root / "red/0.jpg").open("ab") as photo:
+        photo.write(b"other bytes, the same pixels")
     with opened(root) as session:
         state = session.state
         assert state.settings == replace(SETTINGS, learner="conmil", several=True, focus="context")
@@ -57,3 +65,4 @@ def test_a_project_of_format_1_opens_whole_and_finds_its_photos_by_their_pixels(
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
         assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]
         assert (state.next_class, len(state.thumbnails), len(session.trainer.sorting.photos)) == (6, 4, 8)
+    assert read_project(root) == state

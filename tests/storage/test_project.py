@@ -78,7 +78,7 @@ def test_a_damaged_project_is_kept_aside_and_the_newest_sound_backup_restored(ro
 
 
 def test_a_newer_project_is_refused_untouched(root, file):
-    tamper(file, "PRAGMA user_version = 2")
+    tamper(file, "PRAGMA user_version = 99")
     before = file.read_bytes()
     with pytest.raises(StorageError, match="newer MIL Studio") as caught:
         load(root)

@@ -148,7 +148,10 @@ def test_one_bad_file_does_not_stop_an_export(tmp_path):
     run("export", root, "--features", "classic", "--masks", tmp_path / "masks")
     (root / "blue/0.jpg.xmp").write_text("<cut")
     outcome = attempt("export", root, "--features", "classic", "--xmp")
-    assert (outcome.code, outcome.err.splitlines()[-1]) == (1, "milstudio: wrote 3, and could not write 1")
+    assert (outcome.code, outcome.err.splitlines()[-1]) == (
+        1,
+        "milstudio: exported 3 sidecars, and could not write 1",
+    )
 
 
 @pytest.mark.parametrize("kind", ["folders", "masks", "sidecars"])

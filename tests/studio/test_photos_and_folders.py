@@ -7,10 +7,14 @@ import sqlite3
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
+from milstudio import read_photo
 from milstudio.storage.project import read_project
+from milstudio.storage.records import RegionMark
+from milstudio.studio import edits
 from tests.support.commands import refusal, run, table
 from tests.support.driver import Driver, labels_of, opened
 from tests.support.photos import collection, save, scene
@@ -189,3 +193,23 @@ def test_a_name_that_is_not_utf_8_is_labelled_exported_and_imported(root, tmp_pa
         "3 photos of 3 classes"
         in run("train", root, "--labels", tmp_path / "a.csv", "-o", tmp_path / "m").err
     )
+
+
+@pytest.mark.parametrize(("old", "new"), [(1, 6), (6, 1), (2, 7), (8, 5), (3, 4)])
+def test_a_mark_stays_on_its_pixels_when_a_viewer_turns_the_photo(tmp_path, old, new):
+    def turn(orientation):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        Image.fromarray(scene("red", 0, at=(0.2, 0.3))).save(tmp_path / "a.png", exif=exif)
+        red = read_photo(tmp_path / "a.png").astype(int) @ (1, -1, 0) > 100
+        y, x = (np.argwhere(red).mean(axis=0) + 0.5) / red.shape
+        return float(x), float(y)
+
+    mark = RegionMark(1, *turn(old), True)
+    with opened(tmp_path, live=False) as session:
+        session.label("red", "a.png")
+        session.do(edits.set_marks(session.state, session.photo("a.png"), [mark], "mark"))
+    expected = turn(new)
+    with opened(tmp_path, live=False) as session:
+        ((moved,),) = session.state.marks.values()
+    assert (moved.x, moved.y) == pytest.approx(expected)

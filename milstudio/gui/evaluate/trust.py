@@ -11,6 +11,8 @@ from milstudio.gui.text import LEARNER_NAMES, counted
 from milstudio.gui.widgets import button, column, configured, label, row
 from milstudio.learners.report import Report
 
+_FEW_TESTS = 100
+
 
 class Trust(QFrame):
     """Always of the learner that sorts, since it is its predictions that would be accepted."""
@@ -50,9 +52,11 @@ class Trust(QFrame):
         rate = min((right + 1) / (tested + 2), 0.99)
         worth = f"at about {rate:.0%} right" if tested else "but no tested label was that sure"
         photos = f"{counted(count, 'unlabelled photo')} {'is' if count == 1 else 'are'}"
-        self.promise.setText(f"Above {percent}% confidence, {photos} sorted {worth}.")
+        sorted_ = f"{photos} sorted {worth}" if count else "there is no unlabelled photo"
+        self.promise.setText(f"Above {percent}% confidence, {sorted_}.")
         learner, labels = LEARNER_NAMES[self._desk.state.settings.learner], counted(tested, "tested label")
-        self._evidence.setText(f"{learner} was that sure of {labels}, and right on {right:,}.")
+        caution = " The estimate allows for so few tests." if count and 0 < tested < _FEW_TESTS else ""
+        self._evidence.setText(f"{learner} was that sure of {labels}, and right on {right:,}.{caution}")
         self._button.setEnabled(count > 0)
 
     def _accept(self) -> None:

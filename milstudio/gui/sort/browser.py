@@ -38,6 +38,7 @@ class Browser(QWidget):
         self._desk, self._grid, self._hint = desk, grid, hint
         self.excursion = ""  # the title of a list that stands in for the filter's
         self.folders: list[str] = []
+        self._partly_indexed = False  # when the photos were last sorted
         self._quick, self._slow = desk.session.lane("order", heavy=False), desk.session.lane("ranking")
         self.show_box = combo(((one.value, one) for one in Show), self.refresh, "Which photos to show")
         self.class_box = combo([], self.refresh, "Only photos labelled or predicted as this class")
@@ -79,13 +80,19 @@ class Browser(QWidget):
 
     @property
     def note(self) -> str:
-        return _NOTES.get(self.order_box.currentData(), "")
+        order = self.order_box.currentData()
+        if order is Order.SUGGESTED and self._partly_indexed:
+            return "Suggestions come from the photos that are indexed so far. Press N later for better ones."
+        return _NOTES.get(order, "") if self._desk.state.classes else ""
 
     def sort_by(self, order: Order) -> None:
         choose(self.order_box, order)
         self.refresh()
+        self._hint()
 
     def refresh(self) -> None:
+        done, total = self._desk.session.indexer.progress
+        self._partly_indexed = done < total
         self._arrange(lambda photos: self._show(photos, ""))
 
     def select_burst(self) -> None:

@@ -1,7 +1,6 @@
 """The list of classes, and all that can be done to one."""
 
 import functools
-from collections import Counter
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
@@ -23,7 +22,7 @@ from milstudio.gui.painting import CENTRE, RIGHT, SMOOTH, draw_box, draw_chip, d
 from milstudio.gui.text import literal, tooltip
 from milstudio.gui.theme import colours
 from milstudio.gui.widgets import STRETCH, action, button, clear, column, configured, label, panel
-from milstudio.storage.records import PhotoClass
+from milstudio.storage.records import Label, Origin, PhotoClass
 from milstudio.studio import edits
 
 _MENU_WIDTH = 24
@@ -34,7 +33,7 @@ class ClassRow(QAbstractButton):
 
     def __init__(self, one: PhotoClass) -> None:
         super().__init__()
-        self.of, self.count = one, 0
+        self.of, self.count, self.accepted = one, 0, 0
         self.setText(literal(one.name))
         self.setToolTip(
             tooltip(f"Label the selection as “{one.name}”" + (f" (key {one.key})" if one.key else ""))
@@ -60,7 +59,8 @@ class ClassRow(QAbstractButton):
             if self.underMouse() or self.hasFocus():
                 draw_box(painter, box, colours().raised)
             draw_chip(painter, QRectF(4, 4, side, side), self.of.key, self.of.colour)
-            text, count = box.adjusted(side + 12, 0, -_MENU_WIDTH, 0), f"{self.count:,}"
+            text = box.adjusted(side + 12, 0, -_MENU_WIDTH, 0)
+            count = f"{self.count:,}" + (f" +{self.accepted:,}" if self.accepted else "")
             draw_text(painter, text, count, colours().muted, RIGHT)
             draw_text(
                 painter,
@@ -146,11 +146,10 @@ class ClassPanel(QWidget):
         self.menu_for(shown.of).popup(shown.mapToGlobal(point))
 
     def _count(self) -> None:
-        kinds = Counter(self._desk.state.labels.values())
+        counts = self._desk.state.label_counts()
         for key, shown in self.rows.items():
-            shown.count = sum(
-                count for labels, count in kinds.items() if any(one.class_id == key for one in labels)
-            )
+            shown.accepted = counts[Label(key, Origin.ACCEPTED)]
+            shown.count = sum(counts[Label(key, origin)] for origin in Origin) - shown.accepted
             shown.update()
 
     def _ask_name(self, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:

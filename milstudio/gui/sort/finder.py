@@ -51,18 +51,18 @@ class Finder(QFrame):
         return True
 
     def _fill(self) -> None:
-        typed = comparable(self.field.text())
-        found = [one for one in self._desk.state.ordered_classes() if typed in comparable(one.name)]
-        found.sort(
-            key=lambda one: (comparable(one.name) != typed, not comparable(one.name).startswith(typed))
-        )
+        """Enter takes the first row, so "flower" must offer a new class before "sunflower"."""
+        text, typed = self.field.text().strip(), comparable(self.field.text())
+        names = {one: comparable(one.name) for one in self._desk.state.ordered_classes()}
+        found = [one for one in names if typed in names[one]]
+        found.sort(key=lambda one: (names[one] != typed, not names[one].startswith(typed)))
         self._list.clear()
         for one in found:
             QListWidgetItem(swatch(one.colour), one.name, self._list).setData(_NAME, one.name)
-        if typed and not (found and comparable(found[0].name) == typed):
-            QListWidgetItem(f"Add the class “{self.field.text().strip()}”", self._list).setData(
-                _NAME, self.field.text()
-            )
+        if typed and typed not in names.values():
+            new = QListWidgetItem(f"Add the class “{text}”")
+            new.setData(_NAME, text)
+            self._list.insertItem(sum(name.startswith(typed) for name in names.values()), new)
         self._list.setCurrentRow(0)
 
     def _choose(self, item: QListWidgetItem | None) -> None:

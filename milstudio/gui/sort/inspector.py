@@ -125,7 +125,8 @@ class Inspector(QSplitter):
         automatic = shown and self.class_box.currentIndex() == 0
         self.class_box.setItemText(0, f"Auto: {desk.names([shown or 0])}" if automatic else "Auto")
         self._prediction = desk.session.trainer.predictions.of(desk.photo or 0)
-        self.scores.show_scores(self._prediction.scores if self._prediction else {}, desk.state.classes)
+        scores = self._second_opinion() or (self._prediction.scores if self._prediction else {})
+        self.scores.show_scores(scores, desk.state.classes)
         self.reasons.explain(self.loader.detail, shown, region)
         self._describe(-1, -1)
 
@@ -148,6 +149,9 @@ class Inspector(QSplitter):
             layers.numbers = detail.region_probabilities(shown)
         return layers
 
+    def _second_opinion(self) -> dict[int, float]:
+        return self.loader.detail.second_opinion if self.loader.detail else {}
+
     def _only_a_guess(self) -> bool:
         """The map of an unsure guess is dark, just when the photo has to be seen to be labelled."""
         photo = self._desk.photo or 0
@@ -165,6 +169,7 @@ class Inspector(QSplitter):
         elif photo := desk.state.photos.get(desk.photo or 0):
             prediction = desk.session.trainer.predictions.of(photo.id)
             note = "  ·  unlike any class" if prediction and prediction.unlike else ""
+            note = "  ·  scored by the other labels" if self._second_opinion() else note
             text, room = printable(photo.path) + note, max(self.caption.width(), 200)
             self.caption.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, room))
         else:

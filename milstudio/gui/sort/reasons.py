@@ -18,7 +18,7 @@ from milstudio.studio.findings import ConceptReasons, Crop, Detail
 
 Found = TypeVar("Found")
 _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
-_NEEDS_CLASSES = "The labelled photos that best rebuild this one appear here once two classes have labels."
+_NEEDS_CLASSES = "The labelled photos that best rebuild this one appear here once two classes are learned."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
 

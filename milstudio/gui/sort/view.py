@@ -166,7 +166,7 @@ class SortView(QWidget):
                 "No": self._decline,
             }
             advice = Advice("These photos are in subfolders. Are the folder names their classes?", answers)
-        if not advice and browser.note and desk.state.classes:
+        if not advice and browser.note:
             advice = Advice(browser.note)
         self.banner.advise(
             advice or next_step(desk, lambda: browser.sort_by(Order.SUGGESTED), demo=self._demo)
