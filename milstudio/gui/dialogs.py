@@ -56,7 +56,13 @@ def ask(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]])
 
 
 def pick_folder(parent: QWidget, title: str) -> Path | None:
-    return Path(name) if (name := QFileDialog.getExistingDirectory(parent, title)) else None
+    """Not `getExistingDirectory`, which can return the parent of a path that was typed quickly."""
+    asking = QFileDialog(parent, title)
+    asking.setFileMode(QFileDialog.FileMode.Directory)
+    asking.setOption(QFileDialog.Option.ShowDirsOnly)
+    chosen = asking.selectedFiles() if asking.exec() else []
+    asking.deleteLater()
+    return Path(chosen[-1]) if chosen else None
 
 
 def pick_file(parent: QWidget, title: str, kinds: str) -> Path | None:
