@@ -1,7 +1,7 @@
 """How well saliency maps match the object masks of MSRC, trained on photo labels alone."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -98,34 +98,24 @@ def correct(lesson: Lesson, student: Student[ConMIL], cases: Sequence[Case]) -> 
     """Mark the ten regions of each class's training photos that are most wrong, going by the masks."""
     marks: dict[int, list[RegionMark]] = {}
     for class_id in student.class_ids:
-        errors = []
-        for case in (case for case in cases if case.class_id == class_id):
-            regions = case.analysis.parts.region_map
-            areas = np.bincount(regions.ravel())
-            truth = (
-                np.bincount(
-                    regions.ravel(), cv2.resize(case.mask.astype(np.float32), regions.shape[::-1]).ravel()
-                )
-                / areas
-            )
-            shown = (
-                np.bincount(
-                    regions.ravel(), draw(student, case.analysis, class_id, regions.shape).ravel() / 255
-                )
-                / areas
-            )
-            for share, value, area, (x, y) in zip(
-                truth, shown, areas, region_centres(case.analysis.parts), strict=True
-            ):
-                if abs(share - 0.5) > 0.3:
-                    errors.append(
-                        (abs(share - value) * area, case.photo, RegionMark(class_id, x, y, share > 0.5))
-                    )
+        errors = [error for case in cases if case.class_id == class_id for error in _errors(student, case)]
         for _, photo, mark in sorted(errors, key=lambda error: -error[0])[:CORRECTIONS]:
             marks.setdefault(photo, []).append(mark)
-    return Lesson(
-        replace(lesson.state, marks={photo: tuple(own) for photo, own in marks.items()}), lesson.regions
-    )
+    state = replace(lesson.state, marks={photo: tuple(own) for photo, own in marks.items()})
+    return Lesson(state, lesson.regions)
+
+
+def _errors(student: Student[ConMIL], case: Case) -> Iterator[tuple[float, int, RegionMark]]:
+    """For each region that is plainly object or background: the pixels that are wrong, and its mark."""
+    regions = case.analysis.parts.region_map
+    areas = np.bincount(regions.ravel())
+    mask = cv2.resize(case.mask.astype(np.float32), regions.shape[::-1])
+    drawn = draw(student, case.analysis, case.class_id, regions.shape) / 255
+    truth, shown = (np.bincount(regions.ravel(), plane.ravel()) / areas for plane in (mask, drawn))
+    centres = region_centres(case.analysis.parts)
+    for share, value, area, (x, y) in zip(truth, shown, areas, centres, strict=True):
+        if abs(share - 0.5) > 0.3:
+            yield abs(share - value) * area, case.photo, RegionMark(case.class_id, x, y, share > 0.5)
 
 
 def load_cases(photos: PhotoSet, masks: Path) -> dict[int, Case]:

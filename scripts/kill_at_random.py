@@ -62,15 +62,16 @@ def save(folder: Path, confirm: Say) -> None:
         run("train", folder / "photos", "--features", "classic", "-o", folder / "model")
 
 
+def exports(folder: Path) -> list[list[object]]:
+    """The arguments of each kind of export."""
+    targets = {"--csv": "table", "--folders": "copies", "--masks": "masks"}
+    ways = [["--xmp"], *([flag, folder / name] for flag, name in targets.items())]
+    return [["export", folder / "photos", "--features", "classic", "--overwrite", *way] for way in ways]
+
+
 def export(folder: Path, confirm: Say) -> None:
-    ways = [
-        ["--csv", folder / "table"],
-        ["--folders", folder / "copies"],
-        ["--xmp"],
-        ["--masks", folder / "masks"],
-    ]
     while True:
-        run("export", folder / "photos", "--features", "classic", "--overwrite", *random.choice(ways))
+        run(*random.choice(exports(folder)))
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(folder / "copies")
 
@@ -106,13 +107,8 @@ def check(folder: Path, work: Callable[[Path, Say], None], confirmed: int) -> No
     for sidecar in photos.glob("*/*.xmp"):
         assert sidecar.parent.name in ElementTree.parse(sidecar).getroot().itertext()
     if work in (save, export) and any(folder.rglob(f"{PARTIAL_PREFIX}*")):
-        for how in (
-            ["--csv", folder / "table"],
-            ["--folders", folder / "copies"],
-            ["--xmp"],
-            ["--masks", folder / "masks"],
-        ):
-            run("export", photos, "--features", "classic", "--overwrite", *how)
+        for arguments in exports(folder):
+            run(*arguments)
     assert not any(folder.rglob(f"{PARTIAL_PREFIX}*"))
 
 
@@ -146,9 +142,7 @@ def main() -> None:
         photos = collection(scratch / "photos", NAMES)
         run("export", photos, "--features", "classic", "--masks", scratch / "warm")
         runtime.prepare()
-        for _, work in zip(
-            range(arguments.kills), itertools.cycle((label, index, save, export)), strict=False
-        ):
+        for work in itertools.islice(itertools.cycle((label, index, save, export)), arguments.kills):
             shutil.copytree(photos, scratch / "trial/photos")
             kill_once(scratch / "trial", work, dice.uniform(0, 0.4), seen)
             shutil.rmtree(scratch / "trial")

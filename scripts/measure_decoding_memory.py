@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from milstudio import MilStudioError, read_photo
 
@@ -22,11 +23,14 @@ PHOTOS: dict[str, tuple[str, tuple[int, int], dict[str, Any]]] = {
     "200 MP 16-bit.png": ("I;16", (16320, 12240), {"compress_level": 1}),
     "200 MP.tif": ("RGB", (16320, 12240), {"compression": "tiff_lzw"}),
     "63 MP.webp": ("RGB", (9200, 6900), {"method": 0}),
+    "200 MP.avif": ("RGB", (16320, 12240), {"speed": 10}),
+    "200 MP.heic": ("RGB", (16320, 12240), {"tile_size": 512, "enc_params": {"preset": "ultrafast"}}),
     "400 MP.png": ("1", (20000, 20000), {}),
 }
 
 
 def write(path: Path) -> None:
+    register_heif_opener()
     mode, size, options = PHOTOS[path.name]
     Image.new(mode, size, 1).save(path, **options)
 

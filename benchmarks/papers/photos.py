@@ -39,9 +39,8 @@ def load(setup: Setup, name: str, features: str) -> Photos:
     """The photos in a folder's class subfolders; in quick mode, every fifth."""
     options = Options(features, jobs=setup.jobs)
     with contextlib.closing(Folder(setup.data / name, options, Console(), project=False)) as folder:
-        photos = sorted(folder.state.photos.values(), key=lambda photo: photo.path)[
-            :: 5 if setup.quick else 1
-        ]
+        photos = sorted(folder.state.photos.values(), key=lambda photo: photo.path)
+        photos = photos[::5] if setup.quick else photos
         folder.state.photos = {photo.id: photo for photo in photos}
         folder.index()
         settings = folder.state.settings

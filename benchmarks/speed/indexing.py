@@ -1,6 +1,7 @@
 """Indexing, everything included, against the one step that it cannot do without."""
 
 import contextlib
+import functools
 import importlib.util
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -81,6 +82,5 @@ def _forward(thumbnails: Sequence[Pixels]) -> float:
 
         list(parallel_map(forward, inputs, runtime.cores() // threads))
 
-    return min(seconds(lambda threads=threads: run(threads), 2) for threads in (1, runtime.cores())) / len(
-        inputs
-    )
+    times = [seconds(functools.partial(run, threads), 2) for threads in (1, runtime.cores())]
+    return min(times) / len(inputs)

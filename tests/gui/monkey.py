@@ -29,7 +29,7 @@ def rampage(window, seed, steps):
     rng, errors = random.Random(seed), []
     window.workspace.session.failed.connect(errors.append)
     nothing = {
-        "getExistingDirectory": lambda *_: "",
+        "exec": lambda _: 0,
         "getOpenFileName": lambda *_: ("", ""),
         "getSaveFileName": lambda *_: ("", ""),
     }

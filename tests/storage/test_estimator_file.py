@@ -26,7 +26,10 @@ def test_files_of_format_1_still_open_and_predict_the_same(name):
     learner = load_learner(FIXTURES / f"learner-v1-{name}.zip")
     bags = [Bag(np.array(bag), shared=np.ones(1)) for bag in EXPECTED["bags"]]
     assert learner.classes_.tolist() == ["ant", "bee"]
-    np.testing.assert_allclose(learner.predict_proba(bags), EXPECTED["probabilities"][name], atol=0.03)
+    np.testing.assert_allclose(learner.class_scores(bags), EXPECTED["scores"][name], atol=1e-3)
+    # Calibration is fitted on loading, so a better one may change how sure it is, but not of what.
+    best = np.argmax(EXPECTED["probabilities"][name], axis=1)
+    np.testing.assert_array_equal(learner.predict_proba(bags).argmax(axis=1), best)
 
 
 def test_weights_shared_features_groups_sets_marks_and_a_drawn_seed_are_kept(path):
