@@ -1,9 +1,10 @@
 """Drive one window with keys and the scroll bar, and print the worst of each time as JSON."""
 
+import contextlib
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
@@ -32,6 +33,7 @@ class Driver:
         thumbnails = self.workspace.desk.thumbnails
         self.wait(lambda: all(thumbnails.get(self.session.state.photos[key]) for key in self.grid.visible()))
         self._beat, self._heart = 0.0, QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._stall = ""
         self._heart.timeout.connect(self._on_beat)
 
     def note(self, name: str, value: float) -> None:
@@ -47,8 +49,8 @@ class Driver:
         loop.exec()
         timer.stop()
 
-    def watch(self) -> None:
-        self._beat = time.perf_counter()
+    def watch(self, phase: str = "") -> None:
+        self._beat, self._stall = time.perf_counter(), f"Longest stall of the main thread{phase}"
         self._heart.start()
 
     def settle(self) -> None:
@@ -71,27 +73,31 @@ class Driver:
         self.note("It is on disk", time.perf_counter() - started)
         return started
 
-    def label_and_learn(self, learner: str) -> None:
-        trainer, loader, seen = self.trainer, self.workspace.sort.inspector.loader, {}
-        before = trainer.saliency
+    @contextlib.contextmanager
+    def predicting_visible(self) -> Iterator[Callable[[], bool]]:
+        """Gives a test of whether every photo now on screen has had a new prediction."""
+        predictions, renewed = self.trainer.predictions, set()
+        update = predictions.update
+        predictions.update = lambda batch: (update(batch), renewed.update(batch.photos))
+        yield lambda: renewed.issuperset(self.grid.visible())
+        del predictions.update
 
-        def on_batch(photos: set[int]) -> None:
-            waiting.difference_update(photos)
-            if not waiting:
-                seen.setdefault("visible", time.perf_counter())
+    def label_and_learn(self, learner: str) -> None:
+        trainer, inspector, seen = self.trainer, self.workspace.sort.inspector, {}
+        loader, before = inspector.loader, trainer.saliency
 
         def progressed() -> bool:
-            if trainer.saliency is not before and not loader.busy:
-                seen.setdefault("map", time.perf_counter())
-            if not trainer.sorting_lane.busy:
-                seen.setdefault("all", time.perf_counter())
+            drawn = not loader.busy and inspector.canvas.layers.detail is loader.detail
+            mapped = drawn and trainer.saliency is not before
+            reached = {"visible": renewed(), "map": mapped, "all": not trainer.sorting_lane.busy}
+            for key, done in reached.items():
+                if done:
+                    seen.setdefault(key, time.perf_counter())
             return len(seen) == 3
 
-        waiting, update = set(self.grid.visible()), trainer.predictions.update
-        trainer.predictions.update = lambda batch: (update(batch), on_batch(set(batch.photos)))
-        started = self.press_label()
-        self.wait(progressed)
-        del trainer.predictions.update
+        with self.predicting_visible() as renewed:
+            started = self.press_label()
+            self.wait(progressed)
         for key, name in (
             ("visible", "visible predictions"),
             ("all", "all predictions"),
@@ -99,6 +105,15 @@ class Driver:
         ):
             self.note(f"After a label, {learner}: {name}", seen[key] - started)
         self.settle()
+
+    def accept_the_rest(self) -> None:
+        """Then go on labelling, in a project where nearly every photo has a label of some kind."""
+        spared = set(self.grid.visible())
+        self.watch(", accepting all in bulk")
+        self.workspace.desk.accept([key for key in self.grid.photos if key not in spared], bulk=True)
+        self.settle()
+        self.watch()
+        self.label_and_learn("HSR-MIL")
 
     def scroll(self, pixels: int, frames: int) -> None:
         bar = self.grid.verticalScrollBar()
@@ -111,7 +126,7 @@ class Driver:
 
     def _on_beat(self) -> None:
         now = time.perf_counter()
-        self.note("Longest stall of the main thread", now - self._beat)
+        self.note(self._stall, now - self._beat)
         self.note("Peak memory", self._process.memory_info().rss)
         self._beat = now
 
@@ -120,8 +135,13 @@ def run(driver: Driver, plan: str) -> None:
     if plan == "reopen":
         driver.wait(lambda: len(driver.trainer.predictions))
         driver.since_launch("Reopening: last predictions shown")
+        with driver.predicting_visible() as renewed:
+            driver.press_label()
+            driver.wait(renewed)
+        driver.since_launch("Reopening: a first label changes the visible predictions")
         return
     driver.since_launch("Launch: first thumbnails")
+    driver.watch(", while the libraries load")
     driver.wait(runtime.is_prepared)
     driver.watch()
     if plan == "new":
@@ -143,6 +163,14 @@ def run(driver: Driver, plan: str) -> None:
             driver.scroll(60, 30)
     driver.workspace.learning.change(learner="hsr")
     driver.scroll(300, 120)
+    driver.settle()
+    if plan == "label":
+        driver.accept_the_rest()
+    driver.watch(", opening the other views")
+    for tab in (1, 2):
+        driver.workspace.tabs.setCurrentIndex(tab)
+        driver.wait(lambda tab=tab: tab in driver.workspace.views)
+        driver.scroll(0, 60)
 
 
 if __name__ == "__main__":

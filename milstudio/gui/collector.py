@@ -8,11 +8,18 @@ import gc
 from PySide6.QtCore import QObject, QTimer
 
 
+def collect_all() -> None:
+    """Also what was frozen along with the libraries, such as the folder that was open at the time."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
 class Collector(QTimer):
     """Only the young generations, which is quick. Closing a folder collects the rest."""
 
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent, interval=250)
+        super().__init__(parent, interval=50)
         gc.disable()
         self.timeout.connect(self._collect)
         self.start()

@@ -29,6 +29,7 @@ def launch(folder: Path | None, *, demo: bool, weights: Path | None) -> int:
 
 
 def application() -> "QApplication":
+    import onnxruntime  # noqa: F401 - it holds the GIL for 60 ms, best spent before there is a window
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 

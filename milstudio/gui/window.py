@@ -1,7 +1,6 @@
 """The main window: it opens and closes folders, and assembles the rest."""
 
 import functools
-import gc
 import shutil
 import tempfile
 import time
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from milstudio.gui import menus
 from milstudio.gui.bridge import Bridge
+from milstudio.gui.collector import collect_all
 from milstudio.gui.dialogs import ask, dropped_paths, pick_folder
 from milstudio.gui.faults import Faults
 from milstudio.gui.preferences import preferences, remember_folder, weights_folder
@@ -156,7 +156,7 @@ class MainWindow(QMainWindow):
             self.workspace.shut_down()
             self._pages.removeWidget(self.workspace)
             self.workspace.deleteLater()
-            QTimer.singleShot(100, gc.collect)
+            QTimer.singleShot(100, collect_all)
             if self._scratch:
                 shutil.rmtree(self._scratch, ignore_errors=True)
         self.workspace = workspace

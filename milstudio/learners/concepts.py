@@ -14,6 +14,7 @@ _MARK_WEIGHT = 0.05  # a mark weighs as much as this share of all the positive i
 _MARK_TARGET = 1.5  # a strong instance's value, in units of p's root mean square without marks
 _USUAL_CLASS = 360  # the number of instances at which each gets `partners` tuples
 _FAINTEST_WEIGHT = 1e-3
+_FAINTEST_KERNEL = 1e-12  # the squares of smaller ones would be denormal, and slow
 _OWN_CREDIT = 0.3
 
 
@@ -55,8 +56,7 @@ def learn_concept(
 ) -> Concept:
     """Fit p(x) for the `positive` bags. `absence` is `log_absence(bags, bags)`."""
     rng = np.random.default_rng(recipe.seed)
-    inside = positive[bags.owners]
-    rows = np.flatnonzero(inside)
+    rows = np.flatnonzero(positive[bags.owners])
     own = bags.take(np.flatnonzero(positive))
     weights = _corrected_weights(own, marks, recipe.gamma)
     tensor, factor = _unit_tensor(absence[rows], positive, weights, recipe, rng)
@@ -73,12 +73,13 @@ def learn_concept(
         wanted = _MARK_WEIGHT**0.5 * _MARK_TARGET * marks.present
 
     kernels = instance_kernel(bags, centres, recipe.gamma)
-    kernels[kernels < 1e-12] = 0  # their squares would be denormal, and slow
-    outside = kernels[~inside]
+    np.maximum(kernels, _FAINTEST_KERNEL, out=kernels)
+    inside = kernels[rows].astype(np.float64)
+    kernels[rows] = 0
     problem = Problem(
         tensor,
-        positive=kernels[inside].astype(np.float64),
-        negative=(outside.T @ outside).astype(np.float64) / len(rows),
+        positive=inside,
+        negative=(kernels.T @ kernels).astype(np.float64) / len(rows),
         centres=instance_kernel(centres, centres, recipe.gamma).astype(np.float64),
         regularization=recipe.regularization,
         marked=marked.astype(np.float64),
@@ -90,9 +91,9 @@ def learn_concept(
     alpha = solve(problem, factor, recipe.iterations)
 
     values = (kernels @ alpha.astype(kernels.dtype)).astype(np.float64)
-    from_itself = (problem.positive * (groups[bags.owners[rows], None] == sources)) @ alpha
+    from_itself = (inside * (groups[bags.owners[rows], None] == sources)) @ alpha
     seen = len(np.unique(groups[positive]))
-    values[rows] = np.maximum(values[rows] - from_itself, 0) * seen / max(seen - 1, 1)  # the others make up
+    values[rows] = np.maximum(inside @ alpha - from_itself, 0) * seen / max(seen - 1, 1)  # the rest make up
     lenient = values.copy()
     lenient[rows] += _OWN_CREDIT * from_itself / seen
     level = max(float(np.average(lenient[rows], weights=weights)), 1e-12)

@@ -39,9 +39,9 @@ def log_entries(log_absence: Floats, positive: Bools, tuples: Ints, negatives: s
     logs = weighted_minima(np.ascontiguousarray(present), tuples) / positive.sum()
     if positive.all():
         return logs
-    sign = np.float32(1 if negatives == "any" else -1)
-    absent = np.ascontiguousarray(sign * log_absence[:, ~positive])
-    return (logs + sign * weighted_minima(absent, tuples) / (~positive).sum()) / 2
+    absent = log_absence.compress(~positive, axis=1)
+    against = weighted_minima(absent, tuples) if negatives == "any" else -weighted_minima(-absent, tuples)
+    return (logs + against / (~positive).sum()) / 2
 
 
 def rank_one(tensor: Tensor, steps: int = 20) -> Floats:

@@ -195,7 +195,7 @@ class ConMIL(Learner):
 
     def _update_absence(self, kept: Ints, added: Sequence[Bag]) -> None:
         """Keep Eq. 5 for every instance and bag. It does not depend on the labels."""
-        if len(self.training_):
+        if not np.array_equal(kept, np.arange(len(self.training_))):
             self.absence_ = self.absence_[self.bags_.rows(kept)].take(kept, axis=1)
             self.bags_ = self.bags_.take(kept)
         if not added:

@@ -66,7 +66,7 @@ class GraphKernelLearner(Learner):
     def _learn(self, kept: Ints, added: Sequence[Bag], training: Training) -> None:
         """Algorithm 2: delete the forgotten rows and columns, and compute only the new ones."""
         self._calibrated = []
-        if len(kept) < len(self.training_) or np.any(kept != np.arange(len(kept))):
+        if not np.array_equal(kept, np.arange(len(self.training_))):
             self.graphs_, self.gram_ = self.graphs_.take(kept), self.gram_[np.ix_(kept, kept)]
         if not added:
             return

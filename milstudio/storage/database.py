@@ -8,6 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from milstudio.errors import StorageError
@@ -199,9 +200,9 @@ def _read_photo(row: tuple[Any, ...]) -> Photo:
     key, path, size, modified, digest, fingerprint, captured, missing_from, borrowed, *later = row
     path = path.decode("utf-8", "surrogatepass")
     typed = (
-        all(isinstance(number, int) for number in (size, modified))
-        and all(isinstance(number, int | None) for number in (missing_from, *later))
-        and all(isinstance(text, str | None) for text in (digest, fingerprint, captured))
+        type(size) is type(modified) is int
+        and {type(missing_from), *map(type, later)} <= {int, NoneType}
+        and {type(digest), type(fingerprint), type(captured)} <= {str, NoneType}
     )
     # A borrowed photo's path is only a name. With a digest, it is never looked for on disk.
     placed = digest is not None if borrowed else not {"", ".."} & set(path.split("/"))

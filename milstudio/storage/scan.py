@@ -17,6 +17,7 @@ _MEDIA = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 _NEVER_PHOTOS = frozenset({".xmp", ".aae", ".thm", ".db", ".ini"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_NUMBERS = re.compile("([0-9]+)")
 _HIDDEN_ON_WINDOWS = 0x2
 _JUNCTION_ON_WINDOWS = 0xA0000003
 
@@ -45,7 +46,9 @@ def scan(root: Path) -> Listing:
 
 def natural_key(text: str) -> tuple[str, str]:
     """Sort `img2` before `img10`, whatever the letter case."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].rjust(12, "0"), text.casefold()), text
+    parts = _NUMBERS.split(text.casefold())
+    parts[1::2] = [digits.zfill(12) for digits in parts[1::2]]
+    return "".join(parts), text
 
 
 def printable(path: str) -> str:

@@ -1,13 +1,18 @@
 """An open project: its state, undo and redo, and what is not yet on disk."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from milstudio.errors import StorageError
 from milstudio.storage.project import Project
+from milstudio.storage.records import Label, RegionMark
 from milstudio.storage.state import Change, State
 from milstudio.studio.events import Event, Post
 from milstudio.studio.saver import Saver
+
+Entry = TypeVar("Entry", Label, RegionMark)
 
 
 class Document:
@@ -84,22 +89,12 @@ class Document:
 def _applicable(state: State, change: Change) -> Change:
     """Leave out photos and classes that have gone since the change was worked out."""
 
-    def has_photo(key: int) -> bool:
-        return bool(change.photos.get(key, state.photos.get(key)))
-
     def has_class(key: int) -> bool:
         return bool(change.classes.get(key, state.classes.get(key)))
 
-    return replace(
-        change,
-        labels={
-            p: own
-            for p, own in change.labels.items()
-            if has_photo(p) and all(has_class(one.class_id) for one in own)
-        },
-        marks={
-            p: own
-            for p, own in change.marks.items()
-            if has_photo(p) and all(has_class(one.class_id) for one in own)
-        },
-    )
+    def usable(entries: Mapping[int, tuple[Entry, ...]]) -> Mapping[int, tuple[Entry, ...]]:
+        sound = {own for own in set(entries.values()) if all(has_class(one.class_id) for one in own)}
+        coming, here = change.photos, state.photos
+        return {key: own for key, own in entries.items() if own in sound and coming.get(key, key in here)}
+
+    return replace(change, labels=usable(change.labels), marks=usable(change.marks))

@@ -72,7 +72,7 @@ def label(state: State, photos: Sequence[int], class_id: int) -> Change:
     """Give the photos the class. With several labels, add it, or take it off if all have it."""
     new, one = Label(class_id), state.classes[class_id]
     if not state.settings.several:
-        return _relabel(state, f"label as “{one.name}”", dict.fromkeys(photos, (new,)))
+        return _changed(state, f"label as “{one.name}”", dict.fromkeys(photos, (new,)))
     if all(new in state.labels.get(photo, ()) for photo in photos):
         return _relabel(
             state, f"remove “{one.name}”", {p: [o for o in state.labels[p] if o != new] for p in photos}
@@ -93,19 +93,20 @@ def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Chan
 
 
 def clear_labels(state: State, photos: Iterable[int]) -> Change:
-    return _relabel(state, "clear labels", dict.fromkeys(photos, ()))
+    return _changed(state, "clear labels", dict.fromkeys(photos, ()))
 
 
-def accept(state: State, predictions: Mapping[int, Sequence[int]], *, bulk: bool) -> Change:
+def accept(state: State, predictions: Mapping[int, tuple[int, ...]], *, bulk: bool) -> Change:
     """Turn predictions into labels. Labels that are there stay, unless one is now confirmed."""
     origin = Origin.ACCEPTED if bulk else Origin.PERSON
-    labels = {}
-    for photo, ids in predictions.items():
-        if photo not in state.labels:
-            labels[photo] = [Label(class_id, origin) for class_id in ids if class_id in state.classes]
-        elif not bulk:
-            labels[photo] = [_confirmed(old) for old in state.labels[photo]]
-    return _relabel(state, "accept predictions" if bulk else "accept prediction", labels)
+    kinds = {
+        ids: tuple(Label(key, origin) for key in sorted(ids) if key in state.classes)
+        for ids in set(predictions.values())
+    }
+    labels = {photo: kinds[ids] for photo, ids in predictions.items() if photo not in state.labels}
+    if not bulk:
+        labels |= {p: tuple(map(_confirmed, state.labels[p])) for p in predictions if p in state.labels}
+    return _changed(state, "accept predictions" if bulk else "accept prediction", labels)
 
 
 def label_by_name(
@@ -157,8 +158,13 @@ def change_settings(state: State, settings: Settings) -> Change:
 
 
 def _relabel(state: State, title: str, labels: Mapping[int, Iterable[Label]]) -> Change:
-    ordered = ((photo, tuple(sorted(own))) for photo, own in labels.items())
-    return Change(title, labels={photo: own for photo, own in ordered if own != state.labels.get(photo, ())})
+    return _changed(state, title, {photo: tuple(sorted(own)) for photo, own in labels.items()})
+
+
+def _changed(state: State, title: str, labels: Mapping[int, tuple[Label, ...]]) -> Change:
+    """For labels that are sorted already. Photos that share one tuple keep a bulk edit quick."""
+    before = state.labels
+    return Change(title, labels={photo: own for photo, own in labels.items() if own != before.get(photo, ())})
 
 
 def _confirmed(old: Label) -> Label:

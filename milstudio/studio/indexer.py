@@ -115,7 +115,7 @@ class Indexer:
         outcomes: deque[Outcome] = deque()
 
         def work() -> None:
-            runtime.lower_priority(4)
+            runtime.give_way(2)
             while photo := queue.take():
                 try:
                     outcomes.append((photo, self._source.try_index(photo, settings)))

@@ -12,6 +12,7 @@ from milstudio.work import watched
 
 Result = TypeVar("Result")
 _REPORT_EVERY = 0.1
+_LINGER = 20.0  # seconds that an idle thread stays, since starting one makes the main thread wait
 
 
 class Lane:
@@ -26,7 +27,7 @@ class Lane:
         self.failed: Event[[Exception]] = Event()
         self.progress: float | None = None
         self._name, self._post, self._heavy = name, post, heavy
-        self._lock = threading.Lock()
+        self._signal = threading.Condition()
         self._thread: threading.Thread | None = None
         self._threads: list[threading.Thread] = []
         self._waiting: tuple[int, Callable[[], None]] | None = None
@@ -45,11 +46,12 @@ class Lane:
     def submit(self, job: Callable[[], None], *, interrupt: bool = False) -> None:
         if self._closed:
             return
-        with self._lock:
+        with self._signal:
             if interrupt:
                 self._cancelled = self._requested
             self._requested += 1
             self._waiting = (self._requested, job)
+            self._signal.notify()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name=f"milstudio {self._name}", daemon=True)
                 self._threads = [*(t for t in self._threads if t.is_alive()), self._thread]
@@ -73,8 +75,9 @@ class Lane:
         self._post(call)
 
     def cancel(self) -> None:
-        with self._lock:
+        with self._signal:
             self._cancelled, self._waiting = self._requested, None
+            self._signal.notify()
         self.progress = None
         if not self._closed:
             self.changed.emit()
@@ -89,8 +92,10 @@ class Lane:
             thread.join(max(0.0, deadline - time.monotonic()))
 
     def _run(self) -> None:
+        runtime.give_way(1)
         while True:
-            with self._lock:
+            with self._signal:
+                self._signal.wait_for(lambda: self._waiting or self._closed, _LINGER)
                 if self._waiting is None:
                     self._thread = None
                     return
@@ -105,6 +110,7 @@ class Lane:
             except Exception as error:
                 self.deliver(self.failed.emit, error)
             self.deliver(self._finish, self._running)
+            del job  # and with it its snapshot
 
     def _watch(self, fraction: float | None) -> None:
         if self._running <= self._cancelled:

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from milstudio.studio.runtime import cores, lower_priority
+from milstudio.studio.runtime import cores, give_way
 from milstudio.work import checkpoint
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_NICENESS = 4  # bulk work gives way to the window and to the open photo's saliency
 
 
 def parallel_map(
@@ -19,7 +18,7 @@ def parallel_map(
 ) -> Iterator[Result]:
     """Yield results in order. Few items are begun ahead, so stopping early is quick."""
     jobs = jobs or cores()
-    with ThreadPoolExecutor(jobs, "milstudio worker", lower_priority, (_NICENESS,)) as pool:
+    with ThreadPoolExecutor(jobs, "milstudio worker", give_way, (2,)) as pool:
         upcoming = iter(items)
         running: deque[Future[Result]] = deque(
             pool.submit(function, item) for item in itertools.islice(upcoming, 2 * jobs)

@@ -86,8 +86,9 @@ class Predictions:
         if self.several:
             likely = (np.flatnonzero(row >= 0.5) for row in probabilities)
             return {p: tuple(self.class_ids[i] for i in own) for p, own in zip(photos, likely, strict=True)}
-        best = zip(photos, known.tolist(), probabilities.argmax(axis=1).tolist(), strict=True)
-        return {photo: (self.class_ids[column],) if has else () for photo, has, column in best}
+        kinds = [*((key,) for key in self.class_ids), ()]
+        columns = np.where(known, probabilities.argmax(axis=1), -1).tolist()
+        return dict(zip(photos, map(kinds.__getitem__, columns), strict=True))
 
     def update(self, batch: Batch) -> None:
         if batch.class_ids != self.class_ids:

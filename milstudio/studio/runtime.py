@@ -71,11 +71,16 @@ def limit_threads() -> None:
     threadpool_limits(1)
 
 
-def lower_priority(niceness: int) -> None:
-    """Let the window's thread go first. Only Linux keeps a priority for each thread."""
+def give_way(steps: int) -> None:
+    """Let the window's thread, and workers of fewer `steps`, go before the calling one.
+
+    Only Linux keeps a priority for each thread. It stays moderate, since a worker that is kept
+    waiting may hold the GIL.
+    """
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # it preempts nobody on waking
+            os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getpid()) + 4 * steps)
 
 
 def release_memory() -> None:

@@ -94,26 +94,19 @@ class Sorter:
 
     def _quickly(self, student: Student[Learner], slots: list[_Slot], wanted: set[int]) -> Batch | None:
         photos: list[int] = []
-        jobs = []
+        tables = []
         for slot in slots:
-            if rows := [row for row, photo in enumerate(slot.photos) if photo in wanted]:
+            if not wanted.isdisjoint(slot.photos):
+                rows = [row for row, photo in enumerate(slot.photos) if photo in wanted]
                 photos += [slot.photos[row] for row in rows]
-                jobs.append((slot, rows))
-        if not jobs:
+                tables.append(_score_rows(student, slot, rows))
+        if not tables:
             return None
-        scores = np.concatenate(list(parallel_map(lambda job: _score_rows(student, *job), jobs)))
         # One label barely moves HSR-MIL's calibration, which takes longer than these few photos.
-        usable = (
-            self._calibration
-            and student.settings.learner == "hsr"
-            and len(self._calibration.offsets) == scores.shape[1]
-        )
-        return _batch(
-            student,
-            photos,
-            scores,
-            self._calibration if usable and self._calibration else student.learner.calibration_,
-        )
+        last = self._calibration
+        if not (last and student.settings.learner == "hsr" and len(last.offsets) == len(student.class_ids)):
+            last = student.learner.calibration_
+        return _batch(student, photos, np.concatenate(tables), last)
 
 
 def predict_once(student: Student[Learner], photos: Sequence[int], regions: Sequence[Regions]) -> Batch:

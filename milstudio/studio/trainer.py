@@ -1,6 +1,7 @@
 """Keep an open project's learners and predictions up to date in the background."""
 
 import threading
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from milstudio.studio.sorter import Sorter
     from milstudio.studio.student import Student
 
-_HEAD_START = 0.25  # seconds for HSR-MIL's predictions on screen, before saliency competes for the cores
+_FRAME = 0.02  # seconds for the window to paint the new label, before learning competes for the GIL
+_HEAD_START = 0.4  # seconds for HSR-MIL's predictions on screen, before saliency competes for the cores
 
 
 class Trainer:
@@ -29,7 +31,7 @@ class Trainer:
     def __init__(self, document: Document, indexer: Indexer, source: Source, post: Post) -> None:
         self.live = True
         self.stale = False  # there are changes that no job has been asked to learn
-        self.visible: Sequence[int] = ()
+        self.visible: Sequence[int] = ()  # replaced and never changed, so that the worker can read the latest
         self.predictions = Predictions(document.state.settings.several)
         self.sorting: Student[Learner] | None = None
         self.saliency: Student[ConMIL] | None = None
@@ -73,9 +75,9 @@ class Trainer:
         self._follow_classes()
         if not self._taught:
             return
-        lesson, visible, losses = self.lesson(), tuple(self.visible), self._losses
+        lesson, losses = self.lesson(), self._losses
         shown = threading.Event()  # the first predictions are out
-        self.sorting_lane.submit(lambda: self._sort(lesson, visible, losses, shown))
+        self.sorting_lane.submit(lambda: self._sort(lesson, losses, shown))
         self.saliency_lane.submit(lambda: self._learn_saliency(lesson, shown))
 
     def cancel(self) -> None:
@@ -91,11 +93,12 @@ class Trainer:
             self.predictions.restrict(taught)
             self._losses += 1
 
-    def _sort(self, lesson: Lesson, visible: Sequence[int], losses: int, shown: threading.Event) -> None:
+    def _sort(self, lesson: Lesson, losses: int, shown: threading.Event) -> None:
         from milstudio.studio.sorter import Sorter
 
         if len(lesson.class_ids) < FEWEST_CLASSES:
             return
+        time.sleep(_FRAME)
         lane, self._sorter = self.sorting_lane, self._sorter or Sorter()
         if losses != self._sorter_losses:
             self._sorter_losses = losses
@@ -103,7 +106,7 @@ class Trainer:
         with stage(0.0, 0.2):
             student = self._sorter.learn(lesson)
         with stage(0.2, 1.0):
-            for batch in self._sorter.predict(lesson, visible, lambda: lane.overtaken):
+            for batch in self._sorter.predict(lesson, self.visible, lambda: lane.overtaken):
                 lane.deliver(self._apply, batch)
                 shown.set()
         lane.deliver(self._set_sorting, student)
@@ -112,7 +115,7 @@ class Trainer:
         from milstudio.studio.student import teach_saliency
 
         if lesson.examples:
-            shown.wait(_HEAD_START if lesson.settings.learner == "hsr" else 0)
+            shown.wait(_HEAD_START if lesson.settings.learner == "hsr" else _FRAME)
             photos, features = lesson.state.photos, lesson.settings.features
             self._mapper = teach_saliency(
                 lesson, lambda p: self._source.analysis(photos[p], features), self._mapper

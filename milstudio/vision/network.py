@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import onnxruntime
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from milstudio.arrays import Floats, Pixels
 from milstudio.errors import WeightsError
@@ -37,7 +37,8 @@ class Network:
     """Runs on the calling thread; several threads may share one instance."""
 
     def __init__(self, weights_file: Path) -> None:
-        weights = load_file(weights_file)
+        with safe_open(weights_file, "numpy") as file:  # one by one, since reading holds the GIL
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         self._positions = weights["embeddings.position_embeddings"][0]
         self._cls = weights["embeddings.cls_token"][0]
         self._parameters = _parameters(weights)  # kept, in case the session refers to them

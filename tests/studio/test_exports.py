@@ -63,7 +63,7 @@ def test_the_table_says_who_said_it_how_surely_and_when(root, tmp_path):
     save(root / "dated.jpg", scene("red", 20), captured="2024:05:06 07:08:09")
     with opened(root) as session:
         session.do(
-            edits.accept(session.state, {session.photo("red/4.jpg"): [session.class_id("red")]}, bulk=True)
+            edits.accept(session.state, {session.photo("red/4.jpg"): (session.class_id("red"),)}, bulk=True)
         )
     run("export", root, "--csv", tmp_path / "a.csv")
     rows = table((tmp_path / "a.csv").read_text())

@@ -9,6 +9,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     QRectF,
     QSize,
     QStringListModel,
@@ -45,7 +46,7 @@ class Grid(QListView):
         self.empty_text = ""
         self.photos: list[int] = []
         self._desk, self._sizer = desk, _Sizer(self)
-        self._size, self._across = QSize(), 1
+        self._tile_size, self._across = (0, 0), 1
         self._tiles: dict[int, tuple[Look, QPixmap]] = {}
         self._zoom = min(abs(int(str(preferences().value("thumbnails", 1)))), len(_WIDTHS) - 1)
         self._rows: dict[int, int] = {}
@@ -94,8 +95,7 @@ class Grid(QListView):
         self._looked()
 
     def selected(self) -> list[int]:
-        ranges = self.selectionModel().selection()
-        spans = sorted((ranges.at(i).top(), ranges.at(i).bottom()) for i in range(ranges.count()))
+        spans = self._selected_spans()
         return list(dict.fromkeys(photo for top, bottom in spans for photo in self.photos[top : bottom + 1]))
 
     def select(self, photos: Sequence[int], current: int) -> None:
@@ -117,8 +117,8 @@ class Grid(QListView):
             self.select([self.photos[place]], self.photos[place])
 
     def visible(self) -> list[int]:
-        size, top = self._size, self.verticalScrollBar().value()
-        rows = top // size.height(), (top + self.viewport().height()) // size.height() + 1
+        height, top = self._tile_size[1], self.verticalScrollBar().value()
+        rows = top // height, (top + self.viewport().height()) // height + 1
         return self.photos[rows[0] * self._across : rows[1] * self._across]
 
     def zoom(self, steps: int) -> None:
@@ -154,36 +154,48 @@ class Grid(QListView):
         super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """All tiles in one call: a delegate would wait for the GIL once for each."""
+        """Each call into Qt gives up the GIL, and may wait to get it back. So there are few of them."""
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not self.photos:
                 painter.setPen(colours().muted)
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.viewport().rect().adjusted(30, 0, -30, 0), flags, self.empty_text)
-            drawn, deadline = {}, time.perf_counter() + _FRAME_SECONDS
-            for photo, look, thumbnail in self._looks():
-                tile = self._tiles.get(photo)
-                if (tile is None or tile[0] != look) and time.perf_counter() < deadline:
-                    tile = look, draw_tile(look, thumbnail, self._size, self.devicePixelRatioF(), self.font())
-                index = self._model.index(self._rows[photo])
-                box = self.visualRect(index)
-                if self.selectionModel().isSelected(index):
-                    edge = 2.5 if photo == self._desk.photo else 1.2
-                    draw_box(
-                        painter,
-                        QRectF(box).adjusted(1.5, 1.5, -1.5, -1.5),
-                        colours().wash,
-                        colours().accent,
-                        edge,
-                        8,
-                    )
-                if tile:
-                    painter.drawPixmap(box.topLeft(), tile[1])
-                    drawn[photo] = tile
-        self._tiles = drawn
+            self._paint_tiles(painter, event.rect())
+
+    def _paint_tiles(self, painter: QPainter, dirty: QRect) -> None:
+        deadline = time.perf_counter() + _FRAME_SECONDS
+        (width, height), scroll = self._tile_size, self.verticalScrollBar().value()
+        left, top, right, bottom = dirty.left(), dirty.top(), dirty.right(), dirty.bottom()
+        spans = self._selected_spans()
+        self._tiles = {key: self._tiles[key] for key in self.visible() if key in self._tiles}
+        for photo, look, thumbnail in self._looks():
+            x, y = self._corner(photo, scroll)
+            if not (left - width < x <= right and top - height < y <= bottom):
+                continue
+            if self._is_stale(photo, look) and time.perf_counter() < deadline:
+                size, ratio = QSize(width, height), self.devicePixelRatioF()
+                self._tiles[photo] = look, draw_tile(look, thumbnail, size, ratio, self.font())
+            if any(first <= self._rows[photo] <= last for first, last in spans):
+                frame = QRectF(x + 1.5, y + 1.5, width - 3, height - 3)
+                edge = 2.5 if photo == self._desk.photo else 1.2
+                draw_box(painter, frame, colours().wash, colours().accent, edge, 8)
+            if photo in self._tiles:
+                painter.drawPixmap(x, y, self._tiles[photo][1])
         if time.perf_counter() >= deadline:  # the rest follows in the next frame
             self._redraw_soon()
+
+    def _corner(self, photo: int, scroll: int) -> tuple[int, int]:
+        """Where Qt has laid the photo's tile in the viewport."""
+        line, place = divmod(self._rows[photo], self._across)
+        return place * self._tile_size[0], line * self._tile_size[1] - scroll
+
+    def _selected_spans(self) -> list[tuple[int, int]]:
+        ranges = self.selectionModel().selection()
+        return sorted((ranges.at(i).top(), ranges.at(i).bottom()) for i in range(ranges.count()))
+
+    def _is_stale(self, photo: int, look: Look) -> bool:
+        return photo not in self._tiles or self._tiles[photo][0] != look
 
     def _looks(self) -> Iterator[tuple[int, Look, QImage | None]]:
         for key in self.visible():
@@ -192,19 +204,20 @@ class Grid(QListView):
                 yield key, look_of(self._desk, photo, thumbnail), thumbnail
 
     def _redraw(self) -> None:
-        if self.isVisible() and any(
-            self._tiles.get(photo, (None,))[0] != look for photo, look, _ in self._looks()
-        ):
-            self.viewport().update()
+        if self.isVisible() and (stale := [p for p, look, _ in self._looks() if self._is_stale(p, look)]):
+            (width, height), scroll = self._tile_size, self.verticalScrollBar().value()
+            across, down = zip(*(self._corner(photo, scroll) for photo in stale), strict=True)
+            left, top = min(across), min(down)
+            self.viewport().update(left, top, max(across) - left + width, max(down) - top + height)
 
     def _fit(self) -> None:
         """Widen the tiles until a row is full."""
         room = max(self.viewport().width() - 9, _WIDTHS[0])
         self._across = max(1, room // _WIDTHS[self._zoom])
         width = room // self._across
-        size = QSize(width, (width - 11) * 7 // 10 + self.fontMetrics().height() + 19)
-        if size != self._size:
-            self._size = self._sizer.size = size
-            self._tiles = {}
-            self.setGridSize(size)
+        size = width, (width - 11) * 7 // 10 + self.fontMetrics().height() + 19
+        if size != self._tile_size:
+            self._tile_size, self._tiles = size, {}
+            self._sizer.size = QSize(*size)
+            self.setGridSize(self._sizer.size)
         self._looked()

@@ -27,7 +27,9 @@ class Loader(QObject):
         self.paths: list[QPainterPath] = []
         self._desk, self._session = desk, desk.session
         self._pictures, self._details = desk.session.lane("picture", heavy=False), desk.session.lane("detail")
-        self._map: tuple[Detail, int, QImage] | None = None
+        self._maps = desk.session.lane("map")
+        self._asked: tuple[Detail, int] | None = None
+        self._map: tuple[int, QImage] | None = None  # with its class
         self._wanted = False  # the photo has yet to be indexed
         desk.opened.connect(self._open)
         desk.session.trainer.learned.connect(self._load_detail)
@@ -35,23 +37,27 @@ class Loader(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._pictures.busy or self._details.busy
+        return self._pictures.busy or self._details.busy or self._maps.busy
 
     def saliency(self, class_id: int | None) -> QImage | None:
+        """The class's map, or None until it has been `loaded`."""
         if self.detail is None or class_id is None or class_id not in self.detail.maps:
             return None
-        if self._map is None or self._map[:2] != (self.detail, class_id):
-            from milstudio.vision.saliency import saliency_map
+        detail = self.detail
+        if self._asked != (detail, class_id):
+            self._asked = detail, class_id
+            self._maps.compute(lambda: (class_id, _draw_map(detail, class_id)), self._set_map)
+        return self._map[1] if self._map and self._map[0] == class_id else None
 
-            height, width = self.detail.parts.map.shape
-            values = saliency_map(self.detail.parts, self.detail.maps[class_id], (3 * width, 3 * height))
-            self._map = (self.detail, class_id, to_image(saliency_colours().take(values, axis=0)))
-        return self._map[2]
+    def _set_map(self, drawn: tuple[int, QImage]) -> None:
+        self._map = drawn
+        self.loaded.emit()
 
     def _open(self) -> None:
         self.picture, self.detail, self.fault = None, None, ""
-        self._pictures.cancel()
-        self._details.cancel()
+        self._asked = self._map = None
+        for lane in (self._pictures, self._details, self._maps):
+            lane.cancel()
         if photo := self._desk.state.photos.get(self._desk.photo or 0):
             self.picture = self._desk.thumbnails.get(photo)
 
@@ -95,3 +101,11 @@ class Loader(QObject):
     def _set_detail(self, found: tuple[Detail | None, list[QPainterPath]]) -> None:
         self.detail, self.paths = found
         self.loaded.emit()
+
+
+def _draw_map(detail: Detail, class_id: int) -> QImage:
+    from milstudio.vision.saliency import saliency_map
+
+    height, width = detail.parts.map.shape
+    values = saliency_map(detail.parts, detail.maps[class_id], (3 * width, 3 * height))
+    return to_image(saliency_colours().take(values, axis=0))

@@ -1,7 +1,7 @@
 """A row of small captioned pictures that can be clicked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter
@@ -15,7 +15,7 @@ from milstudio.gui.theme import colours
 class Card:
     image: QImage | None
     caption: str
-    clicked: Callable[[], object]
+    clicked: Callable[[], object] = field(compare=False)
     colour: str | None = None
 
 
@@ -29,8 +29,9 @@ class Strip(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_cards(self, cards: list[Card], empty: str = "") -> None:
+        if (cards, empty) != (self.cards, self._empty):
+            self.update()
         self.cards, self._empty = cards, empty
-        self.update()
 
     def boxes(self) -> list[QRectF]:
         """The pictures' places, on as many lines as makes them largest."""
