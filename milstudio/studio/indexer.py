@@ -122,6 +122,7 @@ class Indexer:
                 except WeightsError as error:
                     outcomes.append((photo, error.with_traceback(None)))
 
+        runtime.await_first_screen()
         if self._source.can_analyse(settings):  # else asking for the weights need not wait for compiling
             runtime.prepare()
         self._recall(queue, settings)

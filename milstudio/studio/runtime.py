@@ -9,6 +9,7 @@ import importlib.metadata
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ _HEAVY = (
     "milstudio.studio.online",
     "milstudio.studio.masks",
 )
+_FIRST_SCREEN = 0.4  # seconds
 _prepare_lock, _network_lock = threading.Lock(), threading.Lock()
 _ready = threading.Event()
 
@@ -39,6 +41,12 @@ def cores() -> int:
 
 def is_prepared() -> bool:
     return _ready.is_set()
+
+
+def await_first_screen() -> None:
+    """Imports would halve the speed at which a new window lists its photos and shows the first."""
+    if not _ready.is_set():
+        time.sleep(_FIRST_SCREEN)
 
 
 def prepare() -> None:

@@ -83,7 +83,7 @@ class Session:
         for lane in (self.indexer.lane, self.trainer.sorting_lane, self.trainer.saliency_lane):
             self._watch(lane)
         self._scanner = self.lane("scanner", heavy=False)
-        self._preparer = self.lane("preparer")
+        self._preparer = self.lane("preparer", heavy=False)
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
         self.source.lend(self.state)
@@ -105,7 +105,7 @@ class Session:
         return any(lane.busy for lane in self._lanes) or not self.document.all_saved
 
     def start(self) -> None:
-        self._preparer.submit(runtime.prepare)
+        self._preparer.submit(_prepare)
         self.indexer.start(self.trainer.visible)
 
     def do(self, change: Change) -> None:
@@ -176,6 +176,11 @@ class Session:
         waiting = not self.present.isdisjoint(unindexed)
         if not (waiting and len(self.trainer.predictions) and self.trainer.sorting is None):
             self.trainer.refresh()
+
+
+def _prepare() -> None:
+    runtime.await_first_screen()
+    runtime.prepare()
 
 
 def _predictions_key(project_folder: Path) -> str:
