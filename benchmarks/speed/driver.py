@@ -13,6 +13,7 @@ from PySide6.QtTest import QTest
 
 from milstudio.gui.launch import application
 from milstudio.gui.window import MainWindow
+from milstudio.storage.records import Origin
 from milstudio.studio import runtime
 
 LABELS = 3
@@ -59,7 +60,8 @@ class Driver:
     def press_label(self) -> float:
         """Label a visible photo with its true class, and note when its badge is painted and saved."""
         state = self.session.state
-        photo = next(key for key in self.grid.visible() if key not in state.labels)
+        origins = {key: {one.origin for one in state.labels.get(key, ())} for key in self.grid.visible()}
+        photo = next(key for key, own in origins.items() if Origin.PERSON not in own)
         name = state.photos[photo].path.split("/")[-2]
         key = next((one.key for one in state.classes.values() if one.name == name), "") or "1"
         self.grid.select([photo], photo)
@@ -67,7 +69,7 @@ class Driver:
         started = time.perf_counter()
         QTest.keyClicks(self.grid, key)
         self.grid.viewport().repaint()
-        assert photo in state.labels
+        assert state.labels[photo][0].origin is Origin.PERSON
         self.note("A label appears on its thumbnail", time.perf_counter() - started)
         self.wait(lambda: self.session.document.all_saved)
         self.note("It is on disk", time.perf_counter() - started)

@@ -20,6 +20,7 @@ from milstudio.studio.student import Student, teach_sorting
 from milstudio.vision.regions import Regions
 
 _FAIR_SHARE = 0.1  # seconds of progress on the rest before a newer request takes over
+_RELEASE_EVERY = 16  # blocks; the kernels that they outgrow are too small to be used again
 
 
 @dataclass(eq=False)
@@ -63,11 +64,14 @@ class Sorter:
             yield quick
         self._calibration = calibration = learner.calibration_
         started = time.monotonic()
-        for slot, scores in zip(stale, parallel_map(lambda slot: _score(student, slot), stale), strict=True):
+        tables = parallel_map(lambda slot: _score(student, slot), stale)
+        for done, (slot, scores) in enumerate(zip(stale, tables, strict=True), 1):
             yield _batch(student, slot.photos, scores, calibration)
             slot.scored_by = learner
             self._slots.remove(slot)
             self._slots.append(slot)
+            if done % _RELEASE_EVERY == 0:
+                release_memory()
             if overtaken() and time.monotonic() - started > _FAIR_SHARE:
                 return
 

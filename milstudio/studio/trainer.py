@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from milstudio.storage.state import Change
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
 
 _FRAME = 0.02  # seconds for the window to paint the new label, before learning competes for the GIL
 _HEAD_START = 0.4  # seconds for HSR-MIL's predictions on screen, before saliency competes for the cores
+_MAP_PATIENCE = 1.0  # seconds that ConMIL's other predictions wait for saliency, which is due by then
+_DRAWING = 0.15  # and then for the open photo's map
+
+
+@dataclass(frozen=True)
+class _Turns:
+    """Lets the two workers put what is on screen before the photos that are not."""
+
+    shown: threading.Event = field(default_factory=threading.Event)  # the first predictions are out
+    mapped: threading.Event = field(default_factory=threading.Event)  # saliency is learned
 
 
 class Trainer:
@@ -76,9 +87,9 @@ class Trainer:
         if not self._taught:
             return
         lesson, losses = self.lesson(), self._losses
-        shown = threading.Event()  # the first predictions are out
-        self.sorting_lane.submit(lambda: self._sort(lesson, losses, shown))
-        self.saliency_lane.submit(lambda: self._learn_saliency(lesson, shown))
+        turns = _Turns()
+        self.sorting_lane.submit(lambda: self._sort(lesson, losses, turns))
+        self.saliency_lane.submit(lambda: self._learn_saliency(lesson, turns))
 
     def cancel(self) -> None:
         self.stale = self.stale or self.sorting_lane.busy or self.saliency_lane.busy
@@ -93,7 +104,7 @@ class Trainer:
             self.predictions.restrict(taught)
             self._losses += 1
 
-    def _sort(self, lesson: Lesson, losses: int, shown: threading.Event) -> None:
+    def _sort(self, lesson: Lesson, losses: int, turns: _Turns) -> None:
         from milstudio.studio.sorter import Sorter
 
         if len(lesson.class_ids) < FEWEST_CLASSES:
@@ -108,19 +119,23 @@ class Trainer:
         with stage(0.2, 1.0):
             for batch in self._sorter.predict(lesson, self.visible, lambda: lane.overtaken):
                 lane.deliver(self._apply, batch)
-                shown.set()
+                if not turns.shown.is_set():
+                    turns.shown.set()
+                    if lesson.settings.learner == "conmil" and turns.mapped.wait(_MAP_PATIENCE):
+                        time.sleep(_DRAWING)
         lane.deliver(self._set_sorting, student)
 
-    def _learn_saliency(self, lesson: Lesson, shown: threading.Event) -> None:
+    def _learn_saliency(self, lesson: Lesson, turns: _Turns) -> None:
         from milstudio.studio.student import teach_saliency
 
         if lesson.examples:
-            shown.wait(_HEAD_START if lesson.settings.learner == "hsr" else _FRAME)
+            turns.shown.wait(_HEAD_START if lesson.settings.learner == "hsr" else _FRAME)
             photos, features = lesson.state.photos, lesson.settings.features
             self._mapper = teach_saliency(
                 lesson, lambda p: self._source.analysis(photos[p], features), self._mapper
             )
             self.saliency_lane.deliver(self._set_saliency, self._mapper)
+        turns.mapped.set()
 
     def _apply(self, batch: Batch) -> None:
         if len(self._taught.intersection(batch.class_ids)) >= FEWEST_CLASSES:
