@@ -10,6 +10,7 @@ from scipy.special import expit, log_expit, softmax
 from milstudio.arrays import Bools, Floats
 
 _DOUBTED_BAGS = 0.25
+_HESITATION = 2.0  # deviations of strangeness for each unit of confidence that is lacking
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Calibration:
     doubt: float = 0.0  # the share of a softmax that is spread evenly over the classes
     usual: float = 0.0  # the mean held-out score of a bag's own class
     variation: float = np.inf
+    usual_confidence: float | None = None  # of a softmax, on held-out bags
 
     def probabilities(self, scores: Floats) -> Floats:
         logits = self.slope * (scores - self.offsets)
@@ -44,8 +46,14 @@ class Calibration:
         return (1 - self.doubt) * softmax(logits, axis=1) + self.doubt / logits.shape[1]
 
     def strangeness(self, scores: Floats) -> Floats:
-        """By how many deviations the best score falls short of a known bag's: "unlike any class"."""
-        return (self.usual - scores.max(axis=1)) / self.variation
+        """How unlike any class: by how many deviations the best score falls short of a known bag's.
+
+        A stranger also tends to lie between classes, so being less sure than usual adds to it.
+        """
+        shortfall = (self.usual - scores.max(axis=1)) / self.variation
+        if self.usual_confidence is None:
+            return shortfall
+        return shortfall + _HESITATION * (self.usual_confidence - self.probabilities(scores).max(axis=1))
 
 
 def calibrate(
@@ -59,7 +67,12 @@ def calibrate(
     own = scores[members]
     if len(own) < 4:  # too few to say what is usual
         return fitted
-    return replace(fitted, usual=float(own.mean()), variation=max(float(own.std()), 0.25 / prior.slope))
+    return replace(
+        fitted,
+        usual=float(own.mean()),
+        variation=max(float(own.std()), 0.25 / prior.slope),
+        usual_confidence=float(fitted.probabilities(scores).max(axis=1).mean()) if exclusive else None,
+    )
 
 
 def _softmax(scores: Floats, members: Bools, prior: Prior) -> Calibration:

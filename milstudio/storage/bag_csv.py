@@ -20,6 +20,7 @@ _LABEL_HEADERS = ("label", "baglabel", "class", "y", "target")
 _NOT_FEATURES = (
     "instance instanceid instancename instancelabel conformationname id note notes comment comments unnamed0"
 ).split()
+_SUMS = ("total", "totals", "grand total", "sum")
 _HEAD = 60
 
 
@@ -51,6 +52,8 @@ def read_csv(path: Path) -> tuple[list[Floats], list[str]]:
         bag, label = (unicodedata.normalize("NFC", row.cells[i]) for i in (layout.bag, layout.label))
         if not bag or not label or label.lower() == "nan":
             raise InputError(f"{place}: the {'label' if bag else 'bag'} is missing")
+        if bag.lower() in _SUMS:
+            raise InputError(f"{place}: {bag!r} looks like a row of sums; delete it, or rename that bag")
         earlier, line = first.setdefault(bag, (label, row.line))
         if earlier != label:
             raise InputError(f"{place}: bag {bag} has the label {label!r}, but {earlier!r} on line {line}")

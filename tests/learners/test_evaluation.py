@@ -165,3 +165,9 @@ def test_an_expected_slope_counts_for_few_bags_and_gives_way_to_many():
     prior = Prior(10, 0, 0).expecting(3)
     assert calibrate(*drawn(4, 2), prior, exclusive=True).slope == pytest.approx(3, rel=0.25)
     assert calibrate(*drawn(3000, 2), prior, exclusive=True).slope == pytest.approx(2, rel=0.1)
+
+
+def test_of_two_equal_best_scores_the_contested_one_is_stranger():
+    calibration = calibrate(*drawn(200, 4), Prior(4, 0, 0), exclusive=True)
+    clear, contested = calibration.strangeness(np.array([[0.5, -2, -2], [0.5, 0.5, -2]]))
+    assert contested > clear + 0.5

@@ -140,6 +140,7 @@ def test_any_bags_survive_arff_and_npz(read, given_bags):
         (PLAIN + "0,b,1,1e999", "line 4, column 4: '1e999' is not a finite number"),
         (PLAIN + '0,b,"1,200",2', r"line 4: .*'1.5' on line 1.*'1,200' on line 4"),
         (PLAIN + ",b,1,2", "line 4: the label is missing"),
+        (PLAIN + "2,Total,1,2", "line 4: 'Total' looks like a row of sums"),
         (PLAIN + "0,,1,2", "line 4: the bag is missing"),
         ("name,kind,x,z\n" + PLAIN, "line 1: expected a header with columns 'bag' and 'label'"),
         ("bag,label\na,1", "line 1: there is no column of features"),
