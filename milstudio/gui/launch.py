@@ -36,10 +36,12 @@ def application() -> "QApplication":
     from milstudio.gui.collector import Collector
     from milstudio.gui.theme import follow_system
     from milstudio.storage.places import shipped
+    from milstudio.studio.runtime import share_memory_pools
 
     # The window waits this long for the GIL each time that it needs it back from a worker. With
     # much less, it would itself be interrupted too often.
     sys.setswitchinterval(0.002)
+    share_memory_pools()
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(["milstudio"])
     app.setApplicationName("MIL Studio")

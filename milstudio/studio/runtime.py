@@ -31,6 +31,7 @@ _HEAVY = (
     "milstudio.studio.masks",
 )
 _FIRST_SCREEN = 0.4  # seconds
+_M_ARENA_MAX = -8  # from malloc.h
 _prepare_lock, _network_lock = threading.Lock(), threading.Lock()
 _ready = threading.Event()
 
@@ -89,6 +90,13 @@ def give_way(steps: int) -> None:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # it preempts nobody on waking
             os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getpid()) + 4 * steps)
+
+
+def share_memory_pools() -> None:
+    """glibc would give each lane a pool of its own, and each pool keeps up to 64 MB that is free."""
+    with contextlib.suppress(OSError, AttributeError):
+        if sys.platform == "linux":
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 4)
 
 
 def release_memory() -> None:

@@ -37,7 +37,7 @@ class _Turns:
 
 
 class Trainer:
-    """One worker sorts and another learns saliency, so that neither waits for the other."""
+    """One worker sorts and another learns saliency. What is on screen comes first for both."""
 
     def __init__(self, document: Document, indexer: Indexer, source: Source, post: Post) -> None:
         self.live = True
@@ -123,6 +123,7 @@ class Trainer:
                     turns.shown.set()
                     if lesson.settings.learner == "conmil" and turns.mapped.wait(_MAP_PATIENCE):
                         time.sleep(_DRAWING)
+        turns.shown.set()  # also if nothing was to predict, as after a mark
         lane.deliver(self._set_sorting, student)
 
     def _learn_saliency(self, lesson: Lesson, turns: _Turns) -> None:
