@@ -29,7 +29,6 @@ def launch(folder: Path | None, *, demo: bool, weights: Path | None) -> int:
 
 
 def application() -> "QApplication":
-    import onnxruntime  # noqa: F401 - it holds the GIL for 60 ms, best spent before there is a window
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
@@ -37,6 +36,7 @@ def application() -> "QApplication":
     from milstudio.gui.theme import follow_system
     from milstudio.storage.places import shipped
     from milstudio.studio.runtime import share_memory_pools
+    from milstudio.vision import offline_runtime  # noqa: F401 - 60 ms of the GIL, best spent before the window
 
     # The window waits this long for the GIL each time that it needs it back from a worker. With
     # much less, it would itself be interrupted too often.

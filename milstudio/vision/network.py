@@ -9,11 +9,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from safetensors import safe_open
 
 from milstudio.arrays import Floats, Pixels
 from milstudio.errors import WeightsError
+from milstudio.vision.offline_runtime import onnxruntime
 
 PATCH = 14
 WIDTH = 384
@@ -125,7 +125,6 @@ def _start(parameters: dict[str, Floats]) -> onnxruntime.InferenceSession:
         raise WeightsError(
             f"the network cannot be built: {graph.stderr.decode(errors='replace').strip()[-200:]}"
         )
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # photos run side by side instead
     options.log_severity_level = 3
