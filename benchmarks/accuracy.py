@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import FOLDERS, PhotoSet, heading, line, parser, percent, photo_set
 from milstudio.arrays import Ints
-from milstudio.studio import lesson
+from milstudio.models import dataset as dataset
 
 
 def peer_accuracy(photos: PhotoSet, train: Ints, test: Ints) -> float:
@@ -58,7 +58,7 @@ def report_cap(options: Namespace) -> None:
         with photo_set(options.data / FOLDERS[name], features, options.half) as photos:
             splits, figures = [photos.split(80, seed) for seed in range(options.splits)], []
             for share in (1, 2, 10):
-                with mock.patch.object(lesson, "MOST_EXAMPLES", len(splits[0][0]) // share):
+                with mock.patch.object(dataset, "MOST_EXAMPLES", len(splits[0][0]) // share):
                     figures.append(percent([photos.accuracy(*split) for split in splits]))
             line(name, features, *figures)
 

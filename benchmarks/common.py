@@ -11,23 +11,23 @@ import numpy as np
 
 from milstudio.arrays import Floats, Ints
 from milstudio.cli.console import Console
-from milstudio.learners.folds import few_shot_split
-from milstudio.storage.records import Label
-from milstudio.studio import edits
-from milstudio.studio.batch import Folder, Options
-from milstudio.studio.bursts import Likeness
-from milstudio.studio.lesson import Lesson
-from milstudio.studio.sorter import predict_once
-from milstudio.studio.source import Source
-from milstudio.studio.student import teach_sorting
+from milstudio.collection.collection import Folder, Options
+from milstudio.index.store import PhotoStore
+from milstudio.learners.selection.folds import few_shot_split
+from milstudio.models.bursts import Likeness
+from milstudio.models.dataset import Dataset
+from milstudio.models.fitting import teach_sorting
+from milstudio.models.prediction_cache import predict_once
+from milstudio.project import edits
+from milstudio.project.records import Label
 
 FOLDERS = {"corel1k": "corel1k", "msrc": "msrc/images", "flowers": "flowers"}
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoSet:
-    source: Source
-    whole: Lesson  # every photo, with its true label
+    store: PhotoStore
+    whole: Dataset  # every photo, with its true label
     ids: Ints
     classes: Ints
     groups: Ints
@@ -36,16 +36,16 @@ class PhotoSet:
         """Rows to train and to test on: `shots` of each class, or half. Near-copies stay together."""
         return few_shot_split(self.classes, self.groups, shots, seed)
 
-    def lesson(self, rows: Iterable[int], classes: Ints | None = None, **settings: Any) -> Lesson:
+    def dataset(self, rows: Iterable[int], classes: Ints | None = None, **settings: Any) -> Dataset:
         classes = self.classes if classes is None else classes
         labels = {int(self.ids[row]): (Label(int(classes[row])),) for row in rows}
         state = replace(self.whole.state, labels=labels, settings=replace(self.whole.settings, **settings))
-        return Lesson(state, self.whole.regions)
+        return Dataset(state, self.whole.regions)
 
     def probabilities(self, train: Iterable[int], test: Ints, learner: str = "hsr") -> tuple[Ints, Floats]:
         """The class ids, and their probabilities for the test rows, as the app would give them."""
         photos = self.ids[test].tolist()
-        student = teach_sorting(self.lesson(train, learner=learner))
+        student = teach_sorting(self.dataset(train, learner=learner))
         batch = predict_once(student, photos, [self.whole.regions[key] for key in photos])
         return np.array(batch.class_ids), batch.probabilities
 
@@ -74,11 +74,11 @@ def photo_set(root: Path, features: str, half: str | None = None) -> Iterator[Ph
     with contextlib.closing(Folder(root, Options(features), Console(), project=False)) as folder:
         folder.state.apply(edits.label_from_subfolders(folder.state))
         folder.index()
-        whole = folder.lesson()
+        whole = folder.dataset()
         ids = sorted(whole.regions, key=lambda key: Path(whole.state.photos[key].path))
         ids = ids if half is None else ids[half == "unseen" :: 2]
         classes = np.array([whole.labelled[key][0] for key in ids])
-        yield PhotoSet(folder.source, whole, np.array(ids), classes, Likeness(whole, ids).groups())
+        yield PhotoSet(folder.store, whole, np.array(ids), classes, Likeness(whole, ids).groups())
 
 
 def heading(title: str, *columns: str) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 
 from benchmarks.common import FOLDERS, PhotoSet, heading, line, parser, percent, photo_set
 from milstudio.arrays import Ints
-from milstudio.learners.report import Report
-from milstudio.studio import ranking
-from milstudio.studio.lesson import Lesson
-from milstudio.studio.sorter import predict_lesson
+from milstudio.learners.selection.report import Report
+from milstudio.models.dataset import Dataset
+from milstudio.models.prediction_cache import predict_dataset
+from milstudio.review import ranking
 
 BATCH = 5  # labels between two presses of "Sort again"
 MOST = 100
@@ -18,9 +18,9 @@ def suggested_rows(photos: PhotoSet, pool: Ints) -> list[int]:
     row_of, rows = dict(zip(photos.ids[pool].tolist(), pool.tolist(), strict=True)), []
     regions = {key: photos.whole.regions[key] for key in row_of}
     while len(rows) < MOST:
-        lesson = Lesson(photos.lesson(rows).state, regions)
+        dataset = Dataset(photos.dataset(rows).state, regions)
         rows += [
-            row_of[key] for key in ranking.suggested(lesson, predict_lesson(lesson), list(row_of))[:BATCH]
+            row_of[key] for key in ranking.suggested(dataset, predict_dataset(dataset), list(row_of))[:BATCH]
         ]
     return rows
 
@@ -45,7 +45,7 @@ def flips_found(photos: PhotoSet, seed: int) -> float:
     flipped = rng.choice(count, count // 10, replace=False)
     for row in flipped:
         classes[row] = rng.choice(np.setdiff1d(photos.classes, classes[row]))
-    order = ranking.suspect(photos.lesson(range(count), classes), photos.ids.tolist())
+    order = ranking.suspect(photos.dataset(range(count), classes), photos.ids.tolist())
     return float(np.isin(photos.ids[flipped], order[: round(0.15 * count)]).mean())
 
 
@@ -54,7 +54,9 @@ def calibration(photos: PhotoSet, learner: str, seed: int) -> tuple[float, float
     train, test = photos.split(10, seed)
     classes, table = photos.probabilities(train, test, learner)
     truth = photos.classes[test, None] == classes
-    report = Report(classes, test, np.zeros_like(test), truth, table, several=False, independent=len(test))
+    report = Report(
+        classes, test, np.zeros_like(test), truth, table, multi_label=False, independent=len(test)
+    )
     return report.calibration_error, report.brier, report.accuracy * (1 - report.accuracy)
 
 

@@ -11,16 +11,16 @@ from PIL import Image
 
 from benchmarks.common import PhotoSet, heading, line, parser, photo_set
 from milstudio.arrays import Bools, Pixels
-from milstudio.learners.conmil import ConMIL
-from milstudio.storage.records import RegionMark
-from milstudio.studio import runtime
-from milstudio.studio.lesson import Lesson
-from milstudio.studio.parallel import parallel_map
-from milstudio.studio.student import Student, part_probabilities, teach_saliency
-from milstudio.vision.analysis import analyse
-from milstudio.vision.reader import WORKING_SIDE, read_photo
-from milstudio.vision.regions import Analysis
-from milstudio.vision.saliency import region_centres, saliency_map
+from milstudio.features.analysis import analyse
+from milstudio.features.regions import Analysis
+from milstudio.features.saliency import region_centres, saliency_map
+from milstudio.imaging.reader import WORKING_SIDE, read_photo
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.live import process as runtime
+from milstudio.models.dataset import Dataset
+from milstudio.models.fitting import Student, part_probabilities, teach_saliency
+from milstudio.parallel import parallel_map
+from milstudio.project.records import RegionMark
 
 PAIRS = 60  # for each split
 CORRECTIONS = 10
@@ -94,15 +94,15 @@ def pair_is_right(student: Student[ConMIL], pair: Sequence[Case]) -> bool:
     )
 
 
-def correct(lesson: Lesson, student: Student[ConMIL], cases: Sequence[Case]) -> Lesson:
+def correct(dataset: Dataset, student: Student[ConMIL], cases: Sequence[Case]) -> Dataset:
     """Mark the ten regions of each class's training photos that are most wrong, going by the masks."""
     marks: dict[int, list[RegionMark]] = {}
     for class_id in student.class_ids:
         errors = [error for case in cases if case.class_id == class_id for error in _errors(student, case)]
         for _, photo, mark in sorted(errors, key=lambda error: -error[0])[:CORRECTIONS]:
             marks.setdefault(photo, []).append(mark)
-    state = replace(lesson.state, marks={photo: tuple(own) for photo, own in marks.items()})
-    return Lesson(state, lesson.regions)
+    state = replace(dataset.state, marks={photo: tuple(own) for photo, own in marks.items()})
+    return Dataset(state, dataset.regions)
 
 
 def _errors(student: Student[ConMIL], case: Case) -> Iterator[tuple[float, int, RegionMark]]:
@@ -125,8 +125,8 @@ def load_cases(photos: PhotoSet, masks: Path) -> dict[int, Case]:
         photo = photos.whole.state.photos[key]
         mask = read_photo(masks / Path(photo.path).with_suffix(".png"), None)[..., 0] > 0
         if 0 < mask.sum() < mask.size:
-            analysis = photos.source.analysis(photo, photos.whole.settings.features)
-            cases[row] = Case(key, photos.source.root / photo.path, int(photos.classes[row]), analysis, mask)
+            analysis = photos.store.analysis(photo, photos.whole.settings.features)
+            cases[row] = Case(key, photos.store.root / photo.path, int(photos.classes[row]), analysis, mask)
     return cases
 
 
@@ -134,12 +134,12 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
     train, test = photos.split(None, seed)
     taught, tested = ([cases[row] for row in rows.tolist() if row in cases] for rows in (train, test))
 
-    def teach(lesson: Lesson) -> Student[ConMIL]:
+    def teach(dataset: Dataset) -> Student[ConMIL]:
         return teach_saliency(
-            lesson, lambda key: photos.source.analysis(lesson.state.photos[key], lesson.settings.features)
+            dataset, lambda key: photos.store.analysis(dataset.state.photos[key], dataset.settings.features)
         )
 
-    student, rng, pairs = teach(photos.lesson(train)), np.random.default_rng(seed), []
+    student, rng, pairs = teach(photos.dataset(train)), np.random.default_rng(seed), []
     while len(pairs) < PAIRS:
         first, second = (tested[row] for row in rng.choice(len(tested), 2))
         pairs += [(first, second)] if first.class_id != second.class_id else []
@@ -149,7 +149,7 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
             np.mean([score(centre_blob(c.mask.shape), c.mask) for c in tested], axis=0)
         ),
         "ConMIL as printed (object with context)": mean_score(
-            teach(photos.lesson(train, focus="context")), tested
+            teach(photos.dataset(train, focus="context")), tested
         ),
         "Default (object)": (
             *mean_score(student, tested),
@@ -157,7 +157,7 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
             np.mean([absent_brightness(student, c) for c in tested]),
         ),
         "With ten corrections a class": mean_score(
-            teach(correct(photos.lesson(train), student, taught)), tested
+            teach(correct(photos.dataset(train), student, taught)), tested
         ),
     }
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from milstudio.errors import MilStudioError
+    from milstudio.imaging.reader import read_photo
     from milstudio.learners.bags import Bag, Mark
-    from milstudio.learners.conmil import ConMIL
-    from milstudio.learners.hsrmil import HSRMIL
-    from milstudio.learners.svm import GraphSVM
-    from milstudio.learners.tuning import tune
-    from milstudio.storage.bag_files import read_bags
-    from milstudio.storage.estimator_file import load_learner, save_learner
-    from milstudio.vision.reader import read_photo
+    from milstudio.learners.conmil.conmil import ConMIL
+    from milstudio.learners.hsr.hsrmil import HSRMIL
+    from milstudio.learners.hsr.svm import GraphSVM
+    from milstudio.learners.io.bag_files import read_bags
+    from milstudio.learners.io.learner_file import load_learner, save_learner
+    from milstudio.learners.selection.tuning import tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,16 +32,16 @@ __all__ = [
 # Loaded on first use: numba and scikit-learn take seconds, and `--help` needs neither.
 _HOMES = {
     "Bag": "learners.bags",
-    "ConMIL": "learners.conmil",
-    "GraphSVM": "learners.svm",
-    "HSRMIL": "learners.hsrmil",
+    "ConMIL": "learners.conmil.conmil",
+    "GraphSVM": "learners.hsr.svm",
+    "HSRMIL": "learners.hsr.hsrmil",
     "Mark": "learners.bags",
     "MilStudioError": "errors",
-    "load_learner": "storage.estimator_file",
-    "read_bags": "storage.bag_files",
-    "read_photo": "vision.reader",
-    "save_learner": "storage.estimator_file",
-    "tune": "learners.tuning",
+    "load_learner": "learners.io.learner_file",
+    "read_bags": "learners.io.bag_files",
+    "read_photo": "imaging.reader",
+    "save_learner": "learners.io.learner_file",
+    "tune": "learners.selection.tuning",
 }
 
 

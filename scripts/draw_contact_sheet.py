@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.common import photo_set
-from milstudio.storage.places import shipped
-from milstudio.studio.student import part_probabilities, teach_saliency
-from milstudio.vision.saliency import overlay, saliency_map
+from milstudio.features.saliency import overlay, saliency_map
+from milstudio.files.places import shipped
+from milstudio.models.fitting import part_probabilities, teach_saliency
 
 COLUMNS, TILE = 7, (216, 150)
 
@@ -16,15 +16,15 @@ COLUMNS, TILE = 7, (216, 150)
 def main(target: str = "docs/images/saliency.jpg") -> None:
     with photo_set(shipped("sample_images"), "deep") as photos:
         train, test = photos.split(5, 0)
-        lesson = photos.lesson(train)
-        features, known = lesson.settings.features, lesson.state.photos
-        student = teach_saliency(lesson, lambda key: photos.source.analysis(known[key], features))
+        dataset = photos.dataset(train)
+        features, known = dataset.settings.features, dataset.state.photos
+        student = teach_saliency(dataset, lambda key: photos.store.analysis(known[key], features))
         rows = []
         for column, class_id in enumerate(student.class_ids):
             tiles = []
             for key in photos.ids[test[photos.classes[test] == class_id]][:COLUMNS].tolist():
-                pixels = photos.source.picture(known[key], 640)
-                analysis = photos.source.analysis(known[key], features)
+                pixels = photos.store.picture(known[key], 640)
+                analysis = photos.store.analysis(known[key], features)
                 values = saliency_map(
                     analysis.parts, part_probabilities(student, analysis)[:, column], pixels.shape[1::-1]
                 )

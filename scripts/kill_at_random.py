@@ -22,10 +22,10 @@ from xml.etree import ElementTree
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from milstudio import read_photo
-from milstudio.storage.atomic import PARTIAL_PREFIX
-from milstudio.storage.model_file import read_model
-from milstudio.storage.project import read_project
-from milstudio.studio import runtime
+from milstudio.files.atomic import PARTIAL_PREFIX
+from milstudio.live import process as runtime
+from milstudio.models.model_file import read_model
+from milstudio.project.project import read_project
 from tests.support.commands import run, table
 from tests.support.driver import Driver, labels_of, opened
 from tests.support.photos import collection

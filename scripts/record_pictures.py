@@ -9,12 +9,12 @@ from pathlib import Path
 from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QTimer
 
-from milstudio.gui.launch import application
-from milstudio.gui.theme import apply_theme
-from milstudio.gui.window import MainWindow
-from milstudio.gui.workspace import Workspace
-from milstudio.storage.records import Origin
-from milstudio.studio import edits
+from milstudio.gui.app.launch import application
+from milstudio.gui.app.window import MainWindow
+from milstudio.gui.app.workspace import Workspace
+from milstudio.gui.common.theme import apply_theme
+from milstudio.project import edits
+from milstudio.project.records import Origin
 
 IMAGES = Path("docs/images")
 FRAME = 110  # milliseconds

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from milstudio.storage.places import shipped
+from milstudio.files.places import shipped
 from tests.support.commands import run
 
 PINNED = Path(__file__).parent / "fixtures/sample-predictions.json"

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from milstudio.vision.weights import find_weights
+from milstudio.features.weights import find_weights
 from tests.support.photos import collection, files_in
 
-WINDOW = "from milstudio.gui.launch import application; application()"
+WINDOW = "from milstudio.gui.app.launch import application; application()"
 COMMAND = "from milstudio.cli import main; assert main(['index', 'photos', '--features', 'deep']) == 0"
 CLUSTER = """
 from distributed import LocalCluster

@@ -9,7 +9,7 @@ SLOW = {"numba", "sklearn", "skimage", "cv2", "pyqtgraph", "huggingface_hub"}
 
 @pytest.mark.parametrize(
     ("module", "barred"),
-    [("milstudio.gui.window", SLOW), ("milstudio.cli", SLOW | {"numpy", "PySide6"})],
+    [("milstudio.gui.app.window", SLOW), ("milstudio.cli", SLOW | {"numpy", "PySide6"})],
     ids=["window", "arguments"],
 )
 def test_a_module_imports_without_the_slow_libraries(module, barred):

@@ -18,13 +18,13 @@ from benchmarks.papers.setup import Split, pick
 from milstudio.arrays import Array, Floats, squared_distances
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag
-from milstudio.learners.folds import held_out_folds
-from milstudio.learners.graph_kernel import GraphKernelLearner
-from milstudio.learners.graphs import EPSILONS, clique_weights, sparse_weights
-from milstudio.learners.hsrmil import HSRMIL
+from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
+from milstudio.learners.hsr.graphs import EPSILONS, clique_weights, sparse_weights
+from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.hsr.svm import GraphSVM
+from milstudio.learners.selection.folds import held_out_folds
+from milstudio.learners.selection.tuning import INNER_FOLDS, Settings, merit, search
 from milstudio.learners.space import Space
-from milstudio.learners.svm import GraphSVM
-from milstudio.learners.tuning import INNER_FOLDS, Settings, merit, search
 
 METHODS: dict[str, GraphKernelLearner] = {
     "HSR-MIL": HSRMIL(),

@@ -8,8 +8,8 @@ from benchmarks.papers.setup import Setup, ten_folds
 from benchmarks.papers.table3 import SETS
 from milstudio.arrays import Array, Floats
 from milstudio.learners.base import Learner
-from milstudio.learners.conmil import ConMIL
-from milstudio.learners.hsrmil import HSRMIL
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.learners.hsr.hsrmil import HSRMIL
 
 
 def run(setup: Setup) -> str:

@@ -9,8 +9,8 @@ from benchmarks.papers.output import Panel, plot
 from benchmarks.papers.setup import Setup, pick
 from milstudio.arrays import Array, Floats, Ints
 from milstudio.learners.base import Learner
-from milstudio.learners.hsrmil import HSRMIL
-from milstudio.learners.svm import GraphSVM
+from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.hsr.svm import GraphSVM
 
 
 def run(setup: Setup) -> str:

@@ -10,7 +10,7 @@ from benchmarks.papers.setup import Setup, halves, pick
 from benchmarks.papers.synthetic import Variant
 from milstudio.arrays import Array
 from milstudio.learners.bags import Bag
-from milstudio.learners.conmil import ConMIL
+from milstudio.learners.conmil.conmil import ConMIL
 
 _ORDERS = range(1, 7)
 

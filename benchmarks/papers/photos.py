@@ -11,13 +11,13 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.papers.setup import Setup
 from milstudio.arrays import Array, Floats
 from milstudio.cli.console import Console
+from milstudio.collection.collection import Folder, Options
+from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.base import Grid, Learner
-from milstudio.learners.conmil import ConMIL
-from milstudio.learners.tuning import tune
-from milstudio.storage.records import Settings
-from milstudio.studio.batch import Folder, Options
-from milstudio.vision.regions import Analysis
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.learners.selection.tuning import tune
+from milstudio.project.records import Settings
 
 _GRIDS: list[Grid] = [{"width": (1.0, 0.5, 2.0)}, {"regularization": (1e-3, 1e-1)}]
 
@@ -44,7 +44,7 @@ def load(setup: Setup, name: str, features: str) -> Photos:
         folder.state.photos = {photo.id: photo for photo in photos}
         folder.index()
         settings = folder.state.settings
-        analyses = [folder.source.analysis(photo, settings.features) for photo in photos]
+        analyses = [folder.store.analysis(photo, settings.features) for photo in photos]
     paths = [Path(photo.path) for photo in photos]
     return Photos(paths, np.array([path.parts[0] for path in paths]), analyses, settings)
 

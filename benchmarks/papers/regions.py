@@ -10,10 +10,10 @@ from benchmarks.papers import photos
 from benchmarks.papers.output import spread, table
 from benchmarks.papers.setup import Setup, halves, pick
 from milstudio.arrays import Array, Bools
+from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
-from milstudio.learners.conmil import ConMIL
-from milstudio.studio.recipes import saliency_bag
-from milstudio.vision.regions import Analysis
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.models.bags import saliency_bag
 
 
 def run(setup: Setup) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from milstudio.arrays import Array, Floats, Ints
-from milstudio.learners.folds import few_shot_split, held_out_folds
-from milstudio.storage.bag_files import read_bags
+from milstudio.learners.io.bag_files import read_bags
+from milstudio.learners.selection.folds import few_shot_split, held_out_folds
 
 Item = TypeVar("Item")
 Split = tuple[Ints, Ints]

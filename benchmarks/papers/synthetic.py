@@ -9,8 +9,8 @@ from benchmarks.papers.output import spread, table
 from benchmarks.papers.setup import Setup
 from milstudio.arrays import Floats
 from milstudio.learners.base import Learner
-from milstudio.learners.conmil import ConMIL
-from milstudio.learners.hsrmil import HSRMIL
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.learners.hsr.hsrmil import HSRMIL
 
 _BAGS, _SIZE, _FEATURES, _CLUTTER, _NOISE = 200, 10, 16, 12, 0.45
 

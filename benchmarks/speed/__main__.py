@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common import heading, line, parser
 from benchmarks.speed import indexing, learning, window
 from benchmarks.speed.collection import build_collection
-from milstudio.studio import runtime
+from milstudio.live import process as runtime
 
 PARTS = ("learning", "indexing", "window", "large")
 

@@ -9,11 +9,11 @@ from PIL import Image, ImageOps
 
 from benchmarks.common import photo_set
 from milstudio.arrays import Floats, unit_length
-from milstudio.storage.cache import Cache
-from milstudio.storage.records import Photo
-from milstudio.studio.parallel import parallel_map
-from milstudio.studio.source import Source, analysis_entries
-from milstudio.vision.regions import Analysis
+from milstudio.features.regions import Analysis
+from milstudio.index.cache import Cache
+from milstudio.index.store import PhotoStore, analysis_entries
+from milstudio.parallel import parallel_map
+from milstudio.project.records import Photo
 
 COPIES = 20
 _STAND_IN_NOISE = 0.35  # leaves two crops of one photo at a cosine of about 0.9
@@ -29,12 +29,12 @@ def build_collection(data: Path, work: Path, *, real: bool) -> Path:
     if done.exists():
         return work
     with photo_set(data / "corel1k", "deep") as originals, contextlib.closing(Cache(work / "cache")) as cache:
-        source, settings = Source(work, cache), originals.whole.settings.features
+        store, settings = PhotoStore(work, cache), originals.whole.settings.features
 
         def multiply(key: int) -> None:
             original, rng = originals.whole.state.photos[key], np.random.default_rng(key)
-            analysis = originals.source.analysis(original, settings)
-            with Image.open(originals.source.root / original.path) as image:
+            analysis = originals.store.analysis(original, settings)
+            with Image.open(originals.store.root / original.path) as image:
                 for copy in range(COPIES):
                     left, top, right, bottom = rng.uniform(0, 0.2, 4) * (image.size * 2)
                     crop = image.crop((left, top, image.width - right, image.height - bottom))
@@ -42,9 +42,9 @@ def build_collection(data: Path, work: Path, *, real: bool) -> Path:
                         path = work / folder / f"{copy:02}" / original.path
                         path.parent.mkdir(parents=True, exist_ok=True)
                         (ImageOps.mirror(crop) if copy % 2 else crop).save(path, quality=80)
-                        photo = source.identify(Photo(0, str(path), 0, 0))
+                        photo = store.identify(Photo(0, str(path), 0, 0))
                     if real:
-                        source.index(photo, settings)
+                        store.index(photo, settings)
                     else:
                         cache.put(analysis_entries(str(photo.digest), settings, _disturbed(analysis, rng)))
 

@@ -11,10 +11,10 @@ import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from milstudio.gui.launch import application
-from milstudio.gui.window import MainWindow
-from milstudio.storage.records import Origin
-from milstudio.studio import runtime
+from milstudio.gui.app.launch import application
+from milstudio.gui.app.window import MainWindow
+from milstudio.live import process as runtime
+from milstudio.project.records import Origin
 
 LABELS = 3
 
@@ -31,7 +31,7 @@ class Driver:
         assert self.window.workspace is not None
         self.workspace, self.session = self.window.workspace, self.window.workspace.session
         self.grid, self.trainer = self.workspace.sort.grid, self.session.trainer
-        thumbnails = self.workspace.desk.thumbnails
+        thumbnails = self.workspace.shared.thumbnails
         self.wait(lambda: all(thumbnails.get(self.session.state.photos[key]) for key in self.grid.visible()))
         self._beat, self._heart = 0.0, QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._stall = ""
@@ -112,7 +112,7 @@ class Driver:
         """Then go on labelling, in a project where nearly every photo has a label of some kind."""
         spared = set(self.grid.visible())
         self.watch(", accepting all in bulk")
-        self.workspace.desk.accept([key for key in self.grid.photos if key not in spared], bulk=True)
+        self.workspace.shared.accept([key for key in self.grid.photos if key not in spared], bulk=True)
         self.settle()
         self.watch()
         self.label_and_learn("HSR-MIL")

@@ -11,16 +11,16 @@ from skimage.segmentation import slic
 
 from benchmarks.speed.timing import seconds, shown
 from milstudio.arrays import Pixels
-from milstudio.storage.cache import Cache
-from milstudio.storage.records import Photo
-from milstudio.storage.scan import scan
-from milstudio.studio import runtime
-from milstudio.studio.parallel import parallel_map
-from milstudio.studio.source import Source
-from milstudio.vision.network import PATCH, patch_grid
-from milstudio.vision.reader import read_photo
-from milstudio.vision.regions import FeatureSettings
-from milstudio.vision.weights import REPOSITORY, REVISION
+from milstudio.features.network import PATCH, patch_grid
+from milstudio.features.regions import FeatureSettings
+from milstudio.features.weights import REPOSITORY, REVISION
+from milstudio.imaging.reader import read_photo
+from milstudio.index.cache import Cache
+from milstudio.index.store import PhotoStore
+from milstudio.live import process as runtime
+from milstudio.parallel import parallel_map
+from milstudio.project.records import Photo
+from milstudio.project.scan import scan
 
 
 def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
@@ -58,8 +58,8 @@ def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
 def _index(root: Path, photos: Sequence[Photo], kind: str, jobs: int) -> float:
     def run() -> None:
         with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cache(Path(folder))) as cache:
-            source = Source(root, cache)
-            list(parallel_map(lambda photo: source.index(photo, FeatureSettings(kind)), photos, jobs))
+            store = PhotoStore(root, cache)
+            list(parallel_map(lambda photo: store.index(photo, FeatureSettings(kind)), photos, jobs))
 
     return seconds(run, 2) / len(photos)
 

@@ -12,21 +12,21 @@ from sklearn.linear_model import lars_path_gram
 from benchmarks.common import PhotoSet, photo_set
 from benchmarks.speed.timing import seconds, shown
 from milstudio.arrays import Floats
+from milstudio.demo.experiment import Stage
+from milstudio.demo.scenarios import Scenario, script
+from milstudio.files.places import shipped
+from milstudio.index.cache import Cache
+from milstudio.index.store import PhotoStore
 from milstudio.kernels.feature_sign import sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
-from milstudio.storage.cache import Cache
-from milstudio.storage.places import shipped
-from milstudio.storage.records import Label, Photo
-from milstudio.storage.scan import scan
-from milstudio.storage.state import State
-from milstudio.studio import recipes
-from milstudio.studio.lesson import Lesson
-from milstudio.studio.online import Stage
-from milstudio.studio.predictions import Predictions
-from milstudio.studio.scenarios import Scenario, script
-from milstudio.studio.sorter import Sorter, predict_lesson
-from milstudio.studio.source import Source
-from milstudio.studio.student import teach_sorting
+from milstudio.models import bags as recipes
+from milstudio.models.dataset import Dataset
+from milstudio.models.fitting import teach_sorting
+from milstudio.models.prediction_cache import Sorter, predict_dataset
+from milstudio.models.predictions import Predictions
+from milstudio.project.records import Label, Photo
+from milstudio.project.scan import scan
+from milstudio.project.state import State
 
 Row = tuple[str, str, str, str]
 
@@ -41,7 +41,7 @@ def rows(data: Path, collection: Path) -> Iterator[Row]:
 
 def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     train, _ = photos.split(None, 0)
-    learner = teach_sorting(photos.lesson(train)).learner
+    learner = teach_sorting(photos.dataset(train)).learner
     bags = [
         recipes.sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids.tolist()
     ]
@@ -87,7 +87,7 @@ def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
 def _conmil(photos: PhotoSet) -> Row:
     train, _ = photos.split(None, 0)
     fourth, first = (
-        seconds(lambda order=order: teach_sorting(photos.lesson(train, learner="conmil", order=order)))
+        seconds(lambda order=order: teach_sorting(photos.dataset(train, learner="conmil", order=order)))
         for order in (4, 1)
     )
     return (
@@ -101,9 +101,9 @@ def _conmil(photos: PhotoSet) -> Row:
 def _updates(collection: Path) -> Iterator[Row]:
     state, regions, rng = State(), {}, np.random.default_rng(0)
     with contextlib.closing(Cache(collection / "cache")) as cache:
-        source = Source(collection / "all", cache)
-        for key, file in enumerate(scan(source.root).files[:5000], 1):
-            found = source.index(Photo(key, file.path, 0, 0), state.settings.features)
+        store = PhotoStore(collection / "all", cache)
+        for key, file in enumerate(scan(store.root).files[:5000], 1):
+            found = store.index(Photo(key, file.path, 0, 0), state.settings.features)
             state.photos[key], regions[key] = found.photo, found.regions
     names = sorted({photo.path.split("/")[1] for photo in state.photos.values()})
     truth = {
@@ -112,21 +112,21 @@ def _updates(collection: Path) -> Iterator[Row]:
     }
     keys, sorter, table = list(truth), Sorter(), Predictions()
 
-    def lesson(first: int, last: int) -> Lesson:
-        return Lesson(replace(state, labels={key: truth[key] for key in keys[first:last]}), regions)
+    def dataset(first: int, last: int) -> Dataset:
+        return Dataset(replace(state, labels={key: truth[key] for key in keys[first:last]}), regions)
 
-    def update(taught: Lesson) -> float:
+    def update(taught: Dataset) -> float:
         started = time.perf_counter()
         sorter.learn(taught)
         for batch in sorter.predict(taught):
             table.update(batch)
         return time.perf_counter() - started
 
-    update(lesson(0, 1000))
-    added = np.mean([update(lesson(0, 1000 + step)) for step in range(1, 9)])
-    forgotten = np.mean([update(lesson(step, 1008)) for step in range(1, 9)])
+    update(dataset(0, 1000))
+    added = np.mean([update(dataset(0, 1000 + step)) for step in range(1, 9)])
+    forgotten = np.mean([update(dataset(step, 1008)) for step in range(1, 9)])
     fresh: list[Predictions] = []
-    scratch = seconds(lambda: fresh.append(predict_lesson(lesson(8, 1008))), 1)
+    scratch = seconds(lambda: fresh.append(predict_dataset(dataset(8, 1008))), 1)
     same = sum(
         a == b for a, b in zip(table.classes(keys).values(), fresh[0].classes(keys).values(), strict=True)
     )
@@ -141,7 +141,7 @@ def _updates(collection: Path) -> Iterator[Row]:
 
 def _online_step() -> Row:
     with photo_set(shipped("sample_images"), "deep") as photos:
-        stage, whole, own, scratch = Stage(photos.whole, photos.source, 0), [], [], []
+        stage, whole, own, scratch = Stage(photos.whole, photos.store, 0), [], [], []
         for scenario in Scenario:
             stage.reset()
             for title, taught in script(scenario, stage.roles):

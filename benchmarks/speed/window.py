@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks.common import heading, line, photo_set
 from benchmarks.speed.timing import seconds, shown
-from milstudio.storage.places import cache_folder
-from milstudio.storage.records import Origin
-from milstudio.studio import edits
-from milstudio.studio.session import open_folder
+from milstudio.files.places import cache_folder
+from milstudio.live.session import open_folder
+from milstudio.project import edits
+from milstudio.project.records import Origin
 
 Figures = dict[str, float]
 
@@ -58,7 +58,7 @@ def _project(root: Path, work: Path, labels: int, features: str) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     if labels:
         opened = open_folder(root, project_folder=folder, features=features)
-        with contextlib.closing(opened.project), contextlib.closing(opened.source.cache):
+        with contextlib.closing(opened.project), contextlib.closing(opened.store.cache):
             state = opened.state
             chosen = np.random.default_rng(0).permutation(list(state.photos))[:labels].tolist()
             names = {key: (state.photos[key].path.split("/")[-2],) for key in chosen}

@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
         if arguments.command is None:
-            from milstudio.gui.launch import launch
+            from milstudio.gui.app.launch import launch
 
             return launch(arguments.folder, demo=arguments.demo, weights=arguments.weights)
         from milstudio.cli.commands import run

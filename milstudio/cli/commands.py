@@ -8,25 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from milstudio.cli.console import Console, report_text
+from milstudio.collection.collection import Folder, Options
 from milstudio.errors import InputError
-from milstudio.learners.conmil import ConMIL
-from milstudio.learners.evaluation import Protocol, evaluate
-from milstudio.learners.hsrmil import HSRMIL
-from milstudio.learners.svm import METHODS, GraphSVM
-from milstudio.learners.tuning import tune
-from milstudio.storage.bag_files import read_bags
-from milstudio.storage.cache import Cache
-from milstudio.studio import exports, masks
-from milstudio.studio.assessment import assess
-from milstudio.studio.batch import Folder, Options
-from milstudio.studio.lesson import MOST_EXAMPLES, Lesson
-from milstudio.studio.models import load_model, save_model
-from milstudio.studio.predictions import Predictions
-from milstudio.studio.results import best_results, results, table_text
-from milstudio.studio.sorter import predict_lesson
-from milstudio.studio.source import Source
-from milstudio.studio.student import teach_saliency
-from milstudio.studio.targets import check_target, prepare_folder
+from milstudio.export import folders as exports
+from milstudio.export import maps as masks
+from milstudio.export.paths import check_target, prepare_folder
+from milstudio.export.rows import best_results, results, table_text
+from milstudio.index.cache import Cache
+from milstudio.index.store import PhotoStore
+from milstudio.learners.conmil.conmil import ConMIL
+from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.hsr.svm import METHODS, GraphSVM
+from milstudio.learners.io.bag_files import read_bags
+from milstudio.learners.selection.evaluation import Protocol, evaluate
+from milstudio.learners.selection.tuning import tune
+from milstudio.models.dataset import MOST_EXAMPLES, Dataset
+from milstudio.models.evaluation import assess
+from milstudio.models.examples import load_model, save_model
+from milstudio.models.fitting import teach_saliency
+from milstudio.models.prediction_cache import predict_dataset
+from milstudio.models.predictions import Predictions
 
 _console = Console()
 
@@ -42,12 +43,12 @@ def _train(arguments: Namespace) -> None:
         raise InputError(f"{arguments.output} is the label table; choose another name for the model")
     with _folder(arguments.photos, arguments) as folder:
         folder.use(replace(folder.state.settings, focus=arguments.focus or folder.state.settings.focus))
-        lesson = _labelled(folder, arguments)
+        dataset = _labelled(folder, arguments)
         with _console.working("Saving"):
-            save_model(arguments.output, lesson, folder.source)
-    kind = lesson.settings.features.kind
+            save_model(arguments.output, dataset, folder.store)
+    kind = dataset.settings.features.kind
     _console.warn(
-        f"saved {arguments.output}: {len(lesson.examples)} photos of {len(lesson.class_ids)} classes, "
+        f"saved {arguments.output}: {len(dataset.examples)} photos of {len(dataset.class_ids)} classes, "
         f"{kind} features"
     )
 
@@ -58,16 +59,16 @@ def _predict(arguments: Namespace) -> None:
         if arguments.output.resolve() == arguments.model.resolve():
             raise InputError(f"{arguments.output} is the model; choose another name for the table")
     with contextlib.closing(Cache()) as cache:
-        model = load_model(arguments.model, Source(arguments.photos, cache, arguments.weights))
-    taught, arguments.features = model.lesson, model.lesson.settings.features.kind
+        model = load_model(arguments.model, PhotoStore(arguments.photos, cache, arguments.weights))
+    taught, arguments.features = model.dataset, model.dataset.settings.features.kind
     classes = [taught.state.classes[key] for key in taught.class_ids]
     with _folder(arguments.photos, arguments, project=False) as folder:
         folder.use(taught.settings)
         if arguments.saliency:
-            prepare_folder(arguments.saliency, folder.source.root, folder.state)
+            prepare_folder(arguments.saliency, folder.store.root, folder.state)
         folder.index()
         rows = best_results(folder.state, _predictions(taught, folder), taught.state.classes)
-        text = table_text(rows, classes, several=False, every_label=taught.settings.several)
+        text = table_text(rows, classes, multi_label=False, every_label=taught.settings.multi_label)
         if arguments.output:
             exports.write_table(arguments.output, text)
         else:
@@ -76,7 +77,7 @@ def _predict(arguments: Namespace) -> None:
             with _console.working("Drawing saliency", len(rows)):
                 student = teach_saliency(taught, model.analyses.__getitem__)
                 tally = masks.export_saliency(
-                    arguments.saliency, folder.source, rows, folder.state, student, classes
+                    arguments.saliency, folder.store, rows, folder.state, student, classes
                 )
             _report(tally)
 
@@ -91,12 +92,12 @@ def _evaluate_photos(arguments: Namespace, protocol: Protocol) -> dict[str, Any]
     if arguments.learner in METHODS:
         raise InputError(f"--learner {arguments.learner} is for bag files; photos take hsr or conmil")
     with _folder(arguments.data, arguments) as folder:
-        lesson = _labelled(folder, arguments)
+        dataset = _labelled(folder, arguments)
     with _console.working("Evaluating"):
-        report = assess(lesson, lesson.settings, protocol, tuned=arguments.tune).report.to_json()
+        report = assess(dataset, dataset.settings, protocol, tuned=arguments.tune).report.to_json()
     for row in report["classes"]:
-        row["label"] = lesson.state.classes[row["label"]].name
-    return {**report, "learner": lesson.settings.learner, "features": lesson.settings.features.kind}
+        row["label"] = dataset.state.classes[row["label"]].name
+    return {**report, "learner": dataset.settings.learner, "features": dataset.settings.features.kind}
 
 
 def _evaluate_bags(arguments: Namespace, protocol: Protocol) -> dict[str, Any]:
@@ -124,13 +125,13 @@ def _export(arguments: Namespace) -> None:
     if arguments.csv:
         check_target(arguments.csv, overwrite=overwrite)
     with _folder(arguments.photos, arguments) as folder:
-        root, state = folder.source.root, folder.state
+        root, state = folder.store.root, folder.state
         if target := arguments.folders or arguments.masks:
             prepare_folder(target, root, state)
         folder.take_labels(arguments.labels)
         folder.index()
-        lesson = folder.lesson()
-        rows = results(state, _predictions(lesson, folder), folder.skipped)
+        dataset = folder.dataset()
+        rows = results(state, _predictions(dataset, folder), folder.skipped)
         with _console.working("Exporting", len(rows)):
             if arguments.csv:
                 tally = exports.export_table(arguments.csv, rows, state, overwrite=overwrite)
@@ -139,7 +140,7 @@ def _export(arguments: Namespace) -> None:
             elif arguments.xmp:
                 tally = exports.export_sidecars(root, rows, short=arguments.short_names)
             else:
-                tally = masks.export_masks(arguments.masks, folder.source, rows, lesson, overwrite=overwrite)
+                tally = masks.export_masks(arguments.masks, folder.store, rows, dataset, overwrite=overwrite)
     _report(tally)
 
 
@@ -155,21 +156,21 @@ def _folder(root: Path, arguments: Namespace, *, project: bool = True) -> contex
     return contextlib.closing(Folder(root, options, _console, project=project))
 
 
-def _labelled(folder: Folder, arguments: Namespace) -> Lesson:
+def _labelled(folder: Folder, arguments: Namespace) -> Dataset:
     folder.take_labels(arguments.labels)
     folder.index(only_labelled=True)
-    lesson = folder.lesson()
-    if len(lesson.labelled) > MOST_EXAMPLES:
+    dataset = folder.dataset()
+    if len(dataset.labelled) > MOST_EXAMPLES:
         _console.warn(
-            f"using {MOST_EXAMPLES} of the {len(lesson.labelled)} labelled photos, "
+            f"using {MOST_EXAMPLES} of the {len(dataset.labelled)} labelled photos, "
             "spread evenly over the classes"
         )
-    return lesson
+    return dataset
 
 
-def _predictions(lesson: Lesson, folder: Folder) -> Predictions:
+def _predictions(dataset: Dataset, folder: Folder) -> Predictions:
     with _console.working("Predicting"):
-        return predict_lesson(lesson, folder.regions)
+        return predict_dataset(dataset, folder.regions)
 
 
 def _report(tally: exports.Tally) -> None:

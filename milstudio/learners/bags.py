@@ -74,14 +74,14 @@ def check_labels(y: Any, count: int) -> tuple[list[LabelSet], bool]:
     given = list(y)
     if len(given) != count:
         raise InputError(f"there are {count} bags but {len(given)} labels")
-    several = any(_is_collection(entry) for entry in given)
+    multi_label = any(_is_collection(entry) for entry in given)
     labels = [
         tuple(
             dict.fromkeys(_check_label(one, place) for one in (entry if _is_collection(entry) else [entry]))
         )
         for place, entry in enumerate(given)
     ]
-    return labels, several
+    return labels, multi_label
 
 
 def sorted_classes(labels: Iterable[LabelSet]) -> Array:

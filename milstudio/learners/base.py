@@ -74,9 +74,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "space_"):
             return self.fit(bags, y)
         added = [copy.deepcopy(bag) for bag in check_bags(bags, self.n_features_in_)]
-        labels, several = check_labels(y, len(added))
+        labels, multi_label = check_labels(y, len(added))
         return self._update(
-            np.arange(len(self.training_)), added, self.training_.plus(added, labels, several)
+            np.arange(len(self.training_)), added, self.training_.plus(added, labels, multi_label)
         )
 
     def forget(self, label: Label | None = None, *, indices: Iterable[int] | None = None) -> Self:
@@ -96,7 +96,11 @@ class Learner(ClassifierMixin, BaseEstimator):
         return self._update(kept, [], training.only(kept))
 
     def revise(
-        self, sources: Sequence[int | None], bags: Sequence[Bag], labels: Sequence[LabelSet], several: bool
+        self,
+        sources: Sequence[int | None],
+        bags: Sequence[Bag],
+        labels: Sequence[LabelSet],
+        multi_label: bool,
     ) -> Self:
         """Add, relabel and forget in one update, so as to remember exactly `bags`.
 
@@ -105,14 +109,14 @@ class Learner(ClassifierMixin, BaseEstimator):
         """
         kept = np.array([source for source in sources if source is not None], np.int64)
         added = check_bags(bags[len(kept) :], self.n_features_in_)
-        training = self.training_.only(kept).plus(added, labels[len(kept) :], several)
+        training = self.training_.only(kept).plus(added, labels[len(kept) :], multi_label)
         return self._update(
-            kept, added, replace(training, bags=tuple(bags), labels=tuple(labels), several=several)
+            kept, added, replace(training, bags=tuple(bags), labels=tuple(labels), multi_label=multi_label)
         )
 
     def predict(self, bags: BagsLike) -> Array:
         """The best class of each bag; or, after a fit to sets, the set of its likely classes."""
-        if not self._fitted().several:
+        if not self._fitted().multi_label:
             return self.classes_[self._ranking(self.class_scores(bags)).argmax(axis=1)]
         likely = self.predict_proba(bags) >= 0.5
         return np.array([frozenset(self.classes_[row].tolist()) for row in likely], object)

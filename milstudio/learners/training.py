@@ -20,7 +20,7 @@ class Training:
     bags: tuple[Bag, ...] = ()
     labels: tuple[LabelSet, ...] = ()
     serials: tuple[int, ...] = ()  # a bag keeps its serial for as long as it is remembered
-    several: bool = False  # a bag may carry any number of labels
+    multi_label: bool = False  # a bag may carry any number of labels
 
     def __len__(self) -> int:
         return len(self.bags)
@@ -51,10 +51,13 @@ class Training:
         enough = [len(np.unique(self.groups[column])) > 1 for column in self.members.T]
         return self.members[:, ~np.array(enough, bool)].sum(axis=1) == 0
 
-    def plus(self, bags: Sequence[Bag], labels: Sequence[LabelSet], several: bool) -> "Training":
+    def plus(self, bags: Sequence[Bag], labels: Sequence[LabelSet], multi_label: bool) -> "Training":
         serials = tuple(next(_serials) for _ in bags)
         return Training(
-            (*self.bags, *bags), (*self.labels, *labels), self.serials + serials, self.several or several
+            (*self.bags, *bags),
+            (*self.labels, *labels),
+            self.serials + serials,
+            self.multi_label or multi_label,
         )
 
     def only(self, kept: Ints) -> "Training":

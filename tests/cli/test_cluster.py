@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from milstudio.studio.source import Source
+from milstudio.index.store import PhotoStore
 from tests.support.commands import refusal, run
 from tests.support.fuzzing import MODEL
 from tests.support.photos import collection, files_in
@@ -27,15 +27,15 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
     (photos / "film.mp4").write_bytes(b"\0\0\0\x18ftypmp42")
     monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path / "local cache"))
     local = run("predict", MODEL, photos, "--saliency", tmp_path / "local")
-    adopted, adopt, victim = [], Source.adopt, cluster.workers[0].process.process
+    adopted, put, victim = [], PhotoStore.put, cluster.workers[0].process.process
 
     def count(*arguments):
         adopted.append(arguments[1])
         if worker_dies and len(adopted) == 3:
             victim.kill()
-        return adopt(*arguments)
+        return put(*arguments)
 
-    monkeypatch.setattr(Source, "adopt", count)
+    monkeypatch.setattr(PhotoStore, "adopt", count)
     monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path / "other cache"))
     remote = run(
         "predict", MODEL, photos, "--saliency", tmp_path / "remote", "--scheduler", cluster.scheduler_address
@@ -47,7 +47,7 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
 
 
 def test_a_scheduler_that_is_not_there_gets_one_line(tmp_path, monkeypatch):
-    monkeypatch.setattr("milstudio.studio.cluster._CONNECTING", 0.3)
+    monkeypatch.setattr("milstudio.index.cluster._CONNECTING", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from milstudio.storage.records import LEARNERS
+from milstudio.project.records import LEARNERS
 from tests.support.commands import python, refusal, run, table
 from tests.support.driver import opened
 from tests.support.photos import collection, disc, files_in, save, scene

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from milstudio.gui.launch import application
-from milstudio.storage.places import shipped
+from milstudio.files.places import shipped
+from milstudio.gui.app.launch import application
 from tests.gui.user import User
 
 

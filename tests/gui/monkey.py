@@ -16,8 +16,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QMenu
 
 from milstudio.errors import MilStudioError
-from milstudio.gui.launch import application
-from milstudio.gui.window import MainWindow
+from milstudio.gui.app.launch import application
+from milstudio.gui.app.window import MainWindow
 
 NAMED = "Return Delete Left Right Up Down PageDown End Home Escape Space Tab".split()
 KEYS = [*"1112223334450srbmn//ab", *(getattr(Qt.Key, f"Key_{name}") for name in NAMED)]

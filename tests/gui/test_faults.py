@@ -6,12 +6,13 @@ from PIL import Image
 from PySide6.QtWidgets import QPlainTextEdit
 
 from milstudio.errors import MilStudioError, StorageError
-from milstudio.gui import system
-from milstudio.gui.faults import catch_unexpected, log_file
-from milstudio.gui.window import MainWindow
-from milstudio.storage.project import Project
-from milstudio.studio import runtime, source
-from milstudio.studio.sorter import Sorter
+from milstudio.gui.app import system
+from milstudio.gui.app.faults import catch_unexpected, log_file
+from milstudio.gui.app.window import MainWindow
+from milstudio.index import store as store
+from milstudio.live import process as runtime
+from milstudio.models.prediction_cache import Sorter
+from milstudio.project.project import Project
 from milstudio.work import checkpoint
 from tests.gui.monkey import rampage
 
@@ -30,7 +31,7 @@ def test_unreadable_files_are_listed_with_their_reasons(user, photos):
 
 
 def test_offline_it_asks_first_then_says_so_and_works_on_classic_features(user, tmp_path, monkeypatch):
-    for module in (runtime, source, sys.modules["milstudio.gui.learning"]):
+    for module in (runtime, store, sys.modules["milstudio.gui.actions.learning"]):
         monkeypatch.setattr(module, "find_weights", lambda _=None: None)
     for name, colour in (("red", (200, 0, 0)), ("blue", (0, 0, 200))):
         for shade in range(3):

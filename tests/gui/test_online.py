@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 from PySide6.QtWidgets import QLabel
 
-from milstudio.studio import recipes
-from milstudio.studio.scenarios import Scenario, script
+from milstudio.demo.scenarios import Scenario, script
+from milstudio.models import bags as recipes
 
 
 def library_accuracy(user, view, learner, taught):
-    settings = view.stage.lesson(learner, taught).settings
+    settings = view.stage.dataset(learner, taught).settings
     roles = [role for role in view.roles if role.of.id in taught]
 
     def problem(pairs):

@@ -6,8 +6,8 @@ from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QSpinBox
 
-from milstudio.storage.places import shipped
-from milstudio.storage.records import Origin
+from milstudio.files.places import shipped
+from milstudio.project.records import Origin
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -217,7 +217,7 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     settings.findChild(QCheckBox).setChecked(True)
     next(box for box in settings.findChildren(QSpinBox) if box.prefix() == "bottom ").setValue(20)
     user.click("Apply and tune")
-    user.workspace.desk.task.cancel()
+    user.workspace.shared.task.cancel()
     user.workspace.learning.use_classic()
     user.select("windmill0")
     user.type("12")
@@ -226,7 +226,7 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     user.settle()
     assert (user.labels()["windmill0"], user.labels()["windmill1"]) == ("fish, tool", "None of these")
     assert user.inspector.loader.detail.parts.part_at(0.5, 0.9) is None
-    assert user.session.trainer.sorting.learner.training_.several
+    assert user.session.trainer.sorting.learner.training_.multi_label
 
 
 def test_without_live_training_waits_for_the_button_and_tune_reports(user, photos):

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QDialog, QMessageBox
 
-from milstudio.gui.window import MainWindow
+from milstudio.gui.app.window import MainWindow
 
 
 class User:
@@ -56,7 +56,7 @@ class User:
 
     def labels(self):
         return {
-            self.names([key])[0]: self.workspace.desk.names([one.class_id for one in own])
+            self.names([key])[0]: self.workspace.shared.names([one.class_id for one in own])
             for key, own in self.state.labels.items()
         }
 

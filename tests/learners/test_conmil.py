@@ -10,9 +10,9 @@ from milstudio import Bag, ConMIL, Mark
 from milstudio.errors import InputError
 from milstudio.kernels.gaussian import log_absence
 from milstudio.kernels.packed import Packed
-from milstudio.learners.concurrence import Tensor, choose_tuples, log_entries, rank_one
-from milstudio.learners.pool import Block
-from milstudio.learners.rkhs import Problem, solve
+from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
+from milstudio.learners.conmil.rkhs import Problem, solve
+from milstudio.learners.hsr.block import Block
 from tests.learners.samples import FEATURES, sample
 
 BAGS, Y = sample()

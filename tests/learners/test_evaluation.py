@@ -11,9 +11,9 @@ from sklearn import metrics
 from milstudio import HSRMIL, Bag
 from milstudio.errors import InputError
 from milstudio.learners.calibration import Prior, calibrate
-from milstudio.learners.evaluation import Protocol, evaluate
-from milstudio.learners.folds import few_shot_split, held_out_folds
-from milstudio.learners.report import Report
+from milstudio.learners.selection.evaluation import Protocol, evaluate
+from milstudio.learners.selection.folds import few_shot_split, held_out_folds
+from milstudio.learners.selection.report import Report
 from tests.learners.samples import planted, sample
 
 BAGS, Y = sample()
@@ -22,7 +22,7 @@ CLASSES_AND_GROUPS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 15)), 
 )
 
 
-def report(truth, probabilities, several=False):
+def report(truth, probabilities, multi_label=False):
     count, classes = np.shape(truth)
     return Report(
         np.arange(classes),
@@ -30,7 +30,7 @@ def report(truth, probabilities, several=False):
         np.zeros(count, int),
         np.array(truth, bool),
         np.array(probabilities),
-        several,
+        multi_label,
         count,
     )
 
@@ -137,7 +137,7 @@ def test_confidence_is_compared_with_being_right():
 
 
 def test_with_several_labels_only_a_wrong_one_is_a_confusion():
-    found = report([[1, 1, 0], [1, 1, 0]], [[0.9, 0.9, 0.1], [0.9, 0.1, 0.9]], several=True)
+    found = report([[1, 1, 0], [1, 1, 0]], [[0.9, 0.9, 0.1], [0.9, 0.1, 0.9]], multi_label=True)
     assert found.accuracy == 0.5
     assert found.confusion.tolist() == [[2, 0, 0], [0, 1, 1], [0, 0, 0]]
     assert (found.cell(1, 2).tolist(), found.cell(0, 2).tolist()) == ([1], [])

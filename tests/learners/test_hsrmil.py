@@ -9,9 +9,9 @@ from sklearn.svm import SVC
 
 from milstudio import HSRMIL, Bag, GraphSVM
 from milstudio.kernels.gaussian import bag_kernel
-from milstudio.learners import graph_kernel
-from milstudio.learners.graphs import clique_weights
-from milstudio.learners.pool import Block
+from milstudio.learners.hsr import graph_kernel
+from milstudio.learners.hsr.block import Block
+from milstudio.learners.hsr.graphs import clique_weights
 from tests.learners.samples import NAMES, planted, sample
 
 BAGS, Y = sample()

@@ -5,7 +5,7 @@ from sklearn.base import clone
 from milstudio import HSRMIL, ConMIL, tune
 from milstudio.errors import InputError
 from milstudio.learners.base import Learner
-from milstudio.learners.tuning import merit, search
+from milstudio.learners.selection.tuning import merit, search
 from milstudio.work import watched
 from tests.learners.samples import LEARNERS, planted, sample
 

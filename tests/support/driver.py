@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from milstudio.storage.records import Origin
-from milstudio.storage.state import State
-from milstudio.studio import edits
-from milstudio.studio.results import Result, results
-from milstudio.studio.session import Session, open_folder
+from milstudio.export.rows import Result, results
+from milstudio.live.session import Session, open_folder
+from milstudio.project import edits
+from milstudio.project.records import Origin
+from milstudio.project.state import State
 
 _PATIENCE = 240  # seconds: the first run compiles the kernels
 

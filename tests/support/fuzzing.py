@@ -20,21 +20,21 @@ from PIL import Image
 
 from milstudio import read_photo
 from milstudio.errors import MilStudioError
-from milstudio.storage.blobs import parts_from_bytes, regions_from_bytes
-from milstudio.storage.cache import Cache
-from milstudio.storage.project import Project
-from milstudio.storage.records import Photo
-from milstudio.storage.scan import File
-from milstudio.storage.state import Change, State
-from milstudio.storage.xmp import write_keywords
-from milstudio.studio import identity
-from milstudio.studio.imports import table_change
-from milstudio.studio.models import borrow, load_model
-from milstudio.studio.predictions import Predictions
-from milstudio.studio.results import results, table_text
-from milstudio.studio.sorter import predict_once
-from milstudio.studio.source import Source
-from milstudio.studio.student import part_probabilities, teach_saliency, teach_sorting
+from milstudio.export.rows import results, table_text
+from milstudio.export.xmp import write_keywords
+from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
+from milstudio.index.cache import Cache
+from milstudio.index.store import PhotoStore
+from milstudio.models.examples import borrow, load_model
+from milstudio.models.fitting import part_probabilities, teach_saliency, teach_sorting
+from milstudio.models.prediction_cache import predict_once
+from milstudio.models.predictions import Predictions
+from milstudio.project import identity
+from milstudio.project.label_import import import_table
+from milstudio.project.project import Project
+from milstudio.project.records import Photo
+from milstudio.project.scan import File
+from milstudio.project.state import Change, State
 from tests.support.photos import save, scene
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -83,7 +83,7 @@ def _label_table(folder: Path, dice: random.Random) -> None:
     state.apply(
         Change(photos={i: Photo(i, p, 1, 1) for i, p in enumerate(["a/1.jpg", "b/1.jpg", "2.png"], 1)})
     )
-    assert table_change(state, folder / "t.csv")[0].labels
+    assert import_table(state, folder / "t.csv")[0].labels
 
 
 def _sidecar(folder: Path, dice: random.Random) -> None:
@@ -129,10 +129,10 @@ def _model(folder: Path, dice: random.Random) -> None:
             archive.writestr(member, data)
     (folder / "m").write_bytes(buffer.getvalue() if name else mutate(buffer.getvalue()[::-1], dice)[::-1])
     with contextlib.closing(Cache(folder)) as cache:
-        model = load_model(folder / "m", Source(folder, cache))
-    lesson = model.lesson
-    assert np.isfinite(predict_once(teach_sorting(lesson), [1], [lesson.regions[1]]).probabilities).all()
-    student = teach_saliency(lesson, model.analyses.__getitem__)
+        model = load_model(folder / "m", PhotoStore(folder, cache))
+    dataset = model.dataset
+    assert np.isfinite(predict_once(teach_sorting(dataset), [1], [dataset.regions[1]]).probabilities).all()
+    student = teach_saliency(dataset, model.analyses.__getitem__)
     assert np.isfinite(part_probabilities(student, model.analyses[1])).all()
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     with contextlib.closing(Project(folder)) as project:
@@ -160,7 +160,7 @@ def _project(folder: Path, dice: random.Random) -> None:
             )
     with contextlib.closing(Project(folder)) as project:
         state = project.load()
-        table_text(results(state, Predictions()), state.ordered_classes(), several=True).encode()
+        table_text(results(state, Predictions()), state.ordered_classes(), multi_label=True).encode()
         change = identity.reconcile(state, [File("new.jpg", 1, 1)])
         state.apply(change)
         identity.suspects(state)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from milstudio.vision.weights import FILE, REVISION
+from milstudio.features.weights import FILE, REVISION
 
 CONTENT = bytes(range(256)) * (24 << 12)  # several of the client's chunks
 DIGEST = hashlib.sha256(CONTENT).hexdigest()

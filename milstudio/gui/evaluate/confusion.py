@@ -7,10 +7,10 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from milstudio.gui.painting import CENTRE, LEFT, RIGHT, SMOOTH, draw_box, draw_text
-from milstudio.gui.theme import colours
-from milstudio.learners.report import Report
-from milstudio.storage.records import PhotoClass
+from milstudio.gui.common.painting import CENTRE, LEFT, RIGHT, SMOOTH, draw_box, draw_text
+from milstudio.gui.common.theme import colours
+from milstudio.learners.selection.report import Report
+from milstudio.project.records import PhotoClass
 
 _NAMES, _HEAD, _FIGURE, _LEAST_CELL = 110, 66, 72, 22
 

@@ -5,11 +5,11 @@ import itertools
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.text import LEARNER_NAMES, counted
-from milstudio.gui.widgets import button, column, configured, label, row
-from milstudio.learners.report import Report
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.text import LEARNER_NAMES, counted
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import button, column, configured, label, row
+from milstudio.learners.selection.report import Report
 
 _FEW_TESTS = 100
 
@@ -17,10 +17,10 @@ _FEW_TESTS = 100
 class Trust(QFrame):
     """Always of the learner that sorts, since it is its predictions that would be accepted."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._desk = desk
+        self._shared = shared
         self._report: Report | None = None
         self.threshold = configured(QSlider(Qt.Orientation.Horizontal), minimum=0, maximum=99, value=90)
         self.promise, self._evidence = label(wrap=True, scale=1.15), label(role="muted", wrap=True)
@@ -28,7 +28,7 @@ class Trust(QFrame):
         heading, controls = label("Which predictions to trust", "heading"), row(self.threshold, self._button)
         self.setLayout(column(heading, self.promise, controls, self._evidence, margin=8))
         self.threshold.valueChanged.connect(self._refresh)
-        desk.session.trainer.predicted.connect(debounced(self, self._refresh, 300))
+        shared.session.trainer.predicted.connect(debounced(self, self._refresh, 300))
 
     def show_report(self, report: Report | None) -> None:
         self._report = report
@@ -38,9 +38,9 @@ class Trust(QFrame):
         self._refresh()
 
     def _sure_photos(self) -> list[int]:
-        state = self._desk.state
+        state = self._shared.state
         open_ = [photo.id for photo in state.own_photos() if photo.id not in state.labels]
-        sure = self._desk.session.trainer.predictions.sure(open_) >= self.threshold.value() / 100
+        sure = self._shared.session.trainer.predictions.sure(open_) >= self.threshold.value() / 100
         return list(itertools.compress(open_, sure.tolist()))
 
     def _refresh(self) -> None:
@@ -54,11 +54,11 @@ class Trust(QFrame):
         photos = f"{counted(count, 'unlabelled photo')} {'is' if count == 1 else 'are'}"
         sorted_ = f"{photos} sorted {worth}" if count else "there is no unlabelled photo"
         self.promise.setText(f"Above {percent}% confidence, {sorted_}.")
-        learner, labels = LEARNER_NAMES[self._desk.state.settings.learner], counted(tested, "tested label")
+        learner, labels = LEARNER_NAMES[self._shared.state.settings.learner], counted(tested, "tested label")
         caution = " The estimate allows for so few tests." if count and 0 < tested < _FEW_TESTS else ""
         self._evidence.setText(f"{learner} was that sure of {labels}, and right on {right:,}.{caution}")
         self._button.setEnabled(count > 0)
 
     def _accept(self) -> None:
-        self._desk.accept(self._sure_photos(), bulk=True)
+        self._shared.accept(self._sure_photos(), bulk=True)
         self._refresh()

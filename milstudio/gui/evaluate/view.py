@@ -8,30 +8,30 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from milstudio.errors import InputError
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.plots import Plot
+from milstudio.gui.common.text import LEARNER_NAMES, counted, sentence
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import button, column, label, panel, row
 from milstudio.gui.evaluate.confusion import Confusion
 from milstudio.gui.evaluate.trust import Trust
-from milstudio.gui.plots import Plot
-from milstudio.gui.text import LEARNER_NAMES, counted, sentence
-from milstudio.gui.widgets import button, column, label, panel, row
-from milstudio.learners.evaluation import Protocol
-from milstudio.learners.report import Report
-from milstudio.storage.records import PhotoClass
-from milstudio.studio.assessment import Assessment, assess
+from milstudio.learners.selection.evaluation import Protocol
+from milstudio.learners.selection.report import Report
+from milstudio.models.evaluation import Assessment, assess
+from milstudio.project.records import PhotoClass
 from milstudio.work import stage
 
 _MOST_CURVES = 15
 
 
 class View(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
-        self._desk, self._lane = desk, desk.session.lane("evaluation")
+        self._shared, self._lane = shared, shared.session.lane("evaluation")
         self.results: dict[str, Assessment] = {}
         self._classes: dict[int, PhotoClass] = {}
         self._basis: object = None  # what the results were computed from
-        self._learner = desk.state.settings.learner
+        self._learner = shared.state.settings.learner
         self.cards = {key: self._card(key) for key in LEARNER_NAMES}
         self.note, self._empty = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -44,7 +44,7 @@ class View(QWidget):
         scroll.setWidget(self.confusion)
         self.confusion.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
-        self.trust = Trust(desk)
+        self.trust = Trust(shared)
 
         hint = label("Rows are labels, columns are predictions. Click a cell to see its photos.", "muted")
         matrix = panel(column(label("Confusion", "heading"), hint, scroll, spacing=1, margin=8), "card")
@@ -60,8 +60,8 @@ class View(QWidget):
         head.setStretch(2, 1)
         self.setLayout(column(head, self._pages, spacing=8))
         update = debounced(self, self._evaluate, 500)
-        desk.session.document.changed.connect(update)
-        desk.session.indexer.indexed.connect(update)
+        shared.session.document.changed.connect(update)
+        shared.session.indexer.indexed.connect(update)
         self._lane.changed.connect(self._show_progress)
 
     def showEvent(self, event: object) -> None:
@@ -80,13 +80,13 @@ class View(QWidget):
     def _evaluate(self) -> None:
         if not self.isVisible():
             return
-        lesson = self._desk.session.trainer.lesson()
-        basis = (lesson.examples, lesson.settings, lesson.state.classes)
+        dataset = self._shared.session.trainer.dataset()
+        basis = (dataset.examples, dataset.settings, dataset.state.classes)
         if basis == self._basis:
             return
-        self._basis, self._classes, self.results = basis, lesson.state.classes, {}
-        self._learner = lesson.settings.learner
-        if len(lesson.class_ids) < 2 or len(lesson.examples) < 4:
+        self._basis, self._classes, self.results = basis, dataset.state.classes, {}
+        self._learner = dataset.settings.learner
+        if len(dataset.class_ids) < 2 or len(dataset.examples) < 4:
             self._lane.cancel()
             self._show(
                 "Label at least two photos each of two classes, "
@@ -95,11 +95,11 @@ class View(QWidget):
             return
 
         def job() -> None:
-            learners = sorted(LEARNER_NAMES, key=lambda key: key != lesson.settings.learner)
+            learners = sorted(LEARNER_NAMES, key=lambda key: key != dataset.settings.learner)
             for place, learner in enumerate(learners):
                 with stage(place / 2, (place + 1) / 2):
                     try:
-                        found = assess(lesson, replace(lesson.settings, learner=learner), Protocol())
+                        found = assess(dataset, replace(dataset.settings, learner=learner), Protocol())
                     except InputError as error:
                         self._lane.deliver(self._show, sentence(str(error)))
                         return
@@ -138,7 +138,7 @@ class View(QWidget):
         found = self.results.get(self._learner)
         self._pages.setCurrentIndex(int(found is not None))
         self._show_progress()
-        sorting = self.results.get(self._desk.state.settings.learner)
+        sorting = self.results.get(self._shared.state.settings.learner)
         self.trust.show_report(sorting.report if sorting else None)
         if found:
             self._draw(found.report)
@@ -168,7 +168,7 @@ class View(QWidget):
     def _open_cell(self, true: int, predicted: int) -> None:
         found = self.results[self._learner]
         first, second = (self._classes[int(found.report.classes[place])].name for place in (true, predicted))
-        self._desk.show_photos.emit(
+        self._shared.show_photos.emit(
             f"Labelled “{first}”, predicted “{second}”",
             [found.photos[i] for i in found.report.cell(true, predicted)],
         )

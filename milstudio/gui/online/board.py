@@ -6,14 +6,14 @@ from PySide6.QtCore import QEasingCurve, QRectF, QVariantAnimation
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QWidget
 
-from milstudio.gui.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
-from milstudio.gui.text import LEARNER_NAMES
-from milstudio.gui.theme import colours
-from milstudio.gui.thumbnails import Thumbnails
-from milstudio.gui.widgets import STRETCH, column, label, row
-from milstudio.storage.records import Photo
-from milstudio.studio.edits import NONE_COLOUR
-from milstudio.studio.scenarios import Frame, Role
+from milstudio.demo.scenarios import Frame, Role
+from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
+from milstudio.gui.common.text import LEARNER_NAMES
+from milstudio.gui.common.theme import colours
+from milstudio.gui.common.thumbnails import Thumbnails
+from milstudio.gui.common.widgets import STRETCH, column, label, row
+from milstudio.project.edits import NONE_COLOUR
+from milstudio.project.records import Photo
 
 _HOW = {"hsr": "updates: only new kernel rows are computed", "conmil": "refits every class at each step"}
 _NAMES, _GAP, _LARGEST = 104, 3, 84

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from milstudio.gui.painting import swatch
-from milstudio.gui.text import literal
-from milstudio.gui.widgets import button, clear, row
-from milstudio.studio.scenarios import Role, Taught
+from milstudio.demo.scenarios import Role, Taught
+from milstudio.gui.common.painting import swatch
+from milstudio.gui.common.text import literal
+from milstudio.gui.common.widgets import button, clear, row
 
 
 class Cards(QWidget):

@@ -6,11 +6,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from milstudio.gui.plots import Plot
-from milstudio.gui.text import LEARNER_NAMES
-from milstudio.gui.widgets import column
-from milstudio.studio.scenarios import Frame, Role
-from milstudio.vision.colours import saliency_colours
+from milstudio.demo.scenarios import Frame, Role
+from milstudio.features.colours import saliency_colours
+from milstudio.gui.common.plots import Plot
+from milstudio.gui.common.text import LEARNER_NAMES
+from milstudio.gui.common.widgets import column
 
 _COLOURS = {"hsr": "#3d7bf0", "conmil": "#e07b1a"}
 

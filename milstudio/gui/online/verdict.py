@@ -7,12 +7,12 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
 from milstudio.arrays import Pixels
-from milstudio.gui.dialogs import dialog
-from milstudio.gui.painting import to_image
-from milstudio.gui.text import confidence_text
-from milstudio.gui.widgets import STRETCH, column, label, row
-from milstudio.studio.online import Verdict
-from milstudio.studio.scenarios import Role
+from milstudio.demo.experiment import Verdict
+from milstudio.demo.scenarios import Role
+from milstudio.gui.common.dialogs import dialog
+from milstudio.gui.common.painting import to_image
+from milstudio.gui.common.text import confidence_text
+from milstudio.gui.common.widgets import STRETCH, column, label, row
 
 
 def show_verdict(parent: QWidget, roles: Sequence[Role], verdict: Verdict) -> None:

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QSpinBox, QWidget
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.dialogs import dropped_paths
+from milstudio.demo.experiment import Stage
+from milstudio.demo.scenarios import Frame, Role, Scenario, Taught, script, steps_table
+from milstudio.gui.actions.snapshots import save_image, save_table
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.dialogs import dropped_paths
+from milstudio.gui.common.text import LEARNER_NAMES
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import action, button, column, combo, configured, label, row
 from milstudio.gui.online.board import Board
 from milstudio.gui.online.cards import Cards
 from milstudio.gui.online.charts import Charts
 from milstudio.gui.online.verdict import show_verdict
-from milstudio.gui.snapshots import save_image, save_table
-from milstudio.gui.text import LEARNER_NAMES
-from milstudio.gui.widgets import action, button, column, combo, configured, label, row
-from milstudio.studio.online import Stage
-from milstudio.studio.scenarios import Frame, Role, Scenario, Taught, script, steps_table
 
 _PACE = 1900  # milliseconds from one step to the next
 _HELP = (
@@ -28,11 +28,11 @@ _HELP = (
 
 
 class View(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._desk, self._lane = desk, desk.session.lane("online")
+        self._shared, self._lane = shared, shared.session.lane("online")
         self.stage: Stage | None = None
         self.roles: list[Role] = []
         self.frames: list[Frame] = []
@@ -60,7 +60,7 @@ class View(QWidget):
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
         self.cards, self.charts = Cards(self._flip), Charts()
-        self.boards = {key: Board(key, desk.thumbnails) for key in LEARNER_NAMES}
+        self.boards = {key: Board(key, shared.thumbnails) for key in LEARNER_NAMES}
         bar = row(
             self.play,
             self._step,
@@ -80,7 +80,7 @@ class View(QWidget):
         body.setStretch(0, 11)
         body.setStretch(1, 4)
         self.setLayout(column(bar, body, spacing=8))
-        desk.session.indexer.indexed.connect(debounced(self, self._cast, 1000))
+        shared.session.indexer.indexed.connect(debounced(self, self._cast, 1000))
         self._show()
 
     def toggle_play(self) -> None:
@@ -144,18 +144,22 @@ class View(QWidget):
         """Take a new copy of the labels, if they, the features or the seed have changed."""
         if not self.isVisible():
             return
-        session, lesson, seed = self._desk.session, self._desk.session.trainer.lesson(), self.seed.value()
+        session, dataset, seed = (
+            self._shared.session,
+            self._shared.session.trainer.dataset(),
+            self.seed.value(),
+        )
         basis = (
-            lesson.labelled,
-            lesson.settings,
+            dataset.labelled,
+            dataset.settings,
             seed,
-            session.indexer.lane.busy and not lesson.labelled and len(lesson.regions),
-            len(lesson.regions) == session.indexer.progress[1],
+            session.indexer.lane.busy and not dataset.labelled and len(dataset.regions),
+            len(dataset.regions) == session.indexer.progress[1],
         )
         if basis != self._basis:
             self._basis, self.stage, self.roles = basis, None, []
             self.reset()
-            self._lane.compute(lambda: Stage(lesson, session.source, seed), self._set_stage)
+            self._lane.compute(lambda: Stage(dataset, session.store, seed), self._set_stage)
 
     def _set_stage(self, stage: Stage) -> None:
         self.stage, self.roles = stage, list(stage.roles)
@@ -227,7 +231,7 @@ class View(QWidget):
         return made
 
     def _save_plots(self) -> None:
-        save_image(self._desk, self, self.charts.grab().toImage(), "plots.png")
+        save_image(self._shared, self, self.charts.grab().toImage(), "plots.png")
 
     def _save_steps(self) -> None:
-        save_table(self._desk, self, steps_table(self.frames), "steps.csv")
+        save_table(self._shared, self, steps_table(self.frames), "steps.csv")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from PySide6.QtWidgets import QFrame
 
-from milstudio.gui.desk import Desk
-from milstudio.gui.learning import DOWNLOADING, Learning
-from milstudio.gui.text import sentence
-from milstudio.gui.widgets import button, clear, label, row
-from milstudio.studio import edits
-from milstudio.studio.demo import LEFT_TO_ADD
-from milstudio.vision.weights import SIZE
+from milstudio.demo.labels import LEFT_TO_ADD
+from milstudio.features.weights import SIZE
+from milstudio.gui.actions.learning import DOWNLOADING, Learning
+from milstudio.gui.common.text import sentence
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import button, clear, label, row
+from milstudio.project import edits
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ class Banner(QFrame):
                 self._answers.addWidget(button(text, then, primary=place == 0))
 
 
-def trouble(desk: Desk, learning: Learning) -> Advice | None:
-    if fault := desk.session.document.fault:
+def trouble(shared: ViewState, learning: Learning) -> Advice | None:
+    if fault := shared.session.document.fault:
         return Advice(f"Your latest labels are not saved; trying again. {sentence(str(fault))}", urgent=True)
-    if desk.task.busy and desk.task_title == DOWNLOADING:
+    if shared.task.busy and shared.task_title == DOWNLOADING:
         return Advice("Downloading the network. You can start labelling.")
-    if desk.session.indexer.lacks_weights:
+    if shared.session.indexer.lacks_weights:
         answers = {
             "Download": learning.download,
             "Use classic": learning.use_classic,
@@ -65,8 +65,8 @@ def trouble(desk: Desk, learning: Learning) -> Advice | None:
     return None
 
 
-def next_step(desk: Desk, suggest: Callable[[], object], *, demo: bool) -> Advice:
-    state = desk.state
+def next_step(shared: ViewState, suggest: Callable[[], object], *, demo: bool) -> Advice:
+    state = shared.state
     taught = state.taught_classes()
     if not state.classes:
         return Advice(

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.text import counted
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
 from milstudio.gui.sort.grid import Grid
-from milstudio.gui.text import counted
-from milstudio.gui.widgets import STRETCH, button, choose, combo, configured, label, row
-from milstudio.storage.scan import printable
-from milstudio.studio import review
-from milstudio.studio.review import Filter, Order, Show
+from milstudio.project.scan import printable
+from milstudio.review import filters as review
+from milstudio.review.filters import Filter, Order, Show
 
 _CONFIDENCES = {
     "Any confidence": (0.0, 1.0),
@@ -33,13 +33,13 @@ _NOTES = {
 class Browser(QWidget):
     """Ordering runs on a snapshot in a worker, and only when the user asks."""
 
-    def __init__(self, desk: Desk, grid: Grid, hint: Callable[[], object]) -> None:
+    def __init__(self, shared: ViewState, grid: Grid, hint: Callable[[], object]) -> None:
         super().__init__()
-        self._desk, self._grid, self._hint = desk, grid, hint
-        self.excursion = ""  # the title of a list that stands in for the filter's
+        self._shared, self._grid, self._hint = shared, grid, hint
+        self.list_title = ""  # the title of a list that stands in for the filter's
         self.folders: list[str] = []
         self._partly_indexed = False  # when the photos were last sorted
-        self._quick, self._slow = desk.session.lane("order", heavy=False), desk.session.lane("ranking")
+        self._quick, self._slow = shared.session.lane("order", heavy=False), shared.session.lane("ranking")
         self.show_box = combo(((one.value, one) for one in Show), self.refresh, "Which photos to show")
         self.class_box = combo([], self.refresh, "Only photos labelled or predicted as this class")
         self.confidence_box = combo(
@@ -70,12 +70,14 @@ class Browser(QWidget):
                 again,
             )
         )
-        desk.session.document.changed.connect(lambda change: self._list_classes() if change.classes else None)
-        desk.session.photos_changed.connect(debounced(self, self._follow_photos, 200))
-        desk.show_photos.connect(self._show_list)
-        desk.show_class.connect(self._show_class)
-        desk.find_similar.connect(self._find_similar)
-        desk.go_to.connect(self._go_to)
+        shared.session.document.changed.connect(
+            lambda change: self._list_classes() if change.classes else None
+        )
+        shared.session.photos_changed.connect(debounced(self, self._follow_photos, 200))
+        shared.show_photos.connect(self._show_list)
+        shared.show_class.connect(self._show_class)
+        shared.find_similar.connect(self._find_similar)
+        shared.go_to.connect(self._go_to)
         self._list_classes()
 
     @property
@@ -83,7 +85,7 @@ class Browser(QWidget):
         order = self.order_box.currentData()
         if order is Order.SUGGESTED and self._partly_indexed:
             return "Suggestions come from the photos that are indexed so far. Press N later for better ones."
-        return _NOTES.get(order, "") if self._desk.state.classes else ""
+        return _NOTES.get(order, "") if self._shared.state.classes else ""
 
     def sort_by(self, order: Order) -> None:
         choose(self.order_box, order)
@@ -91,17 +93,17 @@ class Browser(QWidget):
         self._hint()
 
     def refresh(self) -> None:
-        done, total = self._desk.session.indexer.progress
+        done, total = self._shared.session.indexer.progress
         self._partly_indexed = done < total
         self._arrange(lambda photos: self._show(photos, ""))
 
     def select_burst(self) -> None:
-        lesson, seeds = self._desk.session.trainer.lesson(), self._grid.selected()
+        dataset, seeds = self._shared.session.trainer.dataset(), self._grid.selected()
 
         def job() -> list[int]:
-            from milstudio.studio.ranking import burst_of
+            from milstudio.review.ranking import burst_of
 
-            return burst_of(lesson, seeds)
+            return burst_of(dataset, seeds)
 
         def select(photos: list[int]) -> None:
             if seeds != self._grid.selected():  # the user has moved on
@@ -110,27 +112,29 @@ class Browser(QWidget):
                 self._show(photos, "One burst")
             self._grid.select(photos, seeds[0])
             alone = "No other photo belongs to this burst."
-            self._desk.said.emit(f"Selected a burst of {len(photos)}." if len(photos) > len(seeds) else alone)
+            self._shared.said.emit(
+                f"Selected a burst of {len(photos)}." if len(photos) > len(seeds) else alone
+            )
 
         if seeds:
             self._slow.compute(job, select)
 
     def _arrange(self, then: Callable[[list[int]], object]) -> None:
-        trainer, order = self._desk.session.trainer, self.order_box.currentData()
-        lesson, predictions, student = trainer.lesson(), trainer.predictions.copy(), trainer.sorting
-        wanted, hidden = self._filter(), set(self._desk.session.indexer.skipped)
+        trainer, order = self._shared.session.trainer, self.order_box.currentData()
+        dataset, predictions, student = trainer.dataset(), trainer.predictions.copy(), trainer.sorting
+        wanted, hidden = self._filter(), set(self._shared.session.indexer.skipped)
 
         def job() -> tuple[list[int], list[str]]:
-            photos = review.select(lesson.state, predictions, wanted, hidden)
+            photos = review.select(dataset.state, predictions, wanted, hidden)
             if order.is_slow:
-                from milstudio.studio import ranking
+                from milstudio.review import ranking
 
                 photos = (
-                    ranking.suggested(lesson, predictions, photos)
+                    ranking.suggested(dataset, predictions, photos)
                     if order is Order.SUGGESTED
-                    else ranking.suspect(lesson, photos, student)
+                    else ranking.suspect(dataset, photos, student)
                 )
-            return review.arrange(lesson.state, predictions, photos, order), review.subfolders(lesson.state)
+            return review.arrange(dataset.state, predictions, photos, order), review.subfolders(dataset.state)
 
         def apply(found: tuple[list[int], list[str]]) -> None:
             self._list_folders(found[1])
@@ -150,9 +154,9 @@ class Browser(QWidget):
             self.search.text(),
         )
 
-    def _show(self, photos: list[int], excursion: str) -> None:
-        self.excursion = excursion
-        if not self._desk.state.own_photos():
+    def _show(self, photos: list[int], list_title: str) -> None:
+        self.list_title = list_title
+        if not self._shared.state.own_photos():
             self._grid.empty_text = (
                 "There are no photos in this folder. Copy some into it, or open another with Ctrl+O."
             )
@@ -175,24 +179,25 @@ class Browser(QWidget):
     def _go_to(self, photo: int) -> None:
         if photo in self._grid:
             self._grid.select([photo], photo)
-        elif photo in self._desk.state.photos:
+        elif photo in self._shared.state.photos:
             self._show(
-                [photo, *([self._desk.photo] if self._desk.photo else [])], "An example that the filter hides"
+                [photo, *([self._shared.photo] if self._shared.photo else [])],
+                "An example that the filter hides",
             )
 
     def _find_similar(self, photo: int, region: int | None) -> None:
-        trainer = self._desk.session.trainer
-        lesson, predictions, wanted = trainer.lesson(), trainer.predictions.copy(), self._filter()
-        if photo not in lesson.regions:
-            self._desk.said.emit("This photo is not indexed yet.")
+        trainer = self._shared.session.trainer
+        dataset, predictions, wanted = trainer.dataset(), trainer.predictions.copy(), self._filter()
+        if photo not in dataset.regions:
+            self._shared.said.emit("This photo is not indexed yet.")
             return
 
         def job() -> list[int]:
-            from milstudio.studio.ranking import similar
+            from milstudio.review.ranking import similar
 
-            return similar(lesson, review.select(lesson.state, predictions, wanted), photo, region)
+            return similar(dataset, review.select(dataset.state, predictions, wanted), photo, region)
 
-        name = printable(lesson.state.photos[photo].path)
+        name = printable(dataset.state.photos[photo].path)
         self._slow.compute(
             job,
             lambda found: self._show(
@@ -204,16 +209,16 @@ class Browser(QWidget):
         """Photos that have gone leave, and new ones join at the end: the rest stays in its place."""
 
         def merge(fresh: list[int]) -> None:
-            photos = self._desk.state.photos
+            photos = self._shared.state.photos
             kept = [key for key in self._grid.photos if key in photos and photos[key].missing_from is None]
-            merged = kept + [key for key in fresh if key not in self._grid and not self.excursion]
+            merged = kept + [key for key in fresh if key not in self._grid and not self.list_title]
             if merged != self._grid.photos:
                 self._grid.show_photos(merged, stay=True)
 
         self._arrange(merge)
 
     def _list_classes(self) -> None:
-        if not self._desk.list_classes(self.class_box, "Any class"):
+        if not self._shared.list_classes(self.class_box, "Any class"):
             self.refresh()
 
     def _list_folders(self, folders: list[str]) -> None:

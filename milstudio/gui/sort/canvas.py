@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from milstudio.gui.painting import SMOOTH, centred, draw_box
+from milstudio.gui.common.painting import SMOOTH, centred, draw_box
+from milstudio.gui.common.theme import colours
 from milstudio.gui.sort.layers import Layers
-from milstudio.gui.theme import colours
 
 _MOST_ZOOM = 16.0
 

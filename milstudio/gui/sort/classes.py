@@ -15,15 +15,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.dialogs import dialog
-from milstudio.gui.painting import CENTRE, RIGHT, SMOOTH, draw_box, draw_chip, draw_text, swatch
-from milstudio.gui.text import literal, tooltip
-from milstudio.gui.theme import colours
-from milstudio.gui.widgets import STRETCH, action, button, clear, column, configured, label, panel
-from milstudio.storage.records import Label, Origin, PhotoClass
-from milstudio.studio import edits
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.dialogs import dialog
+from milstudio.gui.common.painting import CENTRE, RIGHT, SMOOTH, draw_box, draw_chip, draw_text, swatch
+from milstudio.gui.common.text import literal, tooltip
+from milstudio.gui.common.theme import colours
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import STRETCH, action, button, clear, column, configured, label, panel
+from milstudio.project import edits
+from milstudio.project.records import Label, Origin, PhotoClass
 
 _MENU_WIDTH = 24
 
@@ -72,9 +72,9 @@ class ClassRow(QAbstractButton):
 
 
 class ClassPanel(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
-        self._desk = desk
+        self._shared = shared
         self.rows: dict[int, ClassRow] = {}
         self._list = column(spacing=1)
         scroll = configured(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
@@ -87,19 +87,19 @@ class ClassPanel(QWidget):
         self.setLayout(column(label("Classes", "heading"), scroll, keys))
         self.setMinimumWidth(150)
         recount = debounced(self, self._count, 60)
-        desk.session.document.changed.connect(
+        shared.session.document.changed.connect(
             lambda change: self._rebuild() if change.classes else change.labels and recount()
         )
         self._rebuild()
 
     def ask_new(self) -> None:
-        self._ask_name("Add a class", "", "Add", lambda name: self._desk.edit(edits.add_class, name))
+        self._ask_name("Add a class", "", "Add", lambda name: self._shared.edit(edits.add_class, name))
 
     def menu_for(self, one: PhotoClass) -> QMenu:
-        desk, menu = self._desk, QMenu(self)
+        shared, menu = self._shared, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(action(menu, "Show its photos", lambda: desk.show_class.emit(one.id)))
-        rename = functools.partial(desk.edit, edits.rename_class, one.id)
+        menu.addAction(action(menu, "Show its photos", lambda: shared.show_class.emit(one.id)))
+        rename = functools.partial(shared.edit, edits.rename_class, one.id)
         menu.addAction(
             action(menu, "Rename…", lambda: self._ask_name("Rename the class", one.name, "Rename", rename))
         )
@@ -107,17 +107,17 @@ class ClassPanel(QWidget):
         keys, merge = menu.addMenu("Change key"), menu.addMenu("Merge into")
         keys.addActions(
             [
-                action(keys, key or "None", functools.partial(desk.edit, edits.rekey_class, one.id, key))
+                action(keys, key or "None", functools.partial(shared.edit, edits.rekey_class, one.id, key))
                 for key in (*"123456789", "")
             ]
         )
-        for other in desk.state.ordered_classes():
+        for other in shared.state.ordered_classes():
             if other.id != one.id:
                 merge.addAction(
                     action(
                         merge,
                         literal(other.name),
-                        functools.partial(desk.edit, edits.merge_classes, one.id, other.id),
+                        functools.partial(shared.edit, edits.merge_classes, one.id, other.id),
                     )
                 )
                 merge.actions()[-1].setIcon(swatch(other.colour))
@@ -127,12 +127,12 @@ class ClassPanel(QWidget):
         return menu
 
     def _forget(self, one: PhotoClass) -> None:
-        if self._desk.edit(edits.forget_class, one.id):
-            self._desk.said.emit(f"Forgot “{one.name}”. Ctrl+Z brings it back.")
+        if self._shared.edit(edits.forget_class, one.id):
+            self._shared.said.emit(f"Forgot “{one.name}”. Ctrl+Z brings it back.")
 
     def _rebuild(self) -> None:
         clear(self._list)
-        self.rows = {one.id: ClassRow(one) for one in self._desk.state.ordered_classes()}
+        self.rows = {one.id: ClassRow(one) for one in self._shared.state.ordered_classes()}
         for key, shown in self.rows.items():
             shown.clicked.connect(functools.partial(self._label_with, key))
             shown.customContextMenuRequested.connect(functools.partial(self._open_menu, shown))
@@ -140,13 +140,13 @@ class ClassPanel(QWidget):
         self._count()
 
     def _label_with(self, key: int, _checked: bool = False) -> None:
-        self._desk.label_with.emit(key)
+        self._shared.label_with.emit(key)
 
     def _open_menu(self, shown: ClassRow, point: QPoint) -> None:
         self.menu_for(shown.of).popup(shown.mapToGlobal(point))
 
     def _count(self) -> None:
-        counts = self._desk.state.label_counts()
+        counts = self._shared.state.label_counts()
         for key, shown in self.rows.items():
             shown.accepted = counts[Label(key, Origin.ACCEPTED)]
             shown.count = sum(counts[Label(key, origin)] for origin in Origin) - shown.accepted
@@ -163,6 +163,6 @@ class ClassPanel(QWidget):
         asking = QColorDialog(QColor(one.colour), self)
         asking.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         asking.colorSelected.connect(
-            lambda colour: self._desk.edit(edits.recolour_class, one.id, colour.name())
+            lambda colour: self._shared.edit(edits.recolour_class, one.id, colour.name())
         )
         asking.open()

@@ -18,12 +18,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.painting import draw_box
-from milstudio.gui.preferences import preferences
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.painting import draw_box
+from milstudio.gui.common.preferences import preferences
+from milstudio.gui.common.theme import colours
+from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.tile import Look, draw_tile, look_of
-from milstudio.gui.theme import colours
 
 _WIDTHS = (104, 128, 160, 200, 260)
 _Select = QItemSelectionModel.SelectionFlag
@@ -41,11 +41,11 @@ class _Sizer(QStyledItemDelegate):
 class Grid(QListView):
     """Its order changes only through `show_photos`, never by itself."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.empty_text = ""
         self.photos: list[int] = []
-        self._desk, self._sizer = desk, _Sizer(self)
+        self._shared, self._sizer = shared, _Sizer(self)
         self._tile_size, self._across = (0, 0), 1
         self._tiles: dict[int, tuple[Look, QPixmap]] = {}
         self._zoom = min(abs(int(str(preferences().value("thumbnails", 1)))), len(_WIDTHS) - 1)
@@ -66,13 +66,13 @@ class Grid(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(280)
-        self._looked = debounced(self, lambda: desk.session.look_at(self.visible()), 60)
+        self._looked = debounced(self, lambda: shared.session.look_at(self.visible()), 60)
         self.verticalScrollBar().valueChanged.connect(self._looked)
-        session, self._redraw_soon = desk.session, debounced(self, self._redraw, 10)
+        session, self._redraw_soon = shared.session, debounced(self, self._redraw, 10)
         session.document.changed.connect(self._redraw_soon)
         for event in (session.document.saved, session.trainer.predicted, session.indexer.indexed):
             event.connect(self._redraw_soon)
-        desk.thumbnails.arrived.connect(self._redraw)
+        shared.thumbnails.arrived.connect(self._redraw)
         self._fit()
 
     def __contains__(self, photo: int) -> bool:
@@ -80,7 +80,7 @@ class Grid(QListView):
 
     def show_photos(self, photos: list[int], *, stay: bool) -> None:
         """With `stay`, the selection and the scroll position are kept."""
-        selected, current, scroll = self.selected(), self._desk.photo, self.verticalScrollBar().value()
+        selected, current, scroll = self.selected(), self._shared.photo, self.verticalScrollBar().value()
         self.photos, self._rows = photos, {photo: place for place, photo in enumerate(photos)}
         self._model.setStringList([""] * len(photos))
         if stay and current is not None and current in self._rows:
@@ -91,7 +91,7 @@ class Grid(QListView):
             self.select(photos[:1], photos[0])
             self.scrollToTop()
         else:
-            self._desk.open(None)
+            self._shared.open(None)
         self._looked()
 
     def selected(self) -> list[int]:
@@ -129,7 +129,7 @@ class Grid(QListView):
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid():
-            self._desk.open(self.photos[current.row()])
+            self._shared.open(self.photos[current.row()])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Typed keys are for the view around the grid; moving and selecting stay here."""
@@ -178,7 +178,7 @@ class Grid(QListView):
                 self._tiles[photo] = look, draw_tile(look, thumbnail, size, ratio, self.font())
             if any(first <= self._rows[photo] <= last for first, last in spans):
                 frame = QRectF(x + 1.5, y + 1.5, width - 3, height - 3)
-                edge = 2.5 if photo == self._desk.photo else 1.2
+                edge = 2.5 if photo == self._shared.photo else 1.2
                 draw_box(painter, frame, colours().wash, colours().accent, edge, 8)
             if photo in self._tiles:
                 painter.drawPixmap(x, y, self._tiles[photo][1])
@@ -199,9 +199,9 @@ class Grid(QListView):
 
     def _looks(self) -> Iterator[tuple[int, Look, QImage | None]]:
         for key in self.visible():
-            if photo := self._desk.state.photos.get(key):
-                thumbnail = self._desk.thumbnails.get(photo)
-                yield key, look_of(self._desk, photo, thumbnail), thumbnail
+            if photo := self._shared.state.photos.get(key):
+                thumbnail = self._shared.thumbnails.get(photo)
+                yield key, look_of(self._shared, photo, thumbnail), thumbnail
 
     def _redraw(self) -> None:
         if self.isVisible() and (stale := [p for p, look, _ in self._looks() if self._is_stale(p, look)]):

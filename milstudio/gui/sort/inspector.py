@@ -4,32 +4,32 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QSplitter
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.painting import SMOOTH
-from milstudio.gui.preferences import remember_sizes
-from milstudio.gui.snapshots import save_image
+from milstudio.gui.actions.snapshots import save_image
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.painting import SMOOTH
+from milstudio.gui.common.preferences import remember_sizes
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import choose, column, combo, configured, label, panel, row, toggle
 from milstudio.gui.sort.canvas import Canvas
 from milstudio.gui.sort.gauges import Legend, Scores
 from milstudio.gui.sort.layers import Layers
 from milstudio.gui.sort.loader import Loader
 from milstudio.gui.sort.marker import Marker
 from milstudio.gui.sort.reasons import Reasons
-from milstudio.gui.widgets import choose, column, combo, configured, label, panel, row, toggle
-from milstudio.storage.scan import printable
-from milstudio.storage.state import Change
-from milstudio.studio.predictions import Prediction
+from milstudio.models.predictions import Prediction
+from milstudio.project.scan import printable
+from milstudio.project.state import Change
 
 _GUESS_OPACITY = 0.4
 
 
 class Inspector(QSplitter):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._desk, self.loader = desk, Loader(desk, self)
-        self.canvas, self.scores, self.reasons, self._legend = Canvas(), Scores(), Reasons(desk), Legend()
+        self._shared, self.loader = shared, Loader(shared, self)
+        self.canvas, self.scores, self.reasons, self._legend = Canvas(), Scores(), Reasons(shared), Legend()
         self._prediction: Prediction | None = None
-        self.marker = Marker(desk, self.canvas, self._refresh)
+        self.marker = Marker(shared, self.canvas, self._refresh)
         self.caption = label(role="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.regions = toggle("Regions", self._refresh, "Outline the regions (R)")
@@ -62,22 +62,22 @@ class Inspector(QSplitter):
         self.reasons.overlays_changed.connect(self._refresh)
         for signal in (self.scores.chosen, self.reasons.class_chosen):
             signal.connect(self._pin)
-        desk.opened.connect(self._on_opened)
-        desk.session.trainer.predicted.connect(debounced(self, self._on_predicted, 60))
+        shared.opened.connect(self._on_opened)
+        shared.session.trainer.predicted.connect(debounced(self, self._on_predicted, 60))
         self._refresh_soon = refresh_soon
-        desk.session.document.changed.connect(self._on_change)
+        shared.session.document.changed.connect(self._on_change)
         self._list_classes()
 
     @property
     def shown_class(self) -> int | None:
         """The class that the user has pinned, else the photo's own."""
-        desk = self._desk
+        shared = self._shared
         if (pinned := self.class_box.currentData()) is not None:
             return int(pinned)
-        if labels := desk.state.labels.get(desk.photo or 0):
+        if labels := shared.state.labels.get(shared.photo or 0):
             return labels[0].class_id
-        prediction = desk.session.trainer.predictions.of(desk.photo or 0)
-        return prediction.best if prediction else min(desk.state.taught_classes(), default=None)
+        prediction = shared.session.trainer.predictions.of(shared.photo or 0)
+        return prediction.best if prediction else min(shared.state.taught_classes(), default=None)
 
     def save_picture(self) -> None:
         """Save what the canvas shows of the whole photo, at the photo's own proportions."""
@@ -90,7 +90,7 @@ class Inspector(QSplitter):
         with QPainter(image) as painter:
             painter.setRenderHints(SMOOTH)
             self.canvas.layers.draw(painter, QRectF(image.rect()))
-        save_image(self._desk, self, image, "saliency.png")
+        save_image(self._shared, self, image, "saliency.png")
 
     def _on_change(self, change: Change) -> None:
         if change.classes:
@@ -99,7 +99,7 @@ class Inspector(QSplitter):
             self._refresh_soon()
 
     def _on_predicted(self) -> None:
-        if self._desk.session.trainer.predictions.of(self._desk.photo or 0) != self._prediction:
+        if self._shared.session.trainer.predictions.of(self._shared.photo or 0) != self._prediction:
             self._refresh()
 
     def _on_opened(self) -> None:
@@ -112,27 +112,27 @@ class Inspector(QSplitter):
         self._refresh()
 
     def _list_classes(self) -> None:
-        self._desk.list_classes(self.class_box, "Auto")
+        self._shared.list_classes(self.class_box, "Auto")
         self._refresh()
 
     def _refresh(self) -> None:
-        desk, shown = self._desk, self.shown_class
+        shared, shown = self._shared, self.shown_class
         region = self.marker.follow(self.loader.detail, shown)
         self.canvas.layers = self._layers(shown, region)
-        self.canvas.text = self.loader.fault or ("" if desk.photo else "Select a photo to see it here.")
+        self.canvas.text = self.loader.fault or ("" if shared.photo else "Select a photo to see it here.")
         self.canvas.update()
         self._legend.setVisible(self.canvas.layers.saliency is not None)
         automatic = shown and self.class_box.currentIndex() == 0
-        self.class_box.setItemText(0, f"Auto: {desk.names([shown or 0])}" if automatic else "Auto")
-        self._prediction = desk.session.trainer.predictions.of(desk.photo or 0)
+        self.class_box.setItemText(0, f"Auto: {shared.names([shown or 0])}" if automatic else "Auto")
+        self._prediction = shared.session.trainer.predictions.of(shared.photo or 0)
         scores = self._second_opinion() or (self._prediction.scores if self._prediction else {})
-        self.scores.show_scores(scores, desk.state.classes)
+        self.scores.show_scores(scores, shared.state.classes)
         self.reasons.explain(self.loader.detail, shown, region)
         self._describe(-1, -1)
 
     def _layers(self, shown: int | None, region: int | None) -> Layers:
         loader, detail = self.loader, self.loader.detail
-        marks = self._desk.state.marks.get(self._desk.photo or 0, ())
+        marks = self._shared.state.marks.get(self._shared.photo or 0, ())
         layers = Layers(
             loader.picture,
             loader.saliency(shown) if self.saliency.isChecked() else None,
@@ -154,20 +154,20 @@ class Inspector(QSplitter):
 
     def _only_a_guess(self) -> bool:
         """The map of an unsure guess is dark, just when the photo has to be seen to be labelled."""
-        photo = self._desk.photo or 0
-        prediction = self._desk.session.trainer.predictions.of(photo)
-        unasked = self.class_box.currentData() is None and photo not in self._desk.state.labels
+        photo = self._shared.photo or 0
+        prediction = self._shared.session.trainer.predictions.of(photo)
+        unasked = self.class_box.currentData() is None and photo not in self._shared.state.labels
         return unasked and (prediction is None or prediction.unsure)
 
     def _describe(self, x: float, y: float) -> None:
-        desk, detail, shown = self._desk, self.loader.detail, self.shown_class
+        shared, detail, shown = self._shared, self.loader.detail, self.shown_class
         part = detail.parts.part_at(x, y) if detail else None
         if detail and shown and part is not None and shown in detail.maps:
             self.caption.setText(
-                f"{desk.names([shown])} here: {detail.maps[shown][part]:.0%}. Click to correct it."
+                f"{shared.names([shown])} here: {detail.maps[shown][part]:.0%}. Click to correct it."
             )
-        elif photo := desk.state.photos.get(desk.photo or 0):
-            prediction = desk.session.trainer.predictions.of(photo.id)
+        elif photo := shared.state.photos.get(shared.photo or 0):
+            prediction = shared.session.trainer.predictions.of(photo.id)
             note = "  ·  unlike any class" if prediction and prediction.unlike else ""
             note = "  ·  scored by the other labels" if self._second_opinion() else note
             text, room = printable(photo.path) + note, max(self.caption.width(), 200)

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from milstudio.arrays import Floats
-from milstudio.gui.painting import centred, draw_chip
-from milstudio.storage.records import RegionMark
-from milstudio.studio.findings import Detail
+from milstudio.gui.common.painting import centred, draw_chip
+from milstudio.project.records import RegionMark
+from milstudio.review.findings import Detail
 
 
 @dataclass

@@ -4,12 +4,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage, QPainterPath
 
 from milstudio.errors import PhotoError, WeightsError
-from milstudio.gui.desk import Desk
-from milstudio.gui.painting import to_image
+from milstudio.features.colours import saliency_colours
+from milstudio.gui.common.painting import to_image
+from milstudio.gui.common.text import sentence
+from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.layers import outline_paths
-from milstudio.gui.text import sentence
-from milstudio.studio.findings import Detail
-from milstudio.vision.colours import saliency_colours
+from milstudio.review.findings import Detail
 
 _PICTURE_SIDE = 1600
 
@@ -19,21 +19,24 @@ class Loader(QObject):
 
     loaded = Signal()
 
-    def __init__(self, desk: Desk, parent: QObject) -> None:
+    def __init__(self, shared: ViewState, parent: QObject) -> None:
         super().__init__(parent)
         self.picture: QImage | None = None
         self.fault = ""
         self.detail: Detail | None = None
         self.paths: list[QPainterPath] = []
-        self._desk, self._session = desk, desk.session
-        self._pictures, self._details = desk.session.lane("picture", heavy=False), desk.session.lane("detail")
-        self._maps = desk.session.lane("map")
+        self._shared, self._session = shared, shared.session
+        self._pictures, self._details = (
+            shared.session.lane("picture", heavy=False),
+            shared.session.lane("detail"),
+        )
+        self._maps = shared.session.lane("map")
         self._asked: tuple[Detail, int] | None = None
         self._map: tuple[int, QImage] | None = None  # with its class
         self._wanted = False  # the photo has yet to be indexed
-        desk.opened.connect(self._open)
-        desk.session.trainer.learned.connect(self._load_detail)
-        desk.session.indexer.indexed.connect(lambda: self._load_detail() if self._wanted else None)
+        shared.opened.connect(self._open)
+        shared.session.trainer.learned.connect(self._load_detail)
+        shared.session.indexer.indexed.connect(lambda: self._load_detail() if self._wanted else None)
 
     @property
     def busy(self) -> bool:
@@ -58,12 +61,12 @@ class Loader(QObject):
         self._asked = self._map = None
         for lane in (self._pictures, self._details, self._maps):
             lane.cancel()
-        if photo := self._desk.state.photos.get(self._desk.photo or 0):
-            self.picture = self._desk.thumbnails.get(photo)
+        if photo := self._shared.state.photos.get(self._shared.photo or 0):
+            self.picture = self._shared.thumbnails.get(photo)
 
             def read() -> QImage | PhotoError:
                 try:
-                    return to_image(self._session.source.picture(photo, _PICTURE_SIDE))
+                    return to_image(self._session.store.picture(photo, _PICTURE_SIDE))
                 except PhotoError as error:
                     return error
 
@@ -72,19 +75,19 @@ class Loader(QObject):
         self.loaded.emit()
 
     def _load_detail(self) -> None:
-        photo, trainer = self._desk.state.photos.get(self._desk.photo or 0), self._session.trainer
+        photo, trainer = self._shared.state.photos.get(self._shared.photo or 0), self._session.trainer
         self._wanted = photo is not None and photo.id not in self._session.indexer.regions
         if photo is None or self._wanted:
             self._details.cancel()
             self._set_detail((None, []))
             return
-        features, saliency, sorting = self._desk.state.settings.features, trainer.saliency, trainer.sorting
+        features, saliency, sorting = self._shared.state.settings.features, trainer.saliency, trainer.sorting
 
         def work() -> tuple[Detail | None, list[QPainterPath]]:
-            from milstudio.studio.explain import detail
+            from milstudio.review.explanations import detail
 
             try:
-                found = detail(self._session.source, photo, features, saliency, sorting)
+                found = detail(self._session.store, photo, features, saliency, sorting)
             except (PhotoError, WeightsError):
                 return None, []
             return found, outline_paths(found)
@@ -104,7 +107,7 @@ class Loader(QObject):
 
 
 def _draw_map(detail: Detail, class_id: int) -> QImage:
-    from milstudio.vision.saliency import saliency_map
+    from milstudio.features.saliency import saliency_map
 
     height, width = detail.parts.map.shape
     values = saliency_map(detail.parts, detail.maps[class_id], (3 * width, 3 * height))

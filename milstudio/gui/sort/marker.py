@@ -6,20 +6,20 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from milstudio.gui.desk import Desk
+from milstudio.gui.common.text import literal
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import STRETCH, button, column, row
 from milstudio.gui.sort.canvas import Canvas
-from milstudio.gui.text import literal
-from milstudio.gui.widgets import STRETCH, button, column, row
-from milstudio.storage.records import RegionMark
-from milstudio.studio import edits
-from milstudio.studio.findings import Detail
+from milstudio.project import edits
+from milstudio.project.records import RegionMark
+from milstudio.review.findings import Detail
 
 
 class Marker(QFrame):
-    def __init__(self, desk: Desk, canvas: Canvas, changed: Callable[[], object]) -> None:
+    def __init__(self, shared: ViewState, canvas: Canvas, changed: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._desk, self._changed = desk, changed
+        self._shared, self._changed = shared, changed
         self._point: tuple[float, float] | None = None
         self._detail: Detail | None = None
         self._class: int | None = None
@@ -44,7 +44,9 @@ class Marker(QFrame):
         region = self._region(self._point)
         self.setVisible(region is not None)
         name = literal(
-            self.fontMetrics().elidedText(self._desk.names([class_id or 0]), Qt.TextElideMode.ElideRight, 80)
+            self.fontMetrics().elidedText(
+                self._shared.names([class_id or 0]), Qt.TextElideMode.ElideRight, 80
+            )
         )
         for one, text, present in ((self.yes, f"This is {name}", True), (self.no, "This is not", False)):
             one.setText(text)
@@ -56,7 +58,7 @@ class Marker(QFrame):
         return self._detail.parts.region_at(*point) if self._detail and point else None
 
     def _marks_here(self) -> list[RegionMark]:
-        marks, region = self._desk.state.marks.get(self._desk.photo or 0, ()), self._region(self._point)
+        marks, region = self._shared.state.marks.get(self._shared.photo or 0, ()), self._region(self._point)
         return [
             m
             for m in marks
@@ -68,13 +70,13 @@ class Marker(QFrame):
         self._changed()
 
     def _mark(self, present: bool) -> None:
-        photo, here = self._desk.photo, self._marks_here()
-        if photo in self._desk.state.photos and self._point and self._class in self._desk.state.classes:
-            marks = [mark for mark in self._desk.state.marks.get(photo, ()) if mark not in here]
+        photo, here = self._shared.photo, self._marks_here()
+        if photo in self._shared.state.photos and self._point and self._class in self._shared.state.classes:
+            marks = [mark for mark in self._shared.state.marks.get(photo, ()) if mark not in here]
             if not any(mark.present == present for mark in here):
                 marks.append(RegionMark(self._class, *self._point, present))
-            self._desk.edit(edits.set_marks, photo, marks, "mark a region")
+            self._shared.edit(edits.set_marks, photo, marks, "mark a region")
 
     def _find(self) -> None:
-        if self._desk.photo:
-            self._desk.find_similar.emit(self._desk.photo, self._region(self._point))
+        if self._shared.photo:
+            self._shared.find_similar.emit(self._shared.photo, self._region(self._point))

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QTabWidget
 
 from milstudio.arrays import Pixels
 from milstudio.errors import PhotoError
-from milstudio.gui.desk import Desk
-from milstudio.gui.painting import to_image
+from milstudio.gui.common.painting import to_image
+from milstudio.gui.common.text import tooltip
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import column, configured, label, panel, row
 from milstudio.gui.sort.strip import Card, Strip
-from milstudio.gui.text import tooltip
-from milstudio.gui.widgets import column, configured, label, panel, row
-from milstudio.studio.findings import ConceptReasons, Crop, Detail
+from milstudio.review.findings import ConceptReasons, Crop, Detail
 
 Found = TypeVar("Found")
 _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
@@ -26,10 +26,10 @@ class Reasons(QTabWidget):
     overlays_changed = Signal()
     class_chosen = Signal(int)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._desk, self._lane = desk, desk.session.lane("reasons")
+        self._shared, self._lane = shared, shared.session.lane("reasons")
         self._detail: Detail | None = None
         self._class: int | None = None
         self._region: int | None = None
@@ -58,10 +58,10 @@ class Reasons(QTabWidget):
             caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.tabBar().setDrawBase(False)
         self.currentChanged.connect(self._refresh)
-        desk.thumbnails.arrived.connect(self._show_evidence)
+        shared.thumbnails.arrived.connect(self._show_evidence)
 
     def explain(self, detail: Detail | None, class_id: int | None, region: int | None) -> None:
-        sparse = self._desk.state.settings.learner == "hsr"
+        sparse = self._shared.state.settings.learner == "hsr"
         if sparse != self.isTabVisible(_EXAMPLES):
             self.setTabVisible(_EXAMPLES, sparse)
             self.setCurrentIndex(_EXAMPLES if sparse else _REGIONS)
@@ -78,7 +78,7 @@ class Reasons(QTabWidget):
         self._lane.cancel()
         self._show_evidence()
         self._show_residuals()
-        detail, class_id, student = self._detail, self._class, self._desk.session.trainer.saliency
+        detail, class_id, student = self._detail, self._class, self._shared.session.trainer.saliency
         if (
             detail is None
             or class_id is None
@@ -89,9 +89,9 @@ class Reasons(QTabWidget):
             for strip in (self.similar, self.strongest, self.pairs, self.maps):
                 strip.show_cards([], "" if student else _NEEDS_LABELS)
             return
-        source, state = self._desk.session.source, self._desk.state.copy()
+        store, state = self._shared.session.store, self._shared.state.copy()
         region = int(detail.region_probabilities(class_id).argmax()) if self._region is None else self._region
-        name = self._desk.names([class_id])
+        name = self._shared.names([class_id])
         texts = (
             f"Training regions like the {'strongest' if self._region is None else 'selected'} one",
             f"The strongest regions of “{name}”",
@@ -101,14 +101,14 @@ class Reasons(QTabWidget):
             caption.setText(text)
 
         def concepts() -> ConceptReasons:
-            from milstudio.studio.explain import concept_reasons
+            from milstudio.review.explanations import concept_reasons
 
-            return concept_reasons(source, state, student, detail.photo, region, class_id)
+            return concept_reasons(store, state, student, detail.photo, region, class_id)
 
         def maps() -> dict[int, Pixels]:
-            from milstudio.studio.explain import brightest_maps
+            from milstudio.review.explanations import brightest_maps
 
-            return brightest_maps(source, state.photos[detail.photo], detail)
+            return brightest_maps(store, state.photos[detail.photo], detail)
 
         if self.currentIndex() == _MAPS:
             self._lane.compute(lambda: _unless_gone(maps, dict[int, Pixels]()), self._show_maps)
@@ -118,24 +118,24 @@ class Reasons(QTabWidget):
             )
 
     def _show_evidence(self) -> None:
-        desk, state = self._desk, self._desk.state
+        shared, state = self._shared, self._shared.state
         reasons = self._detail.reasons if self._detail else None
         cards = [
             Card(
-                desk.thumbnails.get(state.photos[one.photo]),
+                shared.thumbnails.get(state.photos[one.photo]),
                 f"{one.coefficient:.2f}",
-                functools.partial(desk.go_to.emit, one.photo),
+                functools.partial(shared.go_to.emit, one.photo),
                 state.classes[one.class_id].colour,
             )
             for one in (reasons.evidence if reasons else [])
             if one.photo in state.photos and one.class_id in state.classes
         ]
-        self.evidence.show_cards(cards, "" if desk.session.trainer.sorting else _NEEDS_CLASSES)
+        self.evidence.show_cards(cards, "" if shared.session.trainer.sorting else _NEEDS_CLASSES)
 
     def _show_residuals(self) -> None:
         residuals = self._detail.reasons.residuals if self._detail and self._detail.reasons else {}
-        known = sorted(residuals.keys() & self._desk.state.classes.keys(), key=residuals.__getitem__)
-        texts = [f"{self._desk.names([key])} {residuals[key]:.2f}" for key in known]
+        known = sorted(residuals.keys() & self._shared.state.classes.keys(), key=residuals.__getitem__)
+        texts = [f"{self._shared.names([key])} {residuals[key]:.2f}" for key in known]
         least = ", ".join(texts[:2]) + (", …" if len(texts) > 2 else "")
         self.residuals.setText(f"Residuals: {least}" if texts else "")
         self.residuals.setToolTip(tooltip("\n".join(["What each class leaves unexplained:", *texts])))
@@ -143,7 +143,9 @@ class Reasons(QTabWidget):
     def _show_concepts(self, found: ConceptReasons) -> None:
         def cards(crops: list[Crop]) -> list[Card]:
             return [
-                Card(to_image(c.pixels), f"{c.value:.2f}", functools.partial(self._desk.go_to.emit, c.photo))
+                Card(
+                    to_image(c.pixels), f"{c.value:.2f}", functools.partial(self._shared.go_to.emit, c.photo)
+                )
                 for c in crops
             ]
 
@@ -156,9 +158,9 @@ class Reasons(QTabWidget):
 
     def _show_maps(self, maps: dict[int, Pixels]) -> None:
         cards = [
-            Card(to_image(pixels), self._desk.names([key]), functools.partial(self.class_chosen.emit, key))
+            Card(to_image(pixels), self._shared.names([key]), functools.partial(self.class_chosen.emit, key))
             for key, pixels in maps.items()
-            if key in self._desk.state.classes
+            if key in self._shared.state.classes
         ]
         self.maps.show_cards(cards)
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from milstudio.gui.painting import CENTRE, SMOOTH, draw_box, draw_photo, draw_text
-from milstudio.gui.theme import colours
+from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_photo, draw_text
+from milstudio.gui.common.theme import colours
 
 
 @dataclass(frozen=True)

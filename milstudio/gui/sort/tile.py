@@ -5,12 +5,21 @@ from typing import NamedTuple
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
-from milstudio.gui.desk import Desk
-from milstudio.gui.painting import CENTRE, LEFT, RIGHT, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
-from milstudio.gui.text import confidence_text
-from milstudio.gui.theme import Colours, colours
-from milstudio.storage.records import Origin, Photo
-from milstudio.storage.scan import printable
+from milstudio.gui.common.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    SMOOTH,
+    draw_box,
+    draw_chip,
+    draw_photo,
+    draw_text,
+)
+from milstudio.gui.common.text import confidence_text
+from milstudio.gui.common.theme import Colours, colours
+from milstudio.gui.common.view_state import ViewState
+from milstudio.project.records import Origin, Photo
+from milstudio.project.scan import printable
 
 
 class Given(NamedTuple):
@@ -37,16 +46,16 @@ class Look(NamedTuple):
     colours: Colours
 
 
-def look_of(desk: Desk, photo: Photo, thumbnail: QImage | None) -> Look:
-    session, classes, guess = desk.session, desk.state.classes, None
-    own = desk.state.labels.get(photo.id, ())
+def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
+    session, classes, guess = shared.session, shared.state.classes, None
+    own = shared.state.labels.get(photo.id, ())
     labels = tuple(
         Given(classes[one.class_id].name, classes[one.class_id].colour, one.origin is Origin.ACCEPTED)
         for one in own
     )
     if not labels and (prediction := session.trainer.predictions.of(photo.id)):
         best, figure = classes[prediction.best], confidence_text(prediction.confidence)
-        name = desk.names(prediction.classes) or best.name
+        name = shared.names(prediction.classes) or best.name
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
     saved = not labels or session.document.is_saved(photo.id)
     key = 0 if thumbnail is None else thumbnail.cacheKey()

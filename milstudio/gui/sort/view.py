@@ -6,36 +6,36 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QSplitter, QWidget
 
-from milstudio.gui.debounce import debounced
-from milstudio.gui.desk import Desk
-from milstudio.gui.learning import Learning
-from milstudio.gui.preferences import remember_sizes
+from milstudio.gui.actions.learning import Learning
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.preferences import remember_sizes
+from milstudio.gui.common.text import LEARNER_NAMES
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import action, button, choose, column, combo, configured, panel, row
 from milstudio.gui.sort.banner import Advice, Banner, next_step, trouble
 from milstudio.gui.sort.browser import Browser
+from milstudio.gui.sort.class_picker import ClassPicker
 from milstudio.gui.sort.classes import ClassPanel
-from milstudio.gui.sort.finder import Finder
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.sort.inspector import Inspector
 from milstudio.gui.sort.labelling import Labelling
-from milstudio.gui.text import LEARNER_NAMES
-from milstudio.gui.widgets import action, button, choose, column, combo, configured, panel, row
-from milstudio.studio import edits
-from milstudio.studio.review import Order
+from milstudio.project import edits
+from milstudio.review.filters import Order
 
 
 class SortView(QWidget):
-    def __init__(self, desk: Desk, learning: Learning, exports: QMenu, *, demo: bool) -> None:
+    def __init__(self, shared: ViewState, learning: Learning, exports: QMenu, *, demo: bool) -> None:
         super().__init__()
-        self._desk, self._learning, self._demo = desk, learning, demo
+        self._shared, self._learning, self._demo = shared, learning, demo
         self._offer_subfolders = True
         self._advise_soon = debounced(self, self._advise, 50)
-        self.grid = Grid(desk)
+        self.grid = Grid(shared)
         self.banner = Banner()
-        self.classes = ClassPanel(desk)
-        self.inspector = Inspector(desk)
-        self.browser, self.labelling = Browser(desk, self.grid, self._advise), Labelling(desk, self.grid)
-        self.finder = Finder(desk, self.grid)
-        self.finder.chosen.connect(self.labelling.label_by_name)
+        self.classes = ClassPanel(shared)
+        self.inspector = Inspector(shared)
+        self.browser, self.labelling = Browser(shared, self.grid, self._advise), Labelling(shared, self.grid)
+        self.picker = ClassPicker(shared, self.grid)
+        self.picker.chosen.connect(self.labelling.label_by_name)
         self.learner = combo(
             ((name, key) for key, name in LEARNER_NAMES.items()),
             lambda: learning.change(learner=self.learner.currentData()),
@@ -71,12 +71,12 @@ class SortView(QWidget):
         self._edit_actions, self._view_actions = self._make_actions()
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._open_menu)
-        session = desk.session
+        session = shared.session
         for event in (
             session.document.changed,
             session.document.saved,
             session.indexer.indexed,
-            desk.task.changed,
+            shared.task.changed,
         ):
             event.connect(self._advise_soon)
 
@@ -103,7 +103,7 @@ class SortView(QWidget):
             self.labelling.press_digit(chr(key))
         elif key in self._keys:
             self._keys[key].trigger()
-        elif key == Qt.Key.Key_Escape and self.browser.excursion:
+        elif key == Qt.Key.Key_Escape and self.browser.list_title:
             self.browser.refresh()
         else:
             event.ignore()
@@ -123,9 +123,9 @@ class SortView(QWidget):
             self._keys[key] = action(self, text, run)
             return self._keys[key]
 
-        key, desk = Qt.Key, self._desk
+        key, shared = Qt.Key, self._shared
         edit = [
-            keyed("Label as…\t/", self.finder.pop_up, key.Key_Slash),
+            keyed("Label as…\t/", self.picker.pop_up, key.Key_Slash),
             action(self, "Label as “None of these”\t0", lambda: self.labelling.press_digit("0")),
             keyed("Accept prediction\tEnter", self.labelling.accept, key.Key_Return),
             action(self, "Accept predictions above a confidence…", self.labelling.ask_accept_above),
@@ -133,7 +133,7 @@ class SortView(QWidget):
             keyed("Select burst\tB", self.browser.select_burst, key.Key_B),
             keyed(
                 "More like this\tM",
-                lambda: desk.find_similar.emit(desk.photo, None) if desk.photo else None,
+                lambda: shared.find_similar.emit(shared.photo, None) if shared.photo else None,
                 key.Key_M,
             ),
             action(self, "Select all", self.grid.selectAll, "Ctrl+A"),
@@ -155,21 +155,21 @@ class SortView(QWidget):
         menu.popup(self.grid.viewport().mapToGlobal(point))
 
     def _advise(self) -> None:
-        desk, browser = self._desk, self.browser
-        choose(self.learner, desk.state.settings.learner)
-        advice = trouble(desk, self._learning)
-        if not advice and browser.excursion:
-            advice = Advice(browser.excursion, {"Back to all": browser.refresh})
-        if not advice and self._offer_subfolders and not desk.state.classes and len(browser.folders) > 1:
+        shared, browser = self._shared, self.browser
+        choose(self.learner, shared.state.settings.learner)
+        advice = trouble(shared, self._learning)
+        if not advice and browser.list_title:
+            advice = Advice(browser.list_title, {"Back to all": browser.refresh})
+        if not advice and self._offer_subfolders and not shared.state.classes and len(browser.folders) > 1:
             answers = {
-                "Use them as labels": lambda: desk.edit(edits.label_from_subfolders),
+                "Use them as labels": lambda: shared.edit(edits.label_from_subfolders),
                 "No": self._decline,
             }
             advice = Advice("These photos are in subfolders. Are the folder names their classes?", answers)
         if not advice and browser.note:
             advice = Advice(browser.note)
         self.banner.advise(
-            advice or next_step(desk, lambda: browser.sort_by(Order.SUGGESTED), demo=self._demo)
+            advice or next_step(shared, lambda: browser.sort_by(Order.SUGGESTED), demo=self._demo)
         )
 
     def _decline(self) -> None:

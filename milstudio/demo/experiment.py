@@ -1,0 +1,184 @@
+"""Run an online-learning demonstration on a copy of a project's labels."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from milstudio.arrays import Pixels
+from milstudio.demo.scenarios import Frame, Outcome, Role, Taught
+from milstudio.errors import InputError
+from milstudio.features.saliency import overlay, saliency_map
+from milstudio.files.places import is_samples
+from milstudio.index.store import Indexed, PhotoStore
+from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.selection.folds import few_shot_split
+from milstudio.models.bursts import Likeness
+from milstudio.models.dataset import Dataset
+from milstudio.models.fitting import part_probabilities, teach_saliency, teach_sorting
+from milstudio.models.prediction_cache import Sorter, predict_once
+from milstudio.models.predictions import Prediction, Predictions
+from milstudio.parallel import parallel_map
+from milstudio.project import edits
+from milstudio.project.records import Label, Photo, PhotoClass
+from milstudio.project.scan import printable, scan
+from milstudio.project.state import State
+
+MOST_CLASSES = 10
+_MOST_TRAINING, _MOST_HELD_OUT = 20, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What the learner says of one dropped photo."""
+
+    name: str
+    prediction: Prediction
+    picture: Pixels
+    saliency: Pixels
+
+
+@dataclass(frozen=True, eq=False)
+class _Runner:
+    sorter: Sorter = field(default_factory=Sorter)
+    predictions: Predictions = field(default_factory=Predictions)
+
+
+class Stage:
+    """For one worker thread. Nothing here reaches the project."""
+
+    def __init__(self, dataset: Dataset, store: PhotoStore, seed: int) -> None:
+        """Split the labelled photos. The samples, and a project without labels, go by subfolder."""
+        state = replace(dataset.state.copy(), marks={}, settings=replace(dataset.settings, multi_label=False))
+        if is_samples(store.root) or not state.labels:
+            state.labels = {}
+            state.apply(edits.label_from_subfolders(state))
+        self._state, self._regions, self._store, self._seed = state, dict(dataset.regions), store, seed
+        by_class: dict[int, list[int]] = {}
+        for photo, ids in Dataset(state, self._regions).labelled.items():
+            if len(ids) == 1 and not state.classes[ids[0]].none:
+                by_class.setdefault(ids[0], []).append(photo)
+        largest = sorted(by_class, key=lambda key: -len(by_class[key]))[:MOST_CLASSES]
+        self.roles = [self._split(state.classes[key], by_class[key]) for key in sorted(largest)]
+        self.reset()
+
+    def reset(self) -> None:
+        # By learner, and by whether it is the one that forgets nothing.
+        self._runners: dict[tuple[str, bool], _Runner] = defaultdict(_Runner)
+        self._ever: dict[int, int] = {}
+
+    def step(self, title: str, taught: Taught, learners: Sequence[str]) -> Frame:
+        """Bring each learner to `taught` by its own online updates, and test it."""
+        self._ever = {key: max(self._ever.get(key, 0), taught.get(key, 0)) for key in {*self._ever, *taught}}
+        if not taught:
+            return Frame(title, taught, {}, np.zeros((0, 0)), np.zeros(0, int))
+        outcomes = {learner: self._outcome(learner, taught) for learner in learners}
+        student = self._runners["hsr", False].sorter.learn(self.dataset("hsr", taught))
+        assert isinstance(student.learner, HSRMIL)
+        classes = np.array([own[0] for own in student.labels])
+        order = np.argsort(classes, kind="stable")
+        return Frame(title, taught, outcomes, student.learner.gram_[np.ix_(order, order)], classes[order])
+
+    def dataset(self, learner: str, taught: Taught) -> Dataset:
+        labels: dict[int, tuple[Label, ...]] = {
+            p.id: (Label(role.of.id),)
+            for role in self.roles
+            for p in role.training[: taught.get(role.of.id, 0)]
+        }
+        photos = {p.id: p for role in self.roles for p in (*role.training, *role.held_out)}
+        state = State(replace(self._state.settings, learner=learner), self._state.classes, photos, labels)
+        return Dataset(state, {key: self._regions[key] for key in photos})
+
+    def add_role(self, paths: Sequence[Path]) -> Role:
+        """Make a class of dropped photos or of a dropped folder."""
+        files = [
+            f
+            for path in paths
+            for f in ([path / one.path for one in scan(path).files] if path.is_dir() else [path])
+        ]
+        found = [one.photo.id for one in self._index(files[: _MOST_TRAINING + _MOST_HELD_OUT])]
+        base = name = (
+            printable((paths[0] if paths[0].is_dir() else paths[0].parent).name).strip() or "dropped"
+        )
+        while edits.find_class(self._state, name):
+            name = f"{base} {self._state.next_class}" if name == base else f"{name}+"
+        key = self._state.next_class
+        self._state.apply(edits.add_class(self._state, name))
+        self.roles = [*self.roles, self._split(self._state.classes[key], found)]
+        return self.roles[-1]
+
+    def classify(self, path: Path, learner: str, taught: Taught) -> Verdict:
+        if not taught:
+            raise InputError("Teach a class first, then drop a photo to have it classified.")
+        (found,), dataset, predictions = self._index([path]), self.dataset(learner, taught), Predictions()
+        predictions.update(predict_once(teach_sorting(dataset), [0], [found.regions]))
+        prediction, analysis = predictions.of(0), self._store.analysis(found.photo, dataset.settings.features)
+        assert prediction is not None
+        mapper = teach_saliency(dataset, lambda _: analysis)
+        values = part_probabilities(mapper, analysis)[:, mapper.class_ids.index(prediction.best)]
+        picture = self._store.picture(found.photo, 900)
+        drawn = saliency_map(analysis.parts, values, (picture.shape[1], picture.shape[0]))
+        return Verdict(printable(path.name), prediction, picture, overlay(picture, drawn))
+
+    def _index(self, files: Sequence[Path]) -> list[Indexed]:
+        photos = [
+            Photo(self._state.next_photo + place, str(file.resolve()), 0, 0)
+            for place, file in enumerate(files)
+        ]
+        self._state.next_photo += len(photos)
+        outcomes = list(
+            parallel_map(lambda p: self._store.try_index(p, self._state.settings.features), photos)
+        )
+        found = [one for one in outcomes if isinstance(one, Indexed)]
+        if not found:
+            raise InputError(str(outcomes[0]) if outcomes else "There are no photos in what was dropped.")
+        for one in found:
+            self._state.photos[one.photo.id], self._regions[one.photo.id] = one.photo, one.regions
+        return found
+
+    def _split(self, of: PhotoClass, photos: list[int]) -> Role:
+        rng = np.random.default_rng(self._seed)
+        photos = rng.permutation(photos)[: 4 * _MOST_TRAINING].tolist()
+        groups = Likeness(Dataset(self._state, self._regions), photos).groups()
+        sides = few_shot_split(
+            np.zeros(len(photos), int), groups, min(_MOST_TRAINING, (len(photos) + 1) // 2), self._seed
+        )
+        training, held_out = (tuple(self._state.photos[photos[row]] for row in side) for side in sides)
+        return Role(of, training, held_out[:_MOST_HELD_OUT])
+
+    def _outcome(self, learner: str, taught: Taught) -> Outcome:
+        started = time.perf_counter()
+        predictions = self._predict(self._runners[learner, False], learner, taught)
+        updated = time.perf_counter()
+        self._predict(_Runner(), learner, taught)
+        scratch = time.perf_counter() - updated
+        remembering = predictions
+        if self._ever != taught:
+            remembering = self._predict(self._runners[learner, True], learner, self._ever)
+        return Outcome(
+            predictions,
+            self._accuracy(predictions, taught),
+            self._accuracy(remembering, taught),
+            updated - started,
+            scratch,
+        )
+
+    def _predict(self, runner: _Runner, learner: str, taught: Taught) -> dict[int, Prediction]:
+        dataset = self.dataset(learner, taught)
+        held_out = {photo.id: self._regions[photo.id] for role in self.roles for photo in role.held_out}
+        runner.sorter.learn(dataset)
+        for batch in runner.sorter.predict(Dataset(dataset.state, held_out)):
+            runner.predictions.update(batch)
+        return {key: own for key in held_out if (own := runner.predictions.of(key))}
+
+    def _accuracy(self, predictions: Mapping[int, Prediction], taught: Taught) -> float:
+        right = [
+            predictions[p.id].best == role.of.id
+            for role in self.roles
+            if role.of.id in taught
+            for p in role.held_out
+        ]
+        return float(np.mean(right)) if right else np.nan

@@ -1,0 +1,47 @@
+"""Where an export may write: never over a photo, and never outside its folder."""
+
+from pathlib import Path, PurePosixPath
+
+from milstudio.errors import InputError, StorageError
+from milstudio.files.atomic import write_atomically
+from milstudio.imaging.formats import looks_like_photo
+from milstudio.project.scan import EXPORT_MARKER
+from milstudio.project.state import State
+
+
+def check_target(path: Path, *, overwrite: bool) -> None:
+    """Refuse, before any work is done, to write over a folder, a photo or, unasked, any file."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise InputError(f"{path} is a link or a device; name a plain file")
+    if path.is_file() and looks_like_photo(path):
+        raise InputError(f"{path} is a photo, and photos are never overwritten")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name or allow overwriting (--overwrite)")
+
+
+def prepare_folder(target: Path, root: Path, state: State) -> None:
+    """Make the folder and mark it, so that what it holds is not indexed as new photos."""
+    resolved, root = target.resolve(), root.resolve()
+    if root == resolved:
+        raise InputError(f"{target} is the photo folder itself; choose another or a new one")
+    if resolved.is_relative_to(root):
+        prefix = f"{resolved.relative_to(root).as_posix()}/"
+        if any(photo.path.startswith(prefix) for photo in state.own_photos()):
+            raise InputError(f"{target} holds some of the photos; choose another or a new folder")
+    elif root.is_relative_to(resolved):
+        raise InputError(f"{target} contains the photo folder; choose another or a new one")
+    if target.exists() and not target.is_dir():
+        raise InputError(f"{target} is a file; name a folder")
+    if resolved.is_relative_to(root):
+        write_atomically(
+            target / EXPORT_MARKER, b"MIL Studio does not index a folder that holds this file.\n"
+        )
+
+
+def inside(target: Path, relative: PurePosixPath) -> Path:
+    path = target.joinpath(*relative.parts)
+    if not path.parent.resolve().is_relative_to(target.resolve()):
+        raise StorageError(f"{path.parent} leads out of {target}")
+    return path

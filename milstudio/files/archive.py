@@ -1,0 +1,116 @@
+"""The container of model and bag files: a zip of JSON and plain arrays. Nothing in it is run."""
+
+import contextlib
+import io
+import json
+import math
+import struct
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from milstudio.arrays import Array
+from milstudio.errors import StorageError, system_reason
+from milstudio.files.atomic import atomic_file
+from milstudio.work import tracked
+
+MOST_UNPACKED = 2 << 30
+_MANIFEST = "manifest.json"
+_MOST_MANIFEST = 64 << 20
+_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    ValueError,
+    KeyError,
+    TypeError,
+    IndexError,
+    AttributeError,
+    NotImplementedError,
+    RuntimeError,
+    OverflowError,
+    SyntaxError,
+    tokenize.TokenError,
+)
+
+
+def write_archive(path: Path, manifest: Mapping[str, Any], members: Mapping[str, bytes | Array]) -> None:
+    """Write atomically. Equal content gives equal bytes."""
+    with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1), zipfile.ZIP_DEFLATED)
+        for name, content in tracked(members.items()):
+            archive.writestr(zipfile.ZipInfo(name), content if isinstance(content, bytes) else _npy(content))
+
+
+class Archive:
+    def __init__(self, path: Path, opened: zipfile.ZipFile) -> None:
+        self._path, self._zip = path, opened
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._zip.NameToInfo
+
+    def manifest(self, kind: str, version: int) -> Any:
+        """The manifest, if it is of this `kind` and no newer than `version`."""
+        if _MANIFEST not in self or self._zip.getinfo(_MANIFEST).file_size > _MOST_MANIFEST:
+            raise StorageError(f"{self._path} is not a {kind}")
+        manifest = json.loads(self.read(_MANIFEST))
+        if manifest["format"] != kind:
+            raise StorageError(
+                f"{self._path} is not a {kind} but says it is a {str(manifest['format'])[:40]}"
+            )
+        if manifest["version"] > version:
+            raise StorageError(
+                f"{self._path} was saved by a newer MIL Studio (format {manifest['version']}); please update"
+            )
+        return manifest
+
+    def array(self, name: str) -> Array:
+        """Read a `.npy` member, checking its stated shape before any memory is taken for it."""
+        data = io.BytesIO(self.read(name))
+        old = np.lib.format.read_magic(data) == (1, 0)
+        shape, _, dtype = (
+            np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        )(data)
+        if dtype.hasobject:
+            raise ValueError(f"{name} holds pickled objects, which are not loaded")
+        if math.prod(shape) * max(dtype.itemsize, 1) > self._zip.getinfo(name).file_size:
+            raise ValueError(f"{name} is cut short")
+        data.seek(0)
+        return np.lib.format.read_array(data, allow_pickle=False)
+
+    def read(self, name: str, most: int = MOST_UNPACKED) -> bytes:
+        member = self._zip.getinfo(name)
+        if member.file_size > most:
+            raise ValueError(f"{name} is larger than the limit of {most:,} bytes")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{name} has an unsupported compression")
+        with self._zip.open(member) as file:
+            return file.read(member.file_size)  # no further, whatever the data would unpack to
+
+
+@contextlib.contextmanager
+def open_archive(path: Path, kind: str) -> Iterator[Archive]:
+    """Open for reading. Any fault in the content, in here or in the block, is a `StorageError`."""
+    try:
+        with zipfile.ZipFile(path) as opened:
+            if sum(member.file_size for member in opened.infolist()) > MOST_UNPACKED:
+                raise StorageError(f"{path} unpacks to more than the limit of {MOST_UNPACKED >> 30} GB")
+            yield Archive(path, opened)
+    except StorageError:
+        raise
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {system_reason(error)}") from error
+    except _FAULTS as error:
+        raise StorageError(f"{path} is not a {kind}, or is damaged ({error})") from error
+
+
+def _npy(array: Array) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()

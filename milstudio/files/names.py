@@ -1,0 +1,53 @@
+"""Class names made safe for spreadsheets and for file systems."""
+
+import re
+from collections.abc import Iterable
+
+from milstudio.project.scan import comparable
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEGATIVE = re.compile(r"-[1-9][0-9]*")
+_RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?", re.IGNORECASE)
+
+
+def guard_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
+
+
+def unguard_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def join_labels(names: Iterable[str]) -> str:
+    """Several labels in one cell. A bar within a name is escaped."""
+    return "|".join(name.replace("\\", "\\\\").replace("|", "\\|") for name in names)
+
+
+def split_labels(cell: str) -> list[str]:
+    names = (re.sub(r"\\([\\|])", r"\1", name).strip() for name in re.findall(r"(?:\\.|[^|])+", cell))
+    return [name for name in names if name]
+
+
+def folder_names(names: Iterable[str]) -> dict[str, str]:
+    """A folder name for each class that is valid on every system, and distinct without case."""
+    names = list(names)
+    folders: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in sorted(names, key=lambda name: _safe(name) != name):  # valid names keep theirs
+        folder, copies = _safe(name), 1
+        while comparable(folder) in taken:
+            copies += 1
+            folder = f"{_safe(name)} ({copies})"
+        taken.add(comparable(folder))
+        folders[name] = folder
+    return folders
+
+
+def _safe(name: str) -> str:
+    safe = re.sub(
+        r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$',
+        "_",
+        name.encode("utf-8", "replace")[:200].decode("utf-8", "ignore"),
+    )
+    return f"_{safe}" if not safe or _RESERVED.fullmatch(safe) else safe

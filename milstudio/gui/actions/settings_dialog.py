@@ -1,0 +1,81 @@
+"""The dialog for a project's settings."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from milstudio.features.regions import MOST_MARGIN, MOST_REGIONS, FeatureSettings
+from milstudio.gui.common.dialogs import dialog
+from milstudio.gui.common.text import LEARNER_NAMES
+from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
+from milstudio.project.records import Settings
+
+
+def edit_settings(
+    parent: QWidget, settings: Settings, apply: Callable[[Settings], object], tune: Callable[[], object]
+) -> None:
+    kind = combo([("Deep: best with few labels", "deep"), ("Classic: colour and texture, faster", "classic")])
+    learner = combo((name, key) for key, name in LEARNER_NAMES.items())
+    focus = combo([("The object", "object"), ("The object with its context", "context")])
+    for box, value in ((kind, settings.features.kind), (learner, settings.learner), (focus, settings.focus)):
+        choose(box, value)
+    regions, order = _whole(settings.features.regions, 1, MOST_REGIONS), _whole(settings.order, 1, 6)
+    sides = zip(("top", "bottom", "left", "right"), settings.features.margin, strict=True)
+    top, bottom, left, right = (_whole(value, 0, MOST_MARGIN, f"{side} ", "%") for side, value in sides)
+    sharpness, sparsity = _factor(settings.sharpness), _factor(settings.sparsity)
+    multi_label = configured(QCheckBox("A photo can have several labels"), checked=settings.multi_label)
+    tuning = button("Apply and tune", tip="Choose sharpness and sparsity by cross-validation on your labels")
+
+    form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
+    form.addRow(label("Photos", "heading"))
+    form.addRow("Features", kind)
+    form.addRow("Regions in a photo", row(regions, STRETCH))
+    form.addRow("Ignore a margin", row(top, bottom, left, right))
+    form.addRow("", label("Changing these indexes the photos again. Labels and marks stay.", "muted"))
+    form.addRow(label("Learning", "heading"))
+    form.addRow("Labels", multi_label)
+    form.addRow("Learner", learner)
+    form.addRow(
+        "Kernel sharpness", row(sharpness, label("higher heeds only close matches", "muted"), STRETCH)
+    )
+    form.addRow(
+        "HSR-MIL sparsity", row(sparsity, label("higher lets fewer examples decide", "muted"), STRETCH)
+    )
+    form.addRow("ConMIL order", row(order, label("the paper uses 4; it changes little", "muted"), STRETCH))
+    form.addRow("Saliency shows", focus)
+    form.addRow("", row(tuning, STRETCH))
+
+    def accept() -> None:
+        features = FeatureSettings(
+            kind.currentData(), regions.value(), (top.value(), bottom.value(), left.value(), right.value())
+        )
+        apply(
+            Settings(
+                features,
+                learner.currentData(),
+                multi_label.isChecked(),
+                focus.currentData(),
+                sharpness.value(),
+                sparsity.value(),
+                order.value(),
+            )
+        )
+
+    shown = dialog(parent, "Settings", form, "Apply")
+    shown.accepted.connect(accept)
+    tuning.setAutoDefault(False)
+    tuning.clicked.connect(shown.accept)
+    tuning.clicked.connect(lambda: tune())
+    shown.open()
+
+
+def _whole(value: int, least: int, most: int, prefix: str = "", suffix: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most, prefix=prefix, suffix=suffix)
+    box.setValue(value)
+    return box
+
+
+def _factor(value: float) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(minimum=0.1, maximum=10, singleStep=0.25, suffix="×")
+    box.setValue(value)
+    return box

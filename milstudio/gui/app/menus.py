@@ -1,0 +1,97 @@
+"""The menu bar. Without an open folder it holds only what works without one."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QFormLayout, QMainWindow, QMenu, QWidget
+
+from milstudio import __version__
+from milstudio.gui.app.workspace import Workspace
+from milstudio.gui.common import theme
+from milstudio.gui.common.dialogs import dialog, message_box
+from milstudio.gui.common.preferences import preferences, recent_folders
+from milstudio.gui.common.text import literal
+from milstudio.gui.common.widgets import action, label
+from milstudio.project.scan import printable
+
+_KEYS = {
+    "1 to 9": "Label the selection and move on",
+    "0": "Label as “None of these”",
+    "/": "Find or add a class by typing, and label with it",
+    "Enter": "Accept the prediction",
+    "Delete": "Clear the label",
+    "Arrows": "Move; with Shift, select",
+    "Ctrl+A": "Select all",
+    "B": "Select the whole burst",
+    "M, Esc": "More like this photo, and back",
+    "N": "Sort again, with what has been learned",
+    "S, R": "Show saliency, show regions",
+    "Ctrl+Z, Ctrl+Shift+Z": "Undo, redo",
+    "Ctrl+plus, Ctrl+minus": "Larger, smaller thumbnails",
+    "F5": "Scan the folder again",
+    "Ctrl+1, 2, 3": "Sort, Evaluate, Online learning",
+}
+_ABOUT = f"""MIL Studio {__version__}, under the MIT licence.
+
+HSR-MIL: Li, Xiong and Hu, 2011.
+ConMIL: Qi, Hua, Rui, Mei, Tang and Zhang, 2007.
+Deep features: DINOv2, Oquab et al., 2023.
+
+The sample photos have their own licences, listed in CREDITS.csv beside them."""
+
+
+@dataclass(frozen=True)
+class Commands:
+    browse: Callable[[], object]
+    open_demo: Callable[[], object]
+    open_folder: Callable[[Path], object]
+    close_folder: Callable[[], object]
+
+
+def fill(window: QMainWindow, workspace: Workspace | None, commands: Commands) -> None:
+    bar = window.menuBar()
+    for old in bar.actions():
+        if isinstance(menu := old.parent(), QMenu):
+            menu.deleteLater()
+    bar.clear()
+    menus = {name: bar.addMenu(f"&{name}") for name in ("File", "Edit", "View", "Model", "Help")}
+    file, view, help_ = menus["File"], menus["View"], menus["Help"]
+    file.addAction(action(file, "&Open folder…", commands.browse, "Ctrl+O"))
+    recent = file.addMenu("Open &recent")
+    recent.addActions(
+        [
+            action(recent, literal(printable(str(f))), functools.partial(commands.open_folder, f))
+            for f in recent_folders()
+        ]
+    )
+    recent.setEnabled(not recent.isEmpty())
+    file.addAction(action(file, "Open the sample photos", commands.open_demo))
+    if workspace:
+        workspace.fill_menus(menus)
+        file.addAction(action(file, "&Close folder", commands.close_folder, "Ctrl+W"))
+    file.addSeparator()
+    file.addAction(action(file, "&Quit", window.close, "Ctrl+Q"))
+    _add_themes(view.addMenu("&Theme"))
+    help_.addAction(action(help_, "&Keys", lambda: _show_keys(window), "F1"))
+    help_.addAction(action(help_, "&About MIL Studio", lambda: message_box(window, _ABOUT).open()))
+    for one in menus.values():
+        one.menuAction().setVisible(not one.isEmpty())
+
+
+def _add_themes(menu: QMenu) -> None:
+    group = QActionGroup(menu)
+    for choice in theme.CHOICES:
+        one = group.addAction(action(menu, choice, functools.partial(theme.apply_theme, choice)))
+        one.setCheckable(True)
+        one.setChecked(choice == preferences().value("theme", "System"))
+        menu.addAction(one)
+
+
+def _show_keys(parent: QWidget) -> None:
+    form = QFormLayout(horizontalSpacing=24)
+    for keys, meaning in _KEYS.items():
+        form.addRow(label(keys, "heading"), label(meaning))
+    dialog(parent, "Keys", form, None).open()

@@ -1,0 +1,174 @@
+"""The main window: it opens and closes folders, and assembles the rest."""
+
+import functools
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from milstudio.demo.labels import demo_labels
+from milstudio.files.places import is_samples, shipped
+from milstudio.gui.app import menus
+from milstudio.gui.app.bridge import Bridge
+from milstudio.gui.app.faults import Faults
+from milstudio.gui.app.garbage import collect_all
+from milstudio.gui.app.welcome import Welcome
+from milstudio.gui.app.workspace import Workspace
+from milstudio.gui.common.dialogs import ask, dropped_paths, pick_folder
+from milstudio.gui.common.preferences import preferences, remember_folder, weights_folder
+from milstudio.live.scheduler import Lane
+from milstudio.live.session import Opened, open_folder
+from milstudio.project.database import DamagedProjectError
+from milstudio.project.project import newest_backup, recover
+from milstudio.project.scan import printable
+
+_SIZE = QSize(1440, 860)
+_SAVE_PATIENCE = 1.5
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, weights: Path | None = None) -> None:
+        super().__init__()
+        self.workspace: Workspace | None = None
+        self.faults = Faults(self)
+        self._weights = weights
+        self._opening: Path | None = None
+        self._scratch: Path | None = None  # the demo's project
+        self._bridge = Bridge(self)
+        self._opener = Lane("opener", self._bridge.post, heavy=False)
+        self._opener.failed.connect(self._on_failure)
+        self._pages, self._welcome = QStackedWidget(), Welcome()
+        self._pages.addWidget(self._welcome)
+        self._welcome.browse.connect(self.browse)
+        self._welcome.demo.connect(self.open_demo)
+        self._welcome.chosen.connect(self.open_folder)
+        self.setCentralWidget(self._pages)
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        elif self.size() != _SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._show_workspace(None)
+
+    def browse(self) -> None:
+        if folder := pick_folder(self, "Open a folder of photos"):
+            self.open_folder(folder)
+
+    def open_demo(self) -> None:
+        """The samples in a project that starts afresh each time."""
+        if self._ready_to_open(self.open_demo):
+            self._scratch = Path(tempfile.mkdtemp(prefix="milstudio-demo-"))
+            self._open(shipped("sample_images"), self._scratch)
+
+    def open_folder(self, folder: Path, project_folder: Path | None = None) -> None:
+        if self._ready_to_open(lambda: self.open_folder(folder, project_folder)):
+            self._scratch = None
+            self._open(folder, project_folder)
+
+    def _ready_to_open(self, retry: Callable[[], object]) -> bool:
+        return not self._opening and self.close_folder(retry)
+
+    def _open(self, folder: Path, project_folder: Path | None) -> None:
+        self._set_opening(folder)
+        weights = self._weights or weights_folder()
+
+        def job() -> None:
+            try:
+                self._opener.deliver(self._on_opened, open_folder(folder, weights, project_folder))
+            except DamagedProjectError as error:
+                self._opener.deliver(
+                    functools.partial(self._offer_recovery, folder, error), newest_backup(folder)
+                )
+
+        self._opener.submit(job)
+
+    def close_folder(self, afterwards: Callable[[], object] = lambda: None) -> bool:
+        """Close the folder and say so; or, if labels are unsaved, ask and go on `afterwards`."""
+        if self.workspace and not self.workspace.session.document.flush(_SAVE_PATIENCE):
+
+            def anyway() -> None:
+                self._show_workspace(None)
+                afterwards()
+
+            answers = {
+                "Export the labels…": self.workspace.transfers.export_table,
+                "Close and lose them": anyway,
+            }
+            ask(self, "The latest changes are not saved: the project's drive is full, gone or slow.", answers)
+            return False
+        self._show_workspace(None)
+        return True
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.close_folder(self.close):
+            event.ignore()
+            return
+        preferences().setValue("geometry", self.saveGeometry())
+        self._opener.stop()
+        self._opener.join(time.monotonic() + 0.5)
+        self._bridge.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(path.is_dir() for path in dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if folder := next((path for path in dropped_paths(event) if path.is_dir()), None):
+            self.open_folder(folder)
+
+    def _set_opening(self, folder: Path | None) -> None:
+        self._opening = folder
+        self._welcome.refresh(folder)
+
+    def _on_opened(self, opened: Opened) -> None:
+        self._set_opening(None)
+        workspace = Workspace(opened, demo=self._scratch is not None)
+        workspace.session.failed.connect(self.faults.report)
+        if self._scratch:
+            workspace.session.document.record(demo_labels(workspace.session.state))
+        else:
+            remember_folder(opened.store.root)
+        self._show_workspace(workspace)
+        workspace.start()
+
+    def _on_failure(self, error: Exception) -> None:
+        self._set_opening(None)
+        self.faults.report(error)
+
+    def _offer_recovery(self, folder: Path, error: Exception, backup: Path | None) -> None:
+        def go_on(chosen: Path | None) -> None:
+            self._opener.compute(lambda: recover(folder, chosen), lambda _: self.open_folder(folder))
+
+        self._set_opening(None)
+        answers = {"Start a new project": functools.partial(go_on, None)}
+        if backup:
+            made = time.strftime("%d %B %Y, %H:%M", time.localtime(backup.stat().st_mtime))
+            answers = {f"Restore the backup of {made}": functools.partial(go_on, backup), **answers}
+        ask(self, f"{error}\n\nEither way, the old files are kept beside the project.", answers)
+
+    def _show_workspace(self, workspace: Workspace | None) -> None:
+        if self.workspace:
+            self.workspace.shut_down()
+            self._pages.removeWidget(self.workspace)
+            self.workspace.deleteLater()
+            QTimer.singleShot(100, collect_all)
+            if self._scratch:
+                shutil.rmtree(self._scratch, ignore_errors=True)
+        self.workspace = workspace
+        if workspace:
+            root = workspace.session.store.root
+            self._pages.setCurrentIndex(self._pages.addWidget(workspace))
+            self.setWindowTitle(
+                f"{'Sample photos' if is_samples(root) else printable(root.name)} – MIL Studio"
+            )
+        else:
+            self._welcome.refresh()
+            self.setWindowTitle("MIL Studio")
+        menus.fill(
+            self, workspace, menus.Commands(self.browse, self.open_demo, self.open_folder, self.close_folder)
+        )

@@ -1,0 +1,133 @@
+"""One open folder: its three views and its status bar."""
+
+import functools
+import importlib
+from collections.abc import Mapping
+
+from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
+
+from milstudio.gui.actions.exporting import Transfers
+from milstudio.gui.actions.learning import Learning
+from milstudio.gui.app.bridge import Bridge
+from milstudio.gui.app.status import StatusBar
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.text import literal
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import action, column, configured, label, row
+from milstudio.gui.sort.view import SortView
+from milstudio.live.session import Opened, Session
+from milstudio.review.filters import subfolders
+
+# Loaded on first use, because pyqtgraph is slow to import, and not safe to import on a worker.
+_LATER_VIEWS = {1: "milstudio.gui.evaluate.view", 2: "milstudio.gui.online.view"}
+_WATCHED_FOLDERS = 200
+
+
+class Workspace(QWidget):
+    def __init__(self, opened: Opened, *, demo: bool) -> None:
+        super().__init__()
+        self._bridge = Bridge(self)
+        self.session = Session(opened, self._bridge.post)
+        self.shared = ViewState(self.session, self)
+        self.transfers, self.learning = Transfers(self.shared, self), Learning(self.shared, self)
+        self.sort = SortView(self.shared, self.learning, self.transfers.export_menu(), demo=demo)
+        self.views: dict[int, QWidget] = {0: self.sort}
+        self.status = StatusBar(self.shared)
+        self._loader = self.session.lane("views")
+        self._pages, self._waiting = QStackedWidget(), label("Loading…", "muted")
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages.addWidget(self.sort)
+        self._pages.addWidget(self._waiting)
+        self.tabs = configured(
+            QTabBar(drawBase=False, expanding=False, usesScrollButtons=False),
+            objectName="views",
+            focusPolicy=Qt.FocusPolicy.NoFocus,
+        )
+        for name in ("Sort", "Evaluate", "Online learning"):
+            self.tabs.addTab(name)
+        self.tabs.currentChanged.connect(self._show_view)
+        footer = row(self.tabs, self.status, spacing=16)
+        footer.setStretch(1, 1)
+        self.setLayout(column(self._pages, footer, spacing=4))
+        self.setContentsMargins(8, 6, 8, 4)
+        self._undo = action(self, "&Undo", self.session.document.undo, "Ctrl+Z")
+        self._redo = action(self, "&Redo", self.session.document.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        self.session.document.changed.connect(lambda _: self._name_history())
+        self.shared.show_photos.connect(self._back_to_sort)
+        self._name_history()
+        self._watcher = QFileSystemWatcher(self)
+        self._watcher.directoryChanged.connect(debounced(self, self._rescan_quietly, 2000))
+
+    def start(self) -> None:
+        self.sort.start()
+        self.session.start()
+        self._watch()
+
+    def shut_down(self) -> None:
+        for timer in self.findChildren(QTimer):
+            timer.blockSignals(True)
+        self._bridge.close()
+        self.session.close()
+
+    def fill_menus(self, menus: Mapping[str, QMenu]) -> None:
+        file, edit, view = menus["File"], menus["Edit"], menus["View"]
+        file.addAction(action(self, "Re&scan folder", self._rescan, "F5"))
+        file.addSeparator()
+        file.addAction(action(self, "&Import labels from a table…", self.transfers.import_labels))
+        file.addAction(action(self, "Take labels from subfolder names", self.transfers.take_subfolders))
+        file.addMenu(self.transfers.export_menu())
+        file.addSeparator()
+        edit.addActions([self._undo, self._redo])
+        edit.addSeparator()
+        for tab in range(self.tabs.count()):
+            view.addAction(
+                action(
+                    self,
+                    self.tabs.tabText(tab),
+                    functools.partial(self.tabs.setCurrentIndex, tab),
+                    f"Ctrl+{tab + 1}",
+                )
+            )
+        view.addSeparator()
+        self.sort.fill_menus(edit, view)
+        self.learning.fill_menu(menus["Model"])
+        menus["Model"].addAction(action(self, "&Save model…", self.transfers.save_model))
+        menus["Model"].addAction(action(self, "&Open a model here…", self.transfers.open_model))
+
+    def _show_view(self, tab: int) -> None:
+        page = self.views.get(tab, self._waiting)
+        self._pages.setCurrentWidget(page)
+        page.setFocus()
+        if tab not in self.views:
+            self._loader.compute(lambda: tab, self._add_view)  # once the lane has the learners loaded
+
+    def _add_view(self, tab: int) -> None:
+        if tab not in self.views:
+            self.views[tab] = importlib.import_module(_LATER_VIEWS[tab]).View(self.shared)
+            self._pages.addWidget(self.views[tab])
+        self._show_view(self.tabs.currentIndex())
+
+    def _back_to_sort(self) -> None:
+        self.tabs.setCurrentIndex(0)
+
+    def _name_history(self) -> None:
+        document = self.session.document
+        for one, verb, title in (
+            (self._undo, "&Undo", document.undo_title),
+            (self._redo, "&Redo", document.redo_title),
+        ):
+            one.setText(f"{verb} {literal(title or '')}".strip())
+            one.setEnabled(title is not None)
+
+    def _rescan(self) -> None:
+        self.session.rescan(lambda: self.shared.said.emit("The folder was scanned again."))
+
+    def _rescan_quietly(self) -> None:
+        self.session.rescan(self._watch)
+
+    def _watch(self) -> None:
+        root = self.session.store.root
+        wanted = {str(root / name) for name in ["", *subfolders(self.session.state)[:_WATCHED_FOLDERS]]}
+        if new := wanted.difference(self._watcher.directories()):
+            self._watcher.addPaths(sorted(new))

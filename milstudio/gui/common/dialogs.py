@@ -1,0 +1,80 @@
+"""Ask the user something, or take the files that they name."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDropEvent, QIcon
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLayout,
+    QMessageBox,
+    QWidget,
+)
+
+from milstudio.gui.common.widgets import column
+
+
+def dialog(parent: QWidget, title: str, body: QLayout, accept: str | None) -> QDialog:
+    """A dialog to `open`, which frees itself when closed. Without `accept` it only informs."""
+    made = QDialog(parent)
+    made.setWindowTitle(title)
+    made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel if accept else kinds.Close)
+    if accept:
+        buttons.button(kinds.Ok).setText(accept)
+        buttons.button(kinds.Ok).setProperty("primary", True)
+    for one in buttons.buttons():
+        one.setIcon(QIcon())
+    buttons.accepted.connect(made.accept)
+    buttons.rejected.connect(made.reject)
+    made.setLayout(column(body, buttons, spacing=14, margin=16))
+    return made
+
+
+def message_box(parent: QWidget, text: str, details: str = "") -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "MIL Studio", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text.encode("utf-8", "backslashreplace").decode())
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def ask(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """Offer the answers and Cancel."""
+    box = message_box(parent, text)
+    for answer, then in answers.items():
+        box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+            lambda _=False, then=then: then()
+        )
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.open()
+
+
+def pick_folder(parent: QWidget, title: str) -> Path | None:
+    """Not `getExistingDirectory`, which can return the parent of a path that was typed quickly."""
+    asking = QFileDialog(parent, title)
+    asking.setFileMode(QFileDialog.FileMode.Directory)
+    asking.setOption(QFileDialog.Option.ShowDirsOnly)
+    chosen = asking.selectedFiles() if asking.exec() else []
+    asking.deleteLater()
+    return Path(chosen[-1]) if chosen else None
+
+
+def pick_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name = QFileDialog.getOpenFileName(parent, title, "", f"{kinds};;All files (*)")[0]
+    return Path(name) if name else None
+
+
+def pick_target(parent: QWidget, title: str, name: str) -> Path | None:
+    """The dialog itself asks before a file is replaced."""
+    chosen = QFileDialog.getSaveFileName(parent, title, name, f"*{Path(name).suffix}")[0]
+    return Path(chosen) if chosen else None
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -1,0 +1,37 @@
+"""What the app remembers between runs, apart from projects."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtWidgets import QSplitter
+
+from milstudio.files.places import data_folder
+
+_RECENT = 6
+
+
+def preferences() -> QSettings:
+    return QSettings(str(data_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def recent_folders() -> list[Path]:
+    saved = preferences().value("recent", [], list)
+    return [Path(folder) for folder in saved] if isinstance(saved, list) else []
+
+
+def remember_folder(folder: Path) -> None:
+    folders = dict.fromkeys([folder, *recent_folders()])
+    preferences().setValue("recent", [str(one) for one in folders][:_RECENT])
+
+
+def weights_folder() -> Path | None:
+    """The folder that the user once chose, while it is still there."""
+    saved = preferences().value("weights")
+    return Path(str(saved)) if saved and Path(str(saved)).is_dir() else None
+
+
+def remember_sizes(splitter: QSplitter, name: str) -> None:
+    """Restore a splitter, and save it whenever it is dragged."""
+    if isinstance(saved := preferences().value(f"splitters/{name}"), QByteArray):
+        splitter.restoreState(saved)
+    splitter.splitterMoved.connect(lambda: preferences().setValue(f"splitters/{name}", splitter.saveState()))

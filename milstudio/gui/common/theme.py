@@ -1,0 +1,85 @@
+"""Light and dark colours, following the system unless the user has chosen."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from milstudio.files.places import shipped
+from milstudio.gui.common.preferences import preferences
+
+CHOICES = ("System", "Light", "Dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str
+    raised: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    wash: str  # a faint accent
+    danger: str
+
+
+_LIGHT = Colours(
+    "#f3f4f7", "#ffffff", "#e8eaef", "#d0d4dc", "#1b1e25", "#5f6775", "#2f62d9", "#e3ebfc", "#c62f2f"
+)
+_DARK = Colours(
+    "#1b1d22", "#24272e", "#30343d", "#414651", "#e9ebf0", "#a0a7b5", "#6c9bff", "#27344f", "#ff6b6b"
+)
+_current = _LIGHT
+
+
+def colours() -> Colours:
+    return _current
+
+
+def ink_on(background: str) -> QColor:
+    """Black or white, whichever reads better."""
+    colour = QColor(background)
+    return QColor(
+        "#101114" if 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 125 else "white"
+    )
+
+
+def follow_system(app: QApplication) -> None:
+    if not app.property("themed"):
+        app.setProperty("themed", True)
+        app.setStyle("Fusion")
+        app.styleHints().colorSchemeChanged.connect(lambda _: apply_theme())
+    apply_theme()
+
+
+def apply_theme(choice: str | None = None) -> None:
+    """Apply the saved choice, or save and apply a new one."""
+    global _current
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    if choice:
+        preferences().setValue("theme", choice)
+    choice = str(preferences().value("theme", "System"))
+    dark = choice == "Dark" or (choice == "System" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark)
+    _current = new = _DARK if dark else _LIGHT
+    role, palette = QPalette.ColorRole, QPalette(QColor(new.surface), QColor(new.window))
+    for colour, roles in (
+        (new.surface, (role.Base, role.ToolTipBase, role.HighlightedText)),
+        (new.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (new.accent, (role.Highlight, role.Link, role.Accent)),
+        (new.muted, (role.PlaceholderText,)),
+        (new.raised, (role.AlternateBase,)),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(new.muted))
+    app.setPalette(palette)
+    folder = shipped("resources")
+    template = Template((folder / "style.qss").read_text("utf-8"))
+    style = template.substitute(asdict(new), folder=folder.as_posix())
+    if style != app.styleSheet():
+        app.setStyleSheet(style)

@@ -1,0 +1,80 @@
+"""Thumbnails for any panel, loaded off the main thread, the latest request first."""
+
+import contextlib
+import functools
+from collections import OrderedDict, deque
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from milstudio.errors import PhotoError
+from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.painting import to_image
+from milstudio.live.scheduler import Lane
+from milstudio.live.session import Session
+from milstudio.project.records import Photo
+from milstudio.work import checkpoint
+
+_KEPT = 500  # about 90 MB
+_QUEUED = 300  # older requests have scrolled away
+_Key = tuple[int, str, int]
+
+
+class Thumbnails(QObject):
+    arrived = Signal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store = session.store
+        self._lanes = [session.lane(f"thumbnails {n}", heavy=False) for n in range(2)]
+        self._images: OrderedDict[_Key, QImage | None] = OrderedDict()
+        self._asked: set[_Key] = set()
+        self._fresh: list[Photo] = []
+        self._queue: deque[Photo] = deque()
+        self._start_soon = debounced(self, self._start)
+        self._announce = debounced(self, self.arrived.emit, 25)
+
+    def get(self, photo: Photo) -> QImage | None:
+        """The thumbnail, or None until it has `arrived` or if there is none."""
+        key = _key(photo)
+        if key in self._images:
+            self._images.move_to_end(key)
+            return self._images[key]
+        if key not in self._asked:
+            self._asked.add(key)
+            self._fresh.append(photo)
+            self._start_soon()
+        return None
+
+    def _start(self) -> None:
+        self._queue.extendleft(reversed(self._fresh))  # one screenful, from its top
+        self._fresh.clear()
+        with contextlib.suppress(IndexError):
+            while len(self._queue) > _QUEUED:
+                self._asked.discard(_key(self._queue.pop()))
+        for lane in self._lanes:
+            lane.submit(functools.partial(self._load, lane))
+
+    def _load(self, lane: Lane) -> None:
+        while True:
+            checkpoint()
+            try:
+                photo = self._queue.popleft()
+            except IndexError:
+                return
+            try:
+                image = to_image(self._store.thumbnail(photo))
+            except PhotoError:
+                image = None
+            lane.deliver(self._keep, (_key(photo), image))
+
+    def _keep(self, loaded: tuple[_Key, QImage | None]) -> None:
+        self._asked.discard(loaded[0])
+        self._images[loaded[0]] = loaded[1]
+        if len(self._images) > _KEPT:
+            self._images.popitem(last=False)
+        self._announce()
+
+
+def _key(photo: Photo) -> _Key:
+    return photo.id, photo.path, photo.modified

@@ -1,0 +1,86 @@
+"""What the panels of one open folder share, so that none needs to know another."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QComboBox
+
+from milstudio.errors import MilStudioError
+from milstudio.gui.common.painting import swatch
+from milstudio.gui.common.text import counted
+from milstudio.gui.common.thumbnails import Thumbnails
+from milstudio.gui.common.widgets import choose
+from milstudio.live.session import Session
+from milstudio.project import edits
+from milstudio.project.state import Change, State
+
+Result = TypeVar("Result")
+
+
+class ViewState(QObject):
+    opened = Signal()  # another photo is the open one
+    said = Signal(str)  # a passing remark for the status bar
+    go_to = Signal(int)  # a photo to bring into view
+    show_photos = Signal(str, object)  # a title, and the photos for the grid to show
+    label_with = Signal(int)  # a class for the selection
+    show_class = Signal(int)
+    find_similar = Signal(int, object)  # a photo, and one of its regions or None
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.thumbnails = Thumbnails(session, self)
+        self.photo: int | None = None
+        self.task = session.lane("task")
+        self.task_title = ""
+
+    @property
+    def state(self) -> State:
+        return self.session.state
+
+    def open(self, photo: int | None) -> None:
+        if photo != self.photo:
+            self.photo = photo
+            self.opened.emit()
+
+    def edit(self, make: Callable[..., Change], *arguments: object) -> bool:
+        """Make one of `studio.edits`, or say why it cannot be made."""
+        try:
+            self.session.do(make(self.state, *arguments))
+        except MilStudioError as error:
+            self.session.failed.emit(error)
+            return False
+        return True
+
+    def accept(self, photos: Sequence[int], *, bulk: bool) -> None:
+        """Turn the photos' predictions into labels."""
+        state, before = self.state, len(self.state.labels)
+        predicted = self.session.trainer.predictions.classes([key for key in photos if key in state.photos])
+        self.session.do(edits.accept(state, predicted, bulk=bulk))
+        if bulk:
+            accepted = counted(len(state.labels) - before, "prediction")
+            self.said.emit(f"Accepted {accepted} in bulk. They are not learned from.")
+
+    def run(self, title: str, job: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        """Do a long job that the user asked for, with progress and Cancel in the status bar."""
+        if self.task.busy:
+            self.session.failed.emit(
+                MilStudioError(f"“{self.task_title}” is still running. Wait for it or cancel it.")
+            )
+            return
+        self.task_title = title
+        self.task.compute(job, then)
+
+    def list_classes(self, box: QComboBox, first: str) -> bool:
+        """Fill a box with `first` and the classes. Say whether its choice is still among them."""
+        chosen = box.currentData()
+        box.clear()
+        box.addItem(first, None)
+        for one in self.state.ordered_classes():
+            box.addItem(swatch(one.colour), one.name, one.id)
+        choose(box, chosen)
+        return bool(box.currentData() == chosen)
+
+    def names(self, class_ids: Sequence[int]) -> str:
+        return ", ".join(self.state.classes[key].name for key in class_ids if key in self.state.classes)

@@ -1,0 +1,133 @@
+"""Small makers of widgets. Text from files and users is always shown as plain text."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from milstudio.gui.common.text import literal, tooltip
+
+STRETCH = None
+Widget = TypeVar("Widget", bound=QWidget)
+Item = QWidget | QLayout | None
+
+
+def configured(widget: Widget, **properties: object) -> Widget:
+    """Set Qt properties by name. Constructors take them too, but their stubs lack inherited ones."""
+    for name, value in properties.items():
+        if not widget.setProperty(name, value):
+            raise AttributeError(f"{type(widget).__name__} has no property {name}")
+    return widget
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False, scale: float = 1.0) -> QLabel:
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    made.setWordWrap(wrap)
+    if scale != 1.0:
+        font = made.font()
+        font.setPointSizeF(font.pointSizeF() * scale)
+        font.setBold(scale > 1.3)
+        made.setFont(font)
+    return made
+
+
+def button(
+    text: str,
+    pressed: Callable[[], object] | None = None,
+    tip: str = "",
+    *,
+    primary: bool = False,
+    flat: bool = False,
+) -> QPushButton:
+    """A click leaves the keyboard where it was, so labelling can go on."""
+    made = QPushButton(literal(text))
+    made.setProperty("primary", primary)
+    made.setFlat(flat)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if pressed:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def toggle(text: str, changed: Callable[[], object], tip: str = "", *, on: bool = False) -> QPushButton:
+    made = button(text, tip=tip)
+    made.setCheckable(True)
+    made.setChecked(on)
+    made.toggled.connect(lambda _: changed())
+    return made
+
+
+def combo(
+    items: Iterable[tuple[str, Any]], chosen: Callable[[], object] | None = None, tip: str = ""
+) -> QComboBox:
+    """`chosen` is called when the user picks an item, and not when code does."""
+    made = QComboBox()
+    for text, value in items:
+        made.addItem(text, value)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setToolTip(tooltip(tip))
+    made.setAccessibleName(tip)
+    if chosen:
+        made.activated.connect(lambda _: chosen())
+    return made
+
+
+def choose(box: QComboBox, value: Any) -> None:
+    box.setCurrentIndex(next((row for row in range(box.count()) if box.itemData(row) == value), 0))
+
+
+def action(owner: QWidget, text: str, triggered: Callable[[], object], *keys: str) -> QAction:
+    made = QAction(text, owner)
+    made.setShortcuts([QKeySequence(key) for key in keys])
+    made.triggered.connect(lambda: triggered())
+    return made
+
+
+def row(*items: Item, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    return _fill(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: Item, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margin)
+
+
+def panel(layout: QLayout, name: str = "") -> QFrame:
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def _fill(layout: QBoxLayout, items: Iterable[Item], spacing: int, margin: int) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch()
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        elif item is not None:
+            layout.addWidget(item)
+    return layout

@@ -1,0 +1,72 @@
+"""Find a class by typing, or name a new one. It takes keys at once, unlike a dialog."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from milstudio.gui.common.painting import swatch
+from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.widgets import column, configured
+from milstudio.project.scan import comparable
+
+_NAME = Qt.ItemDataRole.UserRole
+
+
+class ClassPicker(QFrame):
+    chosen = Signal(str)
+
+    def __init__(self, shared: ViewState, over: QWidget) -> None:
+        super().__init__(over)
+        self._shared, self._over = shared, over
+        self.field = QLineEdit(placeholderText="Type a class, then Enter")
+        self._list = configured(QListWidget(), objectName="bare", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.setObjectName("floating")
+        self.setLayout(column(self.field, self._list, margin=10))
+        self.field.textChanged.connect(self._fill)
+        self.field.installEventFilter(self)
+        self._list.itemClicked.connect(self._choose)
+        self.hide()
+
+    def pop_up(self) -> None:
+        self.setGeometry((self._over.width() - 270) // 2, 40, 270, 230)
+        self.field.clear()
+        self._fill()
+        self.show()
+        self.field.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self.hide()
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+            return False
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            step = 1 if event.key() == Qt.Key.Key_Down else -1
+            self._list.setCurrentRow((self._list.currentRow() + step) % max(self._list.count(), 1))
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(self._list.currentItem())
+        elif event.key() == Qt.Key.Key_Escape:
+            self._choose(None)
+        else:
+            return False
+        return True
+
+    def _fill(self) -> None:
+        """Enter takes the first row, so "flower" must offer a new class before "sunflower"."""
+        text, typed = self.field.text().strip(), comparable(self.field.text())
+        names = {one: comparable(one.name) for one in self._shared.state.ordered_classes()}
+        found = [one for one in names if typed in names[one]]
+        found.sort(key=lambda one: (names[one] != typed, not names[one].startswith(typed)))
+        self._list.clear()
+        for one in found:
+            QListWidgetItem(swatch(one.colour), one.name, self._list).setData(_NAME, one.name)
+        if typed and typed not in names.values():
+            new = QListWidgetItem(f"Add the class “{text}”")
+            new.setData(_NAME, text)
+            self._list.insertItem(sum(name.startswith(typed) for name in names.values()), new)
+        self._list.setCurrentRow(0)
+
+    def _choose(self, item: QListWidgetItem | None) -> None:
+        self._over.setFocus()
+        self.hide()
+        if item is not None:
+            self.chosen.emit(item.data(_NAME))

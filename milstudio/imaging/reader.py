@@ -1,0 +1,185 @@
+"""The one photo reader: any supported file in, upright 8-bit sRGB out."""
+
+import contextlib
+import functools
+import hashlib
+import io
+import os
+import warnings
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms
+
+from milstudio.arrays import Pixels
+from milstudio.errors import InputError, PhotoError
+from milstudio.imaging.budget import Budget
+from milstudio.imaging.depth import is_plain, make_plain, scale_clear_colour
+from milstudio.imaging.formats import (
+    open_image,
+)
+from milstudio.imaging.orientation import TURNS, orientation_of
+
+WORKING_SIDE = 256
+MAX_PIXELS = 300_000_000
+#: The decoders of these formats hold several copies of the pixels.
+MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
+_GAP = 3.0  # shrink by whole factors down to this many times the wanted size, and resample the rest
+_decoding = Budget(100_000_000)  # pixels held by all threads together
+
+
+_BICUBIC = Image.Resampling.BICUBIC
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A reduced photo and what its file says about it."""
+
+    pixels: Pixels
+    width: int  # of the upright original
+    height: int
+    fingerprint: str  # of the stored pixels, so an edit of the metadata leaves it alone
+    captured: str | None  # ISO 8601, in the camera's local time
+    orientation: int  # the EXIF tag that was applied
+
+
+def read_photo(path: str | os.PathLike[str], max_side: int | None = WORKING_SIDE) -> Pixels:
+    """Read a photo as upright sRGB, shape (height, width, 3), no side longer than `max_side`.
+
+    Small photos are not enlarged, and `max_side=None` keeps the full size. Transparent pixels
+    show white. Raises `PhotoError`, with the reason, for a file that cannot be read.
+    """
+    return decode_photo(Path(path), max_side).pixels
+
+
+def decode_photo(path: Path, max_side: int | None = WORKING_SIDE) -> Decoded:
+    """Read a photo as `read_photo` does, along with its size, fingerprint and capture time."""
+    if max_side is not None and max_side < 1:
+        raise InputError(f"max_side must be at least 1, not {max_side}")
+    _configure_pillow()
+    try:
+        with path.open("rb") as file, open_image(file, path) as image:
+            return _decode_within_budget(image, path, max_side)
+    except PhotoError:
+        raise
+    except Exception as error:  # decoders raise nearly any type on damaged input
+        raise PhotoError(str(path), failure_reason(error)) from error
+
+
+def failure_reason(error: Exception) -> str:
+    """Say in a few words why reading a file failed."""
+    if isinstance(error, Image.DecompressionBombError):
+        return _too_large(MAX_PIXELS)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to decode it"
+    if isinstance(error, OSError) and error.errno and error.strerror:
+        return error.strerror.lower()
+    if "truncated" in str(error).lower():
+        return "the file is cut short"
+    return f"the file is damaged ({error})"
+
+
+def encode_jpeg(pixels: Pixels) -> bytes:
+    """Compress a thumbnail."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=88)
+    return buffer.getvalue()
+
+
+def decode_jpeg(data: bytes) -> Pixels:
+    """Unpack a thumbnail made by `encode_jpeg`."""
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        if max(image.size) > WORKING_SIDE:
+            raise ValueError("it is too large for a thumbnail")
+        return np.asarray(image.convert("RGB"))
+
+
+@functools.cache
+def _configure_pillow() -> None:
+    """Lift Pillow's pixel guard to ours. It refuses at twice its setting and warns below that."""
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about damaged metadata
+    # The C library keeps freed blocks of up to 32 MB for the thread that had them, so every worker
+    # would go on holding its largest photo. Larger blocks go back to the system.
+    core = vars(Image)["core"]  # documented, but not among its typed exports
+    core.set_block_size(max(core.get_block_size(), 64 << 20))
+    Image.init()
+
+
+def _too_large(limit: int) -> str:
+    return f"it is larger than the limit of {limit // 1_000_000} megapixels"
+
+
+def _decode_within_budget(image: Image.Image, path: Path, max_side: int | None) -> Decoded:
+    size, limit = image.size, MAX_PIXELS_BY_FORMAT.get(image.format or "", MAX_PIXELS)
+    if size[0] * size[1] > limit:
+        raise PhotoError(str(path), _too_large(limit))
+    if max_side is not None:
+        image.draft(None, _fitted(size, max_side))
+    # A JPEG is decoded at its reduced size, but a progressive one holds all its coefficients.
+    held = size[0] * size[1] if image.info.get("progressive") else image.width * image.height
+    with _decoding.share(held * (3 if image.format in MAX_PIXELS_BY_FORMAT else 1)):
+        try:
+            return _decode(image, size, max_side)
+        finally:
+            image.close()  # frees the pixels before another thread takes the share
+
+
+def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None) -> Decoded:
+    if image.format == "PNG":
+        scale_clear_colour(image)
+        image.load()  # its EXIF may follow the pixels, whose faults must not pass as EXIF's
+    captured = _capture_time(image)
+    image.load()
+    # Asked after loading, because Pillow turns a TIFF upright itself and then drops the tag.
+    orientation = orientation_of(image)
+    if image.format == "TIFF":
+        size = image.size
+    small = _shrunk(image, size if max_side is None else _fitted(size, max_side))
+    fingerprint = hashlib.sha256(repr(size).encode() + small.tobytes()).hexdigest()[:32]
+    small = _to_srgb(small, image.info.get("icc_profile"))
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
+    width, height = size[::-1] if 5 <= orientation <= 8 else size
+    return Decoded(np.array(small), width, height, fingerprint, captured, orientation)
+
+
+def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    if is_plain(image):
+        return image if size == image.size else image.resize(size, _BICUBIC, reducing_gap=_GAP)
+    factor = max(1, int(min(image.width / size[0], image.height / size[1]) / _GAP))
+    box = (0, 0, image.width / factor, image.height / factor)
+    return make_plain(image, factor).resize(size, _BICUBIC, box, reducing_gap=_GAP)
+
+
+def _fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
+    scale = min(1.0, max_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _capture_time(image: Image.Image) -> str | None:
+    with contextlib.suppress(Exception):  # absent, blank or damaged
+        text = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
+        return datetime.strptime(text.strip("\0 ")[:19], "%Y:%m:%d %H:%M:%S").isoformat()
+    return None
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    transform = _srgb_transform(profile, image.mode) if profile else None
+    return image.convert("RGB") if transform is None else transform.apply(image)
+
+
+@functools.lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return None for a profile that is damaged or of another colour space, as viewers do."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        # Without its one-pixel cache a transform can be shared between threads.
+        flags = ImageCms.Flags.NOCACHE
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=flags)
+    except (OSError, ImageCms.PyCMSError):
+        return None

@@ -1,0 +1,123 @@
+"""Index photos on a Dask cluster that the user names."""
+
+import contextlib
+import importlib
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from milstudio.errors import InputError, MilStudioError, PhotoError, install_command
+from milstudio.features.regions import ALGORITHM_VERSION, FeatureSettings
+from milstudio.features.weights import download_weights, find_weights
+from milstudio.imaging.formats import is_video
+from milstudio.imaging.reader import failure_reason
+from milstudio.index.store import Indexed, PhotoStore, Reading, read_file
+from milstudio.live import process as runtime
+from milstudio.project.records import Photo
+from milstudio.work import checkpoint
+
+_AHEAD = 4  # photos in flight for each worker thread
+_CONNECTING = 10  # seconds
+_PATIENCE = 30  # seconds without a worker
+
+
+def index_on_cluster(
+    address: str, store: PhotoStore, photos: Sequence[Photo], settings: FeatureSettings
+) -> Iterator[Indexed | PhotoError]:
+    """Yield what `Source.try_index` would, in order. Files are sent, so workers need no shared drive."""
+    outcomes: dict[int, Indexed | PhotoError] = {}
+    for photo in photos:
+        if photo.borrowed or store.is_indexed(photo, settings):
+            outcomes[photo.id] = store.try_index(photo, settings)
+    with _connect(address) as client:
+        for photo, outcome in _spread(client, store, [p for p in photos if p.id not in outcomes], settings):
+            outcomes[photo.id] = outcome
+            checkpoint(len(outcomes) / len(photos))
+    return (outcomes[photo.id] for photo in photos)
+
+
+@contextlib.contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    try:
+        dask = importlib.import_module("distributed")
+    except ImportError:
+        raise InputError(f"--scheduler needs an extra: {install_command('distributed')}") from None
+    try:
+        client = dask.Client(address, timeout=_CONNECTING)
+    except Exception as error:  # Dask has a type for each way an address can be wrong
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # a large photo
+        yield client
+
+
+def _spread(
+    client: Any, store: PhotoStore, photos: list[Photo], settings: FeatureSettings
+) -> Iterator[tuple[Photo, Indexed | PhotoError]]:
+    """A file travels inside its task, which the scheduler can therefore run again elsewhere."""
+    dask, waiting = importlib.import_module("distributed"), photos[::-1]
+    running: dict[Any, Photo] = {}
+    while waiting or running:
+        threads = _threads(client)
+        while waiting and len(running) < _AHEAD * threads:
+            photo = waiting.pop()
+            try:
+                if is_video(store.root / photo.path):
+                    yield photo, PhotoError(photo.path, "it is a video")
+                    continue
+                data = (store.root / photo.path).read_bytes()
+            except OSError as error:
+                yield photo, PhotoError(photo.path, failure_reason(error))
+                continue
+            task = client.submit(
+                _work,
+                data,
+                PurePosixPath(photo.path).suffix,
+                settings,
+                store.weights,
+                ALGORITHM_VERSION,
+                pure=False,
+            )
+            running[task] = photo
+        try:
+            done = dask.wait(list(running), timeout=5, return_when="FIRST_COMPLETED").done if running else ()
+        except TimeoutError:
+            checkpoint()
+            continue
+        except Exception as error:
+            raise InputError(f"the cluster's scheduler is gone ({error!r})") from error
+        for task in done:
+            photo = running.pop(task)
+            try:
+                yield photo, store.put(photo, settings, task.result())
+            except PhotoError as error:
+                yield photo, PhotoError(photo.path, error.reason)
+            except dask.KilledWorker:
+                yield photo, PhotoError(photo.path, "every worker that tried it died")
+            except MilStudioError:
+                raise
+            except Exception as error:
+                raise InputError(f"the cluster failed on {photo.path}: {error!r}") from error
+
+
+def _threads(client: Any) -> int:
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE)
+        return max(sum(client.nthreads().values()), 1)
+    except Exception as error:  # Dask has a type for each way of losing a scheduler
+        raise InputError(f"the cluster has no worker, or its scheduler is gone ({error})") from error
+
+
+def _work(data: bytes, suffix: str, settings: FeatureSettings, weights: Path | None, version: int) -> Reading:
+    """Runs on a worker: the same function as a local index, on a copy of the file."""
+    if version != ALGORITHM_VERSION:
+        raise InputError("a worker runs another version of MIL Studio; install the same on all")
+    runtime.limit_threads()
+    if settings.kind == "deep" and find_weights(weights) is None:
+        download_weights()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / f"photo{suffix}"
+        path.write_bytes(data)
+        return read_file(path, settings, weights)

@@ -1,0 +1,206 @@
+"""The work on one photo: know it, show it and analyse it, each at most once."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from milstudio.arrays import Pixels
+from milstudio.errors import PhotoError, WeightsError
+from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
+from milstudio.features.regions import Analysis, FeatureSettings, Regions
+from milstudio.features.weights import find_weights
+from milstudio.imaging.formats import is_video
+from milstudio.imaging.reader import decode_jpeg, decode_photo, encode_jpeg, failure_reason, read_photo
+from milstudio.index.cache import Cache
+from milstudio.live import process as runtime
+from milstudio.project.records import Photo
+from milstudio.project.state import State
+
+
+@dataclass(frozen=True)
+class Identity:
+    digest: str
+    fingerprint: str
+    captured: str | None
+    orientation: int
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """All that comes of reading one file."""
+
+    identity: Identity
+    thumbnail: bytes
+    analysis: Analysis | None
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    photo: Photo  # with its identity
+    regions: Regions
+
+
+def read_file(
+    path: Path, settings: FeatureSettings | None, weights: Path | None = None, digest: str | None = None
+) -> Reading:
+    """Read a file and, with `settings`, analyse it."""
+    decoded = decode_photo(path)
+    analysis = _analyse(decoded.pixels, settings, weights) if settings else None
+    return Reading(
+        Identity(digest or _digest(path), decoded.fingerprint, decoded.captured, decoded.orientation),
+        encode_jpeg(decoded.pixels),
+        analysis,
+    )
+
+
+class PhotoStore:
+    """The photos under `root`, through the cache. For any thread; methods raise `PhotoError`."""
+
+    def __init__(self, root: Path, cache: Cache, weights: Path | None = None) -> None:
+        self.root = root.resolve()
+        self.cache = cache
+        self.weights = weights  # a folder that the user named
+        self._borrowed: dict[str | None, bytes] = {}  # thumbnails by digest
+
+    def add_thumbnails(self, state: State) -> None:
+        """Take note of the thumbnails that stand in for borrowed photos."""
+        self._borrowed.update({state.photos[key].digest: jpeg for key, jpeg in state.thumbnails.items()})
+
+    def can_analyse(self, settings: FeatureSettings) -> bool:
+        try:
+            return settings.kind != "deep" or find_weights(self.weights) is not None
+        except WeightsError:
+            return False
+
+    def identify(self, photo: Photo) -> Photo:
+        return self._recognise(photo) or self._note(photo, None, read_file(self.root / photo.path, None))
+
+    def is_indexed(self, photo: Photo, settings: FeatureSettings) -> bool:
+        try:
+            known = self._recognise(photo)
+        except PhotoError:
+            return False
+        return bool(known and self.cached_regions(known, settings))
+
+    def index(self, photo: Photo, settings: FeatureSettings) -> Indexed:
+        known = self._recognise(photo)
+        if known and (regions := self.cached_regions(known, settings)):
+            return Indexed(known, regions)
+        photo, analysis = self._analyse(photo, settings)
+        return Indexed(photo, analysis.regions)
+
+    def cached_regions(self, known: Photo, settings: FeatureSettings) -> Regions | None:
+        stored = self.cache.get(f"{settings.key}/{known.digest}/regions")
+        return regions_from_bytes(stored) if stored else None
+
+    def try_index(self, photo: Photo, settings: FeatureSettings) -> Indexed | PhotoError:
+        try:
+            return self.index(photo, settings)
+        except PhotoError as error:
+            return PhotoError(photo.path, error.reason)
+
+    def put(self, photo: Photo, settings: FeatureSettings, found: Reading) -> Indexed:
+        """Cache a study that was made elsewhere."""
+        assert found.analysis is not None
+        return Indexed(self._note(photo, settings, found), found.analysis.regions)
+
+    def analysis(self, photo: Photo, settings: FeatureSettings) -> Analysis:
+        known = self._recognise(photo)
+        return (known and self._cached(known.digest, settings)) or self._analyse(photo, settings)[1]
+
+    def thumbnail(self, photo: Photo) -> Pixels:
+        jpeg = self.thumbnail_jpeg(photo)
+        try:
+            return decode_jpeg(jpeg)
+        except Exception as error:  # a borrowed thumbnail comes from someone else's file
+            raise PhotoError(photo.path, failure_reason(error)) from error
+
+    def thumbnail_jpeg(self, photo: Photo) -> bytes:
+        if photo.borrowed:
+            return self._borrowed.get(photo.digest, b"")
+        if (known := self._recognise(photo)) and (jpeg := self.cache.get(f"thumbnail/{known.digest}")):
+            return jpeg
+        found = read_file(self.root / photo.path, None)
+        self._note(photo, None, found)
+        return found.thumbnail
+
+    def picture(self, photo: Photo, max_side: int) -> Pixels:
+        return self.thumbnail(photo) if photo.borrowed else read_photo(self.root / photo.path, max_side)
+
+    def full_size(self, photo: Photo) -> tuple[int, int]:
+        """The upright original's width and height."""
+        decoded = decode_photo(self.root / photo.path)
+        return decoded.width, decoded.height
+
+    def _recognise(self, photo: Photo) -> Photo | None:
+        if photo.digest is not None:
+            return photo
+        known = self.cache.get(self._file_key(photo))
+        return replace(photo, **json.loads(known)) if known else None
+
+    def _cached(self, digest: str | None, settings: FeatureSettings) -> Analysis | None:
+        regions, parts = (self.cache.get(f"{settings.key}/{digest}/{name}") for name in ("regions", "parts"))
+        return Analysis(regions_from_bytes(regions), parts_from_bytes(parts)) if regions and parts else None
+
+    def _analyse(self, photo: Photo, settings: FeatureSettings) -> tuple[Photo, Analysis]:
+        if photo.borrowed:
+            analysis = _analyse(self.thumbnail(photo), settings, self.weights)
+            self.cache.put(analysis_entries(borrowed_digest(self.thumbnail_jpeg(photo)), settings, analysis))
+            return photo, analysis
+        path = self.root / photo.path
+        digest = _digest(path)
+        cached = self._cached(digest, settings)  # of a photo that was moved or copied
+        found = read_file(path, None if cached else settings, self.weights, digest)
+        result = cached or found.analysis
+        assert result is not None
+        return self._note(photo, settings, found), result
+
+    def _note(self, photo: Photo, settings: FeatureSettings | None, found: Reading) -> Photo:
+        facts, digest = asdict(found.identity), found.identity.digest
+        entries = {self._file_key(photo): json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
+        if settings and found.analysis:
+            entries |= analysis_entries(digest, settings, found.analysis)
+        self.cache.put(entries)
+        return replace(photo, **facts)
+
+    def _file_key(self, photo: Photo) -> str:
+        path = self.root / photo.path
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise PhotoError(photo.path, failure_reason(error)) from error
+        return f"file/{str(path)!a}/{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}"
+
+
+def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis) -> dict[str, bytes]:
+    prefix = f"{settings.key}/{digest}"
+    return {
+        f"{prefix}/regions": regions_to_bytes(analysis.regions),
+        f"{prefix}/parts": parts_to_bytes(analysis.parts),
+    }
+
+
+def borrowed_digest(thumbnail: bytes) -> str:
+    """Marked as borrowed, so that someone else's model can never speak for a real photo."""
+    return "borrowed-" + hashlib.sha256(thumbnail).hexdigest()[:32]
+
+
+def _digest(path: Path) -> str:
+    """It names entries of a shared cache, so it is taken from the file and never from a project."""
+    try:
+        with path.open("rb") as file:
+            if is_video(path):
+                raise PhotoError(str(path), "it is a video")
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except PhotoError:
+        raise
+    except OSError as error:
+        raise PhotoError(str(path), failure_reason(error)) from error
+
+
+def _analyse(pixels: Pixels, settings: FeatureSettings, weights: Path | None) -> Analysis:
+    network = runtime.load_network(weights) if settings.kind == "deep" else None
+    from milstudio.features.analysis import analyse
+
+    return analyse(pixels, settings, network)

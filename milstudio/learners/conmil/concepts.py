@@ -1,0 +1,131 @@
+"""Learn one class's concept p(x) against the rest: ConMIL from the tensor to Eq. 18."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from milstudio.arrays import Bools, Floats, Ints
+from milstudio.kernels.gaussian import instance_kernel
+from milstudio.kernels.packed import Packed
+from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
+from milstudio.learners.conmil.rkhs import Problem, solve
+
+_MARK_WEIGHT = 0.05  # a mark weighs as much as this share of all the positive instances
+_MARK_TARGET = 1.5  # a strong instance's value, in units of p's root mean square without marks
+_USUAL_CLASS = 360  # the number of instances at which each gets `partners` tuples
+_FAINTEST_WEIGHT = 1e-3
+_FAINTEST_KERNEL = 1e-12  # the squares of smaller ones would be denormal, and slow
+_OWN_CREDIT = 0.3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """ConMIL's settings, as one class's fit needs them."""
+
+    order: int
+    gamma: float  # of the RKHS kernel
+    regularization: float
+    negatives: str
+    partners: int
+    centres: int
+    iterations: int
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """The marks on one class."""
+
+    instances: Packed
+    present: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """Eq. 18: p(x) is the sum of `alpha` times the kernels of x with the `centres`."""
+
+    centres: Packed
+    alpha: Floats
+    held_out: Floats  # p at each training instance, without the centres of its own group
+    lenient: Floats  # with a little of those centres, so that a class with one example is not 0
+    level: float  # the usual lenient p on the class
+
+
+def learn_concept(
+    bags: Packed, absence: Floats, positive: Bools, groups: Ints, marks: Corrections | None, recipe: Recipe
+) -> Concept:
+    """Fit p(x) for the `positive` bags. `absence` is `log_absence(bags, bags)`."""
+    rng = np.random.default_rng(recipe.seed)
+    rows = np.flatnonzero(positive[bags.owners])
+    own = bags.take(np.flatnonzero(positive))
+    weights = _corrected_weights(own, marks, recipe.gamma)
+    tensor, factor = _unit_tensor(absence[rows], positive, weights, recipe, rng)
+
+    # Strong instances are likelier centres; the noise keeps a class's rarer looks among them.
+    priority = 2 * np.log(factor + 1e-12) + rng.gumbel(size=len(factor))
+    chosen = np.sort(np.argsort(-priority)[: recipe.centres])
+    centres, sources = own.pick(chosen), groups[bags.owners[rows[chosen]]]
+    marked, wanted = np.empty((0, len(chosen))), np.empty(0)
+    if marks is not None:
+        centres = centres.join(marks.instances.take(np.flatnonzero(marks.present)))
+        sources = np.concatenate([sources, np.full(marks.present.sum(), -1)])
+        marked = _MARK_WEIGHT**0.5 * instance_kernel(marks.instances, centres, recipe.gamma)
+        wanted = _MARK_WEIGHT**0.5 * _MARK_TARGET * marks.present
+
+    kernels = instance_kernel(bags, centres, recipe.gamma)
+    np.maximum(kernels, _FAINTEST_KERNEL, out=kernels)
+    inside = kernels[rows].astype(np.float64)
+    kernels[rows] = 0
+    problem = Problem(
+        tensor,
+        positive=inside,
+        negative=(kernels.T @ kernels).astype(np.float64) / len(rows),
+        centres=instance_kernel(centres, centres, recipe.gamma).astype(np.float64),
+        regularization=recipe.regularization,
+        marked=marked.astype(np.float64),
+        wanted=wanted,
+    )
+    if marks is not None:
+        unmarked = solve(replace(problem, marked=0 * problem.marked, wanted=0 * wanted), factor, 0)
+        problem = replace(problem, wanted=wanted * np.sqrt(np.mean((problem.positive @ unmarked) ** 2)))
+    alpha = solve(problem, factor, recipe.iterations)
+
+    values = (kernels @ alpha.astype(kernels.dtype)).astype(np.float64)
+    from_itself = (inside * (groups[bags.owners[rows], None] == sources)) @ alpha
+    seen = len(np.unique(groups[positive]))
+    values[rows] = np.maximum(inside @ alpha - from_itself, 0) * seen / max(seen - 1, 1)  # the rest make up
+    lenient = values.copy()
+    lenient[rows] += _OWN_CREDIT * from_itself / seen
+    level = max(float(np.average(lenient[rows], weights=weights)), 1e-12)
+    used = np.flatnonzero(alpha > 0)
+    return Concept(centres.take(used), alpha[used], values, lenient, level)
+
+
+def _unit_tensor(
+    absence: Floats, positive: Bools, weights: Floats, recipe: Recipe, rng: np.random.Generator
+) -> tuple[Tensor, Floats]:
+    """The tensor and its factor, scaled so that the factor's mean square is 1 for every class.
+
+    Each entry is multiplied by its instances' weights; else Eq. 19 would undo them.
+    """
+    # A small class needs more partners to meet its few heavy entries; in a large one, many similar
+    # instances average out the noise of fewer.
+    partners = max(recipe.partners * _USUAL_CLASS // len(weights), -(-recipe.partners // 4))
+    tuples = choose_tuples(len(weights), recipe.order, partners, rng)
+    logs = log_entries(absence, positive, tuples, recipe.negatives) + np.log(weights)[tuples].sum(axis=1)
+    entries = np.exp(logs - logs.max())
+    factor = rank_one(Tensor(tuples, entries, len(weights)))
+    size = np.sqrt(np.mean(factor**2))
+    return Tensor(tuples, entries / size**recipe.order, len(weights)), factor / size
+
+
+def _corrected_weights(own: Packed, marks: Corrections | None, gamma: float) -> Floats:
+    """Move the weights of instances that resemble a mark towards what the mark says."""
+    weights = own.weights.astype(np.float64) / own.weights.max()
+    if marks is not None:
+        likeness = instance_kernel(own, marks.instances, gamma / 2)
+        towards = likeness[:, marks.present].max(axis=1, initial=0)
+        away = likeness[:, ~marks.present].max(axis=1, initial=0)
+        weights += (1 - weights) * np.maximum(towards**2 - away**2, 0)
+        weights *= 1 - np.maximum(away**2 - towards**2, 0)
+    return np.maximum(weights, _FAINTEST_WEIGHT)

@@ -1,0 +1,255 @@
+"""ConMIL: Qi, Hua, Rui, Mei, Tang and Zhang, "Concurrent Multiple Instance Learning for Image
+Categorization", CVPR 2007."""
+
+import copy
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from milstudio.arrays import Floats, Ints
+from milstudio.errors import InputError
+from milstudio.kernels.gaussian import instance_kernel, log_absence
+from milstudio.kernels.packed import Packed
+from milstudio.learners.bags import Bag, BagsLike, Label, Mark, check_bags
+from milstudio.learners.base import Grid, Learner
+from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.checks import check_integer, check_number, check_optional_number
+from milstudio.learners.conmil.concepts import Concept, Corrections, Recipe, learn_concept
+from milstudio.learners.training import Training
+from milstudio.work import stage, tracked
+
+_CHOICE_PRIOR = Prior(slope=3.0, threshold=-1.0, offset_spread=0.2)
+_PRESENCE_PRIOR = Prior(slope=4.0, threshold=-1.0, offset_spread=0.3)
+_OWN_SHARE = 0.6
+_LENIENCY = 0.15  # in log p: a class that is half hidden still shows
+_MIDPOINT = 0.75  # of the yardstick: where an instance's probability passes one half
+_STEEPNESS = 4
+_PRESENCE_POOLING = 3.0  # near the maximum, since a class may fill only a corner of a bag
+_TILE = 4096
+
+
+class ConMIL(Learner):
+    """Finds the instances that occur together in a class's bags and not in the others.
+
+    `partial_fit` and `forget` compute only the new noisy-or terms, then refit every class.
+
+    Args:
+        order: How many instances a tensor entry joins, from 1 to 6.
+        gamma: Two instances match with probability `exp(-gamma |x - y|^2)`. None takes it from
+            `sharpness`.
+        scale: As in `HSRMIL`.
+        sharpness: Gamma times the median squared distance between training instances.
+        width: Of the RKHS kernel, relative to that of a match.
+        regularization: Lambda of Eq. 19.
+        pooling: Gamma of Eq. 1, for p in units of its usual value. 0 averages a bag's instances,
+            and a large value takes the strongest.
+        partners: Tuples sampled for each positive instance of a class that has 360. Smaller
+            classes get more, and larger ones down to a quarter.
+        centres: The most instances that one class's p(x) is built on.
+        max_iter: Of L-BFGS.
+        expected_slope: As in `HSRMIL`.
+        random_state: Seeds the tuples and centres. None draws a seed at each `fit`.
+    """
+
+    solver_settings = frozenset(
+        {"order", "width", "regularization", "pooling", "partners", "centres", "max_iter", "expected_slope"}
+    )
+
+    #: See `log_entries`. Not a setting: "all" measured no better, as a benchmark's subclass shows.
+    negatives: ClassVar[str] = "any"
+
+    marks_: tuple[Mark, ...]
+    seed_: int
+    bags_: Packed
+    absence_: Floats
+
+    def __init__(
+        self,
+        order: int = 4,
+        *,
+        gamma: float | None = None,
+        scale: str | None = "auto",
+        sharpness: float = 4.0,
+        width: float = 1.0,
+        regularization: float = 1e-3,
+        pooling: float = 0.5,
+        partners: int = 64,
+        centres: int = 256,
+        max_iter: int = 30,
+        expected_slope: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.order = order
+        self.gamma = gamma
+        self.scale = scale
+        self.sharpness = sharpness
+        self.width = width
+        self.regularization = regularization
+        self.pooling = pooling
+        self.partners = partners
+        self.centres = centres
+        self.max_iter = max_iter
+        self.expected_slope = expected_slope
+        self.random_state = random_state
+
+    def fit(self, bags: BagsLike, y: Any, marks: Iterable[Mark] = ()) -> Self:
+        """Learn as every learner does; `marks` correct single instances."""
+        fresh = copy.copy(self)
+        fresh.marks_ = tuple(marks)
+        self.__dict__.update(vars(Learner.fit(fresh, bags, y)))
+        return self
+
+    def predict_instances(self, bags: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:
+        """The probability that each instance shows each class: one (n_i, classes) array a bag.
+
+        It is the chance that the bag holds the class at all, times the calibrated p(x). If `bags`
+        are finer cuts of the bags `within`, those say whether the class is there.
+        """
+        checked = self._check_new(bags)
+        if not checked:
+            return []
+        packed = self.space_.pack(checked)
+        values = self._concept_values(packed)
+        wholes = checked if within is None else self._check_new(within)
+        if len(wholes) != len(checked):
+            raise InputError(f"there are {len(checked)} bags but {len(wholes)} in within")
+        whole = packed if within is None else self.space_.pack(wholes)
+        whole_values = values if within is None else self._concept_values(whole)
+        peaks = self._pool(whole, whole_values, _PRESENCE_POOLING)
+        # The yardstick lies between the class's usual p and this bag's best, so that neither a
+        # faint example is lost nor a familiar one floods its surroundings.
+        yardsticks = self.levels_ ** (1 - _OWN_SHARE) * np.exp(_OWN_SHARE * peaks)
+        odds = (values / (_MIDPOINT * yardsticks[packed.owners])) ** _STEEPNESS
+        present = self.presence_.probabilities(peaks + _LENIENCY)
+        return packed.split(odds / (1 + odds) * present[packed.owners])
+
+    def held_out_scores(self, rows: Ints) -> Floats:
+        return self._held_out[rows]
+
+    def embedded_scores(self, bags: Packed) -> Floats:
+        return self._pool(bags, self._concept_values(bags), self.pooling)
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [*super().grids, {"pooling": (0.5, 4.0)}]
+
+    @property
+    def calibration_(self) -> Calibration:
+        self._fitted()
+        return self._calibration
+
+    def _learn(self, kept: Ints, added: Sequence[Bag], training: Training) -> None:
+        if self.random_state is not None:
+            self.seed_ = int(self.random_state)
+        elif len(self.training_) == 0:
+            self.seed_ = int(np.random.default_rng().integers(2**32))
+        with stage(0.0, 0.3):
+            self._update_absence(kept, added)
+        if len(training.classes) == 0:
+            return
+        recipe = Recipe(
+            self.order,
+            self.gamma_ / self.width,
+            self.regularization,
+            self.negatives,
+            self.partners,
+            self.centres,
+            self.max_iter,
+            self.seed_,
+        )
+        with stage(0.3, 1.0):
+            concepts = [
+                learn_concept(
+                    self.bags_,
+                    self.absence_,
+                    training.members[:, q],
+                    training.groups,
+                    self._corrections(label),
+                    recipe,
+                )
+                for q, label in tracked(enumerate(training.classes.tolist()))
+            ]
+        self.centres_ = functools.reduce(Packed.join, (concept.centres for concept in concepts))
+        self.alpha_ = block_diag(*(concept.alpha[:, None] for concept in concepts))
+        self.levels_ = np.array([concept.level for concept in concepts])
+        self._calibrate(concepts, training)
+
+    def _calibrate(self, concepts: Sequence[Concept], training: Training) -> None:
+        members, usable = training.members, training.supported
+        scores = self._pool(self.bags_, np.column_stack([c.held_out for c in concepts]), self.pooling)
+        # A bag that was its own only centre is left with nothing, where a refit would choose others.
+        lowest = np.where(members, np.inf, scores).min(axis=0)
+        scores = np.maximum(scores, np.where(np.isfinite(lowest), lowest, -np.inf))
+        self._held_out = scores
+        prior = _PRESENCE_PRIOR if training.multi_label else _CHOICE_PRIOR.expecting(self.expected_slope)
+        self._calibration = calibrate(
+            scores[usable], members[usable], prior, exclusive=not training.multi_label
+        )
+        lenient = np.column_stack([concept.lenient for concept in concepts])
+        peaks = self._pool(self.bags_, lenient, _PRESENCE_POOLING)
+        presence = calibrate(peaks, members, _PRESENCE_PRIOR, exclusive=False, balanced=True)
+        # Training bags show their class plainly. A steeper fit would black out a lesser showing.
+        self.presence_ = replace(presence, slope=min(presence.slope, _PRESENCE_PRIOR.slope))
+
+    def _update_absence(self, kept: Ints, added: Sequence[Bag]) -> None:
+        """Keep Eq. 5 for every instance and bag. It does not depend on the labels."""
+        if not np.array_equal(kept, np.arange(len(self.training_))):
+            self.absence_ = self.absence_[self.bags_.rows(kept)].take(kept, axis=1)
+            self.bags_ = self.bags_.take(kept)
+        if not added:
+            return
+        new = self.space_.pack(added)
+        corner = log_absence(new, new, self.gamma_)
+        if len(kept):
+            right = log_absence(self.bags_, new, self.gamma_)
+            below = log_absence(new, self.bags_, self.gamma_)
+            self.bags_ = self.bags_.join(new)
+            self.absence_ = np.block([[self.absence_, right], [below, corner]])
+        else:
+            self.bags_, self.absence_ = new, corner
+
+    def _corrections(self, label: Label) -> Corrections | None:
+        marks = [mark for mark in getattr(self, "marks_", ()) if mark.label == label]
+        if not marks:
+            return None
+        rows = [np.ravel(mark.features)[None] for mark in marks]
+        own = self.n_features_in_ - self.space_.shared
+        bags = [
+            Bag(row[:, :own], shared=row[0, own:])
+            for row in (bag.instances for bag in check_bags(rows, self.n_features_in_))
+        ]
+        return Corrections(self.space_.pack(bags), np.array([mark.present for mark in marks], bool))
+
+    def _ranking(self, scores: Floats) -> Floats:
+        return scores - self._calibration.offsets
+
+    def _concept_values(self, bags: Packed) -> Floats:
+        """Eq. 18 for every instance and class."""
+        gamma, alpha = self.gamma_ / self.width, self.alpha_.astype(bags.instances.dtype)
+        tiles = [instance_kernel(tile, self.centres_, gamma) @ alpha for _, _, tile in bags.tiles(_TILE)]
+        return np.concatenate(tiles).astype(np.float64)
+
+    def _pool(self, bags: Packed, values: Floats, pooling: float) -> Floats:
+        """The log of Eq. 1: a softmax-weighted mean of p over each bag."""
+        starts, relative = bags.starts[:-1], pooling * values / self.levels_
+        relative -= np.maximum.reduceat(relative, starts)[bags.owners]
+        shares = np.exp(relative) * (bags.weights[:, None] + 1e-12)
+        pooled = np.add.reduceat(shares * values, starts) / np.add.reduceat(shares, starts)
+        return np.log(pooled + 1e-6)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_integer("order", self.order, 1, 6)
+        check_integer("partners", self.partners, 1, 4096)
+        check_integer("centres", self.centres, 1, 2048)
+        check_integer("max_iter", self.max_iter, 0, 10**6)
+        if self.random_state is not None:
+            check_integer("random_state", self.random_state, 0, 2**32 - 1)
+        check_optional_number("expected_slope", self.expected_slope)
+        check_number("width", self.width)
+        check_number("regularization", self.regularization, zero=True)
+        check_number("pooling", self.pooling, zero=True)

@@ -1,0 +1,59 @@
+"""Look inside a fitted ConMIL: which training instances make up a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milstudio.arrays import Floats, Ints
+from milstudio.kernels.gaussian import instance_kernel
+from milstudio.learners.bags import Bag
+from milstudio.learners.conmil.concurrence import log_entries
+from milstudio.learners.conmil.conmil import ConMIL
+
+_MOST_BAGS = 60  # searched for pairs
+
+
+@dataclass(frozen=True)
+class Find:
+    """One or two instances of a training bag."""
+
+    bag: int
+    instances: tuple[int, ...]
+    value: float
+
+
+def nearest_instances(model: ConMIL, bag: Bag, instance: int, count: int) -> list[Find]:
+    """The training instances that match one instance best, one from each bag."""
+    matches = instance_kernel(model.embed([bag]).pick(np.array([instance])), model.bags_, model.gamma_)[0]
+    return _best_of_each(np.arange(len(model.bags_)), model.bags_.split(matches), count)
+
+
+def strongest_instances(model: ConMIL, column: int, count: int) -> list[Find]:
+    """The likeliest instance of each of a class's best bags."""
+    own = np.flatnonzero(model.training_.members[:, column])
+    probabilities = model.predict_instances([model.training_.bags[i] for i in own])
+    return _best_of_each(own, [values[:, column] for values in probabilities], count)
+
+
+def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Find]:
+    """The unlike instances of one bag with the largest entries in the tensor of order 2."""
+    positive = model.training_.members[:, column]
+    finds = []
+    for bag in np.flatnonzero(positive)[:_MOST_BAGS]:
+        own = model.bags_.take(np.array([bag]))
+        pairs = np.ascontiguousarray(np.transpose(np.triu_indices(len(own.instances), 1)), np.int32)
+        if len(pairs):
+            likeness = instance_kernel(own, own, model.gamma_)[pairs[:, 0], pairs[:, 1]]
+            logs = log_entries(
+                model.absence_[model.bags_.rows(np.array([bag]))], positive, pairs, model.negatives
+            )
+            best = int(np.where(likeness <= np.median(likeness), logs, -np.inf).argmax())
+            finds.append(Find(int(bag), tuple(pairs[best].tolist()), float(np.exp(logs[best]))))
+    return sorted(finds, key=lambda find: -find.value)[:count]
+
+
+def _best_of_each(bags: Ints, values: list[Floats], count: int) -> list[Find]:
+    finds = [
+        Find(int(bag), (int(own.argmax()),), float(own.max())) for bag, own in zip(bags, values, strict=True)
+    ]
+    return sorted(finds, key=lambda find: -find.value)[:count]

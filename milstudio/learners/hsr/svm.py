@@ -1,0 +1,90 @@
+"""The HSR-MIL paper's comparison methods: support vector machines on the same bag kernel."""
+
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.svm import SVC
+
+from milstudio.arrays import Bools, Floats
+from milstudio.learners.base import Grid
+from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.checks import check_choice, check_integer, check_number
+from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
+from milstudio.learners.hsr.graphs import EPSILONS, clique_weights
+from milstudio.learners.selection.folds import held_out_folds, strata
+
+METHODS = ("sg-svm", "migraph", "mi-kernel")
+_PRIOR = Prior(slope=1.5, threshold=0.0, offset_spread=0.0)
+
+
+class GraphSVM(GraphKernelLearner):
+    """scikit-learn's SVC on the graph kernel. The kernel updates online; the SVC is refitted.
+
+    Args:
+        method: "sg-svm" weights instances by the sparse epsilon-graph, "migraph" by a plain
+            epsilon-graph (Zhou, Sun and Li 2009), and "mi-kernel" equally (Gärtner et al. 2002).
+        C: The SVC's cost of a margin violation.
+        random_state: Seeds the folds that calibrate `predict_proba`.
+
+    The other arguments are those of `HSRMIL`.
+    """
+
+    solver_settings = frozenset({"C"})
+
+    def __init__(
+        self,
+        method: str = "sg-svm",
+        *,
+        C: float = 10.0,  # noqa: N803 - scikit-learn's name
+        gamma: float | None = None,
+        scale: str | None = "auto",
+        sharpness: float = 2.0,
+        weighting: str = "degree",
+        epsilon: float = 1.0,
+        graph_sparsity: float = 0.1,
+        random_state: int = 0,
+    ) -> None:
+        self.method = method
+        self.C = C
+        self.random_state = random_state
+        self.gamma, self.scale, self.sharpness = gamma, scale, sharpness
+        self.weighting, self.epsilon, self.graph_sparsity = weighting, epsilon, graph_sparsity
+
+    @property
+    def grids(self) -> list[Grid]:
+        reach: list[Grid] = [{"epsilon": EPSILONS}] if self.method == "sg-svm" else []
+        return [*super().grids, *reach, {"C": (10.0, 1.0, 100.0)}]
+
+    def omega(self, instances: Floats) -> Floats:
+        if self.method == "sg-svm":
+            return super().omega(instances)
+        return clique_weights(instances) if self.method == "migraph" else np.ones(len(instances))
+
+    def classify(self, gram: Floats, members: Bools, cross: Floats, multi_label: bool = False) -> Floats:
+        if multi_label or members.shape[1] == 1:
+            columns = [
+                self._margins(gram, own, cross) if not own.all() else np.ones(len(cross)) for own in members.T
+            ]
+            return np.column_stack(columns)
+        margins = self._margins(gram, members.argmax(axis=1), cross)
+        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+
+    def _margins(self, gram: Floats, y: Any, cross: Floats) -> Floats:
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            return SVC(C=self.C, kernel="precomputed").fit(gram, y).decision_function(cross)
+
+    def _calibrate(self) -> Calibration:
+        training = self.training_
+        scores = np.full(training.members.shape, -np.inf)
+        if training.supported.any() and training.groups.any():
+            for fold in held_out_folds(strata(training.members), training.groups, 5, self.random_state):
+                scores[fold] = self.fold_scores(fold)
+        usable = np.isfinite(scores).all(axis=1)
+        return calibrate(scores[usable], training.members[usable], _PRIOR, exclusive=not training.multi_label)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_choice("method", self.method, METHODS)
+        check_number("C", self.C)
+        check_integer("random_state", self.random_state, 0, 2**32 - 1)

@@ -1,0 +1,131 @@
+"""Bags from a table with one row for each instance."""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from milstudio.arrays import Floats
+from milstudio.errors import InputError
+from milstudio.files.tables import Row, read_rows
+
+_BAG_HEADERS = ("bag", "bagid", "bagname", "bagindex", "molecule", "moleculename", "group", "id")
+_LABEL_HEADERS = ("label", "baglabel", "class", "y", "target")
+_NOT_FEATURES = (
+    "instance instanceid instancename instancelabel conformationname id note notes comment comments unnamed0"
+).split()
+_SUMS = ("total", "totals", "grand total", "sum")
+_HEAD = 60
+
+
+@dataclass(frozen=True)
+class _Layout:
+    label: int
+    bag: int
+    features: list[int]
+    width: int
+    first_row: int
+
+
+def read_csv(path: Path) -> tuple[list[Floats], list[str]]:
+    """With a header, its bag and label columns; without, the columns are label, bag, features."""
+    rows = read_rows(path)
+    head = list(itertools.islice(rows, _HEAD))
+    if not head:
+        return [], []
+    layout = _layout(path, head)
+    instances: dict[str, list[Floats]] = {}
+    first: dict[str, tuple[str, int]] = {}  # a bag's label, and the line that gave it
+    marks: dict[str, str] = {}  # the first use of each decimal mark
+    for row in itertools.chain(head[layout.first_row :], rows):
+        place = f"{path}, line {row.line}"
+        if row.cells[0].startswith("#") and _filled(row) < layout.width:
+            continue
+        if len(row.cells) < layout.width or _filled(row) > layout.width:
+            raise InputError(f"{place}: {_filled(row)} values, expected {layout.width}")
+        bag, label = (unicodedata.normalize("NFC", row.cells[i]) for i in (layout.bag, layout.label))
+        if not bag or not label or label.lower() == "nan":
+            raise InputError(f"{place}: the {'label' if bag else 'bag'} is missing")
+        if bag.lower() in _SUMS:
+            raise InputError(f"{place}: {bag!r} looks like a row of sums; delete it, or rename that bag")
+        earlier, line = first.setdefault(bag, (label, row.line))
+        if earlier != label:
+            raise InputError(f"{place}: bag {bag} has the label {label!r}, but {earlier!r} on line {line}")
+        instances.setdefault(bag, []).append(parse_numbers(row.cells, layout.features, place))
+        _check_marks(row, layout.features, marks, place)
+    return [np.array(own) for own in instances.values()], [label for label, _ in first.values()]
+
+
+def parse_numbers(cells: Sequence[str], columns: Sequence[int], place: str) -> Floats:
+    """The given cells as finite numbers, or an error that starts with `place`."""
+    values = np.array([_number(cells[column]) for column in columns])
+    if not np.isfinite(values).all():
+        column = columns[int(np.isfinite(values).argmin())]
+        fault = f"{cells[column][:40]!r} is not a finite number" if cells[column] else "the value is missing"
+        raise InputError(f"{place}, column {column + 1}: {fault}")
+    return values
+
+
+def _check_marks(row: Row, columns: Sequence[int], marks: dict[str, str], place: str) -> None:
+    """Among decimal points, 1,200 may mean 1200: refuse to guess."""
+    numbers = [row.cells[column] for column in columns]
+    for mark in {".", ","} - marks.keys():
+        if cell := next((cell for cell in numbers if mark in cell), None):
+            marks[mark] = f"{cell[:40]!r} on line {row.line}"
+    if len(marks) > 1:
+        raise InputError(
+            f"{place}: numbers have both points ({marks['.']}) and commas ({marks[',']}); "
+            "use one decimal mark and no thousands separator"
+        )
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _filled(row: Row) -> int:
+    """The row's width without empty cells at its end."""
+    return max(column for column, cell in enumerate(row.cells) if cell) + 1
+
+
+def _layout(path: Path, head: list[Row]) -> _Layout:
+    for place, row in enumerate(head):
+        names = [re.sub("[^a-z0-9]", "", cell.lower()) for cell in row.cells[: _filled(row)]]
+        bag, label = (
+            next((names.index(n) for n in known if n in names), None)
+            for known in (_BAG_HEADERS, _LABEL_HEADERS)
+        )
+        if bag is not None and label is not None:
+            # A column without a name is a row number, as pandas and R write it.
+            features = [
+                i
+                for i, n in enumerate(names)
+                if i not in (bag, label) and row.cells[i] and n not in _NOT_FEATURES
+            ]
+            if not features:
+                raise InputError(f"{path}, line {row.line}: there is no column of features")
+            return _Layout(label, bag, features, len(names), place + 1)
+    width = Counter(_filled(row) for row in reversed(head)).most_common(1)[0][0]
+    for place, row in enumerate(head):
+        if width > 3 and row.cells == [str(column) for column in range(width)]:
+            continue  # pandas numbers the columns that have no names
+        numbers = [math.isfinite(_number(cell)) for cell in row.cells]
+        # A damaged first row must not pass for a title, and be dropped.
+        known_bag = _filled(row) > 1 and any(row.cells[:2] == other.cells[:2] for other in head[place + 1 :])
+        if width > 2 and (any(numbers[2:]) or numbers[:2] == [True, True] or known_bag):
+            return _Layout(0, 1, list(range(2, width)), width, place)
+        if width > 2 and _filled(row) == width and all(row.cells[:width]):
+            break
+    raise InputError(
+        f"{path}, line {row.line}: expected a header with columns 'bag' and 'label', "
+        "or no header and the columns label, bag, features"
+    )

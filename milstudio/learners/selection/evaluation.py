@@ -1,0 +1,80 @@
+"""Test a learner on bags that it has not seen."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from milstudio.arrays import Ints
+from milstudio.errors import InputError
+from milstudio.learners.bags import Bag, BagsLike, check_bags, check_labels
+from milstudio.learners.base import Learner
+from milstudio.learners.selection.folds import few_shot_split, held_out_folds, strata
+from milstudio.learners.selection.report import Report
+from milstudio.learners.training import Training
+from milstudio.work import stage
+
+Fitter = Callable[[Learner, Sequence[Bag], Sequence[Any]], Learner]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """`folds`-fold cross-validation, or `shots` training bags a class with the rest for testing."""
+
+    folds: int = 5
+    shots: int | None = None
+    repeats: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.folds < 2 or self.repeats < 1 or (self.shots is not None and self.shots < 1):
+            raise InputError("folds must be at least 2, and shots and repeats at least 1")
+
+    def splits(self, training: Training, repeat: int) -> Iterator[tuple[Ints, Ints]]:
+        classes, groups, seed = strata(training.members), training.groups, self.seed + repeat
+        if self.shots is None:
+            for test in held_out_folds(classes, groups, self.folds, seed):
+                yield np.setdiff1d(np.arange(len(groups)), test), test
+            return
+        train, test = few_shot_split(classes, groups, self.shots, seed)
+        if len(test) == 0:
+            raise InputError("no bag is left for testing: each class needs at least two")
+        yield train, test
+
+
+def evaluate(
+    learner: Learner, bags: BagsLike, y: Any, protocol: Protocol, fit: Fitter | None = None
+) -> Report:
+    """Fit a fresh copy of `learner`, or let `fit` do so, on each training set. Groups stay whole."""
+    checked = check_bags(bags)
+    everything = Training().plus(checked, *check_labels(y, len(checked)))
+    if len(everything.classes) < 2:
+        raise InputError("evaluation needs at least two classes")
+    labels = [own if everything.multi_label else own[0] for own in everything.labels]
+    splits = [
+        (repeat, *split)
+        for repeat in range(protocol.repeats)
+        for split in protocol.splits(everything, repeat)
+    ]
+    tables = []
+    for place, (_, train, test) in enumerate(splits):
+        with stage(place / len(splits), (place + 1) / len(splits)), stage(0, 0):
+            dataset = [checked[i] for i in train], [labels[i] for i in train]
+            fitted = clone(learner).fit(*dataset) if fit is None else fit(learner, *dataset)
+            table = np.zeros((len(test), len(everything.classes)))
+            table[:, np.isin(everything.classes, fitted.classes_)] = fitted.predict_proba(
+                [checked[i] for i in test]
+            )
+            tables.append(table)
+    tested = np.concatenate([test for _, _, test in splits])
+    return Report(
+        everything.classes,
+        bags=tested,
+        repeats=np.concatenate([np.full(len(test), repeat) for repeat, _, test in splits]),
+        truth=everything.members[tested],
+        probabilities=np.concatenate(tables),
+        multi_label=everything.multi_label,
+        independent=len(np.unique(everything.groups[tested])),
+    )

@@ -1,0 +1,59 @@
+"""Fill numba's cache in other processes, because compiling holds the GIL and cannot be interrupted."""
+
+import contextlib
+import hashlib
+import importlib
+import importlib.metadata
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import milstudio.kernels
+from milstudio.files.places import cache_folder
+from milstudio.work import checkpoint
+
+compiling = threading.Event()  # set while the first launch fills numba's cache
+
+
+def compile_kernels() -> None:
+    """Do nothing if these very kernels have been compiled before."""
+    files = sorted(Path(milstudio.kernels.__file__).parent.glob("*.py"))
+    facts = (
+        sys.version,
+        importlib.metadata.version("numba"),
+        [(str(f), f.stat().st_mtime_ns) for f in files],
+    )
+    marker = cache_folder() / f"compiled-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}"
+    if marker.exists() or "milstudio.kernels.jit" in sys.modules:
+        return
+    compiling.set()
+    try:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as running:
+            processes = [running.enter_context(_warm_up(half)) for half in ("vision", "learners")]
+            if all(_wait(process) == 0 for process in processes):
+                marker.parent.mkdir(parents=True, exist_ok=True)
+                marker.touch()
+    finally:
+        compiling.clear()
+
+
+@contextlib.contextmanager
+def _warm_up(half: str) -> Iterator[subprocess.Popen[bytes]]:
+    # -P keeps the current folder, which may be anyone's photos, off the import path.
+    command = [sys.executable, "-P", "-m", "milstudio.live.warm_up", half]
+    quiet = subprocess.DEVNULL
+    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _wait(process: subprocess.Popen[bytes]) -> int:
+    while True:
+        checkpoint()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.wait(0.05)

@@ -1,0 +1,116 @@
+"""A photo model as one file: its settings, classes and examples.
+
+Both learners are deterministic and quick to fit, so the file holds what they learn from and no
+coefficients. With the thumbnails, a model can explain itself and learn on without its photos.
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
+from milstudio.features.regions import ALGORITHM_VERSION, FEATURE_COUNTS, SKETCH_SIDE, Analysis
+from milstudio.files.archive import Archive, open_archive, write_archive
+from milstudio.project.records import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
+from milstudio.project.scan import comparable, printable
+
+FORMAT_VERSION = 1
+MOST_SAVED_EXAMPLES = 10_000
+_LARGEST_MEMBER = 200_000  # bytes
+_KIND = "MIL Studio model"
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    thumbnail: bytes  # JPEG
+    analysis: Analysis | None  # None if another version of the features made it
+    classes: tuple[int, ...]  # empty for a photo that only carries marks
+    marks: tuple[RegionMark, ...] = ()
+    captured: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    settings: Settings
+    classes: tuple[PhotoClass, ...]
+    examples: tuple[Example, ...]
+
+
+def write_model(path: Path, model: SavedModel) -> None:
+    members: dict[str, bytes] = {}
+    for place, example in enumerate(model.examples):
+        assert example.analysis is not None
+        members[f"{place}/thumbnail.jpg"] = example.thumbnail
+        members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
+        members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
+    examples = [
+        {"name": e.name, "classes": e.classes, "marks": [asdict(m) for m in e.marks], "captured": e.captured}
+        for e in model.examples
+    ]
+    manifest = {
+        "format": _KIND,
+        "version": FORMAT_VERSION,
+        "algorithm": ALGORITHM_VERSION,
+        "settings": model.settings.to_json(),
+        "classes": [asdict(one) for one in model.classes],
+        "examples": examples,
+    }
+    write_archive(path, manifest, members)
+
+
+def read_model(path: Path) -> SavedModel:
+    with open_archive(path, _KIND) as archive:
+        manifest = archive.manifest(_KIND, FORMAT_VERSION)
+        settings = Settings.from_json(manifest["settings"])
+        if len(manifest["classes"]) > MOST_CLASSES:
+            raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
+        if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
+            raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
+        classes = {one.id: one for one in map(_read_class, manifest["classes"])}
+        current = manifest["algorithm"] == ALGORITHM_VERSION
+        examples = tuple(
+            Example(
+                printable(str(saved["name"])),
+                archive.read(f"{place}/thumbnail.jpg", _LARGEST_MEMBER),
+                _read_analysis(archive, place, settings) if current else None,
+                tuple(sorted({classes[key].id for key in saved["classes"]})),
+                tuple(
+                    RegionMark(classes[m["class_id"]].id, float(m["x"]), float(m["y"]), bool(m["present"]))
+                    for m in saved["marks"]
+                ),
+                saved["captured"] if is_text(saved["captured"]) else None,
+            )
+            for place, saved in enumerate(manifest["examples"])
+        )
+        if len({comparable(one.name) for one in classes.values()}) < len(manifest["classes"]):
+            raise ValueError("two of its classes are the same")
+        if len({key for example in examples for key in example.classes}) < 2:
+            raise ValueError("it has no examples of two classes")
+        if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
+            raise ValueError("an example has several labels")
+        return SavedModel(settings, tuple(classes.values()), examples)
+
+
+def _read_class(saved: Any) -> PhotoClass:
+    return PhotoClass(saved["id"], saved["name"], saved["colour"], saved["key"], bool(saved["none"]))
+
+
+def _read_analysis(archive: Archive, place: int, settings: Settings) -> Analysis:
+    regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
+    parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
+    width = FEATURE_COUNTS[settings.features.kind]
+    fits = (
+        regions.features.shape[1] == parts.codes.shape[1] == width
+        and len(regions.sketch) == 3 * SKETCH_SIDE**2
+    )
+    bounded = all((np.abs(array) < 1e3).all() for array in (*vars(regions).values(), parts.steps))
+    weighted = (
+        regions.importance.min() >= 0 and regions.importance.max() > 0 and regions.objectness.min() >= 0
+    )
+    covered = np.array_equal(np.unique(parts.region_of), np.arange(len(regions.features)))
+    if not (fits and bounded and weighted and covered):
+        raise ValueError(f"the features of example {place} are not valid")
+    return Analysis(regions, parts)

@@ -1,0 +1,240 @@
+"""The project file: one SQLite database."""
+
+import contextlib
+import functools
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from types import NoneType
+from typing import Any
+
+from milstudio.errors import StorageError
+from milstudio.project.records import (
+    LARGEST_ID,
+    MOST_CLASSES,
+    Label,
+    Origin,
+    Photo,
+    PhotoClass,
+    RegionMark,
+    Settings,
+)
+from milstudio.project.state import Change, State
+
+FORMAT_VERSION = 2
+_APPLICATION_ID = 0x4D494C53  # "MILS"
+_FIRST_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = 1;
+CREATE TABLE settings (json TEXT NOT NULL);
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, colour TEXT NOT NULL,
+    key TEXT NOT NULL, is_none INTEGER NOT NULL);
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, size INTEGER NOT NULL,
+    modified INTEGER NOT NULL, digest TEXT, fingerprint TEXT, captured TEXT,
+    missing_from INTEGER, borrowed INTEGER NOT NULL);
+CREATE TABLE labels (
+    photo INTEGER NOT NULL, class INTEGER NOT NULL, origin TEXT NOT NULL,
+    PRIMARY KEY (photo, class)) WITHOUT ROWID;
+CREATE TABLE marks (
+    photo INTEGER NOT NULL, class INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL,
+    present INTEGER NOT NULL);
+CREATE INDEX marks_by_photo ON marks (photo);
+CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+COMMIT;
+"""
+#: What makes each format of the one before it. Reading leaves a file as it is; the first write upgrades it.
+_UPGRADES = {2: "ALTER TABLE photos ADD COLUMN orientation INTEGER"}
+_JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
+_CONTENT_FAULTS = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+_DRIVE_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_READONLY,
+)
+
+
+class DamagedProjectError(StorageError):
+    """The file is no project, or no longer a sound one."""
+
+
+class Database:
+    """One thread at a time may use it.
+
+    It keeps SQLite's rollback journal: a write-ahead log needs memory shared between processes,
+    which a network drive does not give. `synchronous = EXTRA` also syncs the journal's removal,
+    so a commit survives a drive being pulled straight afterwards. macOS needs `fullfsync` for that.
+    """
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        with self._errors("open"):
+            if not create and not path.is_file():
+                raise StorageError(f"cannot open {path}: it is gone")
+            _check_journal(path)
+            self._sql = sqlite3.connect(path, timeout=10, check_same_thread=False)
+            try:
+                self._sql.executescript(
+                    "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
+                    "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
+                )
+                if create:
+                    self._sql.executescript(_FIRST_SCHEMA)
+                self._check_format()
+            except BaseException:
+                self._sql.close()
+                raise
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def load(self) -> State:
+        with self._errors("read"), self._sql:
+            self._sql.execute("BEGIN")
+            if self._sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise ValueError("it fails SQLite's own check")
+            return self._read_state()
+
+    def write(self, changes: Iterable[Change]) -> None:
+        """Commit the changes together, or none of them."""
+        with self._errors("save"), self._sql:
+            self._sql.execute("PRAGMA journal_mode = DELETE")  # another program may have left it in WAL
+            self._sql.execute("BEGIN IMMEDIATE")
+            _upgrade(self._sql, FORMAT_VERSION)
+            for change in changes:
+                self._write(change)
+
+    def copy_to(self, path: Path) -> None:
+        with self._errors("back up"), contextlib.closing(sqlite3.connect(path)) as target:
+            self._sql.backup(target)
+
+    def _check_format(self) -> None:
+        (kind,), (version,) = (
+            self._sql.execute(f"PRAGMA {p}").fetchone() for p in ("application_id", "user_version")
+        )
+        if kind != _APPLICATION_ID or version < 1:
+            raise ValueError("it is not a MIL Studio project")
+        if version > FORMAT_VERSION:
+            raise StorageError(
+                f"{self.path} was saved by a newer MIL Studio (format {version}); please update"
+            )
+        # A view, trigger or constraint in someone else's file would run their SQL along with ours.
+        if _layout(self._sql) != _expected_layout(version):
+            raise ValueError("its tables are not those of a project")
+
+    def _read_state(self) -> State:
+        rows, state = self._sql.execute, State()
+        for (saved,) in rows("SELECT json FROM settings"):
+            state.settings = Settings.from_json(json.loads(saved))
+        for key, name, colour, digit, none in rows("SELECT id, name, colour, key, is_none FROM classes"):
+            state.classes[key] = PhotoClass(key, name, colour, digit, bool(none))
+        if len(state.classes) > MOST_CLASSES:
+            raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
+        state.photos = {photo.id: photo for photo in map(_read_photo, rows("SELECT * FROM photos"))}
+        labels, marks = defaultdict(list), defaultdict(list)
+        for photo, key, origin in rows("SELECT photo, class, origin FROM labels ORDER BY photo, class"):
+            labels[state.photos[photo].id].append(Label(state.classes[key].id, Origin(origin)))
+        for photo, key, x, y, present in rows("SELECT photo, class, x, y, present FROM marks ORDER BY rowid"):
+            marks[state.photos[photo].id].append(
+                RegionMark(state.classes[key].id, float(x), float(y), bool(present))
+            )
+        state.labels = {photo: tuple(own) for photo, own in labels.items()}
+        state.marks = {photo: tuple(own) for photo, own in marks.items()}
+        state.thumbnails = {
+            state.photos[key].id: jpeg
+            for key, jpeg in rows("SELECT photo, CAST(jpeg AS BLOB) FROM thumbnails")
+        }
+        last = dict(rows("SELECT name, seq FROM sqlite_sequence"))
+        state.next_class = max(last.get("classes", 0), *state.classes, 0) + 1
+        state.next_photo = max(last.get("photos", 0), *state.photos, 0) + 1
+        if not all(isinstance(key, int) and key < LARGEST_ID for key in (state.next_class, state.next_photo)):
+            raise ValueError("its ids are out of range")
+        return state
+
+    def _write(self, change: Change) -> None:
+        if change.settings:
+            self._sql.execute("DELETE FROM settings")
+            self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
+        classes = [(c.id, c.name, c.colour, c.key, c.none) for c in change.classes.values() if c]
+        photos = [_photo_row(photo) for photo in change.photos.values() if photo]
+        labels = [(p, one.class_id, one.origin.value) for p, own in change.labels.items() for one in own]
+        marks = [(p, m.class_id, m.x, m.y, m.present) for p, own in change.marks.items() for m in own]
+        thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
+        self._replace("classes", "id", change.classes, classes)
+        self._replace("photos", "id", change.photos, photos)
+        self._replace("labels", "photo", change.labels, labels)
+        self._replace("marks", "photo", change.marks, marks)
+        self._replace("thumbnails", "photo", change.thumbnails, thumbnails)
+
+    def _replace(
+        self, table: str, column: str, keys: Iterable[int], rows: Sequence[tuple[object, ...]]
+    ) -> None:
+        self._sql.executemany(f"DELETE FROM {table} WHERE {column} = ?", ((key,) for key in keys))
+        if rows:
+            self._sql.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+    @contextlib.contextmanager
+    def _errors(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, *_CONTENT_FAULTS) as error:
+            if verb in ("open", "read") and getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DRIVE_FAULTS:
+                raise DamagedProjectError(f"{self.path} is damaged: {error}") from error
+            raise StorageError(f"cannot {verb} {self.path}: {error}") from error
+
+
+def _photo_row(p: Photo) -> tuple[object, ...]:
+    file = p.path.encode("utf-8", "surrogatepass"), p.size, p.modified
+    return p.id, *file, p.digest, p.fingerprint, p.captured, p.missing_from, p.borrowed, p.orientation
+
+
+def _read_photo(row: tuple[Any, ...]) -> Photo:
+    key, path, size, modified, digest, fingerprint, captured, missing_from, borrowed, *later = row
+    path = path.decode("utf-8", "surrogatepass")
+    typed = (
+        type(size) is type(modified) is int
+        and {type(missing_from), *map(type, later)} <= {int, NoneType}
+        and {type(digest), type(fingerprint), type(captured)} <= {str, NoneType}
+    )
+    # A borrowed photo's path is only a name. With a digest, it is never looked for on disk.
+    placed = digest is not None if borrowed else not {"", ".."} & set(path.split("/"))
+    if not (typed and placed and key > 0):
+        raise ValueError(f"photo {key} is not valid")
+    facts = digest, fingerprint, captured, missing_from, bool(borrowed)
+    return Photo(key, path, size, modified, *facts, *later)
+
+
+def _upgrade(sql: sqlite3.Connection, goal: int) -> None:
+    (current,) = sql.execute("PRAGMA user_version").fetchone()
+    for version in range(current + 1, goal + 1):
+        sql.execute(_UPGRADES[version])
+        sql.execute(f"PRAGMA user_version = {version}")
+
+
+def _layout(sql: sqlite3.Connection) -> set[tuple[str, str, str]]:
+    found = sql.execute("SELECT type, name, sql FROM sqlite_master")
+    return {row for row in found if not (row[0] == "table" and row[1] in ("sqlite_stat1", "sqlite_stat4"))}
+
+
+@functools.cache
+def _expected_layout(version: int) -> set[tuple[str, str, str]]:
+    with contextlib.closing(sqlite3.connect(":memory:")) as sql:
+        sql.executescript(_FIRST_SCHEMA)
+        _upgrade(sql, version)
+        return _layout(sql)
+
+
+def _check_journal(path: Path) -> None:
+    """A journal may end by naming a super-journal anywhere, which SQLite would read and delete."""
+    with contextlib.suppress(OSError), Path(f"{path}-journal").open("rb") as journal:
+        journal.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
+        if journal.read() == _JOURNAL_MAGIC:
+            raise ValueError("its journal belongs to another program")

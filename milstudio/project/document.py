@@ -1,0 +1,100 @@
+"""An open project: its state, undo and redo, and what is not yet on disk."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from milstudio.errors import StorageError
+from milstudio.events import Event, Post
+from milstudio.project.project import Project
+from milstudio.project.records import Label, RegionMark
+from milstudio.project.saver import Saver
+from milstudio.project.state import Change, State
+
+Entry = TypeVar("Entry", Label, RegionMark)
+
+
+class Document:
+    """For the main thread only."""
+
+    def __init__(self, project: Project, state: State, post: Post) -> None:
+        self.state = state
+        self.changed: Event[[Change]] = Event()
+        self.saved: Event[[]] = Event()  # also when `fault` changes
+        self.fault: StorageError | None = None
+        self.touched: set[int] = set()  # photos that an undo or redo could come back to
+        self._undo: list[Change] = []
+        self._redo: list[Change] = []
+        self._unsaved: deque[Change] = deque()
+        self._saved = 0
+        self._saver = Saver(project, lambda count, fault: post(lambda: self._on_saved(count, fault)))
+
+    @property
+    def undo_title(self) -> str | None:
+        return self._undo[-1].title if self._undo else None
+
+    @property
+    def redo_title(self) -> str | None:
+        return self._redo[-1].title if self._redo else None
+
+    @property
+    def all_saved(self) -> bool:
+        return not self._unsaved
+
+    def is_saved(self, photo: int) -> bool:
+        return not any(photo in change.labels for change in self._unsaved)
+
+    def do(self, change: Change) -> None:
+        """Make a user's change, as one undo step."""
+        if change := _applicable(self.state, change):
+            self._redo.clear()
+            self._apply(change, self._undo)
+
+    def record(self, change: Change) -> None:
+        """Note a fact about the files, which is not for undoing."""
+        if change:
+            self._apply(change, None)
+
+    def undo(self) -> None:
+        if self._undo:
+            self._apply(self._undo.pop(), self._redo)
+
+    def redo(self) -> None:
+        if self._redo:
+            self._apply(self._redo.pop(), self._undo)
+
+    def flush(self, timeout: float) -> bool:
+        return self._saver.flush(timeout)
+
+    def close(self) -> None:
+        self._saver.close()
+
+    def _apply(self, change: Change, history: list[Change] | None) -> None:
+        inverse = self.state.apply(change)
+        if history is not None:
+            history.append(inverse)
+            self.touched.update(change.labels, change.marks)
+        self._unsaved.append(change)
+        self._saver.add(change)
+        self.changed.emit(change)
+
+    def _on_saved(self, count: int, fault: StorageError | None) -> None:
+        for _ in range(count - self._saved):
+            self._unsaved.popleft()
+        self._saved, self.fault = count, fault
+        self.saved.emit()
+
+
+def _applicable(state: State, change: Change) -> Change:
+    """Leave out photos and classes that have gone since the change was worked out."""
+
+    def has_class(key: int) -> bool:
+        return bool(change.classes.get(key, state.classes.get(key)))
+
+    def usable(entries: Mapping[int, tuple[Entry, ...]]) -> Mapping[int, tuple[Entry, ...]]:
+        sound = {own for own in set(entries.values()) if all(has_class(one.class_id) for one in own)}
+        coming, here = change.photos, state.photos
+        return {key: own for key, own in entries.items() if own in sound and coming.get(key, key in here)}
+
+    return replace(change, labels=usable(change.labels), marks=usable(change.marks))

@@ -1,0 +1,205 @@
+"""Each thing that a user can do to a project, as a function from its state to a change."""
+
+import colorsys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from milstudio.errors import InputError
+from milstudio.project.records import (
+    LONGEST_NAME,
+    MOST_CLASSES,
+    Label,
+    Origin,
+    PhotoClass,
+    RegionMark,
+    Settings,
+)
+from milstudio.project.scan import comparable, printable
+from milstudio.project.state import Change, State
+
+NONE_NAME = "None of these"
+NONE_COLOUR = "#8a8f98"
+# Paul Tol's and Okabe and Ito's colours, which stay apart with colour blindness.
+_COLOURS = "#e69f00 #56b4e9 #009e73 #cc79a7 #d55e00 #4477dd #bbcc33 #aa66dd #44bbaa #ee6677".split()
+
+
+def find_class(state: State, name: str) -> PhotoClass | None:
+    wanted = comparable(name)
+    return next((one for one in state.classes.values() if comparable(one.name) == wanted), None)
+
+
+def add_class(state: State, name: str) -> Change:
+    """Give the new class the first free key and colour. Others keep theirs for good."""
+    name = _checked_name(state, name)
+    if len(state.classes) >= MOST_CLASSES:
+        raise InputError(f"A project can have at most {MOST_CLASSES} classes.")
+    none = comparable(name) == comparable(NONE_NAME)
+    keys, colours = ({getattr(one, field) for one in state.classes.values()} for field in ("key", "colour"))
+    key = next((key for key in ("0" if none else "123456789") if key not in keys), "")
+    free = next((c for c in _COLOURS if c not in colours), _further_colour(state.next_class))
+    added = PhotoClass(state.next_class, name, NONE_COLOUR if none else free, key, none)
+    return Change(f"add “{name}”", classes={added.id: added})
+
+
+def rename_class(state: State, class_id: int, name: str) -> Change:
+    renamed = replace(state.classes[class_id], name=_checked_name(state, name, class_id))
+    return Change("rename class", classes={class_id: renamed})
+
+
+def recolour_class(state: State, class_id: int, colour: str) -> Change:
+    return Change("change colour", classes={class_id: replace(state.classes[class_id], colour=colour)})
+
+
+def rekey_class(state: State, class_id: int, key: str) -> Change:
+    """The class that had the key gets this one's old key."""
+    own = state.classes[class_id]
+    swapped = {c.id: replace(c, key=own.key) for c in state.classes.values() if key and c.key == key}
+    return Change("change key", classes={**swapped, class_id: replace(own, key=key)})
+
+
+def forget_class(state: State, class_id: int) -> Change:
+    return replace(_reassign(state, class_id, None), title=f"forget “{state.classes[class_id].name}”")
+
+
+def merge_classes(state: State, source: int, target: int) -> Change:
+    if source == target:
+        raise InputError("Choose another class to merge it into.")
+    title = f"merge “{state.classes[source].name}” into “{state.classes[target].name}”"
+    return replace(_reassign(state, source, target), title=title)
+
+
+def label(state: State, photos: Sequence[int], class_id: int) -> Change:
+    """Give the photos the class. With several labels, add it, or take it off if all have it."""
+    new, one = Label(class_id), state.classes[class_id]
+    if not state.settings.multi_label:
+        return _changed(state, f"label as “{one.name}”", dict.fromkeys(photos, (new,)))
+    if all(new in state.labels.get(photo, ()) for photo in photos):
+        return _relabel(
+            state, f"remove “{one.name}”", {p: [o for o in state.labels[p] if o != new] for p in photos}
+        )
+
+    def stays(old: Label) -> bool:  # "None of these" goes with no other label
+        return old.class_id != class_id and not one.none and not state.classes[old.class_id].none
+
+    # A photo that a person has looked at is theirs as a whole, with what was accepted before.
+    labels = {p: [new, *(_confirmed(old) for old in state.labels.get(p, ()) if stays(old))] for p in photos}
+    return _relabel(state, f"label as “{one.name}”", labels)
+
+
+def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Change:
+    trial, added = state.copy(), add_class(state, name)
+    trial.apply(added)
+    return replace(label(trial, photos, state.next_class), classes=added.classes)
+
+
+def clear_labels(state: State, photos: Iterable[int]) -> Change:
+    return _changed(state, "clear labels", dict.fromkeys(photos, ()))
+
+
+def accept(state: State, predictions: Mapping[int, tuple[int, ...]], *, bulk: bool) -> Change:
+    """Turn predictions into labels. Labels that are there stay, unless one is now confirmed."""
+    origin = Origin.ACCEPTED if bulk else Origin.PERSON
+    kinds = {
+        ids: tuple(Label(key, origin) for key in sorted(ids) if key in state.classes)
+        for ids in set(predictions.values())
+    }
+    labels = {photo: kinds[ids] for photo, ids in predictions.items() if photo not in state.labels}
+    if not bulk:
+        labels |= {p: tuple(map(_confirmed, state.labels[p])) for p in predictions if p in state.labels}
+    return _changed(state, "accept predictions" if bulk else "accept prediction", labels)
+
+
+def label_by_name(
+    state: State,
+    names: Mapping[int, Sequence[str]],
+    origin: Origin,
+    title: str,
+    accepted: Collection[int] = (),
+) -> Change:
+    """Label photos from outside, adding the classes that are new. Look-alike names are one class."""
+    trial = State(classes=dict(state.classes), next_class=state.next_class)
+    ids = {comparable(one.name): one.id for one in state.classes.values()}
+    for name in sorted({name for own in names.values() for name in own}, key=lambda n: (comparable(n), n)):
+        if comparable(name) not in ids:
+            ids[comparable(name)] = trial.next_class
+            trial.apply(add_class(trial, name))
+    labels = {
+        photo: {
+            Label(ids[comparable(name)], Origin.ACCEPTED if photo in accepted else origin) for name in own
+        }
+        for photo, own in names.items()
+    }
+    classes = {key: one for key, one in trial.classes.items() if key not in state.classes}
+    return replace(_relabel(state, title, labels), classes=classes)
+
+
+def subfolder_names(state: State) -> dict[int, tuple[str]]:
+    """For each unlabelled photo in a subfolder, the name of its first-level one."""
+    inside = (p for p in state.own_photos() if "/" in p.path and p.id not in state.labels)
+    names = {photo.id: printable(photo.path.partition("/")[0]) for photo in inside}
+    return {photo: (name[:LONGEST_NAME],) for photo, name in names.items() if comparable(name)}
+
+
+def label_from_subfolders(state: State) -> Change:
+    return label_by_name(state, subfolder_names(state), Origin.FOLDER, "take labels from subfolders")
+
+
+def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str) -> Change:
+    marks = tuple(marks)
+    return Change(title, marks={photo: marks} if marks != state.marks.get(photo, ()) else {})
+
+
+def change_settings(state: State, settings: Settings) -> Change:
+    if not settings.multi_label and (count := sum(len(own) > 1 for own in state.labels.values())):
+        raise InputError(
+            f"{count} of the photos have several labels. Leave each with one, then switch this off."
+        )
+    return Change("change settings", settings=settings if settings != state.settings else None)
+
+
+def _relabel(state: State, title: str, labels: Mapping[int, Iterable[Label]]) -> Change:
+    return _changed(state, title, {photo: tuple(sorted(own)) for photo, own in labels.items()})
+
+
+def _changed(state: State, title: str, labels: Mapping[int, tuple[Label, ...]]) -> Change:
+    """For labels that are sorted already. Photos that share one tuple keep a bulk edit quick."""
+    before = state.labels
+    return Change(title, labels={photo: own for photo, own in labels.items() if own != before.get(photo, ())})
+
+
+def _confirmed(old: Label) -> Label:
+    return Label(old.class_id) if old.origin is Origin.ACCEPTED else old
+
+
+def _reassign(state: State, source: int, target: int | None) -> Change:
+    labels, marks = {}, {}
+    for photo, own in state.labels.items():
+        if any(old.class_id == source for old in own):
+            others = [old for old in own if old.class_id not in (source, target)]
+            origins = [old.origin for old in own if old.class_id in (source, target)]
+            if target is not None and not (others and state.classes[target].none):
+                # What a person said outweighs what was accepted in bulk.
+                others.append(Label(target, min(origins, key=lambda origin: origin is Origin.ACCEPTED)))
+            labels[photo] = tuple(sorted(others))
+    for photo, pinned in state.marks.items():
+        if any(mark.class_id == source for mark in pinned):
+            # "Not a cat" says nothing of the class that cats have joined.
+            inherited = [
+                replace(m, class_id=target) for m in pinned if m.class_id == source and m.present and target
+            ]
+            marks[photo] = (*(mark for mark in pinned if mark.class_id != source), *inherited)
+    return Change(classes={source: None}, labels=labels, marks=marks)
+
+
+def _checked_name(state: State, name: str, own: int | None = None) -> str:
+    name = " ".join(printable(name).split())
+    if not comparable(name) or len(name) > LONGEST_NAME:
+        raise InputError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
+    if (twin := find_class(state, name)) and twin.id != own:
+        raise InputError(f"There is already a class “{twin.name}”.")
+    return name
+
+
+def _further_colour(number: int) -> str:
+    """Hues a golden angle apart never come close to the last few."""
+    return "#" + bytes(round(255 * c) for c in colorsys.hls_to_rgb(number * 0.381966 % 1, 0.6, 0.6)).hex()

@@ -1,0 +1,126 @@
+"""Match the files in a folder to a project's photos, so that labels follow their photos.
+
+A file with a known path, size and time is the known photo. Any other file starts as a new photo
+without labels. Once it has been read, it takes the place of a missing photo with the same pixels.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from milstudio.imaging.orientation import reorient
+from milstudio.project.records import Photo, RegionMark
+from milstudio.project.scan import File
+from milstudio.project.state import Change, State
+
+
+def reconcile(state: State, files: Iterable[File], protected: Collection[int] = ()) -> Change:
+    """Add new files, and set aside photos that are gone. Undo still refers to `protected` ones."""
+    on_disk = sorted(
+        (p for p in state.photos.values() if not p.borrowed), key=lambda p: p.missing_from is None
+    )
+    known = {(p.path, p.size, p.modified): p for p in on_disk}
+    photos: dict[int, Photo | None] = {}
+    found, next_id = set(), state.next_photo
+    for file in files:
+        if photo := known.get((file.path, file.size, file.modified)):
+            found.add(photo.id)
+            if photo.missing_from is not None:
+                photos[photo.id] = replace(photo, missing_from=None)
+        else:
+            photos[next_id] = Photo(next_id, file.path, file.size, file.modified)
+            next_id += 1
+    for photo in on_disk:
+        if photo.id not in found:
+            if not _has_work(state, photo.id, protected):
+                photos[photo.id] = None
+            elif photo.missing_from is None:
+                photos[photo.id] = replace(photo, missing_from=state.next_photo)
+    return Change(photos=photos)
+
+
+def record_identities(state: State, read: Iterable[Photo]) -> Change:
+    """Note what reading has shown. A file that was swapped meanwhile becomes another photo."""
+    photos: dict[int, Photo | None] = {}
+    next_id = state.next_photo
+    for photo in read:
+        known = state.photos.get(photo.id)
+        if (
+            known is None
+            or known.digest == photo.digest
+            or known.missing_from is not None
+            or known.path != photo.path
+        ):
+            continue
+        if known.fingerprint in (None, photo.fingerprint):
+            photos[photo.id] = replace(photo, size=known.size, modified=known.modified)
+        else:
+            photos[photo.id] = replace(known, missing_from=next_id, modified=-1)
+            photos[next_id] = replace(photo, id=next_id)
+            next_id += 1
+    return _with_turned_marks(state, photos)
+
+
+def suspects(state: State) -> list[Photo]:
+    """The unread files that may be missing photos, likeliest first."""
+    missing = [p for p in state.photos.values() if p.missing_from is not None]
+    if not missing:
+        return []
+    paths, sizes = {p.path for p in missing}, {p.size for p in missing}
+    since = min(p.missing_from or 0 for p in missing)
+    unread = [p for p in state.own_photos() if p.digest is None and p.id >= since]
+    return sorted(unread, key=lambda p: (p.path not in paths, p.size not in sizes))
+
+
+def reunite(state: State, protected: Collection[int] = (), unreadable: Collection[int] = ()) -> Change:
+    """Let each missing photo whose pixels have turned up take over that file."""
+    missing = [p for p in state.photos.values() if p.missing_from is not None]
+    if not missing:
+        return Change()
+    since = min(p.missing_from or 0 for p in missing)
+    by_sign: dict[object, list[Photo]] = defaultdict(list)
+    unread = set()
+    for photo in state.own_photos():
+        if photo.id >= since and not _has_work(state, photo.id, protected):
+            for sign in (photo.digest, photo.fingerprint, (photo.size, photo.modified)):
+                by_sign[sign].append(photo)
+            if photo.digest is None and photo.id not in unreadable:
+                unread.add(photo.path)
+    photos: dict[int, Photo | None] = {}
+    for in_place in (True, False):  # of two copies, each keeps its own label
+        for old in missing:
+            if old.id in photos or old.path in unread:
+                continue
+            # A photo that was labelled and never read can only be known by its file.
+            signs = (old.digest, old.fingerprint) if old.digest else ((old.size, old.modified),)
+            for new in sorted(
+                (p for sign in signs for p in by_sign.get(sign, ())), key=lambda p: _name(p) != _name(old)
+            ):
+                if (
+                    new.id not in photos
+                    and new.id >= (old.missing_from or 0)
+                    and (new.path == old.path or not in_place)
+                ):
+                    photos[new.id], photos[old.id] = None, replace(new, id=old.id)
+                    break
+    return _with_turned_marks(state, photos)
+
+
+def _with_turned_marks(state: State, photos: dict[int, Photo | None]) -> Change:
+    """A viewer turns a photo by changing its EXIF orientation. Marks stay on their pixels."""
+    marks = {}
+    for key in photos.keys() & state.marks.keys():
+        old, new = state.photos[key].orientation, (photo := photos[key]) and photo.orientation
+        if old and new and old != new:
+            marks[key] = tuple(
+                RegionMark(m.class_id, *reorient(m.x, m.y, old, new), m.present) for m in state.marks[key]
+            )
+    return Change(photos=photos, marks=marks)
+
+
+def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:
+    return photo in state.labels or photo in state.marks or photo in protected
+
+
+def _name(photo: Photo) -> str:
+    return photo.path.rpartition("/")[2]

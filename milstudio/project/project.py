@@ -1,0 +1,171 @@
+"""A project's folder: its database, the lock on it and its backups."""
+
+import contextlib
+import shutil
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from milstudio.errors import StorageError
+from milstudio.files.atomic import PARTIAL_PREFIX
+from milstudio.files.places import outside_project_folder, project_folder
+from milstudio.project.database import DamagedProjectError, Database
+from milstudio.project.state import Change, State
+
+DATABASE = "project.sqlite"
+BACKUPS = 5
+_BACKUP_PATTERN = "backup-*.sqlite"
+
+
+class Project:
+    """A project opened for writing, by this window alone."""
+
+    def __init__(self, photos: Path, folder: Path | None = None) -> None:
+        self.folder = folder or _make_folder(photos)
+        self._lock = _acquire(self.folder)
+        try:
+            self.is_new = not (self.folder / DATABASE).exists()
+            if self.is_new and any(self.folder.glob(_BACKUP_PATTERN)):
+                raise DamagedProjectError(f"{self.folder / DATABASE} is gone, but it has backups")
+            if self.is_new:
+                self._create(photos)
+            with contextlib.suppress(OSError):
+                self._partial()  # clears what a kill during a backup has left
+            self._database = Database(self.folder / DATABASE)
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def load(self) -> State:
+        return self._database.load()
+
+    def write(self, changes: Iterable[Change]) -> None:
+        changes = list(changes)
+        try:
+            self._database.write(changes)
+        except StorageError:
+            # A drive that was unplugged and is back needs the file opened anew.
+            reopened = Database(self.folder / DATABASE)
+            self._database.close()
+            self._database = reopened
+            self._database.write(changes)
+
+    def back_up(self) -> None:
+        """Copy the database, and keep the newest few copies."""
+        try:
+            partial = self._partial()
+            self._database.copy_to(partial)
+            partial.replace(self.folder / f"backup-{_stamp()}.sqlite")
+            for old in sorted(self.folder.glob(_BACKUP_PATTERN))[:-BACKUPS]:
+                old.unlink()
+        except OSError as error:
+            raise StorageError(f"cannot back up the project: {error}") from error
+
+    def close(self) -> None:
+        self._database.close()
+        with contextlib.suppress(OSError):
+            self._lock.release()
+
+    def _create(self, photos: Path) -> None:
+        """Start a project, from the folder's own one if that is read-only."""
+        partial, read_only = self._partial(), photos / ".milstudio" / DATABASE
+        try:
+            if self.folder == outside_project_folder(photos) and read_only.is_file():
+                _refuse_links(read_only.parent)
+                shutil.copyfile(read_only, partial)
+                self.is_new = False
+            else:
+                Database(partial, create=True).close()
+            partial.replace(self.folder / DATABASE)
+        except OSError as error:
+            raise StorageError(f"cannot create a project in {self.folder}: {error.strerror}") from error
+
+    def _partial(self) -> Path:
+        partial = self.folder / f"{PARTIAL_PREFIX}copy"
+        for leftover in self.folder.glob(f"{partial.name}*"):
+            leftover.unlink()
+        return partial
+
+
+def read_project(photos: Path) -> State | None:
+    """The saved state of a folder's project, if it has one. Takes no lock and creates nothing."""
+    for folder in (project_folder(photos), photos / ".milstudio"):
+        if (folder / DATABASE).exists():
+            _refuse_links(folder)
+            with contextlib.closing(Database(folder / DATABASE)) as database:
+                return database.load()
+    return None
+
+
+def newest_backup(photos: Path) -> Path | None:
+    """The newest backup that is sound."""
+    for backup in sorted(project_folder(photos).glob(_BACKUP_PATTERN), reverse=True):
+        if backup.is_symlink():
+            continue
+        with contextlib.suppress(StorageError), contextlib.closing(Database(backup)) as database:
+            database.load()
+            return backup
+    return None
+
+
+def recover(photos: Path, backup: Path | None) -> Path:
+    """Set a damaged project file aside, put `backup` in its place, and return where it went."""
+    folder = project_folder(photos)
+    aside, lock = folder / f"damaged-{_stamp()}.sqlite", _acquire(folder)
+    try:
+        partial = folder / f"{PARTIAL_PREFIX}copy"
+        if backup:
+            shutil.copyfile(backup, partial)
+        for suffix in ("-journal", "-wal", "-shm"):  # left behind, they would be replayed into the backup
+            with contextlib.suppress(FileNotFoundError):
+                (folder / f"{DATABASE}{suffix}").replace(f"{aside}{suffix}")
+        # Copied, not moved: a kill in between must not leave what looks like a folder without a project.
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copyfile(folder / DATABASE, aside)
+        if backup:
+            partial.replace(folder / DATABASE)
+        else:
+            (folder / DATABASE).unlink(missing_ok=True)
+            for old in list(folder.glob(_BACKUP_PATTERN)):  # out of the new project's rotation
+                old.replace(folder / f"kept-{old.name}")
+    except OSError as error:
+        raise StorageError(f"cannot restore the project in {folder}: {error.strerror}") from error
+    finally:
+        lock.release()
+    return aside
+
+
+def _make_folder(photos: Path) -> Path:
+    # Permissions can promise more than a network drive or a locked card allows.
+    for folder in (project_folder(photos), outside_project_folder(photos)):
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            return folder
+    raise StorageError(f"cannot create a project for {photos}: neither it nor {folder} is writable")
+
+
+def _acquire(folder: Path) -> FileLock:
+    """The system releases this lock when its process dies, so a crash leaves no stale one."""
+    lock = FileLock(folder / "lock", thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _refuse_links(folder)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise StorageError("This folder is already open in another MIL Studio window.") from None
+    except OSError as error:
+        raise StorageError(f"cannot open the project in {folder}: {error.strerror}") from error
+    return lock
+
+
+def _refuse_links(folder: Path) -> None:
+    """In someone else's project, a link could steer our writes to any file."""
+    for path in (folder, *folder.iterdir()):
+        if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+            raise StorageError(f"{path} is a link or a device; a project must consist of plain files")
+
+
+def _stamp() -> str:
+    return datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")

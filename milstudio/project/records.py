@@ -1,0 +1,114 @@
+"""The things that a project holds."""
+
+import enum
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, NamedTuple
+
+from milstudio.errors import InputError
+from milstudio.features.regions import FeatureSettings
+
+LEARNERS = ("hsr", "conmil")
+FOCUSES = ("object", "context")
+MOST_CLASSES = 1000
+LONGEST_NAME = 200
+LARGEST_ID = 2**31 - 1
+_SAVED_AS = {"multi_label": "several"}  # JSON keys that differ from their setting's name
+
+
+def is_text(value: object) -> bool:
+    """Whether it is a string that UTF-8 can hold."""
+    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
+
+
+class Origin(enum.StrEnum):
+    """Who gave a label."""
+
+    PERSON = "person"
+    FOLDER = "folder"
+    TABLE = "table"
+    MODEL = "model"  # came with an imported model's example
+    ACCEPTED = "accepted"  # a prediction accepted in bulk: neither trained on nor ground truth
+
+
+@dataclass(frozen=True)
+class PhotoClass:
+    id: int
+    name: str
+    colour: str  # "#rrggbb"
+    key: str  # a digit, or empty
+    none: bool = False  # stands for "none of these"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.id, int) and 0 < self.id <= LARGEST_ID):
+            raise InputError("A class's id is out of range.")
+        if not (is_text(self.name) and self.name.strip() and len(self.name) <= LONGEST_NAME):
+            raise InputError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
+        if not (re.fullmatch("#[0-9a-fA-F]{6}", self.colour) and re.fullmatch("[0-9]?", self.key)):
+            raise InputError("A class needs a colour such as #e69f00, and a digit or nothing as its key.")
+
+
+class Label(NamedTuple):
+    """A named tuple, because a large project hashes and sorts tens of thousands at a time."""
+
+    class_id: int
+    origin: Origin = Origin.PERSON
+
+
+@dataclass(frozen=True)
+class RegionMark:
+    """Says "this is the class" or "this is not", pinned to a point to outlive its region."""
+
+    class_id: int
+    x: float  # fractions of the upright photo's width and height
+    y: float
+    present: bool
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.x <= 1 and 0 <= self.y <= 1):
+            raise InputError("A mark must lie inside its photo.")
+
+
+@dataclass(frozen=True)
+class Photo:
+    id: int
+    path: str  # relative, with forward slashes
+    size: int
+    modified: int
+    digest: str | None = None  # of the file; None until it has been read
+    fingerprint: str | None = None  # of its pixels
+    captured: str | None = None
+    #: While the file is missing: the first id given out since. Only such a photo can be its return.
+    missing_from: int | None = None
+    borrowed: bool = False  # an imported model's example: there is a thumbnail and no file
+    orientation: int | None = None  # the EXIF tag that its marks were made under
+
+
+@dataclass(frozen=True)
+class Settings:
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    learner: str = "hsr"
+    multi_label: bool = False  # a photo may carry several labels
+    focus: str = "object"  # what saliency shows
+    sharpness: float = 1.0  # multiplies the gamma that suits the features
+    sparsity: float = 1.0  # multiplies HSR-MIL's lambda
+    order: int = 4  # of ConMIL
+
+    def __post_init__(self) -> None:
+        chosen = self.learner in LEARNERS and self.focus in FOCUSES and isinstance(self.multi_label, bool)
+        if not (chosen and type(self.order) is int and 1 <= self.order <= 6):
+            raise InputError(f"these settings are not valid: {self}")
+        if not all(isinstance(v, int | float) and 1e-4 <= v <= 1e4 for v in (self.sharpness, self.sparsity)):
+            raise InputError("sharpness and sparsity must be numbers from 0.0001 to 10000")
+
+    def to_json(self) -> dict[str, Any]:
+        return {_SAVED_AS.get(name, name): value for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Settings":
+        features = FeatureSettings(**{**saved["features"], "margin": tuple(saved["features"]["margin"])})
+        keys = {field.name: _SAVED_AS.get(field.name, field.name) for field in fields(cls)}
+        values = {name: saved[key] for name, key in keys.items() if key in saved}
+        values["features"] = features
+        return cls(**values)

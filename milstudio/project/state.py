@@ -1,0 +1,105 @@
+"""A project in memory, and the changes that move it from one state to the next."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from milstudio.project.records import Label, Origin, Photo, PhotoClass, RegionMark, Settings
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values by id. None or an empty tuple removes the entry."""
+
+    title: str = ""
+    classes: Mapping[int, PhotoClass | None] = field(default_factory=dict)
+    photos: Mapping[int, Photo | None] = field(default_factory=dict)
+    labels: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)  # by photo
+    marks: Mapping[int, tuple[RegionMark, ...]] = field(default_factory=dict)  # by photo
+    thumbnails: Mapping[int, bytes | None] = field(default_factory=dict)  # of borrowed photos
+    settings: Settings | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.classes or self.photos or self.labels or self.marks or self.settings)
+
+
+@dataclass
+class State:
+    """Its values are immutable, so `copy` gives a snapshot that a worker can keep."""
+
+    settings: Settings = field(default_factory=Settings)
+    classes: dict[int, PhotoClass] = field(default_factory=dict)
+    photos: dict[int, Photo] = field(default_factory=dict)
+    labels: dict[int, tuple[Label, ...]] = field(default_factory=dict)
+    marks: dict[int, tuple[RegionMark, ...]] = field(default_factory=dict)
+    thumbnails: dict[int, bytes] = field(default_factory=dict)
+    next_class: int = 1  # ids are never given out twice
+    next_photo: int = 1
+
+    def apply(self, change: Change) -> Change:
+        """Make the change and return the one that undoes it."""
+        undo = Change(
+            change.title,
+            classes={key: self.classes.get(key) for key in change.classes},
+            photos={key: self.photos.get(key) for key in change.photos},
+            labels={key: self.labels.get(key, ()) for key in change.labels},
+            marks={key: self.marks.get(key, ()) for key in change.marks},
+            thumbnails={key: self.thumbnails.get(key) for key in change.thumbnails},
+            settings=self.settings if change.settings else None,
+        )
+        _merge(self.classes, change.classes)
+        _merge(self.photos, change.photos)
+        _merge(self.labels, change.labels)
+        _merge(self.marks, change.marks)
+        _merge(self.thumbnails, change.thumbnails)
+        self.settings = change.settings or self.settings
+        self.next_class = max(self.next_class, max(change.classes, default=0) + 1)
+        self.next_photo = max(self.next_photo, max(change.photos, default=0) + 1)
+        return undo
+
+    def copy(self) -> "State":
+        tables = ("classes", "photos", "labels", "marks", "thumbnails")
+        return replace(self, **{name: getattr(self, name).copy() for name in tables})
+
+    def ordered_classes(self) -> list[PhotoClass]:
+        return sorted(self.classes.values(), key=lambda c: (c.none, c.id))
+
+    def own_photos(self) -> list[Photo]:
+        """The photos that are in the folder now."""
+        return [p for p in self.photos.values() if p.missing_from is None and not p.borrowed]
+
+    def taught_classes(self) -> set[int]:
+        """The classes that have a label to train on."""
+        kinds = set().union(*set(self.labels.values()))
+        return {label.class_id for label in kinds if label.origin is not Origin.ACCEPTED}
+
+    def label_counts(self) -> Counter[Label]:
+        counts: Counter[Label] = Counter()
+        for labels, count in Counter(self.labels.values()).items():
+            counts.update(dict.fromkeys(labels, count))
+        return counts
+
+    def accepted_count(self) -> int:
+        """How many photos have only labels that were accepted in bulk."""
+        kinds = Counter(self.labels.values()).items()
+        return sum(count for own, count in kinds if all(one.origin is Origin.ACCEPTED for one in own))
+
+    def taught(self) -> dict[int, tuple[int, ...]]:
+        """The class ids to train on and to test against, for each photo that is at hand."""
+        taught = {}
+        for photo, labels in self.labels.items():
+            ids = tuple(label.class_id for label in labels if label.origin is not Origin.ACCEPTED)
+            if ids and self.photos[photo].missing_from is None:
+                taught[photo] = ids
+        return taught
+
+
+def _merge(table: dict[int, Value], changes: Mapping[int, Value | None]) -> None:
+    for key, value in changes.items():
+        if value:
+            table[key] = value
+        else:
+            table.pop(key, None)

@@ -1,0 +1,141 @@
+"""The orders that need features: what to label next, which labels to check, and what is similar."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from milstudio.arrays import Floats, Ints, squared_distances
+from milstudio.features.regions import Regions
+from milstudio.learners.base import Learner
+from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.models.bursts import Likeness
+from milstudio.models.dataset import Dataset
+from milstudio.models.fitting import Student, teach_sorting
+from milstudio.models.prediction_cache import predict_once
+from milstudio.models.predictions import Predictions
+from milstudio.review.filters import by_rank
+from milstudio.work import checkpoint
+
+_CANDIDATES = 1500
+_CAREFUL_PICKS = 120
+_REACH = 0.4  # of the median squared distance between photos
+_OWN_WORTH = 0.5  # less than 1, or outliers that stand for nothing else would crowd the first rows
+_DOUBT_FLOOR = 0.005
+
+
+def suggested(dataset: Dataset, predictions: Predictions, photos: Sequence[int]) -> list[int]:
+    """Order photos by how much a label on each would settle.
+
+    Each pick is the photo that stands for the most doubt among the unlabelled ones, given the
+    labels and the picks before it. So without labels the first picks are varied, later they are
+    the least sure, and a near-copy of a pick has nothing left to add.
+    """
+    open_ = [key for key in photos if key not in dataset.state.labels and key in dataset.regions]
+    rest = sorted(set(photos).difference(open_), key=lambda key: (key in dataset.state.labels, key))
+    if len(open_) < 2:
+        return open_ + rest
+    doubt = _doubt(predictions, open_)
+    noise = np.random.default_rng(0).gumbel(size=len(open_))
+    candidates = np.argsort(-np.log(doubt) - noise)[:_CANDIDATES]
+    labelled = list(dataset.examples)
+    vectors = _summaries([dataset.regions[key] for key in [*(open_[row] for row in candidates), *labelled]])
+    picks = candidates[_cover(vectors[: len(candidates)], vectors[len(candidates) :], doubt[candidates])]
+    others = np.setdiff1d(np.arange(len(open_)), picks)
+    ordered = [open_[row] for row in (*picks, *others[np.argsort(-doubt[others], kind="stable")])]
+    return _spread_copies(dataset, ordered, len(picks)) + rest
+
+
+def suspect(dataset: Dataset, photos: Sequence[int], known: Student[Learner] | None = None) -> list[int]:
+    """The labelled ones among `photos`, those that the other labels contradict most first."""
+    labelled = [key for key in photos if key in dataset.labelled]
+    if len(dataset.class_ids) < 2:
+        return labelled
+    state = replace(dataset.state, settings=replace(dataset.settings, learner="hsr"))
+    student = teach_sorting(Dataset(state, dataset.regions), known)
+    learner, place = student.learner, {key: row for row, key in enumerate(student.photos)}
+    assert isinstance(learner, HSRMIL)
+    inside, outside = [key for key in labelled if key in place], [key for key in labelled if key not in place]
+    held_out = learner.calibration_.probabilities(
+        learner.held_out_scores(np.array([place[key] for key in inside], int))
+    )
+    unseen = predict_once(student, outside, [dataset.regions[key] for key in outside]).probabilities
+    table = np.concatenate([held_out, unseen])
+    given = np.array(
+        [[key in dataset.labelled[photo] for key in student.class_ids] for photo in inside + outside], bool
+    ).reshape(table.shape)
+    agreement = np.where(given, table, 1).min(axis=1) - np.where(given, 0, table).max(axis=1)
+    alone = ~learner.training_.supported[[place[key] for key in inside]]  # no other label can say
+    agreement[np.flatnonzero(alone)] = 0
+    return by_rank(inside + outside, agreement)
+
+
+def similar(dataset: Dataset, photos: Sequence[int], photo: int, region: int | None = None) -> list[int]:
+    """Order photos by likeness to a photo, or by their best match for one of its regions."""
+    indexed = [key for key in photos if key in dataset.regions]
+    if not indexed:
+        return []
+    regions = [dataset.regions[key] for key in indexed]
+    if region is None:
+        distances = squared_distances(_summaries([dataset.regions[photo]]), _summaries(regions))[0]
+    else:
+        wanted = dataset.regions[photo].features[region].astype(np.float32)
+        distances = np.array([np.square(own.features - wanted).sum(axis=1).min() for own in regions])
+    return by_rank(indexed, distances)
+
+
+def burst_of(dataset: Dataset, seeds: Sequence[int]) -> list[int]:
+    """The photos themselves, and the rest of their bursts and copies."""
+    photos = [photo.id for photo in dataset.state.own_photos() if photo.id in dataset.regions]
+    found: Iterable[int] = (
+        Likeness(dataset, photos).companions(np.flatnonzero(np.isin(photos, seeds))) if photos else []
+    )
+    return list(dict.fromkeys([*seeds, *(photos[row] for row in found)]))
+
+
+def _doubt(predictions: Predictions, photos: Sequence[int]) -> Floats:
+    known, table, strangeness = predictions.table(photos)
+    if not known.any():
+        return np.ones(len(photos))
+    ordered = np.sort(table, axis=1)
+    margin = np.abs(2 * table - 1).min(axis=1) if predictions.multi_label else ordered[:, -1] - ordered[:, -2]
+    # A photo unlike every class may be the first of a new one, however sure the choice among the old.
+    return np.sqrt(np.maximum(1 - margin, np.clip(strangeness - 1, 0, 1)) + _DOUBT_FLOOR)
+
+
+def _cover(candidates: Floats, labelled: Floats, doubt: Floats) -> Ints:
+    """Greedy facility location: each pick raises the doubt-weighted coverage most."""
+    distances = squared_distances(candidates, candidates)
+    width = _REACH * float(np.median(distances)) + 1e-9
+    alike = np.exp(-distances / width)
+    np.fill_diagonal(alike, _OWN_WORTH)
+    covered = np.exp(-squared_distances(candidates, labelled) / width).max(axis=1, initial=0)
+    weights, gains, picks = doubt.astype(np.float32), np.full(len(doubt), np.inf), []
+    for _ in range(min(_CAREFUL_PICKS, len(doubt))):
+        checkpoint()
+        fresh = np.zeros(len(doubt), bool)
+        while not fresh[best := int(gains.argmax())]:  # gains only fall, so few need working out again
+            gains[best], fresh[best] = weights[best] * (np.maximum(alike[best] - covered, 0) @ weights), True
+        picks.append(best)
+        covered, gains[best] = np.maximum(covered, alike[best]), -np.inf
+    return np.array(picks)
+
+
+def _spread_copies(dataset: Dataset, ordered: list[int], picks: int) -> list[int]:
+    """Of a burst, keep the first photo in its place and send the others to later rounds."""
+    head = ordered[: picks + _CANDIDATES]
+    turns: dict[int, int] = {}
+    rounds = []
+    for group in Likeness(dataset, head).groups().tolist():
+        rounds.append(turns.get(group, 0))
+        turns[group] = rounds[-1] + 1
+    return by_rank(head, np.array(rounds)) + ordered[len(head) :]
+
+
+def _summaries(regions: Sequence[Regions]) -> Floats:
+    """One vector for each photo: its whole, and the weighted mean of its regions."""
+    rows = []
+    for own in regions:
+        weights = own.importance.astype(np.float32)
+        rows.append(np.concatenate([own.whole, weights @ own.features.astype(np.float32) / weights.sum()]))
+    return np.array(rows, np.float32)

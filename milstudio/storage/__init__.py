@@ -1,1 +1,0 @@
-"""Everything on disk: projects, the cache, model files, imports and exports."""

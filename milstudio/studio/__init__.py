@@ -1,1 +1,0 @@
-"""What the app does, without Qt. The window and the command line both call this."""

@@ -1,1 +1,0 @@
-"""From a photo file to regions, features and saliency maps."""

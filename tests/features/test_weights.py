@@ -1,0 +1,130 @@
+"""The hub's client reads its settings at import, so these run in processes of their own."""
+
+import socket
+
+import pytest
+
+from milstudio.errors import WeightsError
+from milstudio.features.weights import FILE, check_weights, find_weights
+from milstudio.files.places import shipped
+from tests.support.commands import python
+from tests.support.hub import CONTENT, DIGEST, serving
+from tests.support.photos import collection
+
+DOWNLOAD = f"""
+import os, sys
+from milstudio.errors import Cancelled, WeightsError
+from milstudio.features import weights
+from milstudio.work import watched
+
+weights.SIZE, weights._SHA256 = {len(CONTENT)}, "{DIGEST}"
+for step in sys.argv[1:]:
+    seen = [0]
+
+    def watch(fraction):
+        seen.append(fraction or 0)
+        if fraction and step == "cancel":
+            raise Cancelled
+        if fraction and step == "die":
+            os._exit(9)
+
+    weights._PATIENCE = 0.3 if step == "hurry" else 60
+    try:
+        with watched(watch):
+            weights.download_weights()
+        print("done", max(seen), weights.find_weights().stat().st_size)
+    except (Cancelled, WeightsError) as error:
+        print(type(error).__name__, error, weights.find_weights())
+"""
+COMMANDS = """
+import sys
+from milstudio.cli import main
+
+for line in sys.argv[1:]:
+    print(main(line.split("|")))
+    print("--", file=sys.stderr)
+"""
+
+
+@pytest.fixture
+def hub():
+    with serving() as started:
+        yield started
+
+
+@pytest.fixture
+def call(tmp_path):
+    def call(address, *arguments, **variables):
+        hub = {
+            "HF_ENDPOINT": address,
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+        }
+        plain = {
+            "HF_HUB_OFFLINE": "0",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "no_proxy": "*",
+            "MILSTUDIO_WEIGHTS_DIR": "",
+        }
+        return python("-c", *arguments, **hub | plain | variables)
+
+    return call
+
+
+DONE = f"done 1.0 {len(CONTENT)}"
+
+
+def test_a_download_that_is_killed_or_cancelled_is_safe_to_repeat(hub, call):
+    hub.faults = ["stall"]
+    assert call(hub.address, DOWNLOAD, "die").code == 9
+    hub.faults = ["stall"]
+    assert call(hub.address, DOWNLOAD, "cancel", "finish").out.splitlines() == ["Cancelled  None", DONE]
+
+
+def test_a_download_that_is_cut_or_wrong_is_never_kept(hub, call):
+    hub.faults = ["wrong", "cut"]
+    lines = call(hub.address, DOWNLOAD, "finish", "finish", "finish").out.splitlines()
+    assert lines[0].endswith("arrived damaged; try again None")
+    assert lines[1] == DONE or lines[1].endswith("None")  # the client may retry by itself
+    assert lines[2].startswith("done")
+
+
+def test_a_hub_that_does_not_answer_is_given_up(hub, call):
+    hub.answering.clear()
+    assert "cannot be reached" in call(hub.address, DOWNLOAD, "hurry").out
+
+
+def test_without_a_network_commands_fall_back_unless_deep_is_asked_for(call, tmp_path):
+    photos, model = collection(tmp_path / "photos", ["red", "blue"], 2, seed=400), tmp_path / "m"
+    lines = [
+        f"train|{photos}|-o|{model}",
+        f"index|{photos}|--features|deep",
+        f"train|{shipped('sample_images')}|--features|deep|-o|{model}",
+        f"predict|{model}|{photos}",
+    ]
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        outcome = call(f"http://127.0.0.1:{closed.getsockname()[1]}", COMMANDS, *lines)
+    assert outcome.out.split() == ["0", "1", "0", "1"], outcome.err
+    fallback, explicit, _, deep_model, _ = outcome.err.replace("\r\n", "\n").split("--\n")
+    assert "using classic features" in fallback
+    for said in (explicit, deep_model):
+        assert "cannot be reached" in said.strip().splitlines()[-1]
+        assert "Traceback" not in said
+
+
+def test_with_the_weights_on_disk_no_request_is_made(hub, call, tmp_path):
+    if (weights := find_weights()) is None or "snapshots" not in weights.parts:
+        pytest.skip("the weights are not in the hub's cache")
+    photos = collection(tmp_path / "photos", ["red"], 1, seed=500)
+    outcome = call(hub.address, COMMANDS, f"index|{photos}", HF_HUB_CACHE=str(weights.parents[3]))
+    assert "indexed 1 photos with deep features" in outcome.err
+    assert not hub.requests
+
+
+def test_a_named_folder_must_hold_the_right_file(tmp_path):
+    with pytest.raises(WeightsError, match="there is no"):
+        find_weights(tmp_path)
+    (tmp_path / FILE).write_bytes(b"other")
+    with pytest.raises(WeightsError, match="is damaged, or not the weights"):
+        check_weights(find_weights(tmp_path))

@@ -1,0 +1,81 @@
+import json
+import zipfile
+
+import pytest
+
+from milstudio.errors import StorageError
+from milstudio.files import archive
+from milstudio.models.model_file import read_model, write_model
+from tests.support.commands import run
+from tests.support.fuzzing import MODEL
+from tests.support.photos import collection, files_in
+
+
+def edited(path, change):
+    with zipfile.ZipFile(MODEL) as old, zipfile.ZipFile(path, "w") as new:
+        members = {name: old.read(name) for name in old.namelist()}
+        manifest = json.loads(members.pop("manifest.json"))
+        change(manifest, members)
+        for name, data in {"manifest.json": json.dumps(manifest), **members}.items():
+            new.writestr(name, data)
+    return path
+
+
+def test_equal_models_are_equal_files(tmp_path):
+    write_model(tmp_path / "a", read_model(MODEL))
+    write_model(tmp_path / "b", read_model(tmp_path / "a"))
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m, _: m.update(version=2), "newer MIL Studio"),
+        (lambda m, _: m.update(format="other"), "not a MIL Studio model"),
+        (lambda m, _: m.update(classes=m["classes"] * 1000), "limit of 1000 classes"),
+        (lambda m, _: m.update(examples=m["examples"] * 5000), "limit of 10000 examples"),
+        (lambda m, _: m.update(examples=m["examples"][:1]), "two classes"),
+        (lambda m, _: m["classes"][0].update(name=m["classes"][1]["name"].upper()), "are the same"),
+        (lambda m, _: m["classes"][0].update(name="\udcff"), "needs a name"),
+        (
+            lambda m, _: m["examples"][0].update(marks=[{"class_id": 1, "x": "nan", "y": 0, "present": 1}]),
+            "mark",
+        ),
+        (lambda _, members: members.update({"0/thumbnail.jpg": bytes(200_001)}), "limit of 200,000 bytes"),
+        (lambda _, members: members.pop("0/parts"), "damaged"),
+        (
+            lambda _, members: members.update({"0/regions": members["0/regions"][:-2] + b"\xff\xff"}),
+            "not valid",
+        ),
+    ],
+)
+def test_a_faulty_model_is_refused_untouched(tmp_path, change, message):
+    before = edited(tmp_path / "m", change).read_bytes()
+    with pytest.raises(StorageError, match=message):
+        read_model(tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == before
+
+
+def test_the_unpacked_size_is_limited(monkeypatch):
+    monkeypatch.setattr(archive, "MOST_UNPACKED", 1000)
+    with pytest.raises(StorageError, match="unpacks to more than the limit"):
+        read_model(MODEL)
+
+
+def test_names_in_a_model_lead_nowhere(tmp_path):
+    def change(manifest, members):
+        manifest["classes"][0]["name"] = "../../up"
+        manifest["examples"][0]["name"] = members["../loose"] = "../../outside.jpg"
+
+    photos, model = collection(tmp_path / "photos", ["red"], 1), edited(tmp_path / "m", change)
+    run("predict", model, photos, "--saliency", tmp_path / "a/b/maps")
+    assert {name for name in files_in(tmp_path) if not name.startswith("a/b/maps/")} == {
+        "m",
+        "photos/red/0.jpg",
+    }
+
+
+def test_features_of_another_version_are_made_anew_from_the_thumbnails(tmp_path):
+    model = edited(tmp_path / "m", lambda manifest, _: manifest.update(algorithm=0))
+    rows = run("predict", model, collection(tmp_path / "photos", ["red", "blue"], 1, seed=50)).rows
+    assert [row["label"] for row in rows.values()] == ["blue", "red"]

@@ -1,0 +1,68 @@
+"""Files of each format, which every later version must open whole. Never write the fixtures anew."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from milstudio.features.regions import FeatureSettings
+from milstudio.models.model_file import read_model
+from milstudio.project.database import FORMAT_VERSION
+from milstudio.project.project import read_project
+from milstudio.project.records import PhotoClass, RegionMark, Settings
+from tests.support.commands import run
+from tests.support.driver import opened
+from tests.support.fuzzing import FIXTURES, MODEL
+
+SETTINGS = Settings(FeatureSettings("classic", 6, (0, 5, 0, 0)), "hsr", False, "object", 1.5, 0.5, 3)
+CLASSES = (PhotoClass(1, "blue", "#e69f00", "1"), PhotoClass(2, "red", "#56b4e9", "2"))
+MARK = RegionMark(2, 0.125, 0.25, False)
+
+
+def test_a_model_of_format_1_opens_whole():
+    model = read_model(MODEL)
+    assert (model.settings, model.classes) == (SETTINGS, CLASSES)
+    assert [(one.name, one.classes, one.marks) for one in model.examples] == [
+        ("blue/0.jpg", (1,), ()),
+        ("blue/1.jpg", (1,), ()),
+        ("red/0.jpg", (2,), (MARK,)),
+        ("red/1.jpg", (2,), ()),
+    ]
+    rows = run("predict", MODEL, FIXTURES / "format-1-photos").rows
+    assert [row["label"] for path, row in rows.items() if "/" in path] == ["blue"] * 3 + ["red"] * 3
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, version):
+    root = shutil.copytree(FIXTURES / "format-1-photos", tmp_path / "photos", copy_function=shutil.copyfile)
+    (root / ".milstudio").mkdir()
+    fixture = FIXTURES / f"format-{version}.sqlite"
+    file = shutil.copyfile(fixture, root / ".milstudio/project.sqlite")
+    assert len(read_project(root).labels) == 10
+    assert file.read_bytes() == fixture.read_bytes()  # reading upgrades nothing
+    with (root / "red/0.jpg").open("ab") as photo:
+        photo.write(b"other bytes, the same pixels")
+    with opened(root) as session:
+        state = session.state
+        assert state.settings == replace(SETTINGS, learner="conmil", multi_label=True, focus="context")
+        assert state.ordered_classes() == [
+            *CLASSES,
+            PhotoClass(3, "Reh, männlich", "#009e73", "3"),
+            PhotoClass(4, "None of these", "#8a8f98", "0", none=True),
+        ]
+        assert {
+            row.photo.path: ([one.id for one in row.classes], row.source)
+            for row in session.rows()
+            if row.photo.id in state.labels
+        } == {
+            "blue/0.jpg": ([1], "table"),
+            "blue/1.jpg": ([1], "folder"),
+            "dated.jpg": ([4], "person"),
+            "red/0.jpg": ([2, 3], "person"),
+            "red/1.jpg": ([2], "accepted"),
+        }
+        assert state.marks == {session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True),), 11: (MARK,)}
+        assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
+        assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]
+        assert (state.next_class, len(state.thumbnails), len(session.trainer.sorting.photos)) == (6, 4, 8)
+    assert read_project(root) == state
