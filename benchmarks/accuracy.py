@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import FOLDERS, PhotoSet, heading, line, parser, percent, photo_set
 from milstudio.arrays import Ints
-from milstudio.models import dataset as dataset
+from milstudio.models import dataset
 
 
 def peer_accuracy(photos: PhotoSet, train: Ints, test: Ints) -> float:

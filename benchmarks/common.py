@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,14 @@ import numpy as np
 
 from milstudio.arrays import Floats, Ints
 from milstudio.cli.console import Console
-from milstudio.collection.collection import Folder, Options
+from milstudio.collection.collection import Collection
+from milstudio.features.sets import FeatureSettings
 from milstudio.index.store import PhotoStore
 from milstudio.learners.selection.folds import few_shot_split
 from milstudio.models.bursts import Likeness
 from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import teach_sorting
-from milstudio.models.prediction_cache import predict_once
-from milstudio.project import edits
-from milstudio.project.records import Label
+from milstudio.models.photo_model import PhotoModel
+from milstudio.parallel import limited_threads
 
 FOLDERS = {"corel1k": "corel1k", "msrc": "msrc/images", "flowers": "flowers"}
 
@@ -38,16 +37,15 @@ class PhotoSet:
 
     def dataset(self, rows: Iterable[int], classes: Ints | None = None, **settings: Any) -> Dataset:
         classes = self.classes if classes is None else classes
-        labels = {int(self.ids[row]): (Label(int(classes[row])),) for row in rows}
-        state = replace(self.whole.state, labels=labels, settings=replace(self.whole.settings, **settings))
-        return Dataset(state, self.whole.regions)
+        labels = {int(self.ids[row]): [int(classes[row])] for row in rows}
+        return self.whole.with_labels(labels).with_settings(**settings)
 
     def probabilities(self, train: Iterable[int], test: Ints, learner: str = "hsr") -> tuple[Ints, Floats]:
         """The class ids, and their probabilities for the test rows, as the app would give them."""
         photos = self.ids[test].tolist()
-        student = teach_sorting(self.dataset(train, learner=learner))
-        batch = predict_once(student, photos, [self.whole.regions[key] for key in photos])
-        return np.array(batch.class_ids), batch.probabilities
+        model = PhotoModel(self.dataset(train, learner=learner))
+        predictions = model.predict({key: self.whole.regions[key] for key in photos})
+        return np.array(model.class_ids), predictions.decide(photos).probabilities
 
     def accuracy(self, train: Iterable[int], test: Ints, learner: str = "hsr") -> float:
         classes, table = self.probabilities(train, test, learner)
@@ -71,14 +69,15 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 @contextlib.contextmanager
 def photo_set(root: Path, features: str, half: str | None = None) -> Iterator[PhotoSet]:
     """The development half is every second file, in the order of their paths."""
-    with contextlib.closing(Folder(root, Options(features), Console(), project=False)) as folder:
-        folder.state.apply(edits.label_from_subfolders(folder.state))
-        folder.index()
-        whole = folder.dataset()
+    with limited_threads:
+        collection = Collection(root, features=features, project=False, reporter=Console())
+        whole = collection.examples_with(FeatureSettings(features))
         ids = sorted(whole.regions, key=lambda key: Path(whole.state.photos[key].path))
         ids = ids if half is None else ids[half == "unseen" :: 2]
         classes = np.array([whole.labelled[key][0] for key in ids])
-        yield PhotoSet(folder.store, whole, np.array(ids), classes, Likeness(whole, ids).groups())
+        yield PhotoSet(
+            collection.reader.folder.store, whole, np.array(ids), classes, Likeness(whole, ids).groups()
+        )
 
 
 def heading(title: str, *columns: str) -> None:

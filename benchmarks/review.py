@@ -1,12 +1,13 @@
 """What the review tools are worth, with the true labels standing in for the user."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.common import FOLDERS, PhotoSet, heading, line, parser, percent, photo_set
 from milstudio.arrays import Ints
 from milstudio.learners.selection.report import Report
-from milstudio.models.dataset import Dataset
-from milstudio.models.prediction_cache import predict_dataset
+from milstudio.models.photo_model import PhotoModel
 from milstudio.review import ranking
 
 BATCH = 5  # labels between two presses of "Sort again"
@@ -18,9 +19,10 @@ def suggested_rows(photos: PhotoSet, pool: Ints) -> list[int]:
     row_of, rows = dict(zip(photos.ids[pool].tolist(), pool.tolist(), strict=True)), []
     regions = {key: photos.whole.regions[key] for key in row_of}
     while len(rows) < MOST:
-        dataset = Dataset(photos.dataset(rows).state, regions)
+        dataset = replace(photos.dataset(rows), regions=regions)
         rows += [
-            row_of[key] for key in ranking.suggested(dataset, predict_dataset(dataset), list(row_of))[:BATCH]
+            row_of[key]
+            for key in ranking.suggested(dataset, PhotoModel(dataset).predict(), list(row_of))[:BATCH]
         ]
     return rows
 
@@ -54,9 +56,7 @@ def calibration(photos: PhotoSet, learner: str, seed: int) -> tuple[float, float
     train, test = photos.split(10, seed)
     classes, table = photos.probabilities(train, test, learner)
     truth = photos.classes[test, None] == classes
-    report = Report(
-        classes, test, np.zeros_like(test), truth, table, multi_label=False, independent=len(test)
-    )
+    report = Report(classes, test, 0 * test, truth, table, multi_label=False, independent=len(test))
     return report.calibration_error, report.brier, report.accuracy * (1 - report.accuracy)
 
 

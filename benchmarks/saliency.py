@@ -12,13 +12,12 @@ from PIL import Image
 from benchmarks.common import PhotoSet, heading, line, parser, photo_set
 from milstudio.arrays import Bools, Pixels
 from milstudio.features.analysis import analyse
+from milstudio.features.loading import load_network
 from milstudio.features.regions import Analysis
-from milstudio.features.saliency import region_centres, saliency_map
-from milstudio.imaging.reader import WORKING_SIDE, read_photo
-from milstudio.learners.conmil.conmil import ConMIL
-from milstudio.live import process as runtime
+from milstudio.features.saliency import region_centres
+from milstudio.imaging.reader import read_photo
 from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import Student, part_probabilities, teach_saliency
+from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map
 from milstudio.project.records import RegionMark
 
@@ -43,14 +42,13 @@ def score(values: Pixels, mask: Bools) -> tuple[float, float]:
     return float(auc), float((lit & mask).sum() / (lit | mask).sum())
 
 
-def draw(student: Student[ConMIL], analysis: Analysis, class_id: int, shape: tuple[int, ...]) -> Pixels:
-    values = part_probabilities(student, analysis)[:, student.class_ids.index(class_id)]
-    return saliency_map(analysis.parts, values, (shape[1], shape[0]))
+def draw(model: PhotoModel, analysis: Analysis, class_id: int, shape: tuple[int, ...]) -> Pixels:
+    return model.maps(analysis).draw(class_id, (shape[1], shape[0]))
 
 
-def mean_score(student: Student[ConMIL], cases: Sequence[Case]) -> tuple[float, float]:
+def mean_score(model: PhotoModel, cases: Sequence[Case]) -> tuple[float, float]:
     auc, iou = np.mean(
-        [score(draw(student, c.analysis, c.class_id, c.mask.shape), c.mask) for c in cases], axis=0
+        [score(draw(model, c.analysis, c.class_id, c.mask.shape), c.mask) for c in cases], axis=0
     )
     return auc, iou
 
@@ -60,15 +58,13 @@ def centre_blob(shape: tuple[int, ...]) -> Pixels:
     return np.round(255 * np.exp(-(y[:, None] ** 2 + x**2) / (2 * 0.55**2))).astype(np.uint8)
 
 
-def absent_brightness(student: Student[ConMIL], case: Case) -> float:
+def absent_brightness(model: PhotoModel, case: Case) -> float:
     """The mean of the maps of all classes but the photo's label, some of which it may show."""
-    values = np.delete(
-        part_probabilities(student, case.analysis), student.class_ids.index(case.class_id), axis=1
-    )
-    return float(case.analysis.parts.paint(values.mean(axis=1)).mean())
+    maps = model.maps(case.analysis)
+    return float(np.mean([maps.draw(key).mean() for key in model.class_ids if key != case.class_id]) / 255)
 
 
-def pair_is_right(student: Student[ConMIL], pair: Sequence[Case]) -> bool:
+def pair_is_right(model: PhotoModel, pair: Sequence[Case]) -> bool:
     """Join two photos, treat them as one new photo, and compare each class's map on both objects."""
     sizes = [(round(200 * case.mask.shape[1] / case.mask.shape[0]), 200) for case in pair]
     joined = np.hstack(
@@ -83,34 +79,34 @@ def pair_is_right(student: Student[ConMIL], pair: Sequence[Case]) -> bool:
             for n, (c, size) in enumerate(zip(pair, sizes, strict=True), 1)
         ]
     )
-    small = Image.fromarray(joined)
-    small.thumbnail((WORKING_SIDE, WORKING_SIDE))
-    features = student.settings.features
-    analysis = analyse(np.array(small), features, runtime.load_network() if features.kind == "deep" else None)
-    maps = [draw(student, analysis, case.class_id, objects.shape) for case in pair]
+    small, features = Image.fromarray(joined), model.dataset.settings.features
+    small.thumbnail((features.feature_set.side,) * 2)
+    weights = features.feature_set.weights
+    analysis = analyse(np.array(small), features, load_network(weights) if weights else None)
+    maps = [draw(model, analysis, case.class_id, objects.shape) for case in pair]
     return all(
         values[objects == own].mean() > values[objects == 3 - own].mean()
         for own, values in enumerate(maps, 1)
     )
 
 
-def correct(dataset: Dataset, student: Student[ConMIL], cases: Sequence[Case]) -> Dataset:
+def correct(dataset: Dataset, model: PhotoModel, cases: Sequence[Case]) -> Dataset:
     """Mark the ten regions of each class's training photos that are most wrong, going by the masks."""
     marks: dict[int, list[RegionMark]] = {}
-    for class_id in student.class_ids:
-        errors = [error for case in cases if case.class_id == class_id for error in _errors(student, case)]
+    for class_id in model.class_ids:
+        errors = [error for case in cases if case.class_id == class_id for error in _errors(model, case)]
         for _, photo, mark in sorted(errors, key=lambda error: -error[0])[:CORRECTIONS]:
             marks.setdefault(photo, []).append(mark)
     state = replace(dataset.state, marks={photo: tuple(own) for photo, own in marks.items()})
-    return Dataset(state, dataset.regions)
+    return replace(dataset, state=state)
 
 
-def _errors(student: Student[ConMIL], case: Case) -> Iterator[tuple[float, int, RegionMark]]:
+def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, RegionMark]]:
     """For each region that is plainly object or background: the pixels that are wrong, and its mark."""
     regions = case.analysis.parts.region_map
     areas = np.bincount(regions.ravel())
     mask = cv2.resize(case.mask.astype(np.float32), regions.shape[::-1])
-    drawn = draw(student, case.analysis, case.class_id, regions.shape) / 255
+    drawn = draw(model, case.analysis, case.class_id, regions.shape) / 255
     truth, shown = (np.bincount(regions.ravel(), plane.ravel()) / areas for plane in (mask, drawn))
     centres = region_centres(case.analysis.parts)
     for share, value, area, (x, y) in zip(truth, shown, areas, centres, strict=True):
@@ -134,16 +130,14 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
     train, test = photos.split(None, seed)
     taught, tested = ([cases[row] for row in rows.tolist() if row in cases] for rows in (train, test))
 
-    def teach(dataset: Dataset) -> Student[ConMIL]:
-        return teach_saliency(
-            dataset, lambda key: photos.store.analysis(dataset.state.photos[key], dataset.settings.features)
-        )
+    def teach(dataset: Dataset) -> PhotoModel:
+        return PhotoModel(dataset).learn_maps()
 
-    student, rng, pairs = teach(photos.dataset(train)), np.random.default_rng(seed), []
+    model, rng, pairs = teach(photos.dataset(train)), np.random.default_rng(seed), []
     while len(pairs) < PAIRS:
         first, second = (tested[row] for row in rng.choice(len(tested), 2))
         pairs += [(first, second)] if first.class_id != second.class_id else []
-    specific = np.mean(list(parallel_map(functools.partial(pair_is_right, student), pairs)))
+    specific = np.mean(list(parallel_map(functools.partial(pair_is_right, model), pairs)))
     return {
         "A fixed blob in the centre": tuple(
             np.mean([score(centre_blob(c.mask.shape), c.mask) for c in tested], axis=0)
@@ -152,12 +146,12 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
             teach(photos.dataset(train, focus="context")), tested
         ),
         "Default (object)": (
-            *mean_score(student, tested),
+            *mean_score(model, tested),
             specific,
-            np.mean([absent_brightness(student, c) for c in tested]),
+            np.mean([absent_brightness(model, c) for c in tested]),
         ),
         "With ten corrections a class": mean_score(
-            teach(correct(photos.dataset(train), student, taught)), tested
+            teach(correct(photos.dataset(train), model, taught)), tested
         ),
     }
 

@@ -28,7 +28,11 @@ class StorageError(MilStudioError):
 
 
 class WeightsError(MilStudioError):
-    """The weights for deep features are not on disk and cannot be fetched."""
+    """A network's weights cannot be found, fetched or used."""
+
+
+class NotDownloadedError(WeightsError):
+    """The weights are not on disk yet."""
 
 
 class Cancelled(Exception):  # noqa: N818 - a request, not a fault

@@ -1,4 +1,4 @@
-"""How the studio tells its owner what happened, without knowing who that is."""
+"""How a session tells its owner what happened, without knowing who that is."""
 
 from collections.abc import Callable
 from typing import Generic, ParamSpec

@@ -2,21 +2,20 @@
 
 import zipfile
 
-from milstudio.features.regions import FeatureSettings
-from milstudio.features.weights import download_weights, find_weights
+from milstudio.features.sets import FeatureSettings
+from milstudio.features.weights import DINOV2
 from milstudio.files.atomic import atomic_file
 from milstudio.files.places import shipped
 from milstudio.index.cache import SAMPLE_FEATURES
 from milstudio.index.store import analysis_entries, read_file
-from milstudio.live.process import limit_threads
-from milstudio.parallel import parallel_map
-from milstudio.project.scan import scan
+from milstudio.parallel import limit_threads, parallel_map
+from milstudio.project.listing import scan
 
 
 def main() -> None:
     root, settings = shipped("sample_images"), FeatureSettings("deep")
-    if find_weights() is None:
-        download_weights()
+    if DINOV2.find() is None:
+        DINOV2.download()
     limit_threads()
     with atomic_file(root / SAMPLE_FEATURES) as file, zipfile.ZipFile(file, "w") as archive:
         for found in parallel_map(lambda photo: read_file(root / photo.path, settings), scan(root).files):

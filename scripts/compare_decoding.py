@@ -18,7 +18,7 @@ from PIL import Image, ImageCms
 
 from milstudio import MilStudioError, read_photo
 from milstudio.arrays import Pixels
-from milstudio.project.scan import scan
+from milstudio.project.listing import scan
 
 TOLERANCE = 2.0
 

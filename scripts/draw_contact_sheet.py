@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.common import photo_set
-from milstudio.features.saliency import overlay, saliency_map
+from milstudio.features.saliency import overlay
 from milstudio.files.places import shipped
-from milstudio.models.fitting import part_probabilities, teach_saliency
+from milstudio.models.photo_model import PhotoModel
 
 COLUMNS, TILE = 7, (216, 150)
 
@@ -17,17 +17,13 @@ def main(target: str = "docs/images/saliency.jpg") -> None:
     with photo_set(shipped("sample_images"), "deep") as photos:
         train, test = photos.split(5, 0)
         dataset = photos.dataset(train)
-        features, known = dataset.settings.features, dataset.state.photos
-        student = teach_saliency(dataset, lambda key: photos.store.analysis(known[key], features))
+        model, known = PhotoModel(dataset), dataset.state.photos
         rows = []
-        for column, class_id in enumerate(student.class_ids):
+        for class_id in model.class_ids:
             tiles = []
             for key in photos.ids[test[photos.classes[test] == class_id]][:COLUMNS].tolist():
                 pixels = photos.store.picture(known[key], 640)
-                analysis = photos.store.analysis(known[key], features)
-                values = saliency_map(
-                    analysis.parts, part_probabilities(student, analysis)[:, column], pixels.shape[1::-1]
-                )
+                values = model.maps(dataset.analysis(key)).draw(class_id, pixels.shape[1::-1])
                 tiles.append(ImageOps.expand(ImageOps.pad(Image.fromarray(overlay(pixels, values)), TILE), 2))
             rows.append(np.hstack(tiles))
     Image.fromarray(np.vstack(rows)).save(target, quality=86)

@@ -9,7 +9,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from milstudio.live.process import limit_threads
+from milstudio.parallel import limit_threads
 from tests.support.fuzzing import TARGETS, accepts
 
 

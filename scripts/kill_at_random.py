@@ -19,11 +19,12 @@ from collections.abc import Callable
 from pathlib import Path
 from xml.etree import ElementTree
 
+from milstudio.live.start_up import prepare
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from milstudio import read_photo
 from milstudio.files.atomic import PARTIAL_PREFIX
-from milstudio.live import process as runtime
 from milstudio.models.model_file import read_model
 from milstudio.project.project import read_project
 from tests.support.commands import run, table
@@ -94,7 +95,7 @@ def check(folder: Path, work: Callable[[Path, Say], None], confirmed: int) -> No
             os.environ["MILSTUDIO_CACHE_DIR"] = str(folder / "cache")
         with opened(photos, live=False) as session:
             assert labels_of(session.state) in (labels_after(confirmed), labels_after(confirmed + 1))
-            assert len(session.indexer.regions) == len(PATHS)
+            assert len(session.folder.regions) == len(PATHS)
         assert read_project(photos) is not None
     if (folder / "model").exists():
         assert len(read_model(folder / "model").examples) == len(PATHS)
@@ -141,7 +142,7 @@ def main() -> None:
         )
         photos = collection(scratch / "photos", NAMES)
         run("export", photos, "--features", "classic", "--masks", scratch / "warm")
-        runtime.prepare()
+        prepare()
         for work in itertools.islice(itertools.cycle((label, index, save, export)), arguments.kills):
             shutil.copytree(photos, scratch / "trial/photos")
             kill_once(scratch / "trial", work, dice.uniform(0, 0.4), seen)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from milstudio.features.weights import find_weights
+from milstudio.features.weights import DINOV2
 from tests.support.photos import collection, files_in
 
 WINDOW = "from milstudio.gui.app.launch import application; application()"
@@ -22,7 +22,7 @@ with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None, schedul
 
 @pytest.mark.parametrize("program", [WINDOW, COMMAND, CLUSTER], ids=["window", "command", "cluster"])
 def test_an_empty_home_folder_stays_empty(tmp_path, program):
-    weights, home = find_weights(), tmp_path / "home"
+    weights, home = DINOV2.find(), tmp_path / "home"
     if weights is None and program != WINDOW:
         pytest.skip("the weights are not on disk")
     home.mkdir()

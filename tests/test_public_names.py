@@ -33,6 +33,15 @@ NAMES = {
     "GraphSVM.forget": "(label=None, *, indices=None)",
     "GraphSVM.predict": "(bags)",
     "GraphSVM.predict_proba": "(bags)",
+    "Collection": "(folder, labels=None, features=None, *, multi_label=False, project=True, weights=None, "
+    "jobs=None, scheduler=None, reporter=None)",
+    "Collection.bags": "()",
+    "Collection.index": "()",
+    "Collection.fit": "(learner=None, *, focus=None)",
+    "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, tune=False)",
+    "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, learner=None, "
+    "short_names=False, overwrite=False)",
+    "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "load_learner": "(path)",
     "read_bags": "(path)",

@@ -1,6 +1,5 @@
 """Photo sets as bags, through the app's cache, and ConMIL as its paper tunes it."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +10,13 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.papers.setup import Setup
 from milstudio.arrays import Array, Floats
 from milstudio.cli.console import Console
-from milstudio.collection.collection import Folder, Options
+from milstudio.collection.collection import Collection
 from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.base import Grid, Learner
 from milstudio.learners.conmil.conmil import ConMIL
 from milstudio.learners.selection.tuning import tune
+from milstudio.parallel import limited_threads
 from milstudio.project.records import Settings
 
 _GRIDS: list[Grid] = [{"width": (1.0, 0.5, 2.0)}, {"regularization": (1e-3, 1e-1)}]
@@ -37,14 +37,14 @@ class Photos:
 
 def load(setup: Setup, name: str, features: str) -> Photos:
     """The photos in a folder's class subfolders; in quick mode, every fifth."""
-    options = Options(features, jobs=setup.jobs)
-    with contextlib.closing(Folder(setup.data / name, options, Console(), project=False)) as folder:
-        photos = sorted(folder.state.photos.values(), key=lambda photo: photo.path)
-        photos = photos[::5] if setup.quick else photos
-        folder.state.photos = {photo.id: photo for photo in photos}
-        folder.index()
-        settings = folder.state.settings
-        analyses = [folder.store.analysis(photo, settings.features) for photo in photos]
+    reader = Collection(
+        setup.data / name, features=features, project=False, jobs=setup.jobs, reporter=Console()
+    ).reader
+    photos = sorted(reader.folder.present(), key=lambda photo: photo.path)[:: 5 if setup.quick else 1]
+    settings = reader.folder.state.settings
+    with limited_threads:
+        reader.index(settings.features, {photo.id for photo in photos})
+    analyses = [reader.folder.store.analysis(photo, settings.features) for photo in photos]
     paths = [Path(photo.path) for photo in photos]
     return Photos(paths, np.array([path.parts[0] for path in paths]), analyses, settings)
 

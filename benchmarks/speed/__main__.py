@@ -8,7 +8,8 @@ from pathlib import Path
 from benchmarks.common import heading, line, parser
 from benchmarks.speed import indexing, learning, window
 from benchmarks.speed.collection import build_collection
-from milstudio.live import process as runtime
+from milstudio.live.start_up import prepare
+from milstudio.parallel import cores
 
 PARTS = ("learning", "indexing", "window", "large")
 
@@ -29,10 +30,9 @@ def main() -> None:
     )
     options = arguments.parse_args()
     print(
-        f"{platform.processor() or platform.machine()}, {runtime.cores()} cores, "
-        f"Python {platform.python_version()}"
+        f"{platform.processor() or platform.machine()}, {cores()} cores, Python {platform.python_version()}"
     )
-    runtime.prepare()
+    prepare()
     os.environ["MILSTUDIO_DATA_DIR"] = str(options.work / "data")
     if {"learning", "large"} & set(options.only):
         collection = build_collection(options.data, options.work, real=options.real_features)

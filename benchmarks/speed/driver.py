@@ -13,7 +13,8 @@ from PySide6.QtTest import QTest
 
 from milstudio.gui.app.launch import application
 from milstudio.gui.app.window import MainWindow
-from milstudio.live import process as runtime
+from milstudio.live.scheduler import Job
+from milstudio.live.start_up import is_prepared
 from milstudio.project.records import Origin
 
 LABELS = 3
@@ -86,12 +87,16 @@ class Driver:
 
     def label_and_learn(self, learner: str) -> None:
         trainer, inspector, seen = self.trainer, self.workspace.sort.inspector, {}
-        loader, before = inspector.loader, trainer.saliency
+        loader, before = inspector.loader, trainer.map_model
 
         def progressed() -> bool:
-            drawn = not loader.busy and inspector.canvas.layers.detail is loader.detail
-            mapped = drawn and trainer.saliency is not before
-            reached = {"visible": renewed(), "map": mapped, "all": not trainer.sorting_lane.busy}
+            drawn = not loader.busy and inspector.canvas.layers.explanation is loader.explanation
+            mapped = drawn and trainer.map_model is not before
+            reached = {
+                "visible": renewed(),
+                "map": mapped,
+                "all": not self.session.scheduler.busy(Job.LEARN, Job.PREDICT),
+            }
             for key, done in reached.items():
                 if done:
                     seen.setdefault(key, time.perf_counter())
@@ -144,7 +149,7 @@ def run(driver: Driver, plan: str) -> None:
         return
     driver.since_launch("Launch: first thumbnails")
     driver.watch(", while the libraries load")
-    driver.wait(runtime.is_prepared)
+    driver.wait(is_prepared)
     driver.watch()
     if plan == "new":
         for name in ("one", "two"):

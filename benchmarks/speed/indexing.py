@@ -11,16 +11,16 @@ from skimage.segmentation import slic
 
 from benchmarks.speed.timing import seconds, shown
 from milstudio.arrays import Pixels
+from milstudio.features.loading import load_network
 from milstudio.features.network import PATCH, patch_grid
-from milstudio.features.regions import FeatureSettings
-from milstudio.features.weights import REPOSITORY, REVISION
+from milstudio.features.sets import FeatureSettings
+from milstudio.features.weights import DINOV2
 from milstudio.imaging.reader import read_photo
 from milstudio.index.cache import Cache
 from milstudio.index.store import PhotoStore
-from milstudio.live import process as runtime
-from milstudio.parallel import parallel_map
+from milstudio.parallel import cores, parallel_map
+from milstudio.project.listing import scan
 from milstudio.project.records import Photo
-from milstudio.project.scan import scan
 
 
 def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
@@ -41,8 +41,8 @@ def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
         f"one worker {shown(one)}",
         f"{one / two:.2f} times faster",
     )
-    runtime.load_network()
-    ours = _index(root, photos[:40], "deep", runtime.cores())
+    load_network(DINOV2)
+    ours = _index(root, photos[:40], "deep", cores())
     if importlib.util.find_spec("transformers"):
         peer = _forward(thumbnails[:40])
         yield (
@@ -69,7 +69,7 @@ def _forward(thumbnails: Sequence[Pixels]) -> float:
     import torch
     from transformers import Dinov2Model
 
-    model = Dinov2Model.from_pretrained(REPOSITORY, revision=REVISION).eval()
+    model = Dinov2Model.from_pretrained(DINOV2.repository, revision=DINOV2.revision).eval()
     inputs = [
         torch.randn(1, 3, *(PATCH * side for side in patch_grid(*pixels.shape[:2]))) for pixels in thumbnails
     ]
@@ -80,7 +80,7 @@ def _forward(thumbnails: Sequence[Pixels]) -> float:
             with torch.inference_mode():
                 model(image)
 
-        list(parallel_map(forward, inputs, runtime.cores() // threads))
+        list(parallel_map(forward, inputs, cores() // threads))
 
-    times = [seconds(functools.partial(run, threads), 2) for threads in (1, runtime.cores())]
+    times = [seconds(functools.partial(run, threads), 2) for threads in (1, cores())]
     return min(times) / len(inputs)

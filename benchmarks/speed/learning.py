@@ -12,20 +12,21 @@ from sklearn.linear_model import lars_path_gram
 from benchmarks.common import PhotoSet, photo_set
 from benchmarks.speed.timing import seconds, shown
 from milstudio.arrays import Floats
-from milstudio.demo.experiment import Stage
+from milstudio.demo.experiment import Experiment
 from milstudio.demo.scenarios import Scenario, script
+from milstudio.features.regions import Analysis
 from milstudio.files.places import shipped
 from milstudio.index.cache import Cache
 from milstudio.index.store import PhotoStore
 from milstudio.kernels.feature_sign import sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
-from milstudio.models import bags as recipes
 from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import teach_sorting
-from milstudio.models.prediction_cache import Sorter, predict_dataset
+from milstudio.models.photo_bags import sorting_bag
+from milstudio.models.photo_model import PhotoModel
+from milstudio.models.prediction_cache import PredictionCache
 from milstudio.models.predictions import Predictions
+from milstudio.project.listing import scan
 from milstudio.project.records import Label, Photo
-from milstudio.project.scan import scan
 from milstudio.project.state import State
 
 Row = tuple[str, str, str, str]
@@ -41,10 +42,8 @@ def rows(data: Path, collection: Path) -> Iterator[Row]:
 
 def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     train, _ = photos.split(None, 0)
-    learner = teach_sorting(photos.dataset(train)).learner
-    bags = [
-        recipes.sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids.tolist()
-    ]
+    learner = PhotoModel(photos.dataset(train)).classifier.fitted.learner
+    bags = [sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids.tolist()]
     every = learner.embed(bags)
     others = every.take(np.setdiff1d(np.arange(len(bags)), train)[::5])
     gram = learner.gram_
@@ -87,7 +86,11 @@ def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
 def _conmil(photos: PhotoSet) -> Row:
     train, _ = photos.split(None, 0)
     fourth, first = (
-        seconds(lambda order=order: teach_sorting(photos.dataset(train, learner="conmil", order=order)))
+        seconds(
+            lambda order=order: PhotoModel(
+                photos.dataset(train, learner="conmil", order=order)
+            ).learn_sorting()
+        )
         for order in (4, 1)
     )
     return (
@@ -100,8 +103,8 @@ def _conmil(photos: PhotoSet) -> Row:
 
 def _updates(collection: Path) -> Iterator[Row]:
     state, regions, rng = State(), {}, np.random.default_rng(0)
-    with contextlib.closing(Cache(collection / "cache")) as cache:
-        store = PhotoStore(collection / "all", cache)
+    with contextlib.closing(Cache(collection / "cache")) as stored:
+        store = PhotoStore(collection / "all", stored)
         for key, file in enumerate(scan(store.root).files[:5000], 1):
             found = store.index(Photo(key, file.path, 0, 0), state.settings.features)
             state.photos[key], regions[key] = found.photo, found.regions
@@ -110,15 +113,20 @@ def _updates(collection: Path) -> Iterator[Row]:
         key: (Label(1 + names.index(state.photos[key].path.split("/")[1])),)
         for key in rng.permutation(list(regions)).tolist()
     }
-    keys, sorter, table = list(truth), Sorter(), Predictions()
+    keys, cache, table, models = list(truth), PredictionCache(), Predictions(state), [None]
+
+    def analysis(key: int) -> Analysis:
+        return store.analysis(state.photos[key], state.settings.features)
 
     def dataset(first: int, last: int) -> Dataset:
-        return Dataset(replace(state, labels={key: truth[key] for key in keys[first:last]}), regions)
+        return Dataset(
+            replace(state, labels={key: truth[key] for key in keys[first:last]}), regions, analysis
+        )
 
     def update(taught: Dataset) -> float:
         started = time.perf_counter()
-        sorter.learn(taught)
-        for batch in sorter.predict(taught):
+        models[0] = PhotoModel(taught).learn_sorting(models[0])
+        for batch in cache.predict_all(models[0], regions):
             table.update(batch)
         return time.perf_counter() - started
 
@@ -126,9 +134,9 @@ def _updates(collection: Path) -> Iterator[Row]:
     added = np.mean([update(dataset(0, 1000 + step)) for step in range(1, 9)])
     forgotten = np.mean([update(dataset(step, 1008)) for step in range(1, 9)])
     fresh: list[Predictions] = []
-    scratch = seconds(lambda: fresh.append(predict_dataset(dataset(8, 1008))), 1)
+    scratch = seconds(lambda: fresh.append(PhotoModel(dataset(8, 1008)).predict()), 1)
     same = sum(
-        a == b for a, b in zip(table.classes(keys).values(), fresh[0].classes(keys).values(), strict=True)
+        a == b for a, b in zip(table.decide(keys).classes(), fresh[0].decide(keys).classes(), strict=True)
     )
     for verb, ours in (("added", added), ("forgotten", forgotten)):
         yield (
@@ -141,12 +149,12 @@ def _updates(collection: Path) -> Iterator[Row]:
 
 def _online_step() -> Row:
     with photo_set(shipped("sample_images"), "deep") as photos:
-        stage, whole, own, scratch = Stage(photos.whole, photos.store, 0), [], [], []
+        experiment, whole, own, scratch = Experiment(photos.whole, photos.store, 0), [], [], []
         for scenario in Scenario:
-            stage.reset()
-            for title, taught in script(scenario, stage.roles):
+            experiment.reset()
+            for title, taught in script(scenario, experiment.roles):
                 started = time.perf_counter()
-                outcome = stage.step(title, taught, ["hsr"]).outcomes["hsr"]
+                outcome = experiment.step(title, taught, ["hsr"]).outcomes["hsr"]
                 whole.append(time.perf_counter() - started)
                 own.append(outcome.update_seconds)
                 scratch.append(outcome.scratch_seconds)

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.common import heading, line, photo_set
 from benchmarks.speed.timing import seconds, shown
 from milstudio.files.places import cache_folder
-from milstudio.live.session import open_folder
+from milstudio.live.opening import open_folder
 from milstudio.project import edits
 from milstudio.project.records import Origin
 

@@ -1,11 +1,13 @@
 """The commands and their flags. It imports nothing slow, so that `--help` is instant."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from milstudio import __version__
+from milstudio.features import DEFAULT_FEATURES, FEATURE_SETS
+from milstudio.learners import DEFAULT_LEARNER, LEARNERS, PHOTO_LEARNERS
 
 COMMANDS = {
     "train": "learn from labelled photos and save a model",
@@ -54,7 +56,9 @@ def window_parser() -> argparse.ArgumentParser:
 
 def command_parser(name: str) -> argparse.ArgumentParser:
     parser = _Parser(f"milstudio {name}", description=f"{COMMANDS[name].capitalize()}.")
-    parser.set_defaults(command=name, features=None, learner=None, multi_label=False, scheduler=None)
+    parser.set_defaults(
+        command=name, features=None, labels=None, learner=None, multi_label=False, scheduler=None
+    )
     adders = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
     adders[name](parser)
     parser.add_argument(
@@ -69,7 +73,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write"
     )
-    _learning(parser, ("hsr", "conmil"))
+    _learning(parser, PHOTO_LEARNERS)
     parser.add_argument(
         "--focus", choices=("object", "context"), help="what saliency shows (default: object)"
     )
@@ -89,7 +93,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", type=Path, metavar="DATA", help="a photo folder, or bags as .npz, .arff or .csv"
     )
-    _learning(parser, ("hsr", "conmil", "sg-svm", "migraph", "mi-kernel"))
+    _learning(parser, LEARNERS)
     split = parser.add_mutually_exclusive_group()
     split.add_argument(
         "--shots", type=_at_least(1), metavar="K", help="train on K of each class, test on the rest"
@@ -124,19 +128,21 @@ def _export(parser: argparse.ArgumentParser) -> None:
     kind.add_argument(
         "--masks", type=Path, metavar="DIR", help="each photo's saliency for its class, at full size"
     )
-    _learning(parser, ("hsr", "conmil"))
+    _learning(parser, PHOTO_LEARNERS)
     parser.add_argument(
         "--short-names", action="store_true", help="name new sidecars a.xmp, as Lightroom does"
     )
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
 
 
-def _learning(parser: argparse.ArgumentParser, learners: Sequence[str]) -> None:
+def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
     parser.add_argument(
         "--labels", type=Path, metavar="CSV", help="default: the project's, else subfolder names"
     )
     parser.add_argument("--multi-label", action="store_true", help="a photo may have several labels")
-    parser.add_argument("--learner", choices=learners, help="default: the project's, else hsr")
+    parser.add_argument(
+        "--learner", choices=list(learners), help=f"default: the project's, else {DEFAULT_LEARNER.name}"
+    )
     _features(parser)
 
 
@@ -145,7 +151,11 @@ def _photos(parser: argparse.ArgumentParser) -> None:
 
 
 def _features(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--features", choices=("classic", "deep"), help="default: the project's, else deep")
+    parser.add_argument(
+        "--features",
+        choices=sorted(FEATURE_SETS),
+        help=f"default: the project's, else {DEFAULT_FEATURES.name}",
+    )
 
 
 def _scheduler(parser: argparse.ArgumentParser) -> None:

@@ -9,12 +9,13 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from milstudio.collection import Reporter
 from milstudio.work import Watcher, watched
 
 _LOG_EVERY = 10.0  # seconds
 
 
-class Console:
+class Console(Reporter):
     def warn(self, text: str) -> None:
         with _even_if_unread(sys.stderr):
             tqdm.write(text, file=sys.stderr)
@@ -77,7 +78,11 @@ def report_text(report: dict[str, Any]) -> str:
     ]
     lines += [
         f"{row['label']!s:{width}}  {row['tested']:6}  "
-        f"{percent(row['precision']):>9}  {percent(row['recall']):>6}"
+        + (
+            f"{percent(row['precision']):>9}  {percent(row['recall']):>6}"
+            if row["tested"]
+            else "too few to test"
+        )
         for row in report["classes"]
     ]
     return "\n".join(lines)

@@ -1,163 +1,248 @@
-"""Work on a whole folder at once, without a window. It never writes to the folder's project."""
+"""A folder of photos as a Python object."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
-from milstudio.errors import InputError, PhotoError, WeightsError
-from milstudio.features.regions import Regions
-from milstudio.features.weights import REPOSITORY, SIZE, download_weights, find_weights
-from milstudio.index.cache import Cache
-from milstudio.index.store import Indexed, PhotoStore
-from milstudio.live import process as runtime
-from milstudio.models.dataset import Dataset
-from milstudio.parallel import parallel_map
-from milstudio.project import edits, identity
-from milstudio.project.label_import import import_table
-from milstudio.project.project import read_project
-from milstudio.project.records import Photo, Settings
-from milstudio.project.scan import printable, scan
-from milstudio.project.state import Change, State
+from milstudio import learners
+from milstudio.collection.folder import Folder, open_store
+from milstudio.collection.model import Model
+from milstudio.collection.reader import FolderReader
+from milstudio.collection.reporting import Reporter
+from milstudio.errors import InputError, NotDownloadedError
+from milstudio.export import (
+    Results,
+    Tally,
+    check_target,
+    export_folders,
+    export_masks,
+    export_sidecars,
+    export_table,
+    prepare_folder,
+)
+from milstudio.features import OFFLINE_FEATURES, FeatureSettings
+from milstudio.files import printable
+from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, Bag
+from milstudio.models import (
+    Dataset,
+    Likeness,
+    PhotoModel,
+    evaluate_photos,
+    require_classes,
+    sampling_note,
+    save_examples,
+    sorting_bag,
+    with_groups,
+)
+from milstudio.parallel import limited_threads
+from milstudio.project import LabelMapping, Photo, State, by_name, identity, read_project, scan
 
-Outcome = Indexed | PhotoError
+PathLike = str | os.PathLike[str]
 
 
-class Reporter(Protocol):
-    def warn(self, text: str) -> None: ...
+class Collection:
+    """A folder of photos with their labels. It reads the folder's project and never writes one.
 
-    def working(self, title: str, total: int | None = None) -> AbstractContextManager[None]: ...
+    Args:
+        folder: Its subfolders are read too.
+        labels: A class for each path, or the path of a label table. None takes the project's labels,
+            else the names of the first-level subfolders.
+        features: The name of a feature set. None takes the project's, else deep features, and classic
+            ones if their weights cannot be had.
+        multi_label: A photo may have several labels. A collection of classes in `labels` implies it.
+        project: False ignores the folder's project.
+        weights: A folder with the network's weights.
+        jobs: Threads for indexing. None uses all cores.
+        scheduler: The address of a Dask cluster to index on.
+    """
 
-
-@dataclass(frozen=True)
-class Options:
-    features: str | None = None  # None: the project's or else deep, and classic if that cannot be had
-    learner: str | None = None
-    multi_label: bool = False
-    weights: Path | None = None
-    jobs: int | None = None
-    scheduler: str | None = None
-
-
-class Folder:
-    """A folder's photos with its project's labels and settings, if it has a project."""
-
-    def __init__(self, root: Path, options: Options, reporter: Reporter, *, project: bool = True) -> None:
-        if options.weights and not options.scheduler:
-            find_weights(options.weights)  # a wrong folder is a mistake even while the cache hides it
+    def __init__(
+        self,
+        folder: PathLike,
+        labels: PathLike | LabelMapping | None = None,
+        features: str | None = None,
+        *,
+        multi_label: bool = False,
+        project: bool = True,
+        weights: PathLike | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        reporter: Reporter | None = None,
+    ) -> None:
+        root, reporter = Path(folder), reporter or Reporter()
+        store = open_store(root, weights, check=not scheduler)
         listing = scan(root)
         if not listing.files:
             raise InputError(f"there are no photos in {root}")
         for path, reason in listing.unreadable.items():
             reporter.warn(f"skipped {printable(path)}: {reason}")
-        self.state = (read_project(root) if project else None) or State()
-        self.state.apply(identity.reconcile(self.state, listing.files))
-        self.store = PhotoStore(root, Cache(), options.weights)
-        self.store.add_thumbnails(self.state)
-        self.regions: dict[int, Regions] = {}
-        self.skipped: dict[int, str] = {}
-        self._options, self._reporter = options, reporter
-        saved = self.state.settings
-        features = replace(saved.features, kind=options.features or saved.features.kind)
-        self.use(
-            replace(
-                saved,
-                features=features,
-                learner=options.learner or saved.learner,
-                multi_label=options.multi_label or saved.multi_label,
-            )
-        )
+        state = (read_project(root) if project else None) or State()
+        state.apply(identity.reconcile(state, listing.files))
+        saved = state.settings.with_features(features) if features else state.settings
+        state.settings = replace(saved, multi_label=multi_label or saved.multi_label)
+        self.root = store.root
+        self.reader = FolderReader(Folder(state, store), reporter, jobs, scheduler)
+        self._state, self._may_fall_back, self._has_labels = state, features is None, labels is not None
+        if labels is not None:
+            self.reader.take_labels(labels)
 
-    def close(self) -> None:
-        self.store.cache.close()
+    def __repr__(self) -> str:
+        return f"Collection({str(self.root)!r}, features={self.features!r})"
 
-    def use(self, settings: Settings) -> None:
-        self.state.apply(Change(settings=settings))
+    @property
+    def features(self) -> str:
+        return self._state.settings.features.kind
 
-    def dataset(self) -> Dataset:
-        return Dataset(self.state.copy(), dict(self.regions))
+    @property
+    def paths(self) -> list[str]:
+        """Of the photos that can be read: relative, with forward slashes, in natural order."""
+        return [photo.path for photo in self._readable()]
 
-    def take_labels(self, table: Path | None) -> None:
-        """From the table, else from the project, else from the names of the subfolders."""
-        state = self.state
-        if table is not None:
-            state.classes, state.labels, state.marks = {}, {}, {}
-            change, problems = import_table(state, table)
-            for problem in problems:
-                self._reporter.warn(f"{table.name}, {problem}")
-            state.apply(change)
-            return
-        self.find_moved()
-        if not state.taught():
-            state.labels = {}
-            state.apply(edits.label_from_subfolders(state))
-        if not state.labels:
+    @property
+    def labels(self) -> dict[str, str | frozenset[str]]:
+        """The class of each labelled photo in `paths`; with several labels, a set of classes."""
+        self._find_labels()
+        photos, state, taught = self._readable(), self._state, self._state.taught()
+        names = {p.path: [state.classes[key].name for key in taught[p.id]] for p in photos if p.id in taught}
+        multi_label = state.settings.multi_label
+        return {path: frozenset(classes) if multi_label else classes[0] for path, classes in names.items()}
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The files that have turned out to be unreadable, each with the reason."""
+        photos = self._state.photos
+        return {
+            photos[key].path: reason for key, reason in self.reader.folder.skipped.items() if key in photos
+        }
+
+    @limited_threads
+    def index(self) -> int:
+        """Compute and cache the features of all photos, and return how many there are."""
+        return len(self._dataset().regions)
+
+    @limited_threads
+    def bags(self) -> list[Bag]:
+        """One bag for each of `paths`. The photos of a burst share a group."""
+        dataset, photos = self._dataset().with_settings(learner=DEFAULT_LEARNER.name), self._readable()
+        groups = Likeness(dataset, [photo.id for photo in photos]).groups().tolist()
+        names = {group: photo.digest for group, photo in zip(groups, photos, strict=True)}  # fit any folder
+        bags = (sorting_bag(dataset.regions[photo.id], dataset.settings) for photo in photos)
+        return with_groups(bags, [names[group] for group in groups])
+
+    @limited_threads
+    def fit(self, learner: str | None = None, *, focus: str | None = None) -> Model:
+        """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object"."""
+        dataset, store = self._examples(learner), self.reader.folder.store
+        dataset = dataset.with_settings(focus=focus or dataset.settings.focus)
+        require_classes(dataset)
+        with self.reader.reporter.working("Collecting the examples"):
+            return Model(save_examples(dataset, store), store.weights, self.reader.reporter)
+
+    @limited_threads
+    def evaluate(
+        self,
+        learner: str | None = None,
+        *,
+        folds: int = 5,
+        shots: int | None = None,
+        repeats: int = 1,
+        seed: int = 0,
+        tune: bool = False,
+    ) -> dict[str, Any]:
+        """Test on labelled photos that were held out. Returns what `milstudio evaluate --json` prints."""
+        protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner)
+        with self.reader.reporter.working("Evaluating"):
+            report = evaluate_photos(dataset, protocol, tuned=tune).report.to_json()
+        for row in report["classes"]:
+            row["label"] = dataset.state.classes[row["label"]].name
+        return {**report, "learner": dataset.settings.learner, "features": self.features}
+
+    @limited_threads
+    def export(
+        self,
+        *,
+        csv: PathLike | None = None,
+        folders: PathLike | None = None,
+        xmp: bool = False,
+        masks: PathLike | None = None,
+        learner: str | None = None,
+        short_names: bool = False,
+        overwrite: bool = False,
+    ) -> Tally:
+        """Learn from the labels, predict the other photos, and write one export, like the command."""
+        if sum(map(bool, (csv, folders, xmp, masks))) != 1:
+            raise InputError("give one of csv, folders, xmp and masks")
+        folder, reporter = self.reader.folder, self.reader.reporter
+        if csv:
+            check_target(Path(csv), overwrite=overwrite)
+        if target := folders or masks:
+            self.prepare_export(target)
+        dataset = self._examples(learner, everything=True)
+        with reporter.working("Predicting"):
+            results = Results.of(PhotoModel(dataset), folder.store, folder.skipped)
+        with reporter.working("Exporting", len(results.rows)):
+            if csv:
+                return export_table(results, Path(csv), overwrite=overwrite)
+            if folders:
+                return export_folders(results, Path(folders), overwrite=overwrite)
+            if masks:
+                return export_masks(results, Path(masks), overwrite=overwrite)
+            return export_sidecars(results, short=short_names)
+
+    def prepare_export(self, target: PathLike) -> None:
+        """Refuse a folder that cannot take an export, before any work is done."""
+        prepare_folder(Path(target), self.root, self._state)
+
+    def indexed_with(self, features: FeatureSettings) -> Dataset:
+        """All photos, with the features of a model."""
+        self.reader.index(features)
+        return self.reader.folder.dataset().with_settings(features=features)
+
+    def examples_with(self, features: FeatureSettings) -> Dataset:
+        """The labelled photos, with the features of a model."""
+        self.reader.index(features, self._labelled_photos())
+        return self.reader.folder.dataset().with_settings(features=features)
+
+    def _readable(self) -> list[Photo]:
+        state, skipped = self._state, self.reader.folder.skipped
+        unread = [photo for photo in state.own_photos() if photo.digest is None and photo.id not in skipped]
+        for key, fault in self.reader.identify(unread, "Reading").items():
+            self.reader.skip(state.photos[key], fault)
+        return by_name(photo for photo in state.own_photos() if photo.id not in skipped)
+
+    def _find_labels(self) -> None:
+        if not self._has_labels:
+            self.reader.find_labels()
+            self._has_labels = True
+
+    def _labelled_photos(self) -> set[int]:
+        self._find_labels()
+        if not self._state.labels:
             raise InputError(
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
             )
+        return self._state.taught().keys() | self._state.marks.keys()
 
-    def find_moved(self) -> None:
-        """Let the project's labels follow photos that were renamed or edited since it was saved."""
+    def _examples(self, learner: str | None, *, everything: bool = False) -> Dataset:
+        if learner is not None and learner not in PHOTO_LEARNERS:
+            raise InputError(f"photos take the learner {' or '.join(PHOTO_LEARNERS)}, not {learner!r}")
+        labelled = self._labelled_photos()
+        dataset = self._dataset(None if everything else labelled)
+        if note := sampling_note(len(dataset.labelled)):
+            self.reader.reporter.warn(f"{note} labelled photos")
+        return dataset.with_settings(learner=learner or dataset.settings.learner)
 
-        def identify(photo: Photo) -> Photo:
-            try:
-                return self.store.identify(photo)
-            except PhotoError:
-                return photo
-
-        suspects = identity.suspects(self.state)
-        with self._reporter.working("Looking for moved photos", len(suspects)):
-            read = list(parallel_map(identify, suspects, self._options.jobs))
-        self.state.apply(identity.record_identities(self.state, read))
-        self.state.apply(identity.reunite(self.state, unreadable={p.id for p in read if p.digest is None}))
-        if missing := sum(self.state.photos[key].missing_from is not None for key in self.state.labels):
-            self._reporter.warn(f"{missing} of the project's labelled photos are missing")
-
-    def index(self, *, only_labelled: bool = False) -> None:
-        """Get the regions of the photos, and fetch the weights if a photo turns out to need them."""
-        wanted = self.state.labels.keys() | self.state.marks.keys() if only_labelled else self.state.photos
-        photos = [p for p in self.state.photos.values() if p.id in wanted and p.missing_from is None]
+    def _dataset(self, wanted: set[int] | None = None) -> Dataset:
         try:
-            self._index(photos)
-        except WeightsError:
-            if self._options.scheduler or find_weights(self._options.weights) is not None:
+            self.reader.index(self._state.settings.features, wanted)
+        except NotDownloadedError as error:
+            if not self._may_fall_back:
                 raise
-            self._fetch_weights()
-            self._index(photos)
-        if photos and not self.regions:
-            raise InputError(f"none of the photos in {self.store.root} can be read")
-
-    def _fetch_weights(self) -> None:
-        try:
-            with self._reporter.working(f"Downloading {REPOSITORY} ({SIZE // 10**6} MB, once)"):
-                download_weights()
-        except WeightsError as error:
-            if self._options.features == "deep":
-                raise WeightsError(f"{error}; --weights can name a folder that has them") from error
-            self._reporter.warn(f"{error}; using classic features")
-            self.use(
-                replace(self.state.settings, features=replace(self.state.settings.features, kind="classic"))
-            )
-
-    def _index(self, photos: Sequence[Photo]) -> None:
-        self.regions, read = {}, []
-        with self._reporter.working("Indexing", len(photos)):
-            for photo, outcome in zip(photos, self._outcomes(photos), strict=True):
-                if isinstance(outcome, Indexed):
-                    self.regions[photo.id] = outcome.regions
-                    read.append(outcome.photo)
-                elif photo.id not in self.skipped:
-                    self.skipped[photo.id] = outcome.reason
-                    self._reporter.warn(f"skipped {printable(photo.path)}: {outcome.reason}")
-        self.state.apply(identity.record_identities(self.state, read))
-
-    def _outcomes(self, photos: Sequence[Photo]) -> Iterator[Outcome]:
-        features = self.state.settings.features
-        runtime.limit_threads()
-        if self._options.scheduler:
-            from milstudio.index.cluster import index_on_cluster
-
-            return index_on_cluster(self._options.scheduler, self.store, photos, features)
-        return parallel_map(lambda photo: self.store.try_index(photo, features), photos, self._options.jobs)
+            self.reader.reporter.warn(f"{error.__cause__}; using {OFFLINE_FEATURES.name} features")
+            self._state.settings = self._state.settings.with_features(OFFLINE_FEATURES.name)
+            self.reader.index(self._state.settings.features, wanted)
+        return self.reader.folder.dataset()

@@ -8,24 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from milstudio import features
 from milstudio.arrays import Pixels
 from milstudio.demo.scenarios import Frame, Outcome, Role, Taught
 from milstudio.errors import InputError
-from milstudio.features.saliency import overlay, saliency_map
-from milstudio.files.places import is_samples
-from milstudio.index.store import Indexed, PhotoStore
-from milstudio.learners.hsr.hsrmil import HSRMIL
-from milstudio.learners.selection.folds import few_shot_split
-from milstudio.models.bursts import Likeness
-from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import part_probabilities, teach_saliency, teach_sorting
-from milstudio.models.prediction_cache import Sorter, predict_once
-from milstudio.models.predictions import Prediction, Predictions
-from milstudio.parallel import parallel_map
-from milstudio.project import edits
-from milstudio.project.records import Label, Photo, PhotoClass
-from milstudio.project.scan import printable, scan
-from milstudio.project.state import State
+from milstudio.files import is_samples, printable
+from milstudio.index import Indexed, PhotoQueue, PhotoStore, index_photos
+from milstudio.learners import HSR, few_shot_split
+from milstudio.models import Dataset, Likeness, PhotoModel, Prediction, PredictionCache, Predictions
+from milstudio.project import Label, Photo, PhotoClass, State, edits, scan
 
 MOST_CLASSES = 10
 _MOST_TRAINING, _MOST_HELD_OUT = 20, 10
@@ -41,13 +32,16 @@ class Verdict:
     saliency: Pixels
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Runner:
-    sorter: Sorter = field(default_factory=Sorter)
-    predictions: Predictions = field(default_factory=Predictions)
+    """A learner that keeps up by its online updates."""
+
+    predictions: Predictions
+    cache: PredictionCache = field(default_factory=PredictionCache)
+    model: PhotoModel | None = None
 
 
-class Stage:
+class Experiment:
     """For one worker thread. Nothing here reaches the project."""
 
     def __init__(self, dataset: Dataset, store: PhotoStore, seed: int) -> None:
@@ -58,7 +52,7 @@ class Stage:
             state.apply(edits.label_from_subfolders(state))
         self._state, self._regions, self._store, self._seed = state, dict(dataset.regions), store, seed
         by_class: dict[int, list[int]] = {}
-        for photo, ids in Dataset(state, self._regions).labelled.items():
+        for photo, ids in self._everything().labelled.items():
             if len(ids) == 1 and not state.classes[ids[0]].none:
                 by_class.setdefault(ids[0], []).append(photo)
         largest = sorted(by_class, key=lambda key: -len(by_class[key]))[:MOST_CLASSES]
@@ -67,7 +61,7 @@ class Stage:
 
     def reset(self) -> None:
         # By learner, and by whether it is the one that forgets nothing.
-        self._runners: dict[tuple[str, bool], _Runner] = defaultdict(_Runner)
+        self._runners: dict[tuple[str, bool], _Runner] = defaultdict(self._new_runner)
         self._ever: dict[int, int] = {}
 
     def step(self, title: str, taught: Taught, learners: Sequence[str]) -> Frame:
@@ -76,11 +70,8 @@ class Stage:
         if not taught:
             return Frame(title, taught, {}, np.zeros((0, 0)), np.zeros(0, int))
         outcomes = {learner: self._outcome(learner, taught) for learner in learners}
-        student = self._runners["hsr", False].sorter.learn(self.dataset("hsr", taught))
-        assert isinstance(student.learner, HSRMIL)
-        classes = np.array([own[0] for own in student.labels])
-        order = np.argsort(classes, kind="stable")
-        return Frame(title, taught, outcomes, student.learner.gram_[np.ix_(order, order)], classes[order])
+        model = self._learn(self._runners[HSR.name, False], HSR.name, taught)
+        return Frame(title, taught, outcomes, *model.classifier.kernel())
 
     def dataset(self, learner: str, taught: Taught) -> Dataset:
         labels: dict[int, tuple[Label, ...]] = {
@@ -90,7 +81,7 @@ class Stage:
         }
         photos = {p.id: p for role in self.roles for p in (*role.training, *role.held_out)}
         state = State(replace(self._state.settings, learner=learner), self._state.classes, photos, labels)
-        return Dataset(state, {key: self._regions[key] for key in photos})
+        return replace(self._everything(), state=state, regions={key: self._regions[key] for key in photos})
 
     def add_role(self, paths: Sequence[Path]) -> Role:
         """Make a class of dropped photos or of a dropped folder."""
@@ -113,15 +104,23 @@ class Stage:
     def classify(self, path: Path, learner: str, taught: Taught) -> Verdict:
         if not taught:
             raise InputError("Teach a class first, then drop a photo to have it classified.")
-        (found,), dataset, predictions = self._index([path]), self.dataset(learner, taught), Predictions()
-        predictions.update(predict_once(teach_sorting(dataset), [0], [found.regions]))
-        prediction, analysis = predictions.of(0), self._store.analysis(found.photo, dataset.settings.features)
+        (found,), model = self._index([path]), PhotoModel(self.dataset(learner, taught))
+        predictions = Predictions(self._state)
+        predictions.update(model.batch([0], model.classifier.scores([found.regions])))
+        prediction, picture = predictions.of(0), self._store.picture(found.photo, 900)
         assert prediction is not None
-        mapper = teach_saliency(dataset, lambda _: analysis)
-        values = part_probabilities(mapper, analysis)[:, mapper.class_ids.index(prediction.best)]
-        picture = self._store.picture(found.photo, 900)
-        drawn = saliency_map(analysis.parts, values, (picture.shape[1], picture.shape[0]))
-        return Verdict(printable(path.name), prediction, picture, overlay(picture, drawn))
+        maps = model.maps(model.dataset.analysis(found.photo.id))
+        drawn = maps.draw(prediction.best, (picture.shape[1], picture.shape[0]))
+        return Verdict(printable(path.name), prediction, picture, features.overlay(picture, drawn))
+
+    def _everything(self) -> Dataset:
+        state, store = self._state, self._store
+        return Dataset(
+            state, self._regions, lambda key: store.analysis(state.photos[key], state.settings.features)
+        )
+
+    def _new_runner(self) -> _Runner:
+        return _Runner(Predictions(self._state))
 
     def _index(self, files: Sequence[Path]) -> list[Indexed]:
         photos = [
@@ -129,9 +128,8 @@ class Stage:
             for place, file in enumerate(files)
         ]
         self._state.next_photo += len(photos)
-        outcomes = list(
-            parallel_map(lambda p: self._store.try_index(p, self._state.settings.features), photos)
-        )
+        queue = PhotoQueue(photos)
+        outcomes = [outcome for _, outcome in index_photos(self._store, queue, self._state.settings.features)]
         found = [one for one in outcomes if isinstance(one, Indexed)]
         if not found:
             raise InputError(str(outcomes[0]) if outcomes else "There are no photos in what was dropped.")
@@ -142,7 +140,7 @@ class Stage:
     def _split(self, of: PhotoClass, photos: list[int]) -> Role:
         rng = np.random.default_rng(self._seed)
         photos = rng.permutation(photos)[: 4 * _MOST_TRAINING].tolist()
-        groups = Likeness(Dataset(self._state, self._regions), photos).groups()
+        groups = Likeness(self._everything(), photos).groups()
         sides = few_shot_split(
             np.zeros(len(photos), int), groups, min(_MOST_TRAINING, (len(photos) + 1) // 2), self._seed
         )
@@ -153,7 +151,7 @@ class Stage:
         started = time.perf_counter()
         predictions = self._predict(self._runners[learner, False], learner, taught)
         updated = time.perf_counter()
-        self._predict(_Runner(), learner, taught)
+        self._predict(self._new_runner(), learner, taught)
         scratch = time.perf_counter() - updated
         remembering = predictions
         if self._ever != taught:
@@ -166,13 +164,16 @@ class Stage:
             scratch,
         )
 
+    def _learn(self, runner: _Runner, learner: str, taught: Taught) -> PhotoModel:
+        runner.model = PhotoModel(self.dataset(learner, taught)).learn_sorting(runner.model)
+        return runner.model
+
     def _predict(self, runner: _Runner, learner: str, taught: Taught) -> dict[int, Prediction]:
-        dataset = self.dataset(learner, taught)
         held_out = {photo.id: self._regions[photo.id] for role in self.roles for photo in role.held_out}
-        runner.sorter.learn(dataset)
-        for batch in runner.sorter.predict(Dataset(dataset.state, held_out)):
+        for batch in runner.cache.predict_all(self._learn(runner, learner, taught), held_out):
             runner.predictions.update(batch)
-        return {key: own for key in held_out if (own := runner.predictions.of(key))}
+        decisions = runner.predictions.decide(list(held_out))
+        return {key: made for row, key in enumerate(held_out) if (made := decisions.prediction(row))}
 
     def _accuracy(self, predictions: Mapping[int, Prediction], taught: Taught) -> float:
         right = [

@@ -1,8 +1,6 @@
 """The labels that the demo starts with."""
 
-from milstudio.project import edits
-from milstudio.project.records import Origin
-from milstudio.project.state import Change, State
+from milstudio.project import Change, Origin, State, edits
 
 LEFT_TO_ADD = "windmill"
 _GIVEN = 4

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from milstudio.arrays import Floats, Ints
-from milstudio.files.names import guard_cell
-from milstudio.models.predictions import Prediction
-from milstudio.project.records import Photo, PhotoClass
+from milstudio.files import guard_cell
+from milstudio.models import Prediction
+from milstudio.project import Photo, PhotoClass
 
 WINDOW = 2  # classes remembered at a time, as in the HSR-MIL paper's Figure 3B
 _STEPS = 8

@@ -1,62 +1,77 @@
-"""Saliency maps of many photos, as files."""
+"""Saliency maps of many photos, as `<class>/<path>.png`."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
 
 from milstudio.arrays import Pixels
-from milstudio.errors import InputError
-from milstudio.export.folders import Tally, export_maps
-from milstudio.export.rows import Result
-from milstudio.features.saliency import saliency_map
-from milstudio.index.store import PhotoStore
-from milstudio.learners.conmil.conmil import ConMIL
-from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import Student, part_probabilities, teach_saliency
-from milstudio.project.records import Photo, PhotoClass
-from milstudio.project.state import State
-from milstudio.work import stage
+from milstudio.errors import InputError, PhotoError
+from milstudio.export.paths import inside, prepare_folder
+from milstudio.export.rows import Results
+from milstudio.export.tally import Tally
+from milstudio.files import folder_names, printable, write_atomically
+from milstudio.project import Photo, PhotoClass
+from milstudio.work import stage, tracked
 
 
-def export_masks(
-    target: Path, store: PhotoStore, rows: Sequence[Result], dataset: Dataset, *, overwrite: bool
-) -> Tally:
-    """For each photo, the map of its own class or classes, at the photo's full size."""
-    if not dataset.examples:
+def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
+    """For each photo of the model's project, the map of its own class or classes, at its full size."""
+    model, store = results.model, results.store
+    if not model.class_ids:
         raise InputError("masks need at least one labelled photo")
-    state = dataset.state
-    with stage(0, 0):
-        student = teach_saliency(
-            dataset, lambda key: store.analysis(state.photos[key], dataset.settings.features)
-        )
-    own = {
-        row.photo.id: [one for one in row.classes if one.id in student.class_ids and not one.none]
-        for row in rows
+    wanted = {
+        row.photo: classes
+        for row in results.rows
+        if (classes := [c for c in row.classes if c.id in model.class_ids and not c.none])
     }
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
-        analysis, size = store.analysis(photo, student.settings.features), store.full_size(photo)
-        values = part_probabilities(student, analysis, photo.id)
-        for one in own[photo.id]:
-            yield one, saliency_map(analysis.parts, values[:, student.class_ids.index(one.id)], size)
+        maps, size = model.maps(model.dataset.analysis(photo.id), photo.id), store.full_size(photo)
+        return ((photo_class, maps.draw(photo_class.id, size)) for photo_class in wanted[photo])
 
-    photos = [row.photo for row in rows if own[row.photo.id]]
-    return export_maps(target, store.root, state, photos, state.ordered_classes(), draw, overwrite=overwrite)
+    return _write_maps(results, target, list(wanted), draw, overwrite)
 
 
-def export_saliency(
-    target: Path,
-    store: PhotoStore,
-    rows: Sequence[Result],
-    state: State,
-    student: Student[ConMIL],
-    classes: Sequence[PhotoClass],
-) -> Tally:
-    """For each photo, the map of every class of a model, at the working size."""
+def export_saliency(results: Results, target: Path) -> Tally:
+    """For each photo of another folder, the small map of every class of the model."""
+    model = results.model
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
-        analysis = store.analysis(photo, student.settings.features)
-        values = part_probabilities(student, analysis)
-        for one in classes:
-            yield one, saliency_map(analysis.parts, values[:, student.class_ids.index(one.id)])
+        maps = model.maps(results.store.analysis(photo, model.dataset.settings.features))
+        return ((model.dataset.state.classes[key], maps.draw(key)) for key in model.class_ids)
 
-    return export_maps(target, store.root, state, [row.photo for row in rows], classes, draw, overwrite=True)
+    return _write_maps(results, target, [row.photo for row in results.rows], draw, overwrite=True)
+
+
+def _write_maps(
+    results: Results,
+    target: Path,
+    photos: Sequence[Photo],
+    draw: Callable[[Photo], Iterable[tuple[PhotoClass, Pixels]]],
+    overwrite: bool,
+) -> Tally:
+    prepare_folder(target, results.store.root, results.state)
+    classes = results.model.dataset.state.ordered_classes()
+    folders, tally = folder_names(photo_class.name for photo_class in classes), Tally("map")
+    with stage(0, 0):
+        results.model.learn_maps()
+    for photo in tracked(photos):
+        try:
+            for photo_class, values in draw(photo):
+                path = inside(target, PurePosixPath(folders[photo_class.name], f"{photo.path}.png"))
+                if tally.may_write(path, overwrite):
+                    write_atomically(path, _png(values))
+                    tally.written += 1
+        except PhotoError as error:
+            tally.problems.append(f"{printable(photo.path)}: {error.reason}")
+        except OSError as error:  # such as a name that is too long with ".png"
+            tally.problems.append(f"{printable(photo.path)}: {error.strerror}")
+    return tally
+
+
+def _png(pixels: Pixels) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()

@@ -3,10 +3,9 @@
 from pathlib import Path, PurePosixPath
 
 from milstudio.errors import InputError, StorageError
-from milstudio.files.atomic import write_atomically
-from milstudio.imaging.formats import looks_like_photo
-from milstudio.project.scan import EXPORT_MARKER
-from milstudio.project.state import State
+from milstudio.files import write_atomically
+from milstudio.imaging import looks_like_photo
+from milstudio.project import EXPORT_MARKER, State
 
 
 def check_target(path: Path, *, overwrite: bool) -> None:

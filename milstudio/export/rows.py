@@ -1,22 +1,17 @@
 """What is known of each photo, as exports tell it."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from milstudio.files.names import guard_cell, join_labels
-from milstudio.models.predictions import Prediction, Predictions
-from milstudio.project.records import Origin, Photo, PhotoClass
-from milstudio.project.scan import natural_key, printable
-from milstudio.project.state import State
+from milstudio.index import PhotoStore
+from milstudio.models import Dataset, PhotoModel, Prediction, Predictions
+from milstudio.project import Origin, Photo, PhotoClass, State, by_name
 
 PREDICTED = "prediction"
-_COLUMNS = ("path", "label", "confidence", "source", "unsure", "captured")
 
 
 @dataclass(frozen=True)
-class Result:
+class Row:
     photo: Photo
     classes: tuple[PhotoClass, ...]
     source: str  # an `Origin`, PREDICTED, or empty if nothing is known
@@ -37,63 +32,60 @@ class Result:
         return min(self.prediction.scores.get(one.id, 0.0) for one in self.classes)
 
 
-def results(state: State, predictions: Predictions, skipped: Iterable[int] = ()) -> list[Result]:
-    """A label comes before a prediction. Unreadable files are left out, unless someone labelled them."""
-    hidden = {key for key in skipped if all(one.origin is Origin.FOLDER for one in state.labels.get(key, ()))}
-    found = []
-    for photo in _by_name(state):
-        if photo.id in hidden:
-            continue
-        prediction = predictions.of(photo.id)
-        if labels := state.labels.get(photo.id):
-            ids, source = tuple(one.class_id for one in labels), labels[0].origin.value
-        else:
-            ids, source = (prediction.classes, PREDICTED) if prediction else ((), "")
-        found.append(Result(photo, tuple(state.classes[key] for key in ids), source, prediction))
-    return found
+@dataclass(frozen=True, eq=False)
+class Results:
+    """What every export starts from: a row for each photo, by name, and the model behind them."""
+
+    store: PhotoStore
+    state: State  # of the photos' project
+    model: PhotoModel
+    rows: list[Row]
+
+    @classmethod
+    def of(
+        cls,
+        model: PhotoModel,
+        store: PhotoStore,
+        skipped: Iterable[int],
+        predictions: Predictions | None = None,
+    ) -> "Results":
+        """Of the model's own project, where a label comes before a prediction.
+
+        Unreadable files are left out, unless someone labelled them. Give the model's `predictions`
+        if they are at hand.
+        """
+        state, labels = model.dataset.state, model.dataset.state.labels
+        hidden = {
+            key for key in skipped if all(label.origin is Origin.FOLDER for label in labels.get(key, ()))
+        }
+        photos = [photo for photo in by_name(state.own_photos()) if photo.id not in hidden]
+        decisions = (model.predict() if predictions is None else predictions).decide([p.id for p in photos])
+        rows = []
+        for place, photo in enumerate(photos):
+            prediction = decisions.prediction(place)
+            if given := labels.get(photo.id):
+                ids, source = tuple(label.class_id for label in given), _source(given[0].origin)
+            else:
+                ids, source = (prediction.classes, PREDICTED) if prediction else ((), "")
+            rows.append(Row(photo, tuple(state.classes[key] for key in ids), source, prediction))
+        return cls(store, state, model, rows)
+
+    @classmethod
+    def of_others(cls, model: PhotoModel, store: PhotoStore, others: Dataset) -> "Results":
+        """The model's best class for each indexed photo of another folder, whatever its label there.
+
+        A row's prediction is about that class alone, but still lists all the likely ones.
+        """
+        photos = by_name(photo for photo in others.state.own_photos() if photo.id in others.regions)
+        decisions = model.predict(others.regions).decide([photo.id for photo in photos])
+        best, classes, rows = decisions.best_only(), model.dataset.state.classes, []
+        for place, (photo, likely) in enumerate(zip(photos, decisions.classes(), strict=True)):
+            if prediction := best.prediction(place):
+                rows.append(
+                    Row(photo, (classes[prediction.best],), PREDICTED, replace(prediction, classes=likely))
+                )
+        return cls(store, others.state, model, rows)
 
 
-def best_results(state: State, predictions: Predictions, classes: Mapping[int, PhotoClass]) -> list[Result]:
-    """The best of a model's `classes` for each photo that has a prediction, whatever its label."""
-    found = []
-    for photo in _by_name(state):
-        if own := predictions.of(photo.id):
-            of_best = replace(own, confidence=own.scores[own.best])  # with several labels it was the set's
-            found.append(Result(photo, (classes[own.best],), PREDICTED, of_best))
-    return found
-
-
-def table_text(
-    rows: Sequence[Result], classes: Sequence[PhotoClass], *, multi_label: bool, every_label: bool = False
-) -> str:
-    """CSV: path, label, confidence, who said it, whether it is unsure, capture time, class scores.
-
-    `every_label` adds a last column with all the likely classes.
-    """
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    last = ["labels"] if every_label else []
-    writer.writerow([*_COLUMNS, *(f"score:{one.name}" for one in classes), *last])
-    for row in rows:
-        names, scores = [one.name for one in row.classes], row.prediction.scores if row.prediction else {}
-        cells = [
-            guard_cell(printable(row.photo.path)),
-            guard_cell(join_labels(names) if multi_label else "".join(names)),
-            _number(row.confidence),
-            row.source,
-            "yes" if row.unsure else "no",
-            guard_cell(row.photo.captured or ""),
-            *(_number(scores.get(one.id)) for one in classes),
-        ]
-        if every_label:
-            cells.append(guard_cell(join_labels(one.name for one in classes if scores[one.id] >= 0.5)))
-        writer.writerow(cells)
-    return text.getvalue()
-
-
-def _by_name(state: State) -> list[Photo]:
-    return sorted(state.own_photos(), key=lambda photo: natural_key(photo.path))
-
-
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.4f}"
+def _source(origin: Origin) -> str:
+    return (Origin.PERSON if origin is Origin.SELECTION else origin).value

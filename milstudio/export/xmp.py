@@ -8,7 +8,7 @@ from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
 from milstudio.errors import StorageError
-from milstudio.files.atomic import write_atomically
+from milstudio.files import write_atomically
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _DC = "http://purl.org/dc/elements/1.1/"

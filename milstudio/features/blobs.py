@@ -6,8 +6,8 @@ import zlib
 import numpy as np
 
 from milstudio.arrays import Array
-from milstudio.features.regions import MOST_REGIONS, OUTSIDE, Parts, Regions
-from milstudio.imaging.reader import WORKING_SIDE
+from milstudio.features.regions import MAP_SIDE, OUTSIDE, Parts, Regions
+from milstudio.features.sets import MOST_REGIONS
 
 _HEADER = struct.Struct("<4H")
 _LARGEST_PARTS = 1 << 20
@@ -44,7 +44,7 @@ def parts_from_bytes(data: bytes) -> Parts:
     steps, part_map, region_of, codes = _cut(
         data, [("<f4", count), ("u1", rows * columns), ("u1", count), ("i1", count * width)]
     )
-    sized = 0 < count < OUTSIDE and 0 < rows <= WORKING_SIDE and 0 < columns <= WORKING_SIDE
+    sized = 0 < count < OUTSIDE and 0 < rows <= MAP_SIDE and 0 < columns <= MAP_SIDE
     if not sized or ((part_map >= count) & (part_map != OUTSIDE)).any():
         raise ValueError("the map of parts is out of range")
     return Parts(part_map.reshape(rows, columns), region_of, codes.reshape(count, width), steps)

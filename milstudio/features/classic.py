@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 
 from milstudio.arrays import Array, Floats, Ints, Pixels
+from milstudio.features.description import Description, Request
+from milstudio.features.segmentation import border_contact, find_superpixels, membership, merge, to_lab
 from milstudio.kernels.pooling import count_codes, count_repeats, sum_channels
 
 _HSV_BINS = (12, 3, 3)
@@ -34,6 +36,26 @@ class Sums:
 
     def merged(self, member: Floats) -> "Sums":
         return Sums(*(member @ getattr(self, field.name) for field in fields(self)))
+
+
+def describe_classic(request: Request) -> Description:
+    lab = to_lab(request.pixels)
+    superpixels = find_superpixels(lab)
+    sums = measure(request.pixels, lab, superpixels)
+    cues = merging_cues(sums)
+    segments = merge(superpixels, cues, cues, request.regions)
+    part_sums = sums.merged(membership(segments.part_of))
+    region_sums = part_sums.merged(membership(segments.region_of))
+    whole_sums = region_sums.merged(np.ones((1, len(region_sums.area))))
+    border = border_contact(segments.region_map)
+    return Description(
+        segments,
+        parts=describe(part_sums, segments.part_map),
+        regions=describe(region_sums, segments.region_map),
+        whole=describe(whole_sums, np.zeros_like(superpixels))[0],
+        importance=np.sqrt(region_sums.area[:, 0]) * (0.3 + np.exp(-2 * border**2)),
+        objectness=np.exp(-(border**2)),
+    )
 
 
 def measure(pixels: Pixels, lab: Floats, segments: Ints) -> Sums:

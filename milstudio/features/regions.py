@@ -1,41 +1,14 @@
-"""What a photo is reduced to, and the settings that decide it. Quick to import."""
+"""What a photo is reduced to."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from milstudio.arrays import Array, Floats, Ints, Pixels
-from milstudio.errors import InputError
 
-KINDS = ("deep", "classic")
-FEATURE_COUNTS = {"deep": 384, "classic": 191}
-#: Raise it when a photo's regions or features change. Caches are then rebuilt.
-ALGORITHM_VERSION = 1
-MOST_REGIONS = 32
-MOST_MARGIN = 45
+MAP_SIDE = 256  # the long side of the picture that is segmented
 SKETCH_SIDE = 8
 OUTSIDE = 255  # in a map of parts or regions: the ignored margin
-
-
-@dataclass(frozen=True)
-class FeatureSettings:
-    kind: str = "deep"
-    regions: int = 12
-    margin: tuple[int, int, int, int] = (0, 0, 0, 0)  # percent ignored: top, bottom, left, right
-
-    def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise InputError(f"features must be one of {KINDS}, not {self.kind!r}")
-        if not isinstance(self.regions, int) or not 1 <= self.regions <= MOST_REGIONS:
-            raise InputError(f"a photo can have 1 to {MOST_REGIONS} regions, not {self.regions!r}")
-        if len(self.margin) != 4 or not all(
-            isinstance(m, int) and 0 <= m <= MOST_MARGIN for m in self.margin
-        ):
-            raise InputError(f"a margin is four percentages from 0 to {MOST_MARGIN}")
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}{ALGORITHM_VERSION}-{self.regions}-{'.'.join(map(str, self.margin))}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from milstudio.project.scan import comparable
+from milstudio.files.text import comparable
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NEGATIVE = re.compile(r"-[1-9][0-9]*")

@@ -1,11 +1,13 @@
 """Tell a photo by its content, and open it with the right decoder."""
 
+import contextlib
 import io
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from milstudio.errors import PhotoError, install_command
 
@@ -48,7 +50,7 @@ def open_image(file: BinaryIO, path: Path) -> Image.Image:
     if path.suffix.lower() in RAW_SUFFIXES and not head.startswith((b"\xff\xd8", b"\x89PNG")):
         return _open_raw(file, path)
     try:
-        image: Image.Image = Image.open(file, formats=[f for f in _FORMATS if f in Image.OPEN])
+        image = _open_unguarded(file, head, _FORMATS)
     except UnidentifiedImageError:
         if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
             image = _open_heif(file, path)
@@ -59,6 +61,26 @@ def open_image(file: BinaryIO, path: Path) -> Image.Image:
         else:
             raise PhotoError(str(path), "it is not a photo in a supported format") from None
     return image
+
+
+def reserve_pixels(image: Image.Image) -> None:
+    """A TIFF asks Pillow's guard once more as it takes its memory, unless it has that already."""
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        size = image.tag_v2[TiffImagePlugin.IMAGEWIDTH], image.tag_v2[TiffImagePlugin.IMAGELENGTH]
+        image.im = Image.new(image.mode, size, None).im
+
+
+def _open_unguarded(file: BinaryIO, head: bytes, formats: Sequence[str]) -> Image.Image:
+    """`Image.open` without its pixel guard, which is one setting for the whole process.
+
+    That guard refuses a phone's 200 megapixels. The reader has limits of its own.
+    """
+    Image.init()
+    for factory, accepts in (Image.OPEN[name] for name in formats if name in Image.OPEN):
+        if accepts and accepts(head) is True:
+            with contextlib.suppress(SyntaxError, IndexError, TypeError, struct.error):  # as Pillow does
+                return factory(file, "")
+    raise UnidentifiedImageError
 
 
 def _open_heif(file: BinaryIO, path: Path) -> Image.Image:
@@ -86,7 +108,7 @@ def _open_raw(file: BinaryIO, path: Path) -> Image.Image:
     except rawpy.LibRawError:
         raise PhotoError(str(path), "the RAW file is damaged, or from an unknown camera") from None
     if isinstance(preview, bytes):
-        image: Image.Image = Image.open(io.BytesIO(preview), formats=["JPEG"])
+        image = _open_unguarded(io.BytesIO(preview), preview[:16], ["JPEG"])
     else:
         image = Image.fromarray(preview)
     image.getexif().setdefault(ExifTags.Base.Orientation, orientation)

@@ -14,15 +14,15 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from milstudio.arrays import Pixels
-from milstudio.errors import InputError, PhotoError
+from milstudio.errors import InputError, PhotoError, system_reason
 from milstudio.imaging.budget import Budget
 from milstudio.imaging.depth import is_plain, make_plain, scale_clear_colour
-from milstudio.imaging.formats import (
-    open_image,
-)
+from milstudio.imaging.formats import open_image, reserve_pixels
 from milstudio.imaging.orientation import TURNS, orientation_of
 
-WORKING_SIDE = 256
+#: Saved projects know their photos by the pixels at this size, so it must never change.
+FINGERPRINT_SIDE = 256
+THUMBNAIL_SIDE = FINGERPRINT_SIDE  # one decoding serves both
 MAX_PIXELS = 300_000_000
 #: The decoders of these formats hold several copies of the pixels.
 MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
@@ -45,20 +45,23 @@ class Decoded:
     orientation: int  # the EXIF tag that was applied
 
 
-def read_photo(path: str | os.PathLike[str], max_side: int | None = WORKING_SIDE) -> Pixels:
+def read_photo(path: str | os.PathLike[str], max_side: int | None = 256) -> Pixels:
     """Read a photo as upright sRGB, shape (height, width, 3), no side longer than `max_side`.
 
     Small photos are not enlarged, and `max_side=None` keeps the full size. Transparent pixels
     show white. Raises `PhotoError`, with the reason, for a file that cannot be read.
     """
-    return decode_photo(Path(path), max_side).pixels
-
-
-def decode_photo(path: Path, max_side: int | None = WORKING_SIDE) -> Decoded:
-    """Read a photo as `read_photo` does, along with its size, fingerprint and capture time."""
     if max_side is not None and max_side < 1:
         raise InputError(f"max_side must be at least 1, not {max_side}")
-    _configure_pillow()
+    return _read(Path(path), max_side).pixels
+
+
+def decode_photo(path: Path) -> Decoded:
+    """Read a photo's thumbnail, along with its size, fingerprint and capture time."""
+    return _read(path, FINGERPRINT_SIDE)
+
+
+def _read(path: Path, max_side: int | None) -> Decoded:
     try:
         with path.open("rb") as file, open_image(file, path) as image:
             return _decode_within_budget(image, path, max_side)
@@ -71,11 +74,11 @@ def decode_photo(path: Path, max_side: int | None = WORKING_SIDE) -> Decoded:
 def failure_reason(error: Exception) -> str:
     """Say in a few words why reading a file failed."""
     if isinstance(error, Image.DecompressionBombError):
-        return _too_large(MAX_PIXELS)
+        return "it has more pixels than Pillow's guard allows"
     if isinstance(error, MemoryError):
         return "there is not enough memory to decode it"
-    if isinstance(error, OSError) and error.errno and error.strerror:
-        return error.strerror.lower()
+    if isinstance(error, OSError) and error.errno:
+        return system_reason(error)
     if "truncated" in str(error).lower():
         return "the file is cut short"
     return f"the file is damaged ({error})"
@@ -88,36 +91,27 @@ def encode_jpeg(pixels: Pixels) -> bytes:
     return buffer.getvalue()
 
 
-def decode_jpeg(data: bytes) -> Pixels:
-    """Unpack a thumbnail made by `encode_jpeg`."""
+def decode_jpeg(data: bytes, max_side: int = THUMBNAIL_SIDE) -> Pixels:
+    """Unpack a picture made by `encode_jpeg`."""
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
-        if max(image.size) > WORKING_SIDE:
+        if max(image.size) > max_side:
             raise ValueError("it is too large for a thumbnail")
         return np.asarray(image.convert("RGB"))
 
 
-@functools.cache
-def _configure_pillow() -> None:
-    """Lift Pillow's pixel guard to ours. It refuses at twice its setting and warns below that."""
-    if Image.MAX_IMAGE_PIXELS is not None:
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
-    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+def tune_pillow() -> None:
+    """For a process of our own. The library leaves Pillow as its host has set it."""
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about damaged metadata
     # The C library keeps freed blocks of up to 32 MB for the thread that had them, so every worker
     # would go on holding its largest photo. Larger blocks go back to the system.
     core = vars(Image)["core"]  # documented, but not among its typed exports
     core.set_block_size(max(core.get_block_size(), 64 << 20))
-    Image.init()
-
-
-def _too_large(limit: int) -> str:
-    return f"it is larger than the limit of {limit // 1_000_000} megapixels"
 
 
 def _decode_within_budget(image: Image.Image, path: Path, max_side: int | None) -> Decoded:
     size, limit = image.size, MAX_PIXELS_BY_FORMAT.get(image.format or "", MAX_PIXELS)
     if size[0] * size[1] > limit:
-        raise PhotoError(str(path), _too_large(limit))
+        raise PhotoError(str(path), f"it is larger than the limit of {limit // 1_000_000} megapixels")
     if max_side is not None:
         image.draft(None, _fitted(size, max_side))
     # A JPEG is decoded at its reduced size, but a progressive one holds all its coefficients.
@@ -134,6 +128,7 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None) -> 
         scale_clear_colour(image)
         image.load()  # its EXIF may follow the pixels, whose faults must not pass as EXIF's
     captured = _capture_time(image)
+    reserve_pixels(image)
     image.load()
     # Asked after loading, because Pillow turns a TIFF upright itself and then drops the tag.
     orientation = orientation_of(image)

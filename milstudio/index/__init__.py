@@ -1,0 +1,16 @@
+"""Each photo's thumbnail and features: the cache, the work on one photo, and the indexing loop."""
+
+from milstudio.index.cache import Cache
+from milstudio.index.loop import PhotoQueue, index_photos
+from milstudio.index.store import Indexed, Outcome, PhotoStore, analysis_entries, borrowed_digest
+
+__all__ = [
+    "Cache",
+    "Indexed",
+    "Outcome",
+    "PhotoQueue",
+    "PhotoStore",
+    "analysis_entries",
+    "borrowed_digest",
+    "index_photos",
+]

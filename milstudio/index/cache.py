@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from milstudio.files.places import cache_folder, shipped
+from milstudio.files import cache_folder, shipped
 
 SAMPLE_FEATURES = "deep_features.zip"
 _log = logging.getLogger(__name__)

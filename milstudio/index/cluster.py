@@ -9,13 +9,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from milstudio.errors import InputError, MilStudioError, PhotoError, install_command
-from milstudio.features.regions import ALGORITHM_VERSION, FeatureSettings
-from milstudio.features.weights import download_weights, find_weights
-from milstudio.imaging.formats import is_video
-from milstudio.imaging.reader import failure_reason
-from milstudio.index.store import Indexed, PhotoStore, Reading, read_file
-from milstudio.live import process as runtime
-from milstudio.project.records import Photo
+from milstudio.features import FeatureSettings
+from milstudio.imaging import failure_reason, is_video
+from milstudio.index.store import Outcome, PhotoStore, Reading, read_file
+from milstudio.parallel import limit_threads
+from milstudio.project import Photo
 from milstudio.work import checkpoint
 
 _AHEAD = 4  # photos in flight for each worker thread
@@ -25,17 +23,16 @@ _PATIENCE = 30  # seconds without a worker
 
 def index_on_cluster(
     address: str, store: PhotoStore, photos: Sequence[Photo], settings: FeatureSettings
-) -> Iterator[Indexed | PhotoError]:
-    """Yield what `Source.try_index` would, in order. Files are sent, so workers need no shared drive."""
-    outcomes: dict[int, Indexed | PhotoError] = {}
+) -> Iterator[tuple[Photo, Outcome]]:
+    """Yield what `PhotoStore.try_index` would. Files are sent, so workers need no shared drive."""
+    remote = []
     for photo in photos:
         if photo.borrowed or store.is_indexed(photo, settings):
-            outcomes[photo.id] = store.try_index(photo, settings)
+            yield photo, store.try_index(photo, settings)
+        else:
+            remote.append(photo)
     with _connect(address) as client:
-        for photo, outcome in _spread(client, store, [p for p in photos if p.id not in outcomes], settings):
-            outcomes[photo.id] = outcome
-            checkpoint(len(outcomes) / len(photos))
-    return (outcomes[photo.id] for photo in photos)
+        yield from _spread(client, store, remote, settings)
 
 
 @contextlib.contextmanager
@@ -55,7 +52,7 @@ def _connect(address: str) -> Iterator[Any]:
 
 def _spread(
     client: Any, store: PhotoStore, photos: list[Photo], settings: FeatureSettings
-) -> Iterator[tuple[Photo, Indexed | PhotoError]]:
+) -> Iterator[tuple[Photo, Outcome]]:
     """A file travels inside its task, which the scheduler can therefore run again elsewhere."""
     dask, waiting = importlib.import_module("distributed"), photos[::-1]
     running: dict[Any, Photo] = {}
@@ -77,7 +74,7 @@ def _spread(
                 PurePosixPath(photo.path).suffix,
                 settings,
                 store.weights,
-                ALGORITHM_VERSION,
+                settings.key,
                 pure=False,
             )
             running[task] = photo
@@ -110,13 +107,13 @@ def _threads(client: Any) -> int:
         raise InputError(f"the cluster has no worker, or its scheduler is gone ({error})") from error
 
 
-def _work(data: bytes, suffix: str, settings: FeatureSettings, weights: Path | None, version: int) -> Reading:
+def _work(data: bytes, suffix: str, settings: FeatureSettings, weights: Path | None, key: str) -> Reading:
     """Runs on a worker: the same function as a local index, on a copy of the file."""
-    if version != ALGORITHM_VERSION:
+    if key != settings.key:
         raise InputError("a worker runs another version of MIL Studio; install the same on all")
-    runtime.limit_threads()
-    if settings.kind == "deep" and find_weights(weights) is None:
-        download_weights()
+    limit_threads()
+    if (needed := settings.feature_set.weights) and needed.find(weights) is None:
+        needed.download()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"photo{suffix}"
         path.write_bytes(data)

@@ -1,21 +1,34 @@
-"""The work on one photo: know it, show it and analyse it, each at most once."""
+"""The store of photos and their features: each file is identified, shrunk and analysed at most once."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from milstudio import features
 from milstudio.arrays import Pixels
 from milstudio.errors import PhotoError, WeightsError
-from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
-from milstudio.features.regions import Analysis, FeatureSettings, Regions
-from milstudio.features.weights import find_weights
-from milstudio.imaging.formats import is_video
-from milstudio.imaging.reader import decode_jpeg, decode_photo, encode_jpeg, failure_reason, read_photo
+from milstudio.features import (
+    Analysis,
+    FeatureSettings,
+    Regions,
+    load_network,
+    parts_from_bytes,
+    parts_to_bytes,
+    regions_from_bytes,
+    regions_to_bytes,
+)
+from milstudio.imaging import (
+    THUMBNAIL_SIDE,
+    decode_jpeg,
+    decode_photo,
+    encode_jpeg,
+    failure_reason,
+    is_video,
+    read_photo,
+)
 from milstudio.index.cache import Cache
-from milstudio.live import process as runtime
-from milstudio.project.records import Photo
-from milstudio.project.state import State
+from milstudio.project import Photo, State
 
 
 @dataclass(frozen=True)
@@ -41,12 +54,20 @@ class Indexed:
     regions: Regions
 
 
+Outcome = Indexed | PhotoError | WeightsError
+
+
 def read_file(
     path: Path, settings: FeatureSettings | None, weights: Path | None = None, digest: str | None = None
 ) -> Reading:
     """Read a file and, with `settings`, analyse it."""
     decoded = decode_photo(path)
-    analysis = _analyse(decoded.pixels, settings, weights) if settings else None
+    analysis = None
+    if settings:
+        side = settings.feature_set.side
+        analysis = _analyse(
+            decoded.pixels if side == THUMBNAIL_SIDE else read_photo(path, side), settings, weights
+        )
     return Reading(
         Identity(digest or _digest(path), decoded.fingerprint, decoded.captured, decoded.orientation),
         encode_jpeg(decoded.pixels),
@@ -68,8 +89,9 @@ class PhotoStore:
         self._borrowed.update({state.photos[key].digest: jpeg for key, jpeg in state.thumbnails.items()})
 
     def can_analyse(self, settings: FeatureSettings) -> bool:
+        needed = settings.feature_set.weights
         try:
-            return settings.kind != "deep" or find_weights(self.weights) is not None
+            return needed is None or needed.find(self.weights) is not None
         except WeightsError:
             return False
 
@@ -94,14 +116,16 @@ class PhotoStore:
         stored = self.cache.get(f"{settings.key}/{known.digest}/regions")
         return regions_from_bytes(stored) if stored else None
 
-    def try_index(self, photo: Photo, settings: FeatureSettings) -> Indexed | PhotoError:
+    def try_index(self, photo: Photo, settings: FeatureSettings) -> Outcome:
         try:
             return self.index(photo, settings)
+        except WeightsError as error:  # the photos that are cached need none, so indexing goes on
+            return error.with_traceback(None)
         except PhotoError as error:
             return PhotoError(photo.path, error.reason)
 
     def put(self, photo: Photo, settings: FeatureSettings, found: Reading) -> Indexed:
-        """Cache a study that was made elsewhere."""
+        """Cache a reading that was made elsewhere."""
         assert found.analysis is not None
         return Indexed(self._note(photo, settings, found), found.analysis.regions)
 
@@ -199,8 +223,7 @@ def _digest(path: Path) -> str:
         raise PhotoError(str(path), failure_reason(error)) from error
 
 
-def _analyse(pixels: Pixels, settings: FeatureSettings, weights: Path | None) -> Analysis:
-    network = runtime.load_network(weights) if settings.kind == "deep" else None
-    from milstudio.features.analysis import analyse
-
-    return analyse(pixels, settings, network)
+def _analyse(picture: Pixels, settings: FeatureSettings, folder: Path | None) -> Analysis:
+    weights = settings.feature_set.weights
+    network = load_network(weights, folder) if weights else None
+    return features.analyse(picture, settings, network)

@@ -1,1 +1,5 @@
-"""The learners: bags in, scores out. Nothing here knows about photos."""
+"""Bags in, scores out. Names load on first use, since numba and scikit-learn are slow to import."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,12 +14,8 @@ from milstudio.errors import InputError
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, BagsLike, Label, LabelSet, check_bags, check_labels
 from milstudio.learners.calibration import Calibration
-from milstudio.learners.checks import (
-    LARGEST_SETTING,
-    check_indices,
-    check_number,
-    check_optional_number,
-)
+from milstudio.learners.checks import LARGEST_SETTING, check_indices, check_number, check_optional_number
+from milstudio.learners.decision import likely_classes
 from milstudio.learners.space import Space
 from milstudio.learners.training import Training
 from milstudio.work import tracked
@@ -56,6 +52,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         if not checked:
             raise InputError("there are no bags to learn from")
         return self.reset(Space.of(checked, self.scale), checked, y)
+
+    def fit_sets(self, bags: Sequence[Bag], labels: Sequence[LabelSet], multi_label: bool) -> Self:
+        """Fit to labels in the form that `revise` takes."""
+        return Learner.fit(self, bags, labels if multi_label else [label for (label,) in labels])
 
     def reset(self, space: Space, bags: BagsLike, y: Any) -> Self:
         """Fit from scratch, with the scaling and distance unit of an earlier fit."""
@@ -118,7 +118,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         """The best class of each bag; or, after a fit to sets, the set of its likely classes."""
         if not self._fitted().multi_label:
             return self.classes_[self._ranking(self.class_scores(bags)).argmax(axis=1)]
-        likely = self.predict_proba(bags) >= 0.5
+        likely = likely_classes(self.predict_proba(bags), multi_label=True)
         return np.array([frozenset(self.classes_[row].tolist()) for row in likely], object)
 
     def predict_proba(self, bags: BagsLike) -> Floats:
@@ -139,6 +139,10 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def embedded_scores(self, bags: Packed) -> Floats:
         raise NotImplementedError
+
+    def block(self, bags: Sequence[Bag]) -> "Block":
+        """Checked bags that are to be scored again and again, as this learner learns and forgets."""
+        return Block(self.embed(bags))
 
     def score(self, bags: BagsLike, y: Any, sample_weight: Any = None) -> float:
         """The share of bags whose label, or whole set of labels, is predicted."""
@@ -186,6 +190,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Bring the learned attributes from `self.training_` to `training`: `kept`, then `added`."""
         raise NotImplementedError
 
+    def _conclude(self) -> None:
+        """Learn whatever needs `self.training_` to be the new one."""
+
     def _ranking(self, scores: Floats) -> Floats:
         """Scores in the order of their probabilities, for learners whose calibration changes it."""
         return scores
@@ -199,7 +206,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         _ = training.classes  # refuses a mix of strings and integers before any work is done
         changed = copy.copy(self)
         changed._learn(kept, added, training)
-        self.__dict__.update(vars(changed), training_=training)
+        changed.training_ = training
+        changed._conclude()
+        self.__dict__.update(vars(changed))
         return self
 
     def _fitted(self) -> Training:
@@ -211,3 +220,14 @@ class Learner(ClassifierMixin, BaseEstimator):
         if len(self.classes_) == 0:
             raise NotFittedError("no class is remembered: call fit or partial_fit first")
         return check_bags(bags, self.n_features_in_)
+
+
+class Block:
+    """Embedded bags, for a learner and for what it becomes by its online updates."""
+
+    def __init__(self, bags: Packed) -> None:
+        self.bags = bags
+
+    def scores(self, learner: Learner, rows: Ints | None = None) -> Floats:
+        """`learner.class_scores` of all the bags or, changing nothing, of a few `rows`."""
+        return learner.embedded_scores(self.bags if rows is None else self.bags.take(rows))

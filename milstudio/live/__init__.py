@@ -1,0 +1,19 @@
+"""An open folder: its session, the scheduler of its background work, and start-up."""
+
+from milstudio.live.opening import Opened, Opener
+from milstudio.live.process import tune_process
+from milstudio.live.scheduler import Job, Scheduler
+from milstudio.live.session import Session, Task
+from milstudio.live.start_up import compiling, is_prepared
+
+__all__ = [
+    "Job",
+    "Opened",
+    "Opener",
+    "Scheduler",
+    "Session",
+    "Task",
+    "compiling",
+    "is_prepared",
+    "tune_process",
+]

@@ -1,128 +1,222 @@
-"""A worker thread that always goes on to the newest request."""
+"""The one scheduler of background work. What is on screen goes first."""
 
+import enum
+import functools
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TypeVar
 
 from milstudio.errors import Cancelled
 from milstudio.events import Event, Post
-from milstudio.live import process as runtime
-from milstudio.work import watched
+from milstudio.live.start_up import is_prepared, prepare
+from milstudio.parallel import cores, give_way
+from milstudio.work import checkpoint, watched
 
 Result = TypeVar("Result")
-_REPORT_EVERY = 0.1
-_LINGER = 20.0  # seconds that an idle thread stays, since starting one makes the main thread wait
+_REPORT_EVERY = 0.1  # seconds
 
 
-class Lane:
-    """Runs one job at a time. A burst of requests makes one job, and none starves: a newer request
-    replaces the one that waits and lets the running one finish, unless it is told to interrupt.
+class Job(enum.IntEnum):
+    """Every kind of background work, the most urgent first. One of each kind runs at a time."""
 
-    Only `deliver` and `overtaken` are for the job itself; the rest is for the main thread.
+    # These are quick or wait for the disk. They start at once, and hold nothing up.
+    OPEN = enum.auto()
+    START_UP = enum.auto()
+    ORDER = enum.auto()
+    THUMBNAILS = enum.auto()
+    MORE_THUMBNAILS = enum.auto()
+    PICTURE = enum.auto()
+    SCAN = enum.auto()
+    FOLLOW = enum.auto()  # bring the grid's list up to date with the folder
+    # These need the slow libraries and a core.
+    LEARN = enum.auto()  # and predict the photos on screen
+    EXPLAIN = enum.auto()
+    DRAW = enum.auto()
+    REASONS = enum.auto()
+    LEARN_MAPS = enum.auto()
+    LOAD_VIEW = enum.auto()
+    BURST = enum.auto()
+    RANK = enum.auto()
+    EVALUATE = enum.auto()
+    EXPERIMENT = enum.auto()
+    TASK = enum.auto()  # one that the user has asked for, such as an export
+    # These are for the photos off screen. They use what the others leave, and hold nothing up.
+    INDEX = enum.auto()
+    PREDICT = enum.auto()
+
+
+@dataclass(eq=False)
+class _Request:
+    job: Job
+    work: Callable[[], None]
+    cores: int  # that less urgent jobs must leave to it
+    cancelled: bool = False
+    progress: float | None = None
+    reported: float = 0.0
+
+
+_current: ContextVar[_Request] = ContextVar("request")
+
+
+class Scheduler:
+    """A job pauses at its checkpoints for as long as more urgent ones take all the cores.
+
+    A burst of requests of one kind makes one job, and none starves: a newer request replaces the one
+    that waits and lets the running one finish, unless it is told to interrupt. A job must hold no lock
+    at a checkpoint. `deliver` and `await_libraries` are for jobs; the rest is for the main thread.
     """
 
-    def __init__(self, name: str, post: Post, *, heavy: bool = True) -> None:
-        self.changed: Event[[]] = Event()  # `busy` or `progress`
+    def __init__(self, post: Post) -> None:
+        self.changed: Event[[Job]] = Event()  # its `busy` or `progress`
         self.failed: Event[[Exception]] = Event()
-        self.progress: float | None = None
-        self._name, self._post, self._heavy = name, post, heavy
-        self._signal = threading.Condition()
-        self._thread: threading.Thread | None = None
+        self._post, self._cores = post, cores()
+        self._open: dict[Job, list[_Request]] = defaultdict(list)  # not yet over, as the main thread knows
         self._threads: list[threading.Thread] = []
-        self._waiting: tuple[int, Callable[[], None]] | None = None
-        self._requested = self._running = self._finished = self._cancelled = 0
-        self._closed = False
-        self._reported = 0.0
+        self._signal = threading.Condition()  # guards what follows
+        self._waiting: dict[Job, _Request] = {}
+        self._running: dict[Job, _Request] = {}
+        self._prepared, self._stopped = is_prepared(), False
 
-    @property
-    def busy(self) -> bool:
-        return max(self._finished, self._cancelled) < self._requested
+    def busy(self, *jobs: Job) -> bool:
+        """Whether any of these jobs, or without them any at all, has yet to deliver."""
+        return any(self._open[job] for job in jobs or Job)
 
-    @property
-    def overtaken(self) -> bool:
-        return self._waiting is not None
+    def progress(self, job: Job) -> float | None:
+        return self._open[job][0].progress if self._open[job] else None
 
-    def submit(self, job: Callable[[], None], *, interrupt: bool = False) -> None:
-        if self._closed:
+    def start_up(self) -> None:
+        """Load the slow libraries. Most jobs wait for this, so that the first screen has the GIL."""
+
+        def work() -> None:
+            try:
+                prepare()
+            finally:  # after a failure, the jobs that wait fail in their turn
+                with self._signal:
+                    self._prepared = True
+                    self._signal.notify_all()
+
+        if not (self._prepared or self.busy(Job.START_UP)):
+            self.submit(Job.START_UP, work)
+
+    def submit(
+        self, job: Job, work: Callable[[], None], *, interrupt: bool = False, alone: bool = False
+    ) -> None:
+        """With `alone`, all less urgent jobs pause meanwhile."""
+        if self._stopped:
             return
+        request = _Request(job, work, self._cores if alone else int(Job.LEARN <= job < Job.INDEX))
         with self._signal:
             if interrupt:
-                self._cancelled = self._requested
-            self._requested += 1
-            self._waiting = (self._requested, job)
-            self._signal.notify()
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._run, name=f"milstudio {self._name}", daemon=True)
-                self._threads = [*(t for t in self._threads if t.is_alive()), self._thread]
-                self._thread.start()
-        self.changed.emit()
+                self._drop(job)
+            elif job in self._waiting:
+                self._open[job].remove(self._waiting[job])
+            self._open[job].append(request)
+            self._waiting[job] = request
+            # Threads stay, since starting one makes the main thread wait.
+            if len(self._waiting.keys() | self._running.keys()) > len(self._threads):
+                self._threads.append(threading.Thread(target=self._serve, name="milstudio job", daemon=True))
+                self._threads[-1].start()
+            self._signal.notify_all()
+        self.changed.emit(job)
 
     def compute(
-        self, job: Callable[[], Result], then: Callable[[Result], object], *, interrupt: bool = True
+        self,
+        job: Job,
+        work: Callable[[], Result],
+        then: Callable[[Result], object],
+        *,
+        interrupt: bool = True,
     ) -> None:
-        """Run `job`, and hand its result to `then` on the main thread."""
-        self.submit(lambda: self.deliver(then, job()), interrupt=interrupt)
+        """Run `work`, and hand its result to `then` on the main thread."""
+        self.submit(job, lambda: self.deliver(then, work()), interrupt=interrupt)
 
-    def deliver(self, receiver: Callable[[Result], object], result: Result) -> None:
-        """Call `receiver` on the main thread, unless this job has been cancelled by then."""
-        number = self._running
-
-        def call() -> None:
-            if number > self._cancelled:
-                receiver(result)
-
-        self._post(call)
-
-    def cancel(self) -> None:
-        with self._signal:
-            self._cancelled, self._waiting = self._requested, None
-            self._signal.notify()
-        self.progress = None
-        if not self._closed:
-            self.changed.emit()
+    def cancel(self, *jobs: Job) -> None:
+        for job in filter(self.busy, jobs):
+            with self._signal:
+                self._drop(job)
+                self._signal.notify_all()
+            self.changed.emit(job)
 
     def stop(self) -> None:
-        """Cancel, and take no more jobs. `join` then waits for the thread."""
-        self._closed = True
-        self.cancel()
+        """Cancel everything, and take no more jobs. `join` then waits for the threads."""
+        with self._signal:
+            self._stopped = True
+            for job in Job:
+                self._drop(job)
+            self._signal.notify_all()
 
     def join(self, deadline: float) -> None:
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
 
-    def _run(self) -> None:
-        runtime.give_way(1)
+    def deliver(self, receiver: Callable[[Result], object], result: Result) -> None:
+        """Call `receiver` on the main thread, unless the calling job has been cancelled by then."""
+        request = _current.get()
+
+        def call() -> None:
+            if not request.cancelled:
+                receiver(result)
+
+        self._post(call)
+
+    def await_libraries(self) -> None:
+        request = _current.get()
+        with self._signal:
+            self._signal.wait_for(lambda: self._prepared or request.cancelled)
+        checkpoint()
+
+    def _drop(self, job: Job) -> None:
+        self._waiting.pop(job, None)
+        for request in self._open.pop(job, ()):
+            request.cancelled = True
+
+    def _serve(self) -> None:
+        give_way(1)
         while True:
             with self._signal:
-                self._signal.wait_for(lambda: self._waiting or self._closed, _LINGER)
-                if self._waiting is None:
-                    self._thread = None
+                self._signal.wait_for(lambda: self._stopped or self._waiting.keys() - self._running.keys())
+                if self._stopped:
                     return
-                (self._running, job), self._waiting = self._waiting, None
-            try:
-                with watched(self._watch):
-                    if self._heavy:
-                        runtime.prepare()
-                    job()
-            except Cancelled:
-                pass
-            except Exception as error:
-                self.deliver(self.failed.emit, error)
-            self.deliver(self._finish, self._running)
-            del job  # and with it its snapshot
+                job = min(self._waiting.keys() - self._running.keys())
+                self._running[job] = self._waiting.pop(job)
+            self._run(self._running[job])
+            with self._signal:
+                del self._running[job]
+                self._signal.notify_all()
 
-    def _watch(self, fraction: float | None) -> None:
-        if self._running <= self._cancelled:
+    def _run(self, request: _Request) -> None:
+        token = _current.set(request)
+        try:
+            with watched(functools.partial(self._watch, request)):
+                if request.job >= Job.LEARN and request.job is not Job.INDEX:  # that one may have no need
+                    self.await_libraries()
+                request.work()
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.deliver(self.failed.emit, error)
+        self.deliver(self._finish, request)
+        _current.reset(token)  # and with it the job's snapshot
+
+    def _watch(self, request: _Request, fraction: float | None) -> None:
+        if request.job > Job.LEARN:
+            with self._signal:
+                self._signal.wait_for(lambda: request.cancelled or self._has_turn(request.job))
+        if request.cancelled:
             raise Cancelled
-        if fraction is not None and time.monotonic() - self._reported > _REPORT_EVERY:
-            self._reported = time.monotonic()
-            self.deliver(self._advance, fraction)
+        if fraction is not None and time.monotonic() - request.reported > _REPORT_EVERY:
+            request.progress, request.reported = fraction, time.monotonic()
+            self.deliver(self.changed.emit, request.job)
 
-    def _advance(self, fraction: float) -> None:
-        self.progress = fraction
-        self.changed.emit()
+    def _has_turn(self, job: Job) -> bool:
+        ahead = (self._running | self._waiting).values()
+        taken = sum(other.cores for other in ahead if other.job < job and not other.cancelled)
+        return taken < self._cores or not self._prepared
 
-    def _finish(self, number: int) -> None:
-        self._finished, self.progress = number, None
-        self.changed.emit()
+    def _finish(self, request: _Request) -> None:
+        self._open[request.job].remove(request)
+        self.changed.emit(request.job)

@@ -1,120 +1,132 @@
-"""One open folder: its project, and the background work that keeps it indexed and sorted."""
+"""One open folder, with undo and with the background work that keeps it indexed and sorted."""
 
-import hashlib
 import time
-from collections.abc import Callable, KeysView, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from milstudio.errors import StorageError
+from milstudio.collection import Folder
+from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
-from milstudio.features.regions import FeatureSettings
-from milstudio.index.cache import Cache
-from milstudio.index.store import PhotoStore
-from milstudio.live import process as runtime
+from milstudio.export import Results, Tally
+from milstudio.live.browsing import Browsing
 from milstudio.live.indexer import Indexer
-from milstudio.live.scheduler import Lane
+from milstudio.live.opening import Opened, predictions_key
+from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
-from milstudio.project import identity
-from milstudio.project.document import Document
-from milstudio.project.project import Project
-from milstudio.project.records import Settings
-from milstudio.project.scan import Listing, scan
-from milstudio.project.state import Change, State
+from milstudio.project import Change, Document, Listing, Origin, State, identity, scan
+from milstudio.review import Explanation, explain
 
+Result = TypeVar("Result")
 _CLOSING_SECONDS = 1.2
+_MOST_HURRIED = 1000  # photos that were labelled at once
 
 
-@dataclass(frozen=True, eq=False)
-class Opened:
-    """What reading a folder gives. That may be slow, so it is done apart from making a session."""
+@dataclass(frozen=True)
+class Task:
+    """A long job that the user has asked for."""
 
-    project: Project
-    state: State
-    store: PhotoStore
-    listing: Listing
-    last_predictions: bytes | None
-    unsaved: Change | None = None  # already in `state`; the drive did not take it
+    title: str
+    writes: bool = False  # so stopping it leaves the user without a file that they expect
 
 
-def open_folder(
-    root: Path, weights: Path | None = None, project_folder: Path | None = None, features: str = "deep"
-) -> Opened:
-    """Open the project of `root`, or start one with these `features`."""
-    listing = scan(root)
-    project = Project(root, project_folder)
-    try:
-        state = project.load()
-        change = identity.reconcile(state, listing.files)
-        if project.is_new:
-            change = replace(change, settings=Settings(FeatureSettings(features)))
-        state.apply(change)
-        unsaved = None
-        try:
-            if change:
-                project.write([change])
-        except StorageError:  # a full drive: open all the same, and let the saver try on
-            unsaved = change
-    except BaseException:
-        project.close()
-        raise
-    store = PhotoStore(root, Cache(), weights)
-    predictions = None if project.is_new else store.cache.get(_predictions_key(project.folder))
-    return Opened(project, state, store, listing, predictions, unsaved)
+@dataclass(frozen=True)
+class Counts:
+    """Each of the folder's photos counts at most once among the last three."""
+
+    photos: int
+    labelled: int
+    accepted: int
+    missing: int  # with a label of any kind
 
 
 class Session:
-    """For the main thread, which alone changes the project. Workers get snapshots."""
+    """For the main thread, which alone changes the project. Jobs get snapshots."""
 
     def __init__(self, opened: Opened, post: Post) -> None:
-        self.store, self.listing, self.is_new = opened.store, opened.listing, opened.project.is_new
+        self.store, self.listing = opened.store, opened.listing
         self.photos_changed: Event[[]] = Event()  # photos came, went or moved
-        self.failed: Event[[Exception]] = Event()
-        self.activity: Event[[]] = Event()
+        self.scheduler = Scheduler(post)
+        self.failed = self.scheduler.failed
         self.document = Document(opened.project, opened.state, post)
         self.document.record(opened.unsaved or Change())
-        self.indexer = Indexer(self.document, self.store, post)
-        self.trainer = Trainer(self.document, self.indexer, self.store, post)
-        self._post, self._key = post, _predictions_key(opened.project.folder)
-        self._lanes: list[Lane] = []
-        self._closed = False
-        self._paths = {
-            photo.id: photo.path for photo in self.state.photos.values() if photo.missing_from is None
-        }
-        for lane in (self.indexer.lane, self.trainer.sorting_lane, self.trainer.saliency_lane):
-            self._watch(lane)
-        self._scanner = self.lane("scanner", heavy=False)
-        self._preparer = self.lane("preparer", heavy=False)
+        self.folder = Folder(opened.state, self.store, self.document.record)
+        self.indexer = Indexer(self.folder, self.document, self.scheduler)
+        self.trainer = Trainer(self.folder, self.scheduler)
+        self.browsing = Browsing(self.folder, self.indexer, self.trainer, self.scheduler)
+        self._key, self._task, self._closed = predictions_key(opened.project.folder), Task(""), False
+        self._paths = {photo.id: photo.path for photo in self.folder.present()}
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
-        self.store.add_thumbnails(self.state)
+        self.photos_changed.connect(self.browsing.follow_photos)
         if opened.last_predictions:
             self.trainer.predictions.load(opened.last_predictions)
-            self.trainer.predictions.restrict(self.state.taught_classes())
+            self.trainer.predictions.restrict(self.trainer.taught)
 
     @property
     def state(self) -> State:
         return self.document.state
 
     @property
-    def present(self) -> KeysView[int]:
-        """The photos that are not missing, borrowed ones included."""
-        return self._paths.keys()
+    def busy(self) -> bool:
+        return self.scheduler.busy() or not self.document.all_saved
 
     @property
-    def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes) or not self.document.all_saved
+    def task(self) -> Task | None:
+        return self._task if self.scheduler.busy(Job.TASK) else None
+
+    def counts(self) -> Counts:
+        state, borrowed = self.state, self.state.thumbnails.keys()
+        missing = state.labels.keys() - self._paths.keys()
+        present = state.label_sets(without=missing | borrowed)
+        accepted = sum(
+            n for labels, n in present.items() if all(Origin.ACCEPTED in label for label in labels)
+        )
+        return Counts(len(self._paths) - len(borrowed), present.total() - accepted, accepted, len(missing))
 
     def start(self) -> None:
-        self._preparer.submit(_prepare)
+        """Begin, or resume, the heavy work."""
+        self.scheduler.start_up()
         self.indexer.start(self.trainer.visible)
 
     def do(self, change: Change) -> None:
         self.document.do(change)
 
-    def lane(self, name: str, *, heavy: bool = True) -> Lane:
-        """A further worker, which reports its failures here and ends with the session."""
-        return self._watch(Lane(name, self._post, heavy=heavy))
+    def run(self, task: Task, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        """One task at a time, with its progress in the status bar."""
+        if self.task:
+            self.failed.emit(
+                MilStudioError(f"“{self.task.title}” is still running. Wait for it or cancel it.")
+            )
+        else:
+            self._task = task
+            self.scheduler.compute(Job.TASK, work, then)
+
+    def export(self, write: Callable[[Results], Tally], then: Callable[[Tally], object]) -> None:
+        """Predictions on show may lag behind the labels. An export does not."""
+        (model, predictions), skipped = self.trainer.current_model(), set(self.folder.skipped)
+        self.run(
+            Task("Exporting", writes=True),
+            lambda: write(Results.of(model, self.store, skipped, predictions)),
+            then,
+        )
+
+    def explain(self, photo: int, then: Callable[[Explanation | None], object]) -> None:
+        """By the latest models. A photo that is not indexed, or can no longer be read, gets None."""
+        if photo not in self.folder.regions or photo not in self.state.photos:
+            self.scheduler.cancel(Job.EXPLAIN)
+            then(None)
+            return
+        record, features = self.state.photos[photo], self.folder.features
+        model, map_model = self.trainer.model, self.trainer.map_model
+
+        def work() -> Explanation | None:
+            try:
+                return explain(photo, self.store.analysis(record, features), model, map_model)
+            except (PhotoError, WeightsError):
+                return None
+
+        self.scheduler.compute(Job.EXPLAIN, work, then, interrupt=False)
 
     def look_at(self, photos: Sequence[int]) -> None:
         """These are on screen: index and predict them first."""
@@ -125,32 +137,24 @@ class Session:
         """Look for new, changed and missing files, and try the skipped ones again."""
 
         def apply(listing: Listing) -> None:
-            self.listing, retry = listing, bool(self.indexer.skipped)
-            self.indexer.skipped.clear()
+            self.listing, retry = listing, bool(self.folder.skipped)
+            self.folder.skipped.clear()
             self.document.record(identity.reconcile(self.state, listing.files, self.document.touched))
             if retry:
                 self.start()
             then()
 
-        self._scanner.compute(lambda: scan(self.store.root), apply)
+        self.scheduler.compute(Job.SCAN, lambda: scan(self.store.root), apply)
 
     def close(self) -> None:
         if self._closed:
             return
         self._closed, deadline = True, time.monotonic() + _CLOSING_SECONDS
-        for lane in self._lanes:
-            lane.stop()
+        self.scheduler.stop()
         self.document.close()
         self.store.cache.put({self._key: self.trainer.predictions.to_bytes()})
-        for lane in self._lanes:
-            lane.join(deadline)
+        self.scheduler.join(deadline)
         self.store.cache.close()
-
-    def _watch(self, lane: Lane) -> Lane:
-        lane.failed.connect(self.failed.emit)
-        lane.changed.connect(self.activity.emit)
-        self._lanes.append(lane)
-        return lane
 
     def _on_change(self, change: Change) -> None:
         moved = False
@@ -163,9 +167,9 @@ class Session:
                     self._paths[key] = path
         if change.thumbnails:
             self.store.add_thumbnails(self.state)
-        if moved or not self.indexer.follows(self.state.settings.features):
+        if moved or self.folder.features != self.state.settings.features:
             self.start()
-        self.indexer.hurry([*change.labels][:1000])
+        self.indexer.hurry([*change.labels][:_MOST_HURRIED])
         self.trainer.on_change(change)
         if moved:
             self.photos_changed.emit()
@@ -173,16 +177,7 @@ class Session:
 
     def _on_indexed(self) -> None:
         """Train as photos arrive, but not on a part of the labels while all are about to be there."""
-        unindexed = self.state.labels.keys() - self.indexer.regions.keys() - self.indexer.skipped.keys()
-        waiting = not self.present.isdisjoint(unindexed)
-        if not (waiting and len(self.trainer.predictions) and self.trainer.sorting is None):
+        unindexed = self.state.labels.keys() - self.folder.regions.keys() - self.folder.skipped.keys()
+        waiting = not self._paths.keys().isdisjoint(unindexed)
+        if not (waiting and len(self.trainer.predictions) and self.trainer.model is None):
             self.trainer.refresh()
-
-
-def _prepare() -> None:
-    runtime.await_first_screen()
-    runtime.prepare()
-
-
-def _predictions_key(project_folder: Path) -> str:
-    return "predictions/" + hashlib.sha256(ascii(str(project_folder.resolve())).encode()).hexdigest()

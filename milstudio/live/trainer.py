@@ -1,155 +1,136 @@
-"""Keep an open project's learners and predictions up to date in the background."""
+"""Keep an open project's model and predictions up to date in the background."""
 
-import threading
-import time
+import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from milstudio.events import Event, Post
-from milstudio.index.store import PhotoStore
-from milstudio.live.indexer import Indexer
-from milstudio.live.scheduler import Lane
-from milstudio.models.dataset import Dataset
-from milstudio.models.predictions import FEWEST_CLASSES, Batch, Predictions
-from milstudio.project.document import Document
-from milstudio.project.state import Change
-from milstudio.work import stage
+from milstudio.collection import Folder
+from milstudio.events import Event
+from milstudio.live.scheduler import Job, Scheduler
+from milstudio.models import Batch, PhotoModel, PredictionCache, Predictions
+from milstudio.project import Change
 
-if TYPE_CHECKING:
-    from milstudio.learners.base import Learner
-    from milstudio.learners.conmil.conmil import ConMIL
-    from milstudio.models.fitting import Student
-    from milstudio.models.prediction_cache import Sorter
-
-_FRAME = 0.02  # seconds for the window to paint the new label, before learning competes for the GIL
-_HEAD_START = 0.4  # seconds for HSR-MIL's predictions on screen, before saliency competes for the cores
-_MAP_PATIENCE = 1.0  # seconds that ConMIL's other predictions wait for saliency, which is due by then
-_DRAWING = 0.15  # and then for the open photo's map
-
-
-@dataclass(frozen=True)
-class _Turns:
-    """Lets the two workers put what is on screen before the photos that are not."""
-
-    shown: threading.Event = field(default_factory=threading.Event)  # the first predictions are out
-    mapped: threading.Event = field(default_factory=threading.Event)  # saliency is learned
+_JOBS = (Job.LEARN, Job.LEARN_MAPS, Job.PREDICT)
 
 
 class Trainer:
-    """One worker sorts and another learns saliency. What is on screen comes first for both."""
+    """For the main thread. Nothing that it holds knows a class that has no label left."""
 
-    def __init__(self, document: Document, indexer: Indexer, store: PhotoStore, post: Post) -> None:
+    def __init__(self, folder: Folder, scheduler: Scheduler) -> None:
         self.live = True
         self.stale = False  # there are changes that no job has been asked to learn
-        self.visible: Sequence[int] = ()  # replaced and never changed, so that the worker can read the latest
-        self.predictions = Predictions(document.state.settings.multi_label)
-        self.sorting: Student[Learner] | None = None
-        self.saliency: Student[ConMIL] | None = None
+        self.visible: Sequence[int] = ()  # replaced and never changed, so that a job can read the latest
+        self.taught = folder.state.taught_classes(folder.absent())
+        self.predictions = Predictions(folder.state)
+        self.revision: int | None = None  # of the dataset that all the predictions come from, if they do
+        self.model: PhotoModel | None = None  # the latest that has learned to sort
+        self.map_model: PhotoModel | None = None  # the latest that has learned its maps
         self.predicted: Event[[]] = Event()
-        self.learned: Event[[]] = Event()  # `sorting` or `saliency` is new
-        self.sorting_lane, self.saliency_lane = Lane("sorter", post), Lane("saliency", post)
-        self._document, self._indexer, self._store = document, indexer, store
-        self._settings = document.state.settings
-        self._taught = self._document.state.taught_classes()
-        self._losses = 0  # times that results were dropped or cut, and so must be sent again
-        # Only the workers touch these.
-        self._sorter: Sorter | None = None
-        self._sorter_losses = 0
-        self._mapper: Student[ConMIL] | None = None
+        self.learned: Event[[]] = Event()  # `model` or `map_model` is new
+        self._folder, self._scheduler = folder, scheduler
+        self._cache, self._epoch = PredictionCache(), 0
+        # What the next job updates. Each job alone touches its own.
+        self._last_sorted: PhotoModel | None = None
+        self._last_mapped: PhotoModel | None = None
 
-    def dataset(self) -> Dataset:
-        return Dataset(self._document.state.copy(), dict(self._indexer.regions))
+    def current_model(self) -> tuple[PhotoModel, Predictions | None]:
+        """The model of the labels as they are now, with its predictions if those are all there."""
+        settled = (
+            not self.stale and self.revision is not None and not self._scheduler.busy(Job.LEARN, Job.PREDICT)
+        )
+        return PhotoModel(self._folder.dataset()), self.predictions.copy() if settled else None
 
     def on_change(self, change: Change) -> None:
-        if not (change.labels or change.marks or change.settings or None in change.classes.values()):
-            return
-        before, self._settings = self._settings, self._document.state.settings
+        if change.settings or change.classes:
+            self.predictions.follow(self._folder.state)
         if change.settings:
             self.cancel()
-            if before.features != self._settings.features:
-                self.sorting = self.saliency = None
-                self.learned.emit()
-            if before.multi_label != self._settings.multi_label:
-                self.predictions = Predictions(self._settings.multi_label)
-        self._follow_classes()
-        self.predicted.emit()
-        self.refresh()
+        if change.labels or change.marks or change.settings or None in change.classes.values():
+            self.refresh()
+            self.predicted.emit()
 
     def refresh(self) -> None:
+        """Labels, settings or indexed photos have changed."""
         self.stale = True
+        self._drop_outlived()
         if self.live:
             self.train()
 
     def train(self) -> None:
         self.stale = False
-        self._follow_classes()
-        if not self._taught:
+        if not (self.taught and self._folder.regions):
             return
-        dataset, losses = self.dataset(), self._losses
-        turns = _Turns()
-        self.sorting_lane.submit(lambda: self._sort(dataset, losses, turns))
-        self.saliency_lane.submit(lambda: self._learn_saliency(dataset, turns))
+        model, epoch, before = PhotoModel(self._folder.dataset()), self._epoch, self.model
+        settings = model.dataset.settings
+        # An update takes a moment, and is quickest with the GIL to itself.
+        quick = settings.learner_kind.incremental and before is not None and before.classifier.suits(settings)
+        self._scheduler.submit(Job.LEARN, lambda: self._learn(model, epoch), alone=quick)
+        self._scheduler.submit(Job.LEARN_MAPS, lambda: self._learn_maps(model))
 
     def cancel(self) -> None:
-        self.stale = self.stale or self.sorting_lane.busy or self.saliency_lane.busy
-        self._losses += 1
-        self.sorting_lane.cancel()
-        self.saliency_lane.cancel()
+        self.stale = self.stale or self._scheduler.busy(*_JOBS)
+        self._epoch += 1
+        self._scheduler.cancel(*_JOBS)
 
-    def _follow_classes(self) -> None:
-        taught = self._document.state.taught_classes()
-        if taught != self._taught:
-            self._taught = taught
+    def _drop_outlived(self) -> None:
+        taught = self._folder.state.taught_classes(self._folder.absent())
+        if not taught.issuperset({*self.taught, *self.predictions.class_ids}):
             self.predictions.restrict(taught)
-            self._losses += 1
+            self.revision, self._epoch = None, self._epoch + 1
+            self.predicted.emit()
+        self.taught, before = taught, (self.model, self.map_model)
+        self.model, self.map_model = (model if self._holds(model) else None for model in before)
+        if (self.model, self.map_model) != before:
+            self.learned.emit()
 
-    def _sort(self, dataset: Dataset, losses: int, turns: _Turns) -> None:
-        from milstudio.models.prediction_cache import Sorter
+    def _holds(self, model: PhotoModel | None) -> bool:
+        """Whether a model may be shown: its classes are still taught, and its features still in use."""
+        return (
+            model is not None
+            and self.taught.issuperset(model.class_ids)
+            and model.dataset.settings.features == self._folder.state.settings.features
+        )
 
-        if len(dataset.class_ids) < FEWEST_CLASSES:
+    def _learn(self, model: PhotoModel, epoch: int) -> None:
+        if model.can_sort:
+            self._last_sorted = model.learn_sorting(self._last_sorted)
+            first = self._cache.predict_first(model, self.visible, epoch)
+            self._scheduler.deliver(functools.partial(self._on_learned, model, model.revision), first)
+
+    def _learn_maps(self, model: PhotoModel) -> None:
+        if model.class_ids:
+            self._last_mapped = model.learn_maps(self._last_mapped)
+            self._scheduler.deliver(self._on_mapped, model)
+
+    def _on_learned(self, model: PhotoModel, revision: int, first: Batch | None) -> None:
+        if not self._holds(model):
             return
-        time.sleep(_FRAME)
-        lane, self._sorter = self.sorting_lane, self._sorter or Sorter()
-        if losses != self._sorter_losses:
-            self._sorter_losses = losses
-            self._sorter.resend()
-        with stage(0.0, 0.2):
-            student = self._sorter.learn(dataset)
-        with stage(0.2, 1.0):
-            for batch in self._sorter.predict(dataset, self.visible, lambda: lane.overtaken):
-                lane.deliver(self._apply, batch)
-                if not turns.shown.is_set():
-                    turns.shown.set()
-                    if dataset.settings.learner == "conmil" and turns.mapped.wait(_MAP_PATIENCE):
-                        time.sleep(_DRAWING)
-        turns.shown.set()  # also if nothing was to predict, as after a mark
-        lane.deliver(self._set_sorting, student)
+        new = self.model is None or model.classifier is not self.model.classifier
+        self.model, epoch = model, self._epoch
+        if revision != self.revision:
+            self.revision = None
 
-    def _learn_saliency(self, dataset: Dataset, turns: _Turns) -> None:
-        from milstudio.models.fitting import teach_saliency
+        def predict_rest() -> None:
+            for batch in self._cache.predict_all(model, model.dataset.regions, epoch):
+                self._scheduler.deliver(self._apply, batch)
+            self._scheduler.deliver(self._on_predicted_all, model)
 
-        if dataset.examples:
-            turns.shown.wait(_HEAD_START if dataset.settings.learner == "hsr" else _FRAME)
-            photos, features = dataset.state.photos, dataset.settings.features
-            self._mapper = teach_saliency(
-                dataset, lambda p: self._store.analysis(photos[p], features), self._mapper
-            )
-            self.saliency_lane.deliver(self._set_saliency, self._mapper)
-        turns.mapped.set()
+        self._scheduler.submit(Job.PREDICT, predict_rest, interrupt=new)
+        if first:
+            self._apply(first)
+        if new:
+            self.learned.emit()
+
+    def _on_mapped(self, model: PhotoModel) -> None:
+        if self._holds(model) and (self.map_model is None or model.saliency is not self.map_model.saliency):
+            self.map_model = model
+            self.learned.emit()
 
     def _apply(self, batch: Batch) -> None:
-        if len(self._taught.intersection(batch.class_ids)) >= FEWEST_CLASSES:
+        if self.taught.issuperset(batch.class_ids):
             self.predictions.update(batch)
-            self.predictions.restrict(self._taught)
             self.predicted.emit()
 
-    def _set_sorting(self, student: "Student[Learner]") -> None:
-        if student is not self.sorting:
-            self.sorting = student
-            self.learned.emit()
-
-    def _set_saliency(self, student: "Student[ConMIL]") -> None:
-        if student is not self.saliency:
-            self.saliency = student
-            self.learned.emit()
+    def _on_predicted_all(self, model: PhotoModel) -> None:
+        if self.model and model.revision == self.model.revision != self.revision:
+            self.revision = model.revision
+            self.predicted.emit()

@@ -1,33 +1,48 @@
-"""Run every kernel once, with the types that the app uses, so that numba caches it."""
+"""Run every kernel once, with the types that the app uses, so that numba caches it.
+
+It is a script, run as two halves side by side.
+"""
+
+from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
-
-def _vision() -> None:
-    from milstudio.features.analysis import analyse
-    from milstudio.features.regions import FeatureSettings
-    from milstudio.kernels.pooling import patch_shares
-
-    analyse(np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8), FeatureSettings("classic"))
-    patch_shares(np.zeros((4, 4), np.int64), 1, 2, 2)
-    _fit("conmil")
+from milstudio import features, learners
+from milstudio.arrays import Pixels
+from milstudio.features import FEATURE_SETS, FeatureSettings
+from milstudio.learners import Bag
 
 
-def _fit(name: str) -> None:
-    from milstudio.learners.conmil.conmil import ConMIL
-    from milstudio.learners.hsr.block import Block
-    from milstudio.learners.hsr.hsrmil import HSRMIL
+def _features_and_conmil() -> None:
+    def stand_in(pixels: Pixels) -> features.Tokens:
+        return features.Tokens(
+            rng.random(4, np.float32), rng.random((2, 2, 4), np.float32), np.ones((2, 2), np.float32)
+        )
 
-    bags = list(np.random.default_rng(0).random((6, 3, 4), np.float32))
-    learner = (HSRMIL if name == "hsr" else ConMIL)(scale=None).fit(bags, [0, 0, 0, 1, 1, 1])
-    learner.predict_proba(bags)
-    Block(learner.training_.bags, learner).scores(learner)
+    rng = np.random.default_rng(0)
+    for name in FEATURE_SETS:
+        features.analyse(
+            rng.integers(0, 255, (48, 64, 3), np.uint8), FeatureSettings(name), cast(Any, stand_in)
+        )
+    _fit(learners.ConMIL(scale=None))
 
+
+def _fit(learner: learners.Learner) -> None:
+    bags = [Bag(rows) for rows in np.random.default_rng(0).random((6, 3, 4), np.float32)]
+    learner.fit(bags[1:], [0, 0, 1, 1, 1]).predict_proba(bags)
+    block = learner.block(bags)
+    block.scores(learner)
+    block.scores(learner.partial_fit(bags[:1], [0]))
+
+
+HALVES: dict[str, Callable[[], None]] = {
+    "first": _features_and_conmil,
+    "second": lambda: _fit(learners.HSRMIL(scale=None)),
+}
 
 if __name__ == "__main__":
-    if sys.argv[1] == "vision":
-        _vision()
-    else:
-        _fit("hsr")
+    HALVES[sys.argv[1]]()

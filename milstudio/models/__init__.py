@@ -1,0 +1,51 @@
+"""Learn from a snapshot of a project: predictions, maps, evaluation and model files."""
+
+from milstudio.models.bursts import Likeness
+from milstudio.models.classifier import Reasons
+from milstudio.models.dataset import Dataset, sampling_note
+from milstudio.models.decision import Prediction
+from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
+from milstudio.models.examples import (
+    borrow,
+    cache_examples,
+    dataset_in_memory,
+    require_classes,
+    restore_examples,
+    save_examples,
+    save_model,
+)
+from milstudio.models.fitting import with_groups
+from milstudio.models.maps import Maps
+from milstudio.models.model_file import SavedModel, read_model
+from milstudio.models.photo_bags import sorting_bag
+from milstudio.models.photo_model import PhotoModel
+from milstudio.models.prediction_cache import PredictionCache
+from milstudio.models.predictions import Batch, Predictions
+
+__all__ = [
+    "Batch",
+    "Dataset",
+    "Evaluation",
+    "Likeness",
+    "Maps",
+    "PhotoModel",
+    "Prediction",
+    "PredictionCache",
+    "Predictions",
+    "Reasons",
+    "SavedModel",
+    "borrow",
+    "cache_examples",
+    "can_evaluate",
+    "dataset_in_memory",
+    "evaluate_photos",
+    "read_model",
+    "require_classes",
+    "restore_examples",
+    "sampling_note",
+    "save_examples",
+    "save_model",
+    "sorting_bag",
+    "tuned_settings",
+    "with_groups",
+]

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from milstudio.arrays import Bools, Floats, Ints, squared_distances
 from milstudio.models.dataset import Dataset
 from milstudio.work import checkpoint
 
 BURST_SECONDS = 10
-# The squared distance of whole-photo features within which a slightly shifted copy stays.
-_NEAR = {"deep": 0.12, "classic": 0.015}
 _TILE = 512
 
 
@@ -25,7 +22,7 @@ class Likeness:
         self._sketches = np.array([own.sketch for own in regions]).astype(np.float32)
         self._wholes = np.array([own.whole for own in regions])
         self._times = np.array([_seconds(dataset.state.photos[photo].captured) for photo in photos])
-        self._near = _NEAR[dataset.settings.features.kind]
+        self._near = dataset.settings.features.feature_set.presets.near_copy
 
     def groups(self) -> Ints:
         """A number for each photo, equal within a burst or a set of copies."""
@@ -37,9 +34,8 @@ class Likeness:
             firsts.append(first)
             seconds.append(second)
         links = np.concatenate(firsts), np.concatenate(seconds)
-        return connected_components(
-            coo_array((np.ones(len(links[0]), bool), links), (count, count)), directed=False
-        )[1]
+        graph = scipy.sparse.coo_array((np.ones(len(links[0]), bool), links), (count, count))
+        return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
     def companions(self, seeds: Ints) -> Ints:
         """The photos in a group with any of `seeds`, without finding all the other groups."""

@@ -1,24 +1,26 @@
-"""A snapshot of what there is to learn from. Quick to import."""
+"""A snapshot of what there is to learn from."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from milstudio.features.regions import Regions
-from milstudio.project.records import Settings
-from milstudio.project.state import State
+from milstudio.features import Analysis, Regions
+from milstudio.project import Label, Origin, RegionMark, Settings, State
 
 #: Time and memory grow with the square of the examples, so no more than this many are used.
 MOST_EXAMPLES = 2000
+_RESERVED = 0.25  # of the examples: shared evenly by the classes, whoever labelled them
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Nobody changes the state or the regions of a lesson, so a worker can keep it."""
+    """Nobody changes the state or the regions of a dataset, so a worker can keep it."""
 
     state: State
     regions: Mapping[int, Regions]
+    analysis: Callable[[int], Analysis]  # of an indexed photo; it may read the disk
 
     @property
     def settings(self) -> Settings:
@@ -31,19 +33,54 @@ class Dataset:
 
     @cached_property
     def examples(self) -> dict[int, tuple[int, ...]]:
-        """The labelled photos to train on: all, or equally many of each class that has enough."""
-        if len(self.labelled) <= MOST_EXAMPLES:
-            return self.labelled
-        turns: dict[tuple[int, ...], int] = defaultdict(int)
-        ranked = []
-        for photo in sorted(self.labelled, key=_shuffled):
-            turns[self.labelled[photo]] += 1
-            ranked.append((turns[self.labelled[photo]], photo))
-        return {photo: self.labelled[photo] for photo in sorted(p for _, p in sorted(ranked)[:MOST_EXAMPLES])}
+        """The labelled photos to learn from.
 
-    @property
-    def class_ids(self) -> list[int]:
-        return sorted({key for ids in self.examples.values() for key in ids})
+        Past the limit, the labels made one by one and the marked photos come first, with a few of
+        every class. The other labels fill up what is left, evenly over the classes.
+        """
+        labelled, labels, marks = self.labelled, self.state.labels, self.state.marks
+        if len(labelled) <= MOST_EXAMPLES:
+            return labelled
+        by_hand = {p for p in labelled if p in marks or any(Origin.PERSON in label for label in labels[p])}
+        reserved = max(1, int(_RESERVED * MOST_EXAMPLES) // len(set(labelled.values())))
+        turns: Counter[tuple[int, ...]] = Counter()
+        ranked = []
+        for photo in sorted(labelled, key=lambda photo: (photo not in by_hand, _shuffled(photo))):
+            turns[labelled[photo]] += 1
+            turn = turns[labelled[photo]]
+            ranked.append((photo not in by_hand and turn > reserved, turn, photo))
+        return {
+            photo: labelled[photo] for photo in sorted(rank[2] for rank in sorted(ranked)[:MOST_EXAMPLES])
+        }
+
+    @cached_property
+    def marks(self) -> dict[int, tuple[RegionMark, ...]]:
+        """Those on indexed photos."""
+        return {photo: marks for photo, marks in sorted(self.state.marks.items()) if photo in self.regions}
+
+    @cached_property
+    def class_ids(self) -> tuple[int, ...]:
+        return tuple(sorted({key for ids in self.examples.values() for key in ids}))
+
+    @cached_property
+    def revision(self) -> int:
+        """Equal for datasets that teach the same, whatever else has changed in their project."""
+        pictures = tuple(self.state.photos[photo].digest for photo in (*self.examples, *self.marks))
+        return hash((self.settings, tuple(self.examples.items()), tuple(self.marks.items()), pictures))
+
+    def with_settings(self, **changes: Any) -> "Dataset":
+        return replace(self, state=replace(self.state, settings=replace(self.settings, **changes)))
+
+    def with_labels(self, classes: Mapping[int, Sequence[int]]) -> "Dataset":
+        """With these labels alone, and the marks on their photos."""
+        labels = {photo: tuple(map(Label, ids)) for photo, ids in classes.items()}
+        marks = {photo: marks for photo, marks in self.state.marks.items() if photo in labels}
+        return replace(self, state=replace(self.state, labels=labels, marks=marks))
+
+
+def sampling_note(labelled: int) -> str:
+    """What to tell a user who has more labels than are learned from; else nothing."""
+    return f"learning from {MOST_EXAMPLES:,} of {labelled:,}" if labelled > MOST_EXAMPLES else ""
 
 
 def _shuffled(photo: int) -> int:

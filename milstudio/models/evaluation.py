@@ -1,57 +1,72 @@
 """How well a project's labels can be learned, and which settings learn them best."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from milstudio import learners
+from milstudio.arrays import Array, Floats, Ints
 from milstudio.errors import InputError
-from milstudio.learners.bags import Bag
-from milstudio.learners.base import Learner
-from milstudio.learners.hsr.hsrmil import HSRMIL
-from milstudio.learners.selection.evaluation import Protocol, evaluate
-from milstudio.learners.selection.report import Report
-from milstudio.learners.selection.tuning import tune
-from milstudio.models import bags as recipes
+from milstudio.learners import Bag
+from milstudio.models.bursts import Likeness
 from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import grouped_bags
-from milstudio.project.records import Settings
+from milstudio.models.fitting import with_groups
+from milstudio.models.photo_bags import sorting_bag, sorting_learner
+from milstudio.models.photo_model import PhotoModel
+from milstudio.project import Settings
+
+_SHARPNESSES = (1.0, 0.5, 2.0)
+_SPARSITIES = (1.0, 0.25, 4.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
+class Evaluation:
     photos: tuple[int, ...]  # the report's bags
-    report: Report  # its classes are class ids
+    report: learners.Report  # its classes are class ids
 
 
-def assess(dataset: Dataset, settings: Settings, protocol: Protocol, *, tuned: bool = False) -> Assessment:
-    """Test a learner on the labelled photos. Bursts and duplicates stay on one side of each split."""
-    photos, bags, y = _problem(dataset, settings)
-    report = evaluate(recipes.sorting_learner(settings), bags, y, protocol, _tune if tuned else None)
-    return Assessment(photos, report)
+def can_evaluate(dataset: Dataset) -> bool:
+    return len(dataset.class_ids) >= 2 and len(dataset.examples) >= 4
+
+
+def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: bool = False) -> Evaluation:
+    """Test models on labelled photos that they have not seen. Bursts and duplicates stay on one side."""
+    photos, labels = tuple(dataset.examples), list(dataset.examples.values())
+    everything = learners.Training().plus(_examples(dataset), labels, dataset.settings.multi_label)
+
+    def trial(train: Ints, test: Ints) -> tuple[Array, Floats]:
+        taught = dataset.with_labels({photos[row]: labels[row] for row in train})
+        if tuned and can_evaluate(taught):
+            best = tuned_settings(taught)
+            taught = taught.with_settings(sharpness=best.sharpness, sparsity=best.sparsity)
+        classifier = PhotoModel(taught).classifier
+        scores = classifier.scores([dataset.regions[photos[row]] for row in test])
+        return np.array(classifier.class_ids), classifier.calibration.probabilities(scores)
+
+    report = learners.cross_validate(everything, protocol, trial)
+    return Evaluation(
+        photos, replace(report, solitary=np.isin(report.classes, list(dataset.state.solitary_classes())))
+    )
 
 
 def tuned_settings(dataset: Dataset) -> Settings:
     """The project's settings with the sharpness and sparsity that cross-validate best."""
-    plain = replace(dataset.settings, sharpness=1.0, sparsity=1.0)
-    usual = recipes.sorting_learner(plain)
-    best = _tune(usual, *_problem(dataset, plain)[1:])
-    sparsity = best.sparsity / usual.sparsity if isinstance(best, HSRMIL) else dataset.settings.sparsity
-    return replace(
-        plain, sharpness=round(best.gamma_ / float(usual.gamma or 1), 2), sparsity=round(sparsity, 2)
-    )
-
-
-def _problem(dataset: Dataset, settings: Settings) -> tuple[tuple[int, ...], list[Bag], list[Any]]:
-    if len(dataset.class_ids) < 2 or len(dataset.examples) < 4:
-        raise InputError("This needs at least two classes and four labelled photos.")
-    photos = tuple(dataset.examples)
+    settings = dataset.settings
+    usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0))
+    factors = {"gamma": _SHARPNESSES} | ({"sparsity": _SPARSITIES} if settings.learner_kind.sparse else {})
+    base = usual.get_params()
+    grid = {name: [base[name] * factor for factor in tried] for name, tried in factors.items()}
     y = [ids if settings.multi_label else ids[0] for ids in dataset.examples.values()]
-    return photos, grouped_bags(dataset, photos, settings), y
+    best = learners.tune(usual, _examples(dataset), y, grid=grid, folds=5).get_params()
+    chosen = {name: round(best[name] / base[name], 2) for name in factors}
+    return replace(settings, sharpness=chosen["gamma"], sparsity=chosen.get("sparsity", settings.sparsity))
 
 
-def _tune(learner: Learner, bags: Sequence[Bag], y: Sequence[Any]) -> Learner:
-    """Search around the settings that suit the features."""
-    grid = {"gamma": [float(learner.gamma or 1) * factor for factor in (1, 0.5, 2)]}
-    if isinstance(learner, HSRMIL):
-        grid["sparsity"] = [learner.sparsity * factor for factor in (1, 0.25, 4)]
-    return tune(learner, bags, y, grid=grid, folds=5)
+def _examples(dataset: Dataset) -> list[Bag]:
+    if not can_evaluate(dataset):
+        raise InputError("This needs at least two classes and four labelled photos.")
+    photos = list(dataset.examples)
+    bags = (sorting_bag(dataset.regions[photo], dataset.settings) for photo in photos)
+    return with_groups(bags, Likeness(dataset, photos).groups().tolist())

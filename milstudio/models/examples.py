@@ -1,101 +1,91 @@
-"""Move what was learned between a project and a model file."""
+"""Move a model's examples between a project and a model file."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from milstudio.errors import InputError
-from milstudio.features.regions import Analysis
-from milstudio.index.store import PhotoStore, analysis_entries, borrowed_digest
+from milstudio.features import Analysis
+from milstudio.files import printable
+from milstudio.index import PhotoStore, analysis_entries, borrowed_digest
 from milstudio.models.dataset import Dataset
-from milstudio.models.model_file import Example, SavedModel, read_model, write_model
+from milstudio.models.model_file import Example, SavedModel, write_model
 from milstudio.models.predictions import FEWEST_CLASSES
-from milstudio.project import edits
-from milstudio.project.records import Label, Origin, Photo
-from milstudio.project.scan import printable
-from milstudio.project.state import Change, State
+from milstudio.parallel import parallel_map
+from milstudio.project import Change, Label, Origin, Photo, State, edits
 from milstudio.work import stage, tracked
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedModel:
-    """A model as a project of borrowed photos."""
+def require_classes(dataset: Dataset) -> None:
+    if len(dataset.class_ids) < FEWEST_CLASSES:
+        raise InputError("a model needs labelled photos of at least two classes")
 
-    dataset: Dataset
-    analyses: dict[int, Analysis]
+
+def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
+    """All that is needed to learn the dataset again, without its photos."""
+    state, taught = dataset.state, set(dataset.class_ids)
+    examples = tuple(
+        Example(
+            printable(photo.path),
+            store.thumbnail_jpeg(photo),
+            dataset.analysis(photo.id),
+            dataset.examples.get(photo.id, ()),
+            tuple(mark for mark in state.marks.get(photo.id, ()) if mark.class_id in taught),
+            photo.captured,
+        )
+        for photo in tracked([state.photos[key] for key in dataset.examples | dataset.marks])
+    )
+    return SavedModel(dataset.settings, tuple(state.classes[key] for key in dataset.class_ids), examples)
 
 
 def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> None:
-    if len(dataset.class_ids) < FEWEST_CLASSES:
-        raise InputError("a model needs labelled photos of at least two classes")
-    state, taught = dataset.state, set(dataset.class_ids)
-    photos = [
-        *dataset.examples,
-        *(key for key in state.marks if key in dataset.regions and key not in dataset.examples),
-    ]
+    require_classes(dataset)
     with stage(0.0, 0.7):
-        examples = tuple(
-            Example(
-                printable(photo.path),
-                store.thumbnail_jpeg(photo),
-                store.analysis(photo, dataset.settings.features),
-                dataset.examples.get(photo.id, ()),
-                tuple(mark for mark in state.marks.get(photo.id, ()) if mark.class_id in taught),
-                photo.captured,
-            )
-            for photo in tracked([state.photos[key] for key in photos])
-        )
+        saved = save_examples(dataset, store)
     with stage(0.7, 1.0):
-        write_model(
-            path,
-            SavedModel(dataset.settings, tuple(state.classes[key] for key in dataset.class_ids), examples),
-        )
+        write_model(path, saved)
 
 
-def load_model(path: Path, store: PhotoStore) -> LoadedModel:
-    """Examples that another version of the features analysed are analysed anew from their thumbnails."""
-    saved = read_model(path)
-    state = State(saved.settings)
-    state.apply(Change(classes={one.id: one for one in saved.classes}))
-    for key, example in enumerate(saved.examples, 1):
-        photo = Photo(
-            key,
-            example.name,
-            0,
-            0,
-            borrowed_digest(example.thumbnail),
-            captured=example.captured,
-            borrowed=True,
+def restore_examples(saved: SavedModel, store: PhotoStore) -> Dataset:
+    """A dataset of borrowed photos. Those that another version of the features analysed are analysed anew."""
+    state, examples = State(saved.settings), dict(enumerate(saved.examples, 1))
+    state.apply(
+        Change(
+            classes={photo_class.id: photo_class for photo_class in saved.classes},
+            photos={
+                key: Photo(
+                    key, e.name, 0, 0, borrowed_digest(e.thumbnail), captured=e.captured, borrowed=True
+                )
+                for key, e in examples.items()
+            },
+            labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
+            marks={key: example.marks for key, example in examples.items()},
+            thumbnails={key: example.thumbnail for key, example in examples.items()},
         )
-        labels = tuple(Label(class_id, Origin.MODEL) for class_id in example.classes)
-        state.apply(
-            Change(
-                photos={key: photo},
-                labels={key: labels},
-                marks={key: example.marks},
-                thumbnails={key: example.thumbnail},
-            )
-        )
+    )
     store.add_thumbnails(state)
-    analyses = {
-        key: example.analysis or store.analysis(state.photos[key], saved.settings.features)
-        for key, example in enumerate(saved.examples, 1)
-    }
-    return LoadedModel(Dataset(state, {key: own.regions for key, own in analyses.items()}), analyses)
+
+    def analysis(key: int) -> Analysis:
+        return examples[key].analysis or store.analysis(state.photos[key], saved.settings.features)
+
+    return dataset_in_memory(state, dict(zip(examples, parallel_map(analysis, examples), strict=True)))
 
 
-def cache_examples(model: LoadedModel, store: PhotoStore) -> None:
+def dataset_in_memory(state: State, analyses: Mapping[int, Analysis]) -> Dataset:
+    return Dataset(state, {key: analysis.regions for key, analysis in analyses.items()}, analyses.__getitem__)
+
+
+def cache_examples(model: Dataset, store: PhotoStore) -> None:
     """Spare a project that borrows the examples from analysing their thumbnails."""
-    for key, analysis in tracked(model.analyses.items()):
+    for photo in tracked(model.state.photos.values()):
         store.cache.put(
-            analysis_entries(
-                str(model.dataset.state.photos[key].digest), model.dataset.settings.features, analysis
-            )
+            analysis_entries(str(photo.digest), model.settings.features, model.analysis(photo.id))
         )
 
 
-def borrow(state: State, model: LoadedModel) -> Change:
+def borrow(state: State, model: Dataset) -> Change:
     """Add a model's classes and examples to a project. One without labels takes its settings too."""
-    theirs = model.dataset.state
+    theirs = model.state
     trial = State(classes=dict(state.classes), next_class=state.next_class)
     ids = {}
     for one in theirs.ordered_classes():

@@ -10,11 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
-from milstudio.features.regions import ALGORITHM_VERSION, FEATURE_COUNTS, SKETCH_SIDE, Analysis
-from milstudio.files.archive import Archive, open_archive, write_archive
-from milstudio.project.records import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
-from milstudio.project.scan import comparable, printable
+from milstudio.features import (
+    SKETCH_SIDE,
+    Analysis,
+    parts_from_bytes,
+    parts_to_bytes,
+    regions_from_bytes,
+    regions_to_bytes,
+)
+from milstudio.files import Archive, comparable, open_archive, printable, write_archive
+from milstudio.project import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
 
 FORMAT_VERSION = 1
 MOST_SAVED_EXAMPLES = 10_000
@@ -53,7 +58,7 @@ def write_model(path: Path, model: SavedModel) -> None:
     manifest = {
         "format": _KIND,
         "version": FORMAT_VERSION,
-        "algorithm": ALGORITHM_VERSION,
+        "algorithm": model.settings.features.feature_set.version,
         "settings": model.settings.to_json(),
         "classes": [asdict(one) for one in model.classes],
         "examples": examples,
@@ -70,7 +75,7 @@ def read_model(path: Path) -> SavedModel:
         if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
             raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
         classes = {one.id: one for one in map(_read_class, manifest["classes"])}
-        current = manifest["algorithm"] == ALGORITHM_VERSION
+        current = manifest["algorithm"] == settings.features.feature_set.version
         examples = tuple(
             Example(
                 printable(str(saved["name"])),
@@ -101,7 +106,7 @@ def _read_class(saved: Any) -> PhotoClass:
 def _read_analysis(archive: Archive, place: int, settings: Settings) -> Analysis:
     regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
     parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
-    width = FEATURE_COUNTS[settings.features.kind]
+    width = settings.features.feature_set.width
     fits = (
         regions.features.shape[1] == parts.codes.shape[1] == width
         and len(regions.sketch) == 3 * SKETCH_SIDE**2

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from milstudio.errors import InputError
+from milstudio.files import comparable, printable
 from milstudio.project.records import (
     LONGEST_NAME,
     MOST_CLASSES,
@@ -14,9 +15,9 @@ from milstudio.project.records import (
     RegionMark,
     Settings,
 )
-from milstudio.project.scan import comparable, printable
 from milstudio.project.state import Change, State
 
+MOST_SEEN_AT_ONCE = 50  # photos: about a screenful
 NONE_NAME = "None of these"
 NONE_COLOUR = "#8a8f98"
 # Paul Tol's and Okabe and Ito's colours, which stay apart with colour blindness.
@@ -70,20 +71,21 @@ def merge_classes(state: State, source: int, target: int) -> Change:
 
 def label(state: State, photos: Sequence[int], class_id: int) -> Change:
     """Give the photos the class. With several labels, add it, or take it off if all have it."""
-    new, one = Label(class_id), state.classes[class_id]
+    chosen, by_hand = state.classes[class_id], Label(class_id)
+    new = by_hand if len(photos) <= MOST_SEEN_AT_ONCE else Label(class_id, Origin.SELECTION)
+    given = {by_hand, Label(class_id, Origin.SELECTION)}
+    lacking = [photo for photo in photos if {new, by_hand}.isdisjoint(state.labels.get(photo, ()))]
     if not state.settings.multi_label:
-        return _changed(state, f"label as “{one.name}”", dict.fromkeys(photos, (new,)))
-    if all(new in state.labels.get(photo, ()) for photo in photos):
-        return _relabel(
-            state, f"remove “{one.name}”", {p: [o for o in state.labels[p] if o != new] for p in photos}
-        )
+        return _changed(state, f"label as “{chosen.name}”", dict.fromkeys(lacking, (new,)))
+    if all(given.intersection(state.labels.get(photo, ())) for photo in photos):
+        return _relabel(state, f"remove “{chosen.name}”", {p: set(state.labels[p]) - given for p in photos})
 
     def stays(old: Label) -> bool:  # "None of these" goes with no other label
-        return old.class_id != class_id and not one.none and not state.classes[old.class_id].none
+        return old.class_id != class_id and not chosen.none and not state.classes[old.class_id].none
 
     # A photo that a person has looked at is theirs as a whole, with what was accepted before.
-    labels = {p: [new, *(_confirmed(old) for old in state.labels.get(p, ()) if stays(old))] for p in photos}
-    return _relabel(state, f"label as “{one.name}”", labels)
+    labels = {p: [new, *(_confirmed(old) for old in state.labels.get(p, ()) if stays(old))] for p in lacking}
+    return _relabel(state, f"label as “{chosen.name}”", labels)
 
 
 def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Change:

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from milstudio.imaging.orientation import reorient
+from milstudio.imaging import reorient
+from milstudio.project.listing import File
 from milstudio.project.records import Photo, RegionMark
-from milstudio.project.scan import File
 from milstudio.project.state import Change, State
 
 

@@ -1,11 +1,19 @@
-"""Turn a label table into a change to a project."""
+"""Turn labels from outside, a table or a mapping, into a change to a project."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
+from milstudio.errors import InputError
 from milstudio.project import edits
 from milstudio.project.label_table import read_labels
 from milstudio.project.records import Origin
 from milstudio.project.state import Change, State
+
+#: A class, or several, for each photo's path.
+LabelMapping = Mapping[Any, Any]
 
 
 def import_table(state: State, table: Path) -> tuple[Change, tuple[str, ...]]:
@@ -15,3 +23,30 @@ def import_table(state: State, table: Path) -> tuple[Change, tuple[str, ...]]:
     names = {ids[path]: own for path, own in found.names.items()}
     accepted = {ids[path] for path in found.accepted}
     return edits.label_by_name(state, names, Origin.TABLE, "import labels", accepted), found.problems
+
+
+def import_mapping(state: State, root: Path, labels: LabelMapping) -> Change:
+    """Paths are relative to `root`, or absolute. A collection of names makes the project multi-label."""
+    ids = {photo.path: photo.id for photo in state.own_photos()}
+    names, multi_label = {}, state.settings.multi_label
+    for path, given in labels.items():
+        key = ids.get(Path(path).as_posix()) or ids.get(_relative(Path(path), root))
+        if key is None:
+            raise InputError(f"there is no photo {str(path)!r} in {root}")
+        several = isinstance(given, set | frozenset | list | tuple)
+        multi_label |= several
+        names[key] = [_class_name(name, path) for name in (given if several else [given]) if name is not None]
+    change = edits.label_by_name(state, names, Origin.TABLE, "import labels")
+    return replace(change, settings=replace(state.settings, multi_label=multi_label))
+
+
+def _relative(path: Path, root: Path) -> str:
+    """The file itself may be a link that leads out of the folder."""
+    full = path.parent.resolve() / path.name
+    return full.relative_to(root).as_posix() if full.is_relative_to(root) else ""
+
+
+def _class_name(name: object, path: object) -> str:
+    if not isinstance(name, str | Integral):
+        raise InputError(f"the label of {path} is {name!r}, not a string or an integer")
+    return str(name)

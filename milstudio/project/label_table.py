@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milstudio.errors import InputError
-from milstudio.files.names import split_labels, unguard_cell
-from milstudio.files.tables import Row, read_rows
+from milstudio.files import Row, comparable, printable, read_rows, split_labels, unguard_cell
 from milstudio.project.records import LONGEST_NAME
-from milstudio.project.scan import comparable, printable
 from milstudio.work import checkpoint
 
 _PATH_HEADERS = (

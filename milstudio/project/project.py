@@ -9,8 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from milstudio.errors import StorageError
-from milstudio.files.atomic import PARTIAL_PREFIX
-from milstudio.files.places import outside_project_folder, project_folder
+from milstudio.files import PARTIAL_PREFIX, outside_project_folder, project_folder
 from milstudio.project.database import DamagedProjectError, Database
 from milstudio.project.state import Change, State
 

@@ -2,14 +2,15 @@
 
 import enum
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.features.regions import FeatureSettings
+from milstudio.features import FeatureSettings
+from milstudio.files import natural_key
+from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, LearnerKind
 
-LEARNERS = ("hsr", "conmil")
 FOCUSES = ("object", "context")
 MOST_CLASSES = 1000
 LONGEST_NAME = 200
@@ -26,6 +27,7 @@ class Origin(enum.StrEnum):
     """Who gave a label."""
 
     PERSON = "person"
+    SELECTION = "selection"  # a person too, but to more photos at once than they can have looked at
     FOLDER = "folder"
     TABLE = "table"
     MODEL = "model"  # came with an imported model's example
@@ -88,7 +90,7 @@ class Photo:
 @dataclass(frozen=True)
 class Settings:
     features: FeatureSettings = field(default_factory=FeatureSettings)
-    learner: str = "hsr"
+    learner: str = DEFAULT_LEARNER.name
     multi_label: bool = False  # a photo may carry several labels
     focus: str = "object"  # what saliency shows
     sharpness: float = 1.0  # multiplies the gamma that suits the features
@@ -96,11 +98,20 @@ class Settings:
     order: int = 4  # of ConMIL
 
     def __post_init__(self) -> None:
-        chosen = self.learner in LEARNERS and self.focus in FOCUSES and isinstance(self.multi_label, bool)
+        chosen = (
+            self.learner in PHOTO_LEARNERS and self.focus in FOCUSES and isinstance(self.multi_label, bool)
+        )
         if not (chosen and type(self.order) is int and 1 <= self.order <= 6):
             raise InputError(f"these settings are not valid: {self}")
         if not all(isinstance(v, int | float) and 1e-4 <= v <= 1e4 for v in (self.sharpness, self.sparsity)):
             raise InputError("sharpness and sparsity must be numbers from 0.0001 to 10000")
+
+    @property
+    def learner_kind(self) -> LearnerKind:
+        return PHOTO_LEARNERS[self.learner]
+
+    def with_features(self, kind: str) -> "Settings":
+        return replace(self, features=replace(self.features, kind=kind))
 
     def to_json(self) -> dict[str, Any]:
         return {_SAVED_AS.get(name, name): value for name, value in asdict(self).items()}
@@ -112,3 +123,7 @@ class Settings:
         values = {name: saved[key] for name, key in keys.items() if key in saved}
         values["features"] = features
         return cls(**values)
+
+
+def by_name(photos: Iterable[Photo]) -> list[Photo]:
+    return sorted(photos, key=lambda photo: natural_key(photo.path))

@@ -1,7 +1,7 @@
 """A project in memory, and the changes that move it from one state to the next."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -71,21 +71,24 @@ class State:
         """The photos that are in the folder now."""
         return [p for p in self.photos.values() if p.missing_from is None and not p.borrowed]
 
-    def taught_classes(self) -> set[int]:
-        """The classes that have a label to train on."""
-        kinds = set().union(*set(self.labels.values()))
-        return {label.class_id for label in kinds if label.origin is not Origin.ACCEPTED}
+    def taught_classes(self, without: Collection[int] = ()) -> set[int]:
+        """The classes that have a label to train on, on a photo other than those `without`."""
+        return {label.class_id for label in self.label_counts(without) if label.origin is not Origin.ACCEPTED}
 
-    def label_counts(self) -> Counter[Label]:
+    def solitary_classes(self) -> frozenset[int]:
+        """The classes that go with no other."""
+        return frozenset(key for key, photo_class in self.classes.items() if photo_class.none)
+
+    def label_sets(self, without: Collection[int] = ()) -> Counter[tuple[Label, ...]]:
+        """How many photos, other than those `without`, carry each set of labels."""
+        left_out = Counter(self.labels[photo] for photo in without if photo in self.labels)
+        return Counter(self.labels.values()) - left_out
+
+    def label_counts(self, without: Collection[int] = ()) -> Counter[Label]:
         counts: Counter[Label] = Counter()
-        for labels, count in Counter(self.labels.values()).items():
+        for labels, count in self.label_sets(without).items():
             counts.update(dict.fromkeys(labels, count))
         return counts
-
-    def accepted_count(self) -> int:
-        """How many photos have only labels that were accepted in bulk."""
-        kinds = Counter(self.labels.values()).items()
-        return sum(count for own, count in kinds if all(one.origin is Origin.ACCEPTED for one in own))
 
     def taught(self) -> dict[int, tuple[int, ...]]:
         """The class ids to train on and to test against, for each photo that is at hand."""

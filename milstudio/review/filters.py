@@ -1,4 +1,4 @@
-"""Which photos the grid shows, and in what order. Quick to import."""
+"""Which photos the grid shows, and in what order."""
 
 import enum
 from collections.abc import Collection, Sequence
@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from milstudio.arrays import Floats
-from milstudio.learners.decision import confidences
-from milstudio.models.predictions import UNLIKE_ABOVE, UNSURE_BELOW, Predictions
-from milstudio.project.records import Origin
-from milstudio.project.scan import comparable, natural_key
-from milstudio.project.state import State
+from milstudio.files import comparable, natural_key
+from milstudio.models import Predictions
+from milstudio.project import Origin, State, by_name
 
 
 class Show(enum.Enum):
@@ -61,16 +59,15 @@ def select(state: State, predictions: Predictions, wanted: Filter, hidden: Colle
         for p in photos
         if p.id not in hidden and p.path.startswith(prefix) and (not text or text in comparable(p.path))
     ]
-    ids = [photo.id for photo in sorted(photos, key=lambda photo: natural_key(photo.path))]
-    known, table, strangeness = predictions.table(ids)
-    confidence = confidences(table, predictions.multi_label)
+    ids = [photo.id for photo in by_name(photos)]
+    decisions = predictions.decide(ids)
+    known, confidence = decisions.known, decisions.confidence
     labels = [state.labels.get(key, ()) for key in ids]
     labelled = np.array([bool(own) for own in labels], bool)
     accepted = np.array([any(one.origin is Origin.ACCEPTED for one in own) for own in labels], bool)
-    unsure = known & ((confidence < UNSURE_BELOW) | (strangeness > UNLIKE_ABOVE))
     shown = {
         Show.UNLABELLED: ~labelled,
-        Show.UNSURE: ~labelled & unsure,
+        Show.UNSURE: ~labelled & decisions.unsure,
         Show.LABELLED: labelled & ~accepted,
         Show.ACCEPTED: accepted,
     }
@@ -86,10 +83,7 @@ def select(state: State, predictions: Predictions, wanted: Filter, hidden: Colle
     if wanted.class_id is not None:
         predicted = np.zeros(len(ids), bool)
         if wanted.class_id in predictions.class_ids:
-            column = predictions.class_ids.index(wanted.class_id)
-            predicted = known & (
-                table[:, column] >= 0.5 if predictions.multi_label else table.argmax(axis=1) == column
-            )
+            predicted = decisions.chosen[:, predictions.class_ids.index(wanted.class_id)]
         given = np.array([any(one.class_id == wanted.class_id for one in own) for own in labels], bool)
         keep = keep & np.where(labelled, given, predicted)
     return [ids[row] for row in np.flatnonzero(keep)]
@@ -99,10 +93,12 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
     """Put photos in one of the orders that need only their predictions. Ties keep their order."""
     if order is Order.TIME:
         return sorted(photos, key=lambda key: state.photos[key].captured or "~")
-    known, table, strangeness = predictions.table(photos)
-    confidence = confidences(table, predictions.multi_label)
+    decisions = predictions.decide(photos)
+    known, confidence = decisions.known, decisions.confidence
     if order is Order.CLASS:
-        best = np.where(known, np.array(predictions.class_ids or [0])[table.argmax(axis=1)], np.inf)
+        best = np.where(
+            known, np.array(predictions.class_ids or [0])[decisions.probabilities.argmax(axis=1)], np.inf
+        )
         classes = [
             state.labels[key][0].class_id if key in state.labels else guess
             for key, guess in zip(photos, best, strict=True)
@@ -110,7 +106,7 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
         return by_rank(
             photos, np.array(classes) - 0.4 * confidence - [0.4 * (key in state.labels) for key in photos]
         )
-    ranks = {Order.LEAST_SURE: confidence, Order.MOST_SURE: -confidence, Order.UNLIKE: -strangeness}
+    ranks = {Order.LEAST_SURE: confidence, Order.MOST_SURE: -confidence, Order.UNLIKE: -decisions.strangeness}
     if order not in ranks:
         return list(photos)
     last = np.array([2e9 * (key in state.labels) for key in photos]) + 1e9 * ~known

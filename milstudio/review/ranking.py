@@ -1,19 +1,13 @@
 """The orders that need features: what to label next, which labels to check, and what is similar."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from milstudio.arrays import Floats, Ints, squared_distances
-from milstudio.features.regions import Regions
-from milstudio.learners.base import Learner
-from milstudio.learners.hsr.hsrmil import HSRMIL
-from milstudio.models.bursts import Likeness
-from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import Student, teach_sorting
-from milstudio.models.prediction_cache import predict_once
-from milstudio.models.predictions import Predictions
+from milstudio.features import Regions
+from milstudio.learners import HSR
+from milstudio.models import Dataset, Likeness, PhotoModel, Predictions
 from milstudio.review.filters import by_rank
 from milstudio.work import checkpoint
 
@@ -46,28 +40,19 @@ def suggested(dataset: Dataset, predictions: Predictions, photos: Sequence[int])
     return _spread_copies(dataset, ordered, len(picks)) + rest
 
 
-def suspect(dataset: Dataset, photos: Sequence[int], known: Student[Learner] | None = None) -> list[int]:
-    """The labelled ones among `photos`, those that the other labels contradict most first."""
+def suspect(dataset: Dataset, photos: Sequence[int], known: PhotoModel | None = None) -> list[int]:
+    """The labelled ones among `photos`, those that the other labels contradict most first.
+
+    HSR-MIL judges, since it holds a photo out exactly. A `known` model spares it most of the fit.
+    """
     labelled = [key for key in photos if key in dataset.labelled]
-    if len(dataset.class_ids) < 2:
+    model = PhotoModel(dataset.with_settings(learner=HSR.name))
+    if not (model.can_sort and labelled):
         return labelled
-    state = replace(dataset.state, settings=replace(dataset.settings, learner="hsr"))
-    student = teach_sorting(Dataset(state, dataset.regions), known)
-    learner, place = student.learner, {key: row for row, key in enumerate(student.photos)}
-    assert isinstance(learner, HSRMIL)
-    inside, outside = [key for key in labelled if key in place], [key for key in labelled if key not in place]
-    held_out = learner.calibration_.probabilities(
-        learner.held_out_scores(np.array([place[key] for key in inside], int))
-    )
-    unseen = predict_once(student, outside, [dataset.regions[key] for key in outside]).probabilities
-    table = np.concatenate([held_out, unseen])
-    given = np.array(
-        [[key in dataset.labelled[photo] for key in student.class_ids] for photo in inside + outside], bool
-    ).reshape(table.shape)
+    table, judged = model.learn_sorting(known).held_out(labelled)
+    given = np.array([[key in dataset.labelled[photo] for key in model.class_ids] for photo in labelled])
     agreement = np.where(given, table, 1).min(axis=1) - np.where(given, 0, table).max(axis=1)
-    alone = ~learner.training_.supported[[place[key] for key in inside]]  # no other label can say
-    agreement[np.flatnonzero(alone)] = 0
-    return by_rank(inside + outside, agreement)
+    return by_rank(labelled, agreement * judged)
 
 
 def similar(dataset: Dataset, photos: Sequence[int], photo: int, region: int | None = None) -> list[int]:
@@ -94,8 +79,9 @@ def burst_of(dataset: Dataset, seeds: Sequence[int]) -> list[int]:
 
 
 def _doubt(predictions: Predictions, photos: Sequence[int]) -> Floats:
-    known, table, strangeness = predictions.table(photos)
-    if not known.any():
+    decisions = predictions.decide(photos)
+    table, strangeness = decisions.probabilities, decisions.strangeness
+    if not decisions.known.any():
         return np.ones(len(photos))
     ordered = np.sort(table, axis=1)
     margin = np.abs(2 * table - 1).min(axis=1) if predictions.multi_label else ordered[:, -1] - ordered[:, -2]

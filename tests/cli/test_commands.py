@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from milstudio.project.records import LEARNERS
+from milstudio.learners.table import PHOTO_LEARNERS
 from tests.support.commands import python, refusal, run, table
 from tests.support.driver import opened
 from tests.support.photos import collection, disc, files_in, save, scene
@@ -28,7 +28,7 @@ def model(photos, tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", PHOTO_LEARNERS)
 def test_predict_writes_its_table_and_a_map_for_every_class(photos, tmp_path, learner):
     run("train", photos, *CLASSIC, "--learner", learner, "-o", tmp_path / "m")
     save(tmp_path / "new/Größe 鹿/été #1.JPG", scene("red", 70, at=(0.3, 0.4)), orientation=6)
@@ -175,3 +175,16 @@ def test_photos_without_any_class_are_copied_as_unsure(photos, tmp_path):
     (tmp_path / "t.csv").write_text("path,label\nred/0.jpg,red\n")
     run("export", photos, *CLASSIC, "--labels", tmp_path / "t.csv", "--folders", tmp_path / "out")
     assert (len(files_in(tmp_path / "out/red")), len(files_in(tmp_path / "out/_unsure"))) == (1, 17)
+
+
+def test_a_class_with_one_label_is_too_few_to_test(tmp_path):
+    photos = collection(collection(tmp_path, ["red", "blue"], 3), ["green"], 1)
+    lines = run("evaluate", photos, "--features", "classic").out.splitlines()
+    assert lines[0].startswith("accuracy 100.0%")
+    assert lines[4].split(maxsplit=2) == ["green", "0", "too few to test"]
+
+
+def test_past_the_limit_a_command_says_how_many_it_learns_from(tmp_path, monkeypatch):
+    monkeypatch.setattr("milstudio.models.dataset.MOST_EXAMPLES", 4)
+    photos = collection(tmp_path / "photos", ["red", "blue"], 3)
+    assert "learning from 4 of 6" in run("train", photos, "--features", "classic", "-o", tmp_path / "m").err

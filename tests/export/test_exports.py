@@ -5,8 +5,10 @@ import pytest
 from PIL import Image
 
 from milstudio.errors import Cancelled
-from milstudio.export import folders as exports
-from milstudio.export import maps as masks
+from milstudio.export.folders import export_folders
+from milstudio.export.maps import export_masks
+from milstudio.export.sidecars import export_sidecars
+from milstudio.export.table import export_table
 from milstudio.project import edits
 from milstudio.project.label_import import import_table
 from milstudio.project.records import Origin
@@ -42,15 +44,13 @@ def test_awkward_class_names_round_trip_and_stay_inside(tmp_path):
     with opened(root) as session:
         for number, name in enumerate(NAMES):
             session.label(name, f"red/{number}.jpg")
-        given, rows, state = labels_of(session.state), session.rows(), session.state
-        exports.export_table(tmp_path / "a.csv", rows, state, overwrite=False)
+        given, results = labels_of(session.state), session.results()
+        export_table(results, tmp_path / "a.csv", overwrite=False)
         assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
         assert table((tmp_path / "a.csv").read_text("utf-8"))["red/3.jpg"]["label"] == "'=1+1"
         before = files_in(tmp_path)
-        exports.export_folders(tmp_path / "deep/out", root, rows, state, overwrite=False)
-        masks.export_masks(
-            tmp_path / "deep/out", session.store, rows, session.trainer.dataset(), overwrite=False
-        )
+        export_folders(results, tmp_path / "deep/out", overwrite=False)
+        export_masks(results, tmp_path / "deep/out", overwrite=False)
         added = [name.split("/") for name in files_in(tmp_path) - before if ".milstudio/" not in name]
         assert {(*parts[:2], len(parts)) for parts in added} == {("deep", "out", 5)}
         assert (len(added), len({parts[2] for parts in added})) == (2 * len(NAMES), len(NAMES))
@@ -163,12 +163,12 @@ def test_an_export_reports_progress_and_can_be_cancelled(root, tmp_path, kind):
             raise Cancelled
 
     with opened(root) as session:
-        rows, out, before = session.rows(), tmp_path / "out", files_in(tmp_path)
+        results, out, before = session.results(), tmp_path / "out", files_in(tmp_path)
         with watched(stop_halfway), pytest.raises(Cancelled):
             if kind == "folders":
-                exports.export_folders(out, root, rows, session.state, overwrite=False)
+                export_folders(results, out, overwrite=False)
             elif kind == "masks":
-                masks.export_masks(out, session.store, rows, session.trainer.dataset(), overwrite=False)
+                export_masks(results, out, overwrite=False)
             else:
-                exports.export_sidecars(root, rows)
+                export_sidecars(results)
         assert len(files_in(tmp_path) - before) == 3

@@ -7,8 +7,9 @@ from milstudio.features.analysis import analyse
 from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
 from milstudio.features.colours import saliency_colours
 from milstudio.features.network import WIDTH, Tokens, patch_grid
-from milstudio.features.regions import FEATURE_COUNTS, KINDS, OUTSIDE, FeatureSettings
+from milstudio.features.regions import OUTSIDE
 from milstudio.features.saliency import overlay, region_centres, region_crop, region_outlines, saliency_map
+from milstudio.features.sets import FEATURE_SETS, FeatureSettings
 from tests.support.photos import disc, scene
 
 CLASSIC = FeatureSettings("classic")
@@ -63,7 +64,7 @@ def test_an_analysis_repeats_and_survives_storage():
             assert np.array_equal(getattr(stored, name), value)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", FEATURE_SETS)
 @pytest.mark.parametrize("margin", [0, 45])
 @pytest.mark.parametrize("shape", [(1, 1), (1, 256), (256, 1), (2, 3), (7, 256), (40, 40)])
 @pytest.mark.parametrize("fill", ["black", "white", "noise"])
@@ -72,7 +73,7 @@ def test_any_size_gives_a_valid_bag_that_can_be_drawn(kind, margin, shape, fill)
     pixels = np.random.default_rng(0).integers(low, high, (*shape, 3)).astype(np.uint8)
     found = analyse(pixels, FeatureSettings(kind, margin=(margin,) * 4), stand_in)
     count, parts = len(found.regions.features), found.parts
-    assert found.regions.features.shape == (count, FEATURE_COUNTS[kind])
+    assert found.regions.features.shape == (count, FEATURE_SETS[kind].width)
     assert all(np.isfinite(values).all() for values in (*vars(found.regions).values(), parts.features))
     assert np.unique(parts.region_of).tolist() == list(range(count))
     assert saliency_map(parts, np.ones(len(parts.region_of)), (500, 9)).shape == (9, 500)

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
+from milstudio.features.loading import load_network
 from milstudio.features.network import patch_grid
-from milstudio.features.regions import FeatureSettings
-from milstudio.features.weights import find_weights
+from milstudio.features.sets import FeatureSettings
+from milstudio.features.weights import DINOV2
 from milstudio.files.places import shipped
 from milstudio.index.cache import SAMPLE_FEATURES
 from milstudio.index.store import read_file
-from milstudio.live.process import load_network
-from milstudio.project.scan import scan
+from milstudio.project.listing import scan
 
-needs_weights = pytest.mark.skipif(find_weights() is None, reason="the weights are not on disk")
+needs_weights = pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
 SAMPLES, DEEP = shipped("sample_images"), FeatureSettings("deep")
 STALE = "out of date: run scripts/build_sample_features.py"
 # From transformers' Dinov2Model: the start of the CLS token and of patch 40, and its attention in percent.
@@ -28,7 +28,7 @@ REFERENCE = {
 def test_the_network_equals_the_reference_implementation(shape):
     y, x = np.indices(shape)
     pixels = np.dstack([(3 * x + y) % 256, x * y // 64 % 256, 255 * ((x // 20 + y // 30) % 2)])
-    tokens = load_network()(pixels.astype(np.uint8))
+    tokens = load_network(DINOV2)(pixels.astype(np.uint8))
     found = [*tokens.whole[:3], *tokens.patches.reshape(-1, 384)[40, :3], 100 * tokens.attention.flat[40]]
     assert found == pytest.approx(REFERENCE[shape], abs=2e-3)
 

@@ -5,19 +5,19 @@ import socket
 import pytest
 
 from milstudio.errors import WeightsError
-from milstudio.features.weights import FILE, check_weights, find_weights
+from milstudio.features.weights import DINOV2
 from milstudio.files.places import shipped
 from tests.support.commands import python
 from tests.support.hub import CONTENT, DIGEST, serving
 from tests.support.photos import collection
 
 DOWNLOAD = f"""
-import os, sys
+import dataclasses, os, sys
 from milstudio.errors import Cancelled, WeightsError
 from milstudio.features import weights
 from milstudio.work import watched
 
-weights.SIZE, weights._SHA256 = {len(CONTENT)}, "{DIGEST}"
+small = dataclasses.replace(weights.DINOV2, size={len(CONTENT)}, sha256="{DIGEST}")
 for step in sys.argv[1:]:
     seen = [0]
 
@@ -31,10 +31,10 @@ for step in sys.argv[1:]:
     weights._PATIENCE = 0.3 if step == "hurry" else 60
     try:
         with watched(watch):
-            weights.download_weights()
-        print("done", max(seen), weights.find_weights().stat().st_size)
+            small.download()
+        print("done", max(seen), small.find().stat().st_size)
     except (Cancelled, WeightsError) as error:
-        print(type(error).__name__, error, weights.find_weights())
+        print(type(error).__name__, error, small.find())
 """
 COMMANDS = """
 import sys
@@ -114,7 +114,7 @@ def test_without_a_network_commands_fall_back_unless_deep_is_asked_for(call, tmp
 
 
 def test_with_the_weights_on_disk_no_request_is_made(hub, call, tmp_path):
-    if (weights := find_weights()) is None or "snapshots" not in weights.parts:
+    if (weights := DINOV2.find()) is None or "snapshots" not in weights.parts:
         pytest.skip("the weights are not in the hub's cache")
     photos = collection(tmp_path / "photos", ["red"], 1, seed=500)
     outcome = call(hub.address, COMMANDS, f"index|{photos}", HF_HUB_CACHE=str(weights.parents[3]))
@@ -124,7 +124,7 @@ def test_with_the_weights_on_disk_no_request_is_made(hub, call, tmp_path):
 
 def test_a_named_folder_must_hold_the_right_file(tmp_path):
     with pytest.raises(WeightsError, match="there is no"):
-        find_weights(tmp_path)
-    (tmp_path / FILE).write_bytes(b"other")
+        DINOV2.find(tmp_path)
+    (tmp_path / DINOV2.file).write_bytes(b"other")
     with pytest.raises(WeightsError, match="is damaged, or not the weights"):
-        check_weights(find_weights(tmp_path))
+        DINOV2.check(DINOV2.find(tmp_path))

@@ -6,15 +6,16 @@ from PIL import Image
 from PySide6.QtWidgets import QPlainTextEdit
 
 from milstudio.errors import MilStudioError, StorageError
+from milstudio.features.weights import DINOV2, Weights
 from milstudio.gui.app import system
 from milstudio.gui.app.faults import catch_unexpected, log_file
 from milstudio.gui.app.window import MainWindow
-from milstudio.index import store as store
-from milstudio.live import process as runtime
-from milstudio.models.prediction_cache import Sorter
+from milstudio.live.scheduler import Job
+from milstudio.models.photo_model import PhotoModel
 from milstudio.project.project import Project
 from milstudio.work import checkpoint
 from tests.gui.monkey import rampage
+from tests.support.photos import collection
 
 
 def test_unreadable_files_are_listed_with_their_reasons(user, photos):
@@ -27,12 +28,11 @@ def test_unreadable_files_are_listed_with_their_reasons(user, photos):
         "half.jpg: the file is cut short",
     ]
     user.dialog().close()
-    assert len(user.session.indexer.regions) == 24
+    assert len(user.session.folder.regions) == 24
 
 
 def test_offline_it_asks_first_then_says_so_and_works_on_classic_features(user, tmp_path, monkeypatch):
-    for module in (runtime, store, sys.modules["milstudio.gui.actions.learning"]):
-        monkeypatch.setattr(module, "find_weights", lambda _=None: None)
+    monkeypatch.setattr(Weights, "find", lambda *_: None)
     for name, colour in (("red", (200, 0, 0)), ("blue", (0, 0, 200))):
         for shade in range(3):
             Image.new("RGB", (40, 30), tuple(c + 9 * shade for c in colour)).save(
@@ -101,7 +101,7 @@ def test_a_full_disk_is_shown_holds_the_window_open_and_loses_nothing(user, phot
 def test_an_unexpected_error_names_the_log_and_the_app_carries_on(user, photos, monkeypatch):
     user.open(photos)
     with monkeypatch.context() as patch:
-        patch.setattr(Sorter, "learn", lambda *_: 1 / 0)
+        patch.setattr(PhotoModel, "learn_sorting", lambda *_: 1 / 0)
         user.teach("fish", "tool")
         assert str(log_file()) in user.dismiss()
         patch.setattr(sys, "excepthook", sys.excepthook)
@@ -121,11 +121,11 @@ def test_training_can_be_cancelled_and_closing_ends_it(user, photos, monkeypatch
             checkpoint()
 
     user.open(photos)
-    monkeypatch.setattr(Sorter, "learn", endless)
+    monkeypatch.setattr(PhotoModel, "learn_sorting", endless)
     user.click("Use them as labels")
     user.click("Cancel")
     user.click("Train now")
-    assert user.session.trainer.sorting_lane.busy  # and the fixture finds no thread left
+    assert user.session.scheduler.busy(Job.LEARN, Job.PREDICT)  # and the fixture finds no thread left
 
 
 def test_random_keys_and_clicks_raise_nothing(user, photos):
@@ -139,3 +139,43 @@ def test_a_missing_system_library_is_named_with_its_command(monkeypatch):
     monkeypatch.setattr(system, "_loads", lambda name: name != "libEGL.so.1")
     with pytest.raises(MilStudioError, match=r"apt-get install libegl1$"):
         system.check_display()
+
+
+def test_wrong_weights_are_checked_once_and_the_reason_is_shown(user, tmp_path, monkeypatch):
+    (tmp_path / DINOV2.file).write_bytes(b"other")
+    monkeypatch.setenv("MILSTUDIO_WEIGHTS_DIR", str(tmp_path))
+    checks, check = [], Weights.check
+    monkeypatch.setattr(Weights, "check", lambda *given: checks.append(given) or check(*given))
+    user.open(collection(tmp_path / "photos", ["red"], 5, seed=600))
+    assert "is damaged, or not the weights" in user.sort.banner.text.text()
+    assert len(checks) == 1
+
+
+def test_closing_during_an_export_asks_first(user, photos, tmp_path, pick, monkeypatch):
+    go = threading.Event()
+    monkeypatch.setattr("milstudio.export.table.check_target", lambda *_, **__: go.wait(60))
+    user.open(photos)
+    table = pick(tmp_path / "a.csv")
+    user.menu("Table")
+    assert not user.window.close()
+    assert "“Exporting” is still running" in user.dismiss()
+    go.set()
+    user.settle()
+    assert table.exists()
+
+
+def test_with_live_off_evaluate_accepts_only_what_the_tested_labels_predict(user, photos):
+    user.open(photos)
+    user.teach("fish", "tool")
+    user.workspace.learning.set_live(False)
+    user.teach("windmill")
+    trust = user.view(1).trust
+    trust.threshold.setValue(0)
+    user.click("Accept these")
+    assert "other labels than were tested" in trust.promise.text()
+    assert len(user.labels()) == 9
+    user.click("Train now")
+    user.until(lambda: trust.promise.text().startswith("Above"))
+    user.click("Accept these")
+    assert {name for photo, name in user.labels().items() if photo.startswith("windmill")} == {"windmill"}
+    assert len(user.labels()) > 15

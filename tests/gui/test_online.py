@@ -7,21 +7,21 @@ from PIL import Image
 from PySide6.QtWidgets import QLabel
 
 from milstudio.demo.scenarios import Scenario, script
-from milstudio.models import bags as recipes
+from milstudio.models.photo_bags import sorting_bag, sorting_learner
 
 
 def library_accuracy(user, view, learner, taught):
-    settings = view.stage.dataset(learner, taught).settings
+    settings = view.experiment.dataset(learner, taught).settings
     roles = [role for role in view.roles if role.of.id in taught]
 
     def problem(pairs):
-        return [recipes.sorting_bag(user.session.indexer.regions[p.id], settings) for p, _ in pairs], [
+        return [sorting_bag(user.session.folder.regions[p.id], settings) for p, _ in pairs], [
             key for _, key in pairs
         ]
 
     train = problem([(p, role.of.id) for role in roles for p in role.training[: taught[role.of.id]]])
     return (
-        recipes.sorting_learner(settings)
+        sorting_learner(settings)
         .fit(*train)
         .score(*problem([(p, role.of.id) for role in roles for p in role.held_out]))
     )

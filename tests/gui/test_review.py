@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from milstudio.learners.selection.evaluation import Protocol
-from milstudio.models.evaluation import assess
+from milstudio.models.evaluation import evaluate_photos
 from milstudio.project.records import Origin
 
 
@@ -99,8 +99,8 @@ def test_evaluation_shows_the_librarys_figures_and_opens_cells(user, photos):
     user.teach("fish", "tool", "windmill", count=6)
     user.select("tool3")
     user.type("1")
-    view, dataset = user.view(1), user.session.trainer.dataset()
-    report = assess(dataset, dataset.settings, Protocol()).report
+    view, dataset = user.view(1), user.session.folder.dataset()
+    report = evaluate_photos(dataset, Protocol()).report
     assert f"{report.accuracy:.1%} right" in view.cards["hsr"].text()
     assert "right" in view.cards["conmil"].text()
     view.trust.threshold.setValue(0)

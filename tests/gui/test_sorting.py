@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QSpinBox
 
 from milstudio.files.places import shipped
+from milstudio.live.scheduler import Job
 from milstudio.project.records import Origin
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -24,7 +25,7 @@ def test_the_samples_are_labelled_sorted_extended_and_reopened(user):
 
     user.select("fish20")
     user.settle()
-    maps = user.inspector.loader.detail.maps
+    maps = user.inspector.loader.explanation.maps.probabilities
     assert maps[user.class_id("fish")].max() > 0.5 > maps[user.class_id("tool")].max()
     assert user.inspector.canvas.layers.saliency is not None
     user.type("sr")
@@ -137,7 +138,7 @@ def test_enter_accepts_one_as_a_label_and_many_as_bulk(user, photos):
     origins = {name: user.state.labels[user.id(name)][0].origin for name in ("fish5", "tool5")}
     assert origins == {"fish5": Origin.PERSON, "tool5": Origin.ACCEPTED}
     user.settle()
-    assert user.id("tool5") not in user.session.trainer.sorting.photos
+    assert user.id("tool5") not in user.session.trainer.model.dataset.examples
     before = len(user.labels())
     user.menu("Accept predictions above")
     user.click("Accept")
@@ -154,8 +155,7 @@ def test_a_region_is_corrected_and_the_mark_outlives_new_regions(user, photos):
     def brightness(name):
         user.select(name)
         user.settle()
-        detail = user.inspector.loader.detail
-        return detail.parts.paint(detail.maps[fish])
+        return user.inspector.loader.explanation.maps.draw(fish) / 255
 
     other, own = brightness("fish6"), brightness("fish5")
     y, x = np.argwhere(own == own.max())[len(np.argwhere(own == own.max())) // 2]
@@ -184,7 +184,7 @@ def test_both_learners_explain_themselves(user, photos, pick, tmp_path):
     user.select("tool6")
     user.settle()
     reasons = user.inspector.reasons
-    best = user.inspector.loader.detail.reasons.evidence[0]
+    best = user.inspector.loader.explanation.reasons.evidence[0]
     assert best.class_id == user.class_id("tool")
     assert reasons.residuals.text().startswith("Residuals: tool")
     reasons.graph.click()
@@ -193,7 +193,7 @@ def test_both_learners_explain_themselves(user, photos, pick, tmp_path):
     assert user.grid.selected() == [best.photo]
 
     user.choose(user.sort.learner, "ConMIL")
-    assert type(user.session.trainer.sorting.learner).__name__ == "ConMIL"
+    assert type(user.session.trainer.model.classifier.fitted.learner).__name__ == "ConMIL"
     assert user.predicted("windmill7") == "windmill"
     reasons.numbers.click()
     assert len(user.inspector.canvas.layers.numbers) == 12
@@ -217,7 +217,7 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     settings.findChild(QCheckBox).setChecked(True)
     next(box for box in settings.findChildren(QSpinBox) if box.prefix() == "bottom ").setValue(20)
     user.click("Apply and tune")
-    user.workspace.shared.task.cancel()
+    user.workspace.session.scheduler.cancel(Job.TASK)
     user.workspace.learning.use_classic()
     user.select("windmill0")
     user.type("12")
@@ -225,8 +225,8 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     user.type("10")
     user.settle()
     assert (user.labels()["windmill0"], user.labels()["windmill1"]) == ("fish, tool", "None of these")
-    assert user.inspector.loader.detail.parts.part_at(0.5, 0.9) is None
-    assert user.session.trainer.sorting.learner.training_.multi_label
+    assert user.inspector.loader.explanation.parts.part_at(0.5, 0.9) is None
+    assert user.session.trainer.model.classifier.fitted.learner.training_.multi_label
 
 
 def test_without_live_training_waits_for_the_button_and_tune_reports(user, photos):

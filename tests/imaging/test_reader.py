@@ -39,8 +39,8 @@ def test_every_orientation_comes_out_upright(tmp_path, suffix, orientation):
     path = tmp_path / f"a.{suffix}"
     save(path, PICTURE, orientation, **({"compression": "jpeg"} if suffix == "tif" else {}))
     assert apart(read_photo(path), PICTURE) < 4
-    small = decode_photo(path, 48)
-    assert (small.pixels.shape, small.width, small.height) == ((32, 48, 3), 96, 64)
+    small = decode_photo(path)
+    assert (read_photo(path, 48).shape, small.width, small.height) == ((32, 48, 3), 96, 64)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF"])
@@ -190,3 +190,11 @@ def test_a_share_above_the_budget_runs_alone():
         order.append("small")
     thread.join()
     assert order == ["small", "large"]
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_pillows_pixel_guard_is_neither_changed_nor_in_the_way(tmp_path, monkeypatch, suffix):
+    save(tmp_path / f"a.{suffix}", PICTURE)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert read_photo(tmp_path / f"a.{suffix}").shape == PICTURE.shape
+    assert Image.MAX_IMAGE_PIXELS == 1000

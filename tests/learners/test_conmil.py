@@ -10,9 +10,9 @@ from milstudio import Bag, ConMIL, Mark
 from milstudio.errors import InputError
 from milstudio.kernels.gaussian import log_absence
 from milstudio.kernels.packed import Packed
+from milstudio.learners.base import Block
 from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
 from milstudio.learners.conmil.rkhs import Problem, solve
-from milstudio.learners.hsr.block import Block
 from tests.learners.samples import FEATURES, sample
 
 BAGS, Y = sample()
@@ -177,3 +177,12 @@ def test_learning_online_equals_a_fresh_fit_and_a_block_follows():
     online.partial_fit(BAGS[7:], Y[7:]).forget(indices=[0, 1])
     fresh = ConMIL(gamma=GAMMA, scale=None).fit(BAGS, Y)
     np.testing.assert_allclose(block.scores(online), fresh.class_scores(NEW), atol=1e-3)
+
+
+def test_a_forgotten_class_takes_its_marks_along():
+    bags, y = list(np.random.default_rng(0).random((6, 3, 4))), list("aabbcc")
+    marks = [Mark(bags[0][0], "a", False), Mark(bags[2][0], "b", True)]
+    model = ConMIL(scale=None, gamma=1.0).fit(bags, y, marks).forget("a").partial_fit(bags[:2], y[:2])
+    fresh = ConMIL(scale=None, gamma=1.0).fit(bags[2:] + bags[:2], y[2:] + y[:2], marks[1:])
+    assert model.class_scores(bags) == pytest.approx(fresh.class_scores(bags), abs=1e-3)
+    assert model.marks_ == (marks[1],)

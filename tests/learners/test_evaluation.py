@@ -14,6 +14,7 @@ from milstudio.learners.calibration import Prior, calibrate
 from milstudio.learners.selection.evaluation import Protocol, evaluate
 from milstudio.learners.selection.folds import few_shot_split, held_out_folds
 from milstudio.learners.selection.report import Report
+from milstudio.learners.training import Training
 from tests.learners.samples import planted, sample
 
 BAGS, Y = sample()
@@ -171,3 +172,11 @@ def test_of_two_equal_best_scores_the_contested_one_is_stranger():
     calibration = calibrate(*drawn(200, 4), Prior(4, 0, 0), exclusive=True)
     clear, contested = calibration.strangeness(np.array([[0.5, -2, -2], [0.5, 0.5, -2]]))
     assert contested > clear + 0.5
+
+
+def test_two_labels_a_class_are_each_tested_by_the_other():
+    y = [name for name in "abcdef" for _ in range(2)]
+    training = Training().plus([Bag(np.zeros((1, 1)))] * len(y), [(name,) for name in y], False)
+    splits = list(Protocol().splits(training, 0))
+    assert [sorted(np.take(y, train)) for train, _ in splits] == [list("abcdef")] * 2
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(12))

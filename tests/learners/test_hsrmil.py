@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 
 from milstudio import HSRMIL, Bag, GraphSVM
 from milstudio.kernels.gaussian import bag_kernel
+from milstudio.learners.base import Block
 from milstudio.learners.hsr import graph_kernel
-from milstudio.learners.hsr.block import Block
 from milstudio.learners.hsr.graphs import clique_weights
 from tests.learners.samples import NAMES, planted, sample
 
@@ -144,3 +144,11 @@ def test_a_bag_of_an_unknown_class_is_strange():
     model = HSRMIL(scale=None).fit(BAGS, Y)
     strangeness = model.calibration_.strangeness(model.class_scores(NEW))
     assert strangeness[3::4].min() > max(2, np.delete(strangeness, [3, 7]).max())
+
+
+def test_a_graph_svm_fits_nothing_when_it_predicts(monkeypatch):
+    bags = list(np.random.default_rng(0).random((9, 3, 4)))
+    model = GraphSVM().fit(bags, list("abc") * 3)
+    monkeypatch.setattr("sklearn.svm.SVC.fit", None)
+    assert model.predict_proba(bags).shape == (9, 3)
+    assert len(model.predict(bags)) == 9

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from milstudio.errors import StorageError
-from milstudio.models import prediction_cache as sorter
+from milstudio.models.photo_model import PhotoModel
 from milstudio.project import edits
 from milstudio.project.database import Database
 from milstudio.project.project import newest_backup, read_project
@@ -95,13 +95,13 @@ def test_a_damaged_cache_is_rebuilt(root, tmp_path, monkeypatch, damage):
         file.write_bytes(data[:start] if damage == "cut" else data)
     with opened(root) as session:
         assert session.verdicts() == before
-        assert len(session.indexer.regions) == 6
+        assert len(session.folder.regions) == 6
 
 
 def test_a_worker_that_raises_is_reported_and_the_next_job_runs(root, monkeypatch):
     with opened(root) as session:
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr(sorter, "teach_sorting", lambda *_: 1 / 0)
+            patch.setattr(PhotoModel, "learn_sorting", lambda *_: 1 / 0)
             session.teach(1)
         session.failures.clear()
         session.teach(2)

@@ -1,26 +1,30 @@
 import json
 import shutil
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from milstudio.errors import InputError
-from milstudio.features.regions import FeatureSettings
-from milstudio.features.weights import find_weights
+from milstudio.features.sets import FeatureSettings
+from milstudio.features.weights import DINOV2, Weights
 from milstudio.learners.selection.evaluation import Protocol
-from milstudio.live import process as runtime
-from milstudio.models.evaluation import assess
-from milstudio.models.examples import borrow, cache_examples, load_model, save_model
+from milstudio.learners.table import PHOTO_LEARNERS
+from milstudio.live.scheduler import Job
+from milstudio.live.session import Counts
+from milstudio.models.evaluation import evaluate_photos
+from milstudio.models.examples import borrow, cache_examples, restore_examples, save_model
+from milstudio.models.model_file import read_model
 from milstudio.project import edits
 from milstudio.project.project import read_project
-from milstudio.project.records import LEARNERS, Origin, RegionMark
-from milstudio.review.explanations import detail
+from milstudio.project.records import Origin, RegionMark
+from milstudio.review.filters import Order
 from tests.support.commands import run, table
 from tests.support.driver import labels_of, opened
 from tests.support.photos import collection, save, scene
 
-each_learner = pytest.mark.parametrize("learner", LEARNERS)
+each_learner = pytest.mark.parametrize("learner", PHOTO_LEARNERS)
 
 
 def configure(session, **changes):
@@ -53,10 +57,10 @@ def test_forgetting_the_middle_class_during_training(tmp_path, learner):
         session.label("green", "green/4.jpg")
         classes, green, seen = dict(session.state.classes), session.class_id("green"), set()
         session.trainer.predicted.connect(lambda: seen.update(session.trainer.predictions.class_ids))
-        assert session.trainer.sorting_lane.busy
+        assert session.scheduler.busy(Job.LEARN, Job.PREDICT)
         session.do(edits.forget_class(session.state, green))
         session.settle()
-        assert seen == set(session.trainer.saliency.class_ids) == classes.keys() - {green}
+        assert seen == set(session.trainer.map_model.class_ids) == classes.keys() - {green}
         assert session.state.classes == {key: one for key, one in classes.items() if key != green}
         session.document.undo()
         session.settle()
@@ -73,7 +77,7 @@ def test_classes_with_no_label_or_one_shift_nothing(tmp_path, learner):
         session.settle()
         assert not len(session.trainer.predictions)
         with pytest.raises(InputError, match="two classes"):
-            save_model(tmp_path / "m", session.trainer.dataset(), session.store)
+            save_model(tmp_path / "m", session.folder.dataset(), session.store)
         session.label("blue", "blue/0.jpg")
         session.settle()
         assert not wrong(session)
@@ -109,8 +113,8 @@ def test_near_copies_with_random_labels_evaluate_to_chance(tmp_path, learner):
     assert json.loads(run("evaluate", tmp_path, *options).out)["accuracy"] < 0.75
     with opened(tmp_path, live=False) as session:
         session.do(edits.label_from_subfolders(session.state))
-        settings = replace(session.state.settings, learner=learner)
-        assert assess(session.trainer.dataset(), settings, Protocol(5, 3, 1, 0)).report.accuracy < 0.75
+        dataset = session.folder.dataset().with_settings(learner=learner)
+        assert evaluate_photos(dataset, Protocol(5, 3, 1, 0)).report.accuracy < 0.75
 
 
 def test_fifty_quick_labels_all_land_on_their_photos(tmp_path):
@@ -120,7 +124,7 @@ def test_fifty_quick_labels_all_land_on_their_photos(tmp_path):
             session.label(name, path)
             session.until(session.calls.empty)
         session.settle()
-        assert len(session.trainer.sorting.photos) == 50
+        assert len(session.trainer.model.dataset.examples) == 50
     assert labels_of(read_project(tmp_path)) == typed
 
 
@@ -131,7 +135,7 @@ def test_labels_accepted_in_bulk_are_one_step_and_not_trained_on(tmp_path):
         session.do(edits.accept(session.state, guesses, bulk=True))
         session.settle()
         assert sum(row.source == Origin.ACCEPTED for row in session.rows()) == 9
-        assert len(session.trainer.sorting.photos) == 9
+        assert len(session.trainer.model.dataset.examples) == 9
         session.document.undo()
         assert len(session.state.labels) == 9
 
@@ -159,11 +163,11 @@ def test_several_labels_go_through_learning_evaluation_and_export(tmp_path, lear
 def test_a_model_sorts_another_folder_and_learns_on_without_the_first(tmp_path, monkeypatch):
     with opened(collection(tmp_path / "first")) as session:
         session.teach(4)
-        save_model(tmp_path / "m", session.trainer.dataset(), session.store)
+        save_model(tmp_path / "m", session.folder.dataset(), session.store)
     shutil.rmtree(tmp_path / "first")
     second = collection(tmp_path / "second", ["red", "blue", "yellow"], 4, seed=100)
     with opened(second) as session:
-        model = load_model(tmp_path / "m", session.store)
+        model = restore_examples(read_model(tmp_path / "m"), session.store)
         cache_examples(model, session.store)
         for _ in range(2):
             session.do(borrow(session.state, model))
@@ -179,9 +183,8 @@ def test_a_model_sorts_another_folder_and_learns_on_without_the_first(tmp_path, 
 
 def test_a_mark_is_saved_and_survives_new_segmentation_settings(tmp_path):
     def value(session):
-        photo, features = session.state.photos[session.photo("red/9.jpg")], session.state.settings.features
-        found = detail(session.store, photo, features, session.trainer.saliency, None)
-        return found.maps[session.class_id("red")][found.parts.part_at(0.3, 0.5)]
+        photo, model = session.photo("red/9.jpg"), session.trainer.map_model
+        return model.maps(model.dataset.analysis(photo), photo).at(session.class_id("red"), 0.3, 0.5)
 
     save(collection(tmp_path) / "red/9.jpg", scene("red", 9, at=(0.3, 0.5)))
     with opened(tmp_path) as session:
@@ -192,21 +195,84 @@ def test_a_mark_is_saved_and_survives_new_segmentation_settings(tmp_path):
     with opened(tmp_path) as session:
         configure(session, features=FeatureSettings("classic", 5, (0, 10, 0, 0)))
         assert value(session) == 0
-        assert {len(own.features) for own in session.indexer.regions.values()} == {5}
+        assert {len(own.features) for own in session.folder.regions.values()} == {5}
 
 
 @pytest.mark.parametrize("with_weights", [False, True])
 def test_switching_features_keeps_the_labels(tmp_path, monkeypatch, with_weights):
     if not with_weights:
-        monkeypatch.setattr(runtime, "find_weights", lambda folder: None)
-    elif find_weights() is None:
+        monkeypatch.setattr(Weights, "find", lambda *_: None)
+    elif DINOV2.find() is None:
         pytest.skip("the weights are not on disk")
     with opened(collection(tmp_path, ["red", "blue"], 3, seed=300 + 10 * with_weights)) as session:
         session.teach(2)
         before = labels_of(session.state)
         configure(session, features=FeatureSettings("deep"))
-        assert session.indexer.lacks_weights != with_weights
-        assert {own.features.shape[1] for own in session.indexer.regions.values()} <= {384}
+        assert bool(session.indexer.weights_fault) != with_weights
+        assert {own.features.shape[1] for own in session.folder.regions.values()} <= {384}
         assert labels_of(session.state) == before
         configure(session, features=FeatureSettings("classic"))
         assert not wrong(session)
+
+
+@each_learner
+def test_the_bars_and_the_reasons_come_from_one_computation(tmp_path, learner):
+    with opened(collection(tmp_path, ["red", "blue", "green"])) as session:
+        configure(session, learner=learner)
+        session.label("red", "red/0.jpg", "red/1.jpg", "red/2.jpg")
+        session.label("blue", "blue/0.jpg", "blue/1.jpg", "red/3.jpg")
+        session.label("green", "green/0.jpg")
+        session.settle()
+        for path, name, alone in (("green/0.jpg", "green", True), ("red/3.jpg", "red", False)):
+            photo = session.photo(path)
+            reasons = session.trainer.model.explain(photo, session.folder.regions[photo])
+            assert (reasons.alone, reasons.held_out) == (alone, not alone)
+            assert max(reasons.scores, key=reasons.scores.get) == session.class_id(name)
+            assert all(first.class_id == session.class_id(name) for first in reasons.evidence[:1])
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_no_model_or_score_outlives_its_labels(tmp_path, live):
+    with opened(collection(tmp_path)) as session:
+        trainer = session.trainer
+        session.teach(1)
+        trainer.live, green = live, session.class_id("green")
+        (tmp_path / "green/0.jpg").unlink()
+        session.look_again()
+        assert len(trainer.predictions.class_ids) == 2
+        assert all(
+            green not in held.class_ids
+            for held in (trainer.predictions, trainer.model, trainer.map_model)
+            if held
+        )
+        session.do(edits.clear_labels(session.state, list(session.state.labels)))
+        session.settle()
+        assert (len(trainer.predictions), trainer.model, trainer.map_model) == (0, None, None)
+
+
+def test_a_photo_that_is_accepted_and_missing_is_counted_once(tmp_path):
+    with opened(collection(tmp_path, ["red", "blue"], 3)) as session:
+        session.teach(1)
+        guesses = {session.photo(f"red/{n}.jpg"): (session.class_id("red"),) for n in (1, 2)}
+        session.do(edits.accept(session.state, guesses, bulk=True))
+        (tmp_path / "red/1.jpg").unlink()
+        session.look_again()
+        assert session.counts() == Counts(photos=5, labelled=2, accepted=1, missing=1)
+
+
+def test_a_new_file_does_not_cancel_an_order_that_is_on_its_way(tmp_path, monkeypatch):
+    go = threading.Event()
+    monkeypatch.setattr("milstudio.live.browsing.suggested", lambda *given: go.wait(60) and given[-1][::-1])
+    with opened(collection(tmp_path, ["red"], 3)) as session:
+        session.browsing.arrange(order=Order.SUGGESTED)
+        save(tmp_path / "red/00.jpg", scene("red", 50))
+        session.rescan()
+        session.until(lambda: len(session.state.photos) == 4)
+        go.set()
+        session.settle()
+        assert [session.state.photos[key].path[4:-4] for key in session.browsing.photos] == [
+            "2",
+            "1",
+            "0",
+            "00",
+        ]

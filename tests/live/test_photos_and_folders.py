@@ -96,7 +96,7 @@ def test_labels_follow_changes_made_while_open(root, event):
         expected = event(root)
         session.look_again()
         assert labels_of(session.state) == expected
-        assert session.indexer.regions.keys() == {photo.id for photo in session.state.own_photos()}
+        assert session.folder.regions.keys() == {photo.id for photo in session.state.own_photos()}
 
 
 def test_the_folder_is_copied_elsewhere_with_new_times(root, tmp_path):
@@ -170,9 +170,7 @@ def test_faulty_files_are_listed_and_odd_ones_sorted(root, monkeypatch):
     said = run("index", root).err
     assert all(f"skipped {name}: {reason}" in said for name, reason in reasons.items())
     with opened(root) as session:
-        assert {
-            session.state.photos[key].path: why for key, why in session.indexer.skipped.items()
-        } == reasons
+        assert {session.state.photos[key].path: why for key, why in session.folder.skipped.items()} == reasons
         assert all(session.verdicts()[name] for name in odd)
         save(root / "half.jpg", scene("red", 7))
         session.look_again()

@@ -79,7 +79,9 @@ class Labelling(RuleBasedStateMachine):
     def merge(self, one, other):
         source = pick(self.classes, one)
         target = pick(self.classes - {source}, other)
-        self.session.do(edits.merge_classes(self.session.state, *map(self.session.class_id, (store, target))))
+        self.session.do(
+            edits.merge_classes(self.session.state, *map(self.session.class_id, (source, target)))
+        )
         self.step(self.classes - {source}, {p: target if n == source else n for p, n in self.labels.items()})
 
     @precondition(lambda self: self.classes)
@@ -92,10 +94,10 @@ class Labelling(RuleBasedStateMachine):
     @rule(back=st.booleans())
     def undo_or_redo(self, back):
         (self.session.document.undo if back else self.session.document.redo)()
-        store, target = (self.past, self.future) if back else (self.future, self.past)
-        if store:
+        source, target = (self.past, self.future) if back else (self.future, self.past)
+        if source:
             target.append((self.classes, self.labels))
-            self.classes, self.labels = store.pop()
+            self.classes, self.labels = source.pop()
 
     @rule(reopen=st.booleans())
     def add_photo(self, reopen):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from milstudio.features.regions import FeatureSettings
+from milstudio.features.sets import FeatureSettings
 from milstudio.models.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.project import read_project
@@ -64,5 +64,9 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.marks == {session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True),), 11: (MARK,)}
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
         assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]
-        assert (state.next_class, len(state.thumbnails), len(session.trainer.sorting.photos)) == (6, 4, 8)
+        assert (state.next_class, len(state.thumbnails), len(session.trainer.model.dataset.examples)) == (
+            6,
+            4,
+            8,
+        )
     assert read_project(root) == state

@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from milstudio.export.rows import Result, results
-from milstudio.live.session import Session, open_folder
+from milstudio.export.rows import Results, Row
+from milstudio.live.opening import open_folder
+from milstudio.live.session import Session
+from milstudio.models.photo_model import PhotoModel
 from milstudio.project import edits
 from milstudio.project.records import Origin
 from milstudio.project.state import State
@@ -60,8 +62,13 @@ class Driver(Session):
         self.do(edits.label_by_name(self.state, names, Origin.PERSON, "label"))
         self.settle()
 
-    def rows(self) -> list[Result]:
-        return results(self.state, self.trainer.predictions, self.indexer.skipped)
+    def results(self) -> Results:
+        return Results.of(
+            PhotoModel(self.folder.dataset()), self.store, self.folder.skipped, self.trainer.predictions
+        )
+
+    def rows(self) -> list[Row]:
+        return self.results().rows
 
     def verdicts(self) -> dict[str, str]:
         """Each photo's label or else its prediction."""

@@ -20,20 +20,20 @@ from PIL import Image
 
 from milstudio import read_photo
 from milstudio.errors import MilStudioError
-from milstudio.export.rows import results, table_text
+from milstudio.export.rows import Results
+from milstudio.export.table import export_table
 from milstudio.export.xmp import write_keywords
 from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
 from milstudio.index.cache import Cache
 from milstudio.index.store import PhotoStore
-from milstudio.models.examples import borrow, load_model
-from milstudio.models.fitting import part_probabilities, teach_saliency, teach_sorting
-from milstudio.models.prediction_cache import predict_once
-from milstudio.models.predictions import Predictions
+from milstudio.models.examples import borrow, dataset_in_memory, restore_examples
+from milstudio.models.model_file import read_model
+from milstudio.models.photo_model import PhotoModel
 from milstudio.project import identity
 from milstudio.project.label_import import import_table
+from milstudio.project.listing import File
 from milstudio.project.project import Project
 from milstudio.project.records import Photo
-from milstudio.project.scan import File
 from milstudio.project.state import Change, State
 from tests.support.photos import save, scene
 
@@ -129,11 +129,10 @@ def _model(folder: Path, dice: random.Random) -> None:
             archive.writestr(member, data)
     (folder / "m").write_bytes(buffer.getvalue() if name else mutate(buffer.getvalue()[::-1], dice)[::-1])
     with contextlib.closing(Cache(folder)) as cache:
-        model = load_model(folder / "m", PhotoStore(folder, cache))
-    dataset = model.dataset
-    assert np.isfinite(predict_once(teach_sorting(dataset), [1], [dataset.regions[1]]).probabilities).all()
-    student = teach_saliency(dataset, model.analyses.__getitem__)
-    assert np.isfinite(part_probabilities(student, model.analyses[1])).all()
+        model = restore_examples(read_model(folder / "m"), PhotoStore(folder, cache))
+    fitted = PhotoModel(model)
+    assert np.isfinite(fitted.predict().decide([1]).probabilities).all()
+    assert np.isfinite(list(fitted.maps(model.analysis(1)).probabilities.values())).all()
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     with contextlib.closing(Project(folder)) as project:
         _must_save(project, borrow(State(), model))
@@ -160,7 +159,8 @@ def _project(folder: Path, dice: random.Random) -> None:
             )
     with contextlib.closing(Project(folder)) as project:
         state = project.load()
-        table_text(results(state, Predictions()), state.ordered_classes(), multi_label=True).encode()
+        results = Results.of(PhotoModel(dataset_in_memory(state, {})), PhotoStore(folder, Cache(folder)), ())
+        export_table(results, folder / "rows.csv", overwrite=True)
         change = identity.reconcile(state, [File("new.jpg", 1, 1)])
         state.apply(change)
         identity.suspects(state)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from milstudio.features.weights import FILE, REVISION
+from milstudio.features.weights import DINOV2
 
 CONTENT = bytes(range(256)) * (24 << 12)  # several of the client's chunks
 DIGEST = hashlib.sha256(CONTENT).hexdigest()
@@ -32,13 +32,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         self.server.answering.wait()
         with contextlib.suppress(OSError):
-            if not self.path.endswith(f"{REVISION}/{FILE}"):
+            if not self.path.endswith(f"{DINOV2.revision}/{DINOV2.file}"):
                 self.send_error(404)
                 return
             self.send_response(200)
             for name, value in {
                 "ETag": DIGEST,
-                "X-Repo-Commit": REVISION,
+                "X-Repo-Commit": DINOV2.revision,
                 "Content-Length": len(CONTENT),
             }.items():
                 self.send_header(name, str(value))
@@ -46,7 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.do_HEAD()
-        if self.path.endswith(FILE):
+        if self.path.endswith(DINOV2.file):
             fault = self.server.faults.pop(0) if self.server.faults else None
             with contextlib.suppress(OSError):  # the client has hung up
                 if fault == "stall":

@@ -1,0 +1,1 @@
+"""The commands in the menus: import, export, model files and settings."""

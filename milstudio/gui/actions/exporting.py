@@ -1,34 +1,34 @@
-"""Labels and models in, results and models out."""
+"""Take results and models out of the project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
-from milstudio.export import folders as exports
-from milstudio.export.paths import check_target
-from milstudio.export.rows import Result, results
-from milstudio.files.places import is_samples
-from milstudio.gui.common.dialogs import ask, message_box, pick_file, pick_folder, pick_target
-from milstudio.gui.common.text import counted
+from milstudio.export import (
+    Results,
+    Tally,
+    check_target,
+    export_folders,
+    export_masks,
+    export_sidecars,
+    export_table,
+)
+from milstudio.files import counted, is_samples
+from milstudio.gui.common.dialogs import ask, message_box, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action
-from milstudio.models import examples as models
-from milstudio.models.dataset import Dataset
-from milstudio.project import edits
-from milstudio.project.label_import import import_table
-from milstudio.project.state import Change
-
-Export = Callable[[list[Result], Dataset], exports.Tally]
+from milstudio.live import Task
+from milstudio.models import save_model
 
 
-class Transfers(QObject):
+class Exporting(QObject):
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         super().__init__(parent)
-        self._shared, self._parent, self._store = shared, parent, shared.session.store
+        self._shared, self._parent, self._session = shared, parent, shared.session
 
-    def export_menu(self) -> QMenu:
+    def menu(self) -> QMenu:
         menu = QMenu("&Export", self._parent)
         for text, run in (
             ("&Table (CSV)…", self.export_table),
@@ -39,68 +39,24 @@ class Transfers(QObject):
             menu.addAction(action(menu, text, run))
         return menu
 
-    def take_subfolders(self) -> None:
-        if edits.subfolder_names(self._shared.state):
-            self._shared.edit(edits.label_from_subfolders)
-        else:
-            self._shared.said.emit("No unlabelled photo is in a subfolder.")
-
-    def import_labels(self) -> None:
-        if not (table := pick_file(self._parent, "Import labels", "Tables (*.csv *.tsv *.txt)")):
-            return
-        state = self._shared.state.copy()
-
-        def apply(found: tuple[Change, tuple[str, ...]]) -> None:
-            change, problems = found
-            now = self._shared.state
-            if (now.classes, now.settings, now.photos.keys()) != (
-                state.classes,
-                state.settings,
-                state.photos.keys(),
-            ):
-                message_box(
-                    self._parent, "The project changed while the table was read. Please import it again."
-                ).open()
-                return
-            self._shared.session.do(change)
-            self._tell(f"Labelled {counted(len(change.labels), 'photo')}.", problems, "left out")
-
-        self._shared.run("Importing labels", lambda: import_table(state, table), apply)
-
     def export_table(self) -> None:
         if path := pick_target(self._parent, "Export a table", "labels.csv"):
-            self._export(
-                path, lambda rows, dataset: exports.export_table(path, rows, dataset.state, overwrite=True)
-            )
+            self._export(path, lambda results: export_table(results, path, overwrite=True))
 
     def export_folders(self) -> None:
-        def copy(target: Path, overwrite: bool) -> Export:
-            return lambda rows, dataset: exports.export_folders(
-                target, self._store.root, rows, dataset.state, overwrite=overwrite
-            )
-
-        self._export_into("Copy the photos into class folders under", copy)
+        self._export_into("Copy the photos into class folders under", export_folders)
 
     def export_masks(self) -> None:
-        def draw(target: Path, overwrite: bool) -> Export:
-            def run(rows: list[Result], dataset: Dataset) -> exports.Tally:
-                from milstudio.export.maps import export_masks
-
-                return export_masks(target, self._store, rows, dataset, overwrite=overwrite)
-
-            return run
-
-        self._export_into("Write the masks under", draw)
+        self._export_into("Write the masks under", export_masks)
 
     def export_sidecars(self) -> None:
-        if is_samples(self._store.root):
+        if is_samples(self._session.store.root):
             text = "Sidecars go beside the photos, and the samples are part of the installed app. Try a copy."
             message_box(self._parent, text).open()
             return
 
         def write(short: bool) -> None:
-            root = self._store.root
-            self._export(root, lambda rows, _: exports.export_sidecars(root, rows, short=short))
+            self._export(self._session.store.root, lambda results: export_sidecars(results, short=short))
 
         text = (
             "Labels and sure predictions become keywords in a sidecar beside each photo. "
@@ -114,82 +70,43 @@ class Transfers(QObject):
 
     def save_model(self) -> None:
         if path := pick_target(self._parent, "Save the model", "model.mil"):
-            dataset = self._shared.session.trainer.dataset()
+            dataset = self._session.folder.dataset()
 
-            def save() -> None:
+            def save() -> str:
                 check_target(path, overwrite=True)
-                models.save_model(path, dataset, self._store)
+                save_model(path, dataset, self._session.store)
+                return f"Saved the model with {counted(len(dataset.examples), 'example')} to {path}"
 
-            saved = f"Saved the model with {counted(len(dataset.examples), 'example')} to {path}"
-            self._shared.run("Saving the model", save, lambda _: self._shared.said.emit(saved))
+            self._session.run(Task("Saving the model", writes=True), save, self._shared.said.emit)
 
-    def open_model(self) -> None:
-        if not (path := pick_file(self._parent, "Sort this folder with a model", "Models (*.mil)")):
-            return
-
-        def load() -> models.LoadedModel:
-            model = models.load_model(path, self._store)
-            models.cache_examples(model, self._store)
-            return model
-
-        def borrow(model: models.LoadedModel) -> None:
-            if self._shared.edit(models.borrow, model):
-                self._shared.said.emit(
-                    f"Learning from the model's {counted(len(model.analyses), 'example')} "
-                    "and from your labels."
-                )
-
-        self._shared.run("Opening the model", load, borrow)
-
-    def _export_into(self, title: str, make: Callable[[Path, bool], Export]) -> None:
+    def _export_into(self, title: str, export: Callable[..., Tally]) -> None:
         if not (target := pick_folder(self._parent, title)):
             return
+
+        def write(overwrite: bool) -> None:
+            self._export(target, lambda results: export(results, target, overwrite=overwrite))
+
         if target.is_dir() and any(target.iterdir()):
-            answers = {
-                "Keep them": lambda: self._export(target, make(target, False)),
-                "Replace them": lambda: self._export(target, make(target, True)),
-            }
+            question = f"{target} is not empty. What should happen to files of the same name?"
             ask(
-                self._parent, f"{target} is not empty. What should happen to files of the same name?", answers
+                self._parent,
+                question,
+                {"Keep them": lambda: write(False), "Replace them": lambda: write(True)},
             )
         else:
-            self._export(target, make(target, False))
+            write(False)
 
-    def _export(self, target: Path, export: Export) -> None:
-        session = self._shared.session
-        dataset, skipped = session.trainer.dataset(), set(session.indexer.skipped)
-        # Predictions on show may lag behind the labels; an export must not.
-        current = (
-            None
-            if session.trainer.stale or session.trainer.sorting_lane.busy
-            else session.trainer.predictions.copy()
-        )
-        done, total = session.indexer.progress
+    def _export(self, target: Path, write: Callable[[Results], Tally]) -> None:
+        done, total = self._session.indexer.progress
         note = (
             f" {counted(total - done, 'photo')} had not been indexed and got no prediction."
             if done < total
             else ""
         )
 
-        def job() -> exports.Tally:
-            from milstudio.models.prediction_cache import predict_dataset
-
-            return export(
-                results(dataset.state, predict_dataset(dataset) if current is None else current, skipped),
-                dataset,
+        def report(tally: Tally) -> None:
+            self._shared.tell(
+                self._parent, f"Exported {tally} to {target}.{note}", tally.problems, "not written"
             )
 
-        self._shared.run(
-            "Exporting",
-            job,
-            lambda tally: self._tell(f"Exported {tally} to {target}.{note}", tally.problems, "not written"),
-        )
-
-    def _tell(self, text: str, problems: Sequence[str], fate: str) -> None:
-        self._shared.said.emit(text)
-        if problems:
-            message_box(
-                self._parent,
-                f"{text}\n{len(problems):,} {fate}, such as:\n{problems[0]}",
-                "\n".join(problems[:2000]),
-            ).open()
+        self._session.export(write, report)

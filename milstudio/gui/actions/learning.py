@@ -7,18 +7,19 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
-from milstudio.errors import WeightsError
-from milstudio.features.weights import check_weights, download_weights, find_weights
+from milstudio.errors import NotDownloadedError, WeightsError
+from milstudio.features import OFFLINE_FEATURES, Weights
 from milstudio.gui.actions.settings_dialog import edit_settings
 from milstudio.gui.common.dialogs import message_box, pick_folder
 from milstudio.gui.common.preferences import preferences
 from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action
-from milstudio.project import edits
-from milstudio.project.records import Settings
+from milstudio.live import Task
+from milstudio.models import tuned_settings
+from milstudio.project import Settings, edits
 
-DOWNLOADING = "Downloading the network"
+DOWNLOADING = Task("Downloading the network")
 
 
 class Learning(QObject):
@@ -49,35 +50,46 @@ class Learning(QObject):
         )
 
     def tune(self) -> None:
-        dataset = self._session.trainer.dataset()
-
-        def job() -> Settings:
-            from milstudio.models.evaluation import tuned_settings
-
-            return tuned_settings(dataset)
+        dataset = self._session.folder.dataset()
 
         def apply(best: Settings) -> None:
             self.change(sharpness=best.sharpness, sparsity=best.sparsity)
             same = "The settings were already the best: " if best == dataset.settings else "Tuned: "
             self._shared.said.emit(f"{same}sharpness {best.sharpness:g}×, sparsity {best.sparsity:g}×.")
 
-        self._shared.run("Tuning", job, apply)
+        self._session.run(Task("Tuning"), lambda: tuned_settings(dataset), apply)
+
+    @property
+    def weights(self) -> Weights:
+        """Those that the project's features need."""
+        weights = self._shared.state.settings.features.feature_set.weights
+        assert weights is not None
+        return weights
+
+    def use_features(self, kind: str) -> None:
+        self._shared.edit(edits.change_settings, self._shared.state.settings.with_features(kind))
 
     def use_classic(self) -> None:
-        self.change(features=replace(self._shared.state.settings.features, kind="classic"))
+        self.use_features(OFFLINE_FEATURES.name)
 
     def download(self) -> None:
+        weights, named = self.weights, self._session.store.weights
+        damaged = not named and not isinstance(self._session.indexer.weights_fault, NotDownloadedError)
+
         def job() -> WeightsError | None:
             try:
-                download_weights()
+                weights.download(replace=damaged)
             except WeightsError as error:
                 return error
             return None
 
-        self._shared.run(DOWNLOADING, job, self._on_downloaded)
+        self._session.run(DOWNLOADING, job, self._on_downloaded)
 
     def choose_weights(self) -> None:
-        if not (folder := pick_folder(self._parent, "The folder with dinov2-small's model.safetensors")):
+        weights = self.weights
+        if not (
+            folder := pick_folder(self._parent, f"The folder with the {weights.file} of {weights.repository}")
+        ):
             return
 
         def use(_: None) -> None:
@@ -85,10 +97,13 @@ class Learning(QObject):
             self._session.store.weights = folder
             self._session.start()
 
-        self._shared.run("Checking the weights", lambda: check_weights(find_weights(folder) or Path()), use)
+        self._session.run(
+            Task("Checking the weights"), lambda: weights.check(weights.find(folder) or Path()), use
+        )
 
     def _on_downloaded(self, error: WeightsError | None) -> None:
         if error is None:
+            preferences().remove("weights")
             self._session.store.weights = None
             self._session.start()
             return

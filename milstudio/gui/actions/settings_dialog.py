@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from milstudio.features.regions import MOST_MARGIN, MOST_REGIONS, FeatureSettings
+from milstudio.features import FEATURE_SETS, MOST_MARGIN, MOST_REGIONS, FeatureSettings
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import LEARNER_NAMES
 from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
-from milstudio.project.records import Settings
+from milstudio.learners import PHOTO_LEARNERS
+from milstudio.project import Settings
 
 
 def edit_settings(
     parent: QWidget, settings: Settings, apply: Callable[[Settings], object], tune: Callable[[], object]
 ) -> None:
-    kind = combo([("Deep: best with few labels", "deep"), ("Classic: colour and texture, faster", "classic")])
-    learner = combo((name, key) for key, name in LEARNER_NAMES.items())
+    kind = combo((found.title, found.name) for found in FEATURE_SETS.values())
+    learner = combo((found.title, found.name) for found in PHOTO_LEARNERS.values())
     focus = combo([("The object", "object"), ("The object with its context", "context")])
     for box, value in ((kind, settings.features.kind), (learner, settings.learner), (focus, settings.focus)):
         choose(box, value)

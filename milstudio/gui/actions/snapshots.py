@@ -8,11 +8,11 @@ from PySide6.QtGui import QImage, QImageWriter
 from PySide6.QtWidgets import QWidget
 
 from milstudio.errors import InputError
-from milstudio.export.folders import write_table
-from milstudio.export.paths import check_target
-from milstudio.files.atomic import write_atomically
+from milstudio.export import check_target, write_table
+from milstudio.files import write_atomically
 from milstudio.gui.common.dialogs import pick_target
 from milstudio.gui.common.view_state import ViewState
+from milstudio.live import Task
 
 
 def save_image(shared: ViewState, parent: QWidget, image: QImage, name: str) -> None:
@@ -38,4 +38,8 @@ def save_table(shared: ViewState, parent: QWidget, text: str, name: str) -> None
 
 def _save(shared: ViewState, parent: QWidget, kind: str, name: str, write: Callable[[Path], None]) -> None:
     if path := pick_target(parent, f"Save a {kind}", name):
-        shared.run(f"Saving the {kind}", lambda: write(path), lambda _: shared.said.emit(f"Saved {path}"))
+        shared.session.run(
+            Task(f"Saving the {kind}", writes=True),
+            lambda: write(path),
+            lambda _: shared.said.emit(f"Saved {path}"),
+        )

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 
 class Bridge(QObject):
-    """Its `post` is the studio's `Post`. After `close`, calls are dropped."""
+    """Its `post` is a session's `Post`. After `close`, calls are dropped."""
 
     _woken = Signal()
 

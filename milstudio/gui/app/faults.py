@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from milstudio.errors import MilStudioError
-from milstudio.files.places import data_folder
+from milstudio.files import data_folder
 from milstudio.gui.common.dialogs import message_box
 from milstudio.gui.common.text import sentence
 

@@ -1,7 +1,6 @@
 """Start the application."""
 
 import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,16 +31,12 @@ def application() -> "QApplication":
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
-    from milstudio.features import offline_runtime  # noqa: F401 - 60 ms of the GIL, best spent before the window
-    from milstudio.files.places import shipped
+    from milstudio.files import shipped
     from milstudio.gui.app.garbage import GarbageCollector
     from milstudio.gui.common.theme import follow_system
-    from milstudio.live.process import share_memory_pools
+    from milstudio.live import tune_process
 
-    # The window waits this long for the GIL each time that it needs it back from a worker. With
-    # much less, it would itself be interrupted too often.
-    sys.setswitchinterval(0.002)
-    share_memory_pools()
+    tune_process()
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(["milstudio"])
     app.setApplicationName("MIL Studio")

@@ -9,13 +9,13 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QFormLayout, QMainWindow, QMenu, QWidget
 
 from milstudio import __version__
+from milstudio.files import printable
 from milstudio.gui.app.workspace import Workspace
 from milstudio.gui.common import theme
 from milstudio.gui.common.dialogs import dialog, message_box
 from milstudio.gui.common.preferences import preferences, recent_folders
 from milstudio.gui.common.text import literal
 from milstudio.gui.common.widgets import action, label
-from milstudio.project.scan import printable
 
 _KEYS = {
     "1 to 9": "Label the selection and move on",

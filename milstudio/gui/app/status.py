@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
+from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import counted
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, row
-from milstudio.live import compiler
-from milstudio.live import process as runtime
-from milstudio.project.scan import printable
+from milstudio.live import Job, compiling, is_prepared
+from milstudio.models import sampling_note
+
+_LEARNING = {Job.LEARN: "Learning", Job.PREDICT: "Predicting", Job.LEARN_MAPS: "Learning saliency"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class StatusBar(QWidget):
         recount, show = debounced(self, self._count, 100), debounced(self, self._show, 100)
         for event in (self._session.document.changed, self._session.indexer.indexed):
             event.connect(recount)
-        for other in (self._session.activity, self._session.document.saved):
+        for other in (self._session.scheduler.changed, self._session.document.saved):
             other.connect(show)
         self._show_soon = show
         shared.said.connect(self._say)
@@ -55,13 +56,13 @@ class StatusBar(QWidget):
 
     def _count(self) -> None:
         state, session = self._shared.state, self._session
-        borrowed, missing = state.thumbnails.keys(), len(state.labels.keys() - session.present)
-        accepted = state.accepted_count()
-        labelled = max(len(state.labels) - accepted - missing - len(borrowed & state.labels.keys()), 0)
-        self._counts = f"{counted(len(session.present) - len(borrowed), 'photo')}, {labelled:,} labelled"
-        self._counts += f", {accepted:,} accepted" if accepted else ""
-        self._counts += f", {missing:,} labelled but missing" if missing else ""
-        skipped = len(session.indexer.skipped) + len(session.listing.unreadable)
+        counts = session.counts()
+        note = sampling_note(counts.labelled + len(state.thumbnails.keys() & state.labels.keys()))
+        self._counts = f"{counted(counts.photos, 'photo')}, {counts.labelled:,} labelled"
+        self._counts += f" ({note})" if note else ""
+        self._counts += f", {counts.accepted:,} accepted" if counts.accepted else ""
+        self._counts += f", {counts.missing:,} labelled but missing" if counts.missing else ""
+        skipped = len(session.folder.skipped) + len(session.listing.unreadable)
         self.skipped.setText(f"{skipped:,} skipped")
         self.skipped.setVisible(skipped > 0)
         self._show()
@@ -79,28 +80,26 @@ class StatusBar(QWidget):
             self._bar.setRange(0, 0 if work.fraction is None else 1000)
             self._bar.setValue(round(1000 * (work.fraction or 0)))
             self.stop.setText(work.verb)
-            if not runtime.is_prepared():
+            if not is_prepared():
                 self._show_soon()
 
     def _current_work(self) -> _Work | None:
-        shared, indexer, trainer = self._shared, self._session.indexer, self._session.trainer
+        session = self._session
+        scheduler, indexer, trainer = session.scheduler, session.indexer, session.trainer
         done, total = indexer.progress
-        if compiler.compiling.is_set():
+        if compiling.is_set():
             return _Work("First launch: compiling, once. You can label meanwhile.", None, None)
-        if shared.task.busy:
-            return _Work(shared.task_title, shared.task.progress, shared.task.cancel)
-        if indexer.lane.busy and not indexer.lacks_weights:
-            return _Work(
-                f"Indexing {done:,}/{total:,}{_time_left(indexer.seconds_left)}",
-                done / total,
-                indexer.lane.cancel,
-            )
-        for lane, text in ((trainer.sorting_lane, "Learning"), (trainer.saliency_lane, "Learning saliency")):
-            if lane.busy:
-                return _Work(text, lane.progress or 0.0, trainer.cancel)
-        if done < total and not indexer.lacks_weights:
-            return _Work(f"Indexing stopped at {done:,}/{total:,}", None, self._session.start, "Resume")
-        if trainer.stale and shared.state.labels:
+        if session.task:
+            return _Work(session.task.title, scheduler.progress(Job.TASK), lambda: scheduler.cancel(Job.TASK))
+        if scheduler.busy(Job.INDEX) and not indexer.weights_fault:
+            text = f"Indexing {done:,}/{total:,}{_time_left(indexer.seconds_left)}"
+            return _Work(text, done / total, lambda: scheduler.cancel(Job.INDEX))
+        for job, text in _LEARNING.items():
+            if scheduler.busy(job):
+                return _Work(text, scheduler.progress(job) or 0.0, trainer.cancel)
+        if done < total and not indexer.weights_fault:
+            return _Work(f"Indexing stopped at {done:,}/{total:,}", None, session.start, "Resume")
+        if trainer.stale and trainer.taught:
             return _Work("The predictions are out of date", None, trainer.train, "Train now")
         return None
 
@@ -111,7 +110,7 @@ class StatusBar(QWidget):
     def _list_skipped(self) -> None:
         photos = self._shared.state.photos
         reasons = {
-            photos[key].path: reason for key, reason in self._session.indexer.skipped.items() if key in photos
+            photos[key].path: reason for key, reason in self._session.folder.skipped.items() if key in photos
         }
         lines = [
             f"{printable(path)}: {reason}"

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
+from milstudio.files import printable
 from milstudio.gui.common.preferences import recent_folders
 from milstudio.gui.common.widgets import STRETCH, button, clear, column, label, panel, row
-from milstudio.project.scan import printable
 
 
 class Welcome(QWidget):

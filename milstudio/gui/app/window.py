@@ -11,8 +11,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from milstudio.demo.labels import demo_labels
-from milstudio.files.places import is_samples, shipped
+from milstudio.demo import demo_labels
+from milstudio.files import is_samples, printable, shipped
 from milstudio.gui.app import menus
 from milstudio.gui.app.bridge import Bridge
 from milstudio.gui.app.faults import Faults
@@ -21,11 +21,7 @@ from milstudio.gui.app.welcome import Welcome
 from milstudio.gui.app.workspace import Workspace
 from milstudio.gui.common.dialogs import ask, dropped_paths, pick_folder
 from milstudio.gui.common.preferences import preferences, remember_folder, weights_folder
-from milstudio.live.scheduler import Lane
-from milstudio.live.session import Opened, open_folder
-from milstudio.project.database import DamagedProjectError
-from milstudio.project.project import newest_backup, recover
-from milstudio.project.scan import printable
+from milstudio.live import Job, Opened, Opener, Scheduler, Task
 
 _SIZE = QSize(1440, 860)
 _SAVE_PATIENCE = 1.5
@@ -40,7 +36,9 @@ class MainWindow(QMainWindow):
         self._opening: Path | None = None
         self._scratch: Path | None = None  # the demo's project
         self._bridge = Bridge(self)
-        self._opener = Lane("opener", self._bridge.post, heavy=False)
+        self._opener = Opener(self._bridge.post)
+        self._opener.opened.connect(self._on_opened)
+        self._opener.damaged.connect(self._offer_recovery)
         self._opener.failed.connect(self._on_failure)
         self._pages, self._welcome = QStackedWidget(), Welcome()
         self._pages.addWidget(self._welcome)
@@ -76,20 +74,13 @@ class MainWindow(QMainWindow):
 
     def _open(self, folder: Path, project_folder: Path | None) -> None:
         self._set_opening(folder)
-        weights = self._weights or weights_folder()
-
-        def job() -> None:
-            try:
-                self._opener.deliver(self._on_opened, open_folder(folder, weights, project_folder))
-            except DamagedProjectError as error:
-                self._opener.deliver(
-                    functools.partial(self._offer_recovery, folder, error), newest_backup(folder)
-                )
-
-        self._opener.submit(job)
+        self._opener.open(folder, self._weights or weights_folder(), project_folder)
 
     def close_folder(self, afterwards: Callable[[], object] = lambda: None) -> bool:
-        """Close the folder and say so; or, if labels are unsaved, ask and go on `afterwards`."""
+        """Close the folder and say so; or, if work would be lost, ask and go on `afterwards`."""
+        if self.workspace and (task := self.workspace.session.task) and task.writes:
+            self._ask_about(task, self.workspace.session.scheduler, afterwards)
+            return False
         if self.workspace and not self.workspace.session.document.flush(_SAVE_PATIENCE):
 
             def anyway() -> None:
@@ -97,7 +88,7 @@ class MainWindow(QMainWindow):
                 afterwards()
 
             answers = {
-                "Export the labels…": self.workspace.transfers.export_table,
+                "Export the labels…": self.workspace.exporting.export_table,
                 "Close and lose them": anyway,
             }
             ask(self, "The latest changes are not saved: the project's drive is full, gone or slow.", answers)
@@ -105,13 +96,25 @@ class MainWindow(QMainWindow):
         self._show_workspace(None)
         return True
 
+    def _ask_about(self, task: Task, scheduler: Scheduler, afterwards: Callable[[], object]) -> None:
+        def stop() -> None:
+            scheduler.cancel(Job.TASK)
+            if self.close_folder(afterwards):
+                afterwards()
+
+        ask(
+            self,
+            f"“{task.title}” is still running. Stopping it leaves its work unfinished.",
+            {"Stop it and close": stop},
+            "Let it finish",
+        )
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.close_folder(self.close):
             event.ignore()
             return
         preferences().setValue("geometry", self.saveGeometry())
-        self._opener.stop()
-        self._opener.join(time.monotonic() + 0.5)
+        self._opener.close()
         self._bridge.close()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -142,7 +145,7 @@ class MainWindow(QMainWindow):
 
     def _offer_recovery(self, folder: Path, error: Exception, backup: Path | None) -> None:
         def go_on(chosen: Path | None) -> None:
-            self._opener.compute(lambda: recover(folder, chosen), lambda _: self.open_folder(folder))
+            self._opener.recover(folder, chosen, lambda: self.open_folder(folder))
 
         self._set_opening(None)
         answers = {"Start a new project": functools.partial(go_on, None)}

@@ -1,13 +1,13 @@
 """One open folder: its three views and its status bar."""
 
 import functools
-import importlib
 from collections.abc import Mapping
 
 from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
-from milstudio.gui.actions.exporting import Transfers
+from milstudio.gui.actions.exporting import Exporting
+from milstudio.gui.actions.importing import Importing
 from milstudio.gui.actions.learning import Learning
 from milstudio.gui.app.bridge import Bridge
 from milstudio.gui.app.status import StatusBar
@@ -16,11 +16,9 @@ from milstudio.gui.common.text import literal
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, column, configured, label, row
 from milstudio.gui.sort.view import SortView
-from milstudio.live.session import Opened, Session
-from milstudio.review.filters import subfolders
+from milstudio.live import Job, Opened, Session
+from milstudio.review import subfolders
 
-# Loaded on first use, because pyqtgraph is slow to import, and not safe to import on a worker.
-_LATER_VIEWS = {1: "milstudio.gui.evaluate.view", 2: "milstudio.gui.online.view"}
 _WATCHED_FOLDERS = 200
 
 
@@ -30,11 +28,11 @@ class Workspace(QWidget):
         self._bridge = Bridge(self)
         self.session = Session(opened, self._bridge.post)
         self.shared = ViewState(self.session, self)
-        self.transfers, self.learning = Transfers(self.shared, self), Learning(self.shared, self)
-        self.sort = SortView(self.shared, self.learning, self.transfers.export_menu(), demo=demo)
+        self.exporting, self.importing = Exporting(self.shared, self), Importing(self.shared, self)
+        self.learning = Learning(self.shared, self)
+        self.sort = SortView(self.shared, self.learning, self.exporting.menu(), demo=demo)
         self.views: dict[int, QWidget] = {0: self.sort}
         self.status = StatusBar(self.shared)
-        self._loader = self.session.lane("views")
         self._pages, self._waiting = QStackedWidget(), label("Loading…", "muted")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.sort)
@@ -56,12 +54,14 @@ class Workspace(QWidget):
         self.session.document.changed.connect(lambda _: self._name_history())
         self.shared.show_photos.connect(self._back_to_sort)
         self._name_history()
+        self._listed = False
         self._watcher = QFileSystemWatcher(self)
         self._watcher.directoryChanged.connect(debounced(self, self._rescan_quietly, 2000))
 
     def start(self) -> None:
+        """The slow imports would halve the speed at which the first photos appear, so they follow those."""
+        self.session.browsing.changed.connect(self._on_listed)
         self.sort.start()
-        self.session.start()
         self._watch()
 
     def shut_down(self) -> None:
@@ -74,9 +74,9 @@ class Workspace(QWidget):
         file, edit, view = menus["File"], menus["Edit"], menus["View"]
         file.addAction(action(self, "Re&scan folder", self._rescan, "F5"))
         file.addSeparator()
-        file.addAction(action(self, "&Import labels from a table…", self.transfers.import_labels))
-        file.addAction(action(self, "Take labels from subfolder names", self.transfers.take_subfolders))
-        file.addMenu(self.transfers.export_menu())
+        file.addAction(action(self, "&Import labels from a table…", self.importing.import_labels))
+        file.addAction(action(self, "Take labels from subfolder names", self.importing.take_subfolders))
+        file.addMenu(self.exporting.menu())
         file.addSeparator()
         edit.addActions([self._undo, self._redo])
         edit.addSeparator()
@@ -92,19 +92,29 @@ class Workspace(QWidget):
         view.addSeparator()
         self.sort.fill_menus(edit, view)
         self.learning.fill_menu(menus["Model"])
-        menus["Model"].addAction(action(self, "&Save model…", self.transfers.save_model))
-        menus["Model"].addAction(action(self, "&Open a model here…", self.transfers.open_model))
+        menus["Model"].addAction(action(self, "&Save model…", self.exporting.save_model))
+        menus["Model"].addAction(action(self, "&Open a model here…", self.importing.open_model))
+
+    def _on_listed(self, _stay: bool = False) -> None:
+        if not self._listed:
+            self._listed = True
+            photos = [
+                self.session.state.photos[key]
+                for key in self.sort.grid.visible()
+                if key in self.session.state.photos
+            ]
+            self.shared.thumbnails.load(photos, then=self.session.start)
 
     def _show_view(self, tab: int) -> None:
         page = self.views.get(tab, self._waiting)
         self._pages.setCurrentWidget(page)
         page.setFocus()
         if tab not in self.views:
-            self._loader.compute(lambda: tab, self._add_view)  # once the lane has the learners loaded
+            self.session.scheduler.compute(Job.LOAD_VIEW, lambda: tab, self._add_view)  # after start-up
 
     def _add_view(self, tab: int) -> None:
         if tab not in self.views:
-            self.views[tab] = importlib.import_module(_LATER_VIEWS[tab]).View(self.shared)
+            self.views[tab] = _later_view(tab, self.shared)
             self._pages.addWidget(self.views[tab])
         self._show_view(self.tabs.currentIndex())
 
@@ -131,3 +141,11 @@ class Workspace(QWidget):
         wanted = {str(root / name) for name in ["", *subfolders(self.session.state)[:_WATCHED_FOLDERS]]}
         if new := wanted.difference(self._watcher.directories()):
             self._watcher.addPaths(sorted(new))
+
+
+def _later_view(tab: int, shared: ViewState) -> QWidget:
+    """Imported on first use, because pyqtgraph is slow to import, and not safe to import on a worker."""
+    from milstudio.gui.evaluate.view import EvaluateView
+    from milstudio.gui.online.view import OnlineView
+
+    return {1: EvaluateView, 2: OnlineView}[tab](shared)

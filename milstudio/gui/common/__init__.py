@@ -1,0 +1,1 @@
+"""What all views share: their state, thumbnails, widgets, painting and wording."""

@@ -44,14 +44,16 @@ def message_box(parent: QWidget, text: str, details: str = "") -> QMessageBox:
     return box
 
 
-def ask(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
-    """Offer the answers and Cancel."""
+def ask(
+    parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]], refusal: str = "Cancel"
+) -> None:
+    """Offer the answers, and a `refusal` that does nothing."""
     box = message_box(parent, text)
     for answer, then in answers.items():
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
             lambda _=False, then=then: then()
         )
-    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.addButton(QMessageBox.StandardButton.Cancel).setText(refusal)
     box.open()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QSplitter
 
-from milstudio.files.places import data_folder
+from milstudio.files import data_folder
 
 _RECENT = 6
 

@@ -2,8 +2,6 @@
 
 import html
 
-LEARNER_NAMES = {"hsr": "HSR-MIL", "conmil": "ConMIL"}
-
 
 def literal(text: str) -> str:
     """For buttons and menus, where an ampersand would mark a shortcut."""
@@ -19,10 +17,6 @@ def sentence(text: str) -> str:
     if text.partition(" ")[0].isalpha():  # and no path or file name
         text = text[0].upper() + text[1:]
     return text if text.endswith(".") else f"{text}."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def confidence_text(probability: float) -> str:

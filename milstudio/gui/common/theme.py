@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from milstudio.files.places import shipped
+from milstudio.files import shipped
 from milstudio.gui.common.preferences import preferences
 
 CHOICES = ("System", "Light", "Dark")

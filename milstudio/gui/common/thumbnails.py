@@ -1,8 +1,8 @@
 """Thumbnails for any panel, loaded off the main thread, the latest request first."""
 
 import contextlib
-import functools
 from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
@@ -10,13 +10,13 @@ from PySide6.QtGui import QImage
 from milstudio.errors import PhotoError
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import to_image
-from milstudio.live.scheduler import Lane
-from milstudio.live.session import Session
-from milstudio.project.records import Photo
+from milstudio.live import Job, Session
+from milstudio.project import Photo
 from milstudio.work import checkpoint
 
 _KEPT = 500  # about 90 MB
 _QUEUED = 300  # older requests have scrolled away
+_JOBS = (Job.THUMBNAILS, Job.MORE_THUMBNAILS)
 _Key = tuple[int, str, int]
 
 
@@ -26,7 +26,9 @@ class Thumbnails(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._store = session.store
-        self._lanes = [session.lane(f"thumbnails {n}", heavy=False) for n in range(2)]
+        self._scheduler = session.scheduler
+        self._scheduler.changed.connect(self._on_progress)
+        self._afterwards: Callable[[], object] | None = None
         self._images: OrderedDict[_Key, QImage | None] = OrderedDict()
         self._asked: set[_Key] = set()
         self._fresh: list[Photo] = []
@@ -46,16 +48,28 @@ class Thumbnails(QObject):
             self._start_soon()
         return None
 
+    def load(self, photos: Iterable[Photo], then: Callable[[], object]) -> None:
+        """Call `then` once these have been read."""
+        for photo in photos:
+            self.get(photo)
+        self._afterwards = then
+        self._start()
+
     def _start(self) -> None:
         self._queue.extendleft(reversed(self._fresh))  # one screenful, from its top
         self._fresh.clear()
         with contextlib.suppress(IndexError):
             while len(self._queue) > _QUEUED:
                 self._asked.discard(_key(self._queue.pop()))
-        for lane in self._lanes:
-            lane.submit(functools.partial(self._load, lane))
+        for job in _JOBS:
+            self._scheduler.submit(job, self._load)
 
-    def _load(self, lane: Lane) -> None:
+    def _on_progress(self, job: Job) -> None:
+        if job in _JOBS and self._afterwards and not self._scheduler.busy(*_JOBS):
+            afterwards, self._afterwards = self._afterwards, None
+            afterwards()
+
+    def _load(self) -> None:
         while True:
             checkpoint()
             try:
@@ -66,7 +80,7 @@ class Thumbnails(QObject):
                 image = to_image(self._store.thumbnail(photo))
             except PhotoError:
                 image = None
-            lane.deliver(self._keep, (_key(photo), image))
+            self._scheduler.deliver(self._keep, (_key(photo), image))
 
     def _keep(self, loaded: tuple[_Key, QImage | None]) -> None:
         self._asked.discard(loaded[0])

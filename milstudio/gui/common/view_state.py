@@ -1,21 +1,18 @@
 """What the panels of one open folder share, so that none needs to know another."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from milstudio.errors import MilStudioError
+from milstudio.files import counted
+from milstudio.gui.common.dialogs import message_box
 from milstudio.gui.common.painting import swatch
-from milstudio.gui.common.text import counted
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import choose
-from milstudio.live.session import Session
-from milstudio.project import edits
-from milstudio.project.state import Change, State
-
-Result = TypeVar("Result")
+from milstudio.live import Session
+from milstudio.project import Change, State, edits
 
 
 class ViewState(QObject):
@@ -32,8 +29,6 @@ class ViewState(QObject):
         self.session = session
         self.thumbnails = Thumbnails(session, self)
         self.photo: int | None = None
-        self.task = session.lane("task")
-        self.task_title = ""
 
     @property
     def state(self) -> State:
@@ -45,7 +40,7 @@ class ViewState(QObject):
             self.opened.emit()
 
     def edit(self, make: Callable[..., Change], *arguments: object) -> bool:
-        """Make one of `studio.edits`, or say why it cannot be made."""
+        """Make one of `project.edits`, or say why it cannot be made."""
         try:
             self.session.do(make(self.state, *arguments))
         except MilStudioError as error:
@@ -56,21 +51,19 @@ class ViewState(QObject):
     def accept(self, photos: Sequence[int], *, bulk: bool) -> None:
         """Turn the photos' predictions into labels."""
         state, before = self.state, len(self.state.labels)
-        predicted = self.session.trainer.predictions.classes([key for key in photos if key in state.photos])
+        photos = [key for key in photos if key in state.photos]
+        predicted = dict(zip(photos, self.session.trainer.predictions.decide(photos).classes(), strict=True))
         self.session.do(edits.accept(state, predicted, bulk=bulk))
         if bulk:
             accepted = counted(len(state.labels) - before, "prediction")
             self.said.emit(f"Accepted {accepted} in bulk. They are not learned from.")
 
-    def run(self, title: str, job: Callable[[], Result], then: Callable[[Result], object]) -> None:
-        """Do a long job that the user asked for, with progress and Cancel in the status bar."""
-        if self.task.busy:
-            self.session.failed.emit(
-                MilStudioError(f"“{self.task_title}” is still running. Wait for it or cancel it.")
-            )
-            return
-        self.task_title = title
-        self.task.compute(job, then)
+    def tell(self, parent: QWidget, text: str, problems: Sequence[str], fate: str) -> None:
+        """Say how a task went. Its `problems` get a dialog."""
+        self.said.emit(text)
+        if problems:
+            summary = f"{text}\n{len(problems):,} {fate}, such as:\n{problems[0]}"
+            message_box(parent, summary, "\n".join(problems[:2000])).open()
 
     def list_classes(self, box: QComboBox, first: str) -> bool:
         """Fill a box with `first` and the classes. Say whether its choice is still among them."""

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from milstudio.gui.common.painting import CENTRE, LEFT, RIGHT, SMOOTH, draw_box, draw_text
 from milstudio.gui.common.theme import colours
-from milstudio.learners.selection.report import Report
-from milstudio.project.records import PhotoClass
+from milstudio.learners import Report
+from milstudio.project import PhotoClass
 
 _NAMES, _HEAD, _FIGURE, _LEAST_CELL = 110, 66, 72, 22
 
@@ -22,11 +22,13 @@ class Confusion(QWidget):
         super().__init__()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._classes: Sequence[PhotoClass] = ()
+        self._untested: list[bool] = []
         self._counts: list[list[int]] = []
         self._figures: dict[str, list[float]] = {}
 
     def show_report(self, report: Report, classes: Sequence[PhotoClass]) -> None:
         self._classes, self._counts = classes, report.confusion.tolist()
+        self._untested = report.untested.tolist()
         self._figures = {"Recall": report.recall.tolist(), "Precision": report.precision.tolist()}
         self.setMinimumSize(
             _NAMES + 2 * _FIGURE + (_LEAST_CELL + 4) * len(classes), _HEAD + _LEAST_CELL * len(classes)
@@ -72,12 +74,10 @@ class Confusion(QWidget):
             draw_text(painter, box, f"{count or ''}", colours().text, CENTRE)
         for step, (name, values) in enumerate(self._figures.items()):
             box = QRectF(last.right() + step * _FIGURE, last.y(), _FIGURE, last.height())
-            draw_text(
-                painter,
-                box,
-                "–" if math.isnan(values[true]) else f"{values[true]:.0%}",
-                colours().text,
-                RIGHT,
-            )
+            if not self._untested[true]:
+                figure = "–" if math.isnan(values[true]) else f"{values[true]:.0%}"
+                draw_text(painter, box, figure, colours().text, RIGHT)
+            elif step:
+                draw_text(painter, box.adjusted(-_FIGURE, 0, 0, 0), "too few to test", colours().muted, RIGHT)
             if true == 0:
                 draw_text(painter, QRectF(box.x(), _HEAD - 22, _FIGURE, 20), name, colours().muted, RIGHT)

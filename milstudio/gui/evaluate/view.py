@@ -1,38 +1,39 @@
 """The Evaluate view: how good the predictions are, and which to trust."""
 
 import functools
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from milstudio.errors import InputError
+from milstudio.files import counted
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.plots import Plot
-from milstudio.gui.common.text import LEARNER_NAMES, counted, sentence
+from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, panel, row
 from milstudio.gui.evaluate.confusion import Confusion
 from milstudio.gui.evaluate.trust import Trust
-from milstudio.learners.selection.evaluation import Protocol
-from milstudio.learners.selection.report import Report
-from milstudio.models.evaluation import Assessment, assess
-from milstudio.project.records import PhotoClass
+from milstudio.learners import PHOTO_LEARNERS, Protocol, Report
+from milstudio.live import Job
+from milstudio.models import Evaluation, can_evaluate, evaluate_photos
+from milstudio.project import PhotoClass
 from milstudio.work import stage
 
 _MOST_CURVES = 15
 
 
-class View(QWidget):
+class EvaluateView(QWidget):
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
-        self._shared, self._lane = shared, shared.session.lane("evaluation")
-        self.results: dict[str, Assessment] = {}
+        self._shared, self._scheduler = shared, shared.session.scheduler
+        self.results: dict[str, Evaluation] = {}
         self._classes: dict[int, PhotoClass] = {}
+        self._revision: int | None = None
         self._basis: object = None  # what the results were computed from
         self._learner = shared.state.settings.learner
-        self.cards = {key: self._card(key) for key in LEARNER_NAMES}
+        self.cards = {key: self._card(key) for key in PHOTO_LEARNERS}
         self.note, self._empty = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stop = button("Cancel", self._cancel)
@@ -62,13 +63,13 @@ class View(QWidget):
         update = debounced(self, self._evaluate, 500)
         shared.session.document.changed.connect(update)
         shared.session.indexer.indexed.connect(update)
-        self._lane.changed.connect(self._show_progress)
+        self._scheduler.changed.connect(lambda job: self._show_progress() if job is Job.EVALUATE else None)
 
     def showEvent(self, event: object) -> None:
         self._evaluate()
 
     def hideEvent(self, event: object) -> None:
-        if self._lane.busy:  # labelling needs the cores more
+        if self._scheduler.busy(Job.EVALUATE):  # labelling needs the cores more
             self._cancel()
 
     def _card(self, learner: str) -> QPushButton:
@@ -80,14 +81,14 @@ class View(QWidget):
     def _evaluate(self) -> None:
         if not self.isVisible():
             return
-        dataset = self._shared.session.trainer.dataset()
-        basis = (dataset.examples, dataset.settings, dataset.state.classes)
+        dataset = self._shared.session.folder.dataset()
+        basis = (dataset.revision, dataset.state.classes)
         if basis == self._basis:
             return
         self._basis, self._classes, self.results = basis, dataset.state.classes, {}
-        self._learner = dataset.settings.learner
-        if len(dataset.class_ids) < 2 or len(dataset.examples) < 4:
-            self._lane.cancel()
+        self._learner, self._revision = dataset.settings.learner, dataset.revision
+        if not can_evaluate(dataset):
+            self._scheduler.cancel(Job.EVALUATE)
             self._show(
                 "Label at least two photos each of two classes, "
                 "and this view shows how well they can be told apart."
@@ -95,25 +96,25 @@ class View(QWidget):
             return
 
         def job() -> None:
-            learners = sorted(LEARNER_NAMES, key=lambda key: key != dataset.settings.learner)
+            learners = sorted(PHOTO_LEARNERS, key=lambda key: key != dataset.settings.learner)
             for place, learner in enumerate(learners):
-                with stage(place / 2, (place + 1) / 2):
+                with stage(place / len(learners), (place + 1) / len(learners)):
                     try:
-                        found = assess(dataset, replace(dataset.settings, learner=learner), Protocol())
+                        found = evaluate_photos(dataset.with_settings(learner=learner), Protocol())
                     except InputError as error:
-                        self._lane.deliver(self._show, sentence(str(error)))
+                        self._scheduler.deliver(self._show, sentence(str(error)))
                         return
-                self._lane.deliver(functools.partial(self._arrived, learner), found)
+                self._scheduler.deliver(functools.partial(self._arrived, learner), found)
 
-        self._lane.submit(job, interrupt=True)
+        self._scheduler.submit(Job.EVALUATE, job, interrupt=True)
         self._show("Testing each label on a learner that has not seen it…")
 
     def _cancel(self) -> None:
         self._basis = None
-        self._lane.cancel()
+        self._scheduler.cancel(Job.EVALUATE)
         self._show("Cancelled. Come back to this view to start again.")
 
-    def _arrived(self, learner: str, found: Assessment) -> None:
+    def _arrived(self, learner: str, found: Evaluation) -> None:
         self.results[learner] = found
         self._show()
 
@@ -125,7 +126,7 @@ class View(QWidget):
         if waiting:
             self._empty.setText(waiting)
         for key, card in self.cards.items():
-            text = LEARNER_NAMES[key]
+            text = PHOTO_LEARNERS[key].title
             if found := self.results.get(key):
                 low, high = found.report.interval
                 text += (
@@ -139,7 +140,7 @@ class View(QWidget):
         self._pages.setCurrentIndex(int(found is not None))
         self._show_progress()
         sorting = self.results.get(self._shared.state.settings.learner)
-        self.trust.show_report(sorting.report if sorting else None)
+        self.trust.show_report(sorting.report if sorting else None, self._revision)
         if found:
             self._draw(found.report)
 
@@ -153,12 +154,12 @@ class View(QWidget):
                 self._roc.line(*report.roc(place), one.colour, f"{one.name[:20]} {area:.2f}")
 
     def _show_progress(self) -> None:
-        self._stop.setVisible(self._lane.busy)
-        if self._lane.busy:
-            self.note.setText(f"Evaluating… {self._lane.progress or 0:.0%}")
+        self._stop.setVisible(self._scheduler.busy(Job.EVALUATE))
+        if self._scheduler.busy(Job.EVALUATE):
+            self.note.setText(f"Evaluating… {self._scheduler.progress(Job.EVALUATE) or 0:.0%}")
         elif found := self.results.get(self._learner):
             self.note.setText(
-                f"5-fold cross-validation of {counted(len(found.photos), 'label')}, "
+                f"Cross-validation of {counted(len(found.report.bags), 'label')}, "
                 "with bursts and copies kept together. "
                 "If you labelled mostly hard photos, the rest will do better than this."
             )

@@ -6,28 +6,30 @@ from PySide6.QtCore import QEasingCurve, QRectF, QVariantAnimation
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QWidget
 
-from milstudio.demo.scenarios import Frame, Role
+from milstudio.demo import Frame, Role
 from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
-from milstudio.gui.common.text import LEARNER_NAMES
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import STRETCH, column, label, row
-from milstudio.project.edits import NONE_COLOUR
-from milstudio.project.records import Photo
+from milstudio.learners import PHOTO_LEARNERS
+from milstudio.project import NONE_COLOUR, Photo
 
-_HOW = {"hsr": "updates: only new kernel rows are computed", "conmil": "refits every class at each step"}
 _NAMES, _GAP, _LARGEST = 104, 3, 84
 
 
 class Board(QFrame):
     def __init__(self, learner: str, thumbnails: Thumbnails) -> None:
         super().__init__()
+        kind = PHOTO_LEARNERS[learner]
+        how = (
+            "updates: only new kernel rows are computed"
+            if kind.incremental
+            else "refits every class at each step"
+        )
         self.setObjectName("card")
         self._learner = learner
         self.rows, self.accuracy = Rows(thumbnails), label(scale=1.6)
-        names = column(
-            label(LEARNER_NAMES[learner], scale=1.35), label(_HOW[learner], "muted", scale=0.92), spacing=0
-        )
+        names = column(label(kind.title, scale=1.35), label(how, "muted", scale=0.92), spacing=0)
         layout = column(row(names, STRETCH, self.accuracy), self.rows, margin=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from milstudio.demo.scenarios import Role, Taught
+from milstudio.demo import Role, Taught
 from milstudio.gui.common.painting import swatch
 from milstudio.gui.common.text import literal
 from milstudio.gui.common.widgets import button, clear, row

@@ -1,18 +1,19 @@
 """The three live plots: accuracy, time, and the kernel matrix."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from milstudio.demo.scenarios import Frame, Role
-from milstudio.features.colours import saliency_colours
+from milstudio.demo import Frame, Role
+from milstudio.features import saliency_colours
 from milstudio.gui.common.plots import Plot
-from milstudio.gui.common.text import LEARNER_NAMES
 from milstudio.gui.common.widgets import column
+from milstudio.learners import PHOTO_LEARNERS
 
-_COLOURS = {"hsr": "#3d7bf0", "conmil": "#e07b1a"}
+_COLOURS = dict(zip(PHOTO_LEARNERS, itertools.cycle(("#3d7bf0", "#e07b1a"))))
 
 
 class Charts(QWidget):
@@ -45,10 +46,11 @@ class Charts(QWidget):
                 for o in own
             ]
             table = np.reshape(figures, (-1, 4)) * (100, 100, 1000, 1000)
-            colour, name = _COLOURS[learner], LEARNER_NAMES[learner]
+            kind = PHOTO_LEARNERS[learner]
+            colour, name = _COLOURS[learner], kind.title
             self.accuracy.line(steps, table[:, 0], colour, name, dots=True)
             self.accuracy.line(steps, table[:, 1], colour, "no forgetting", dashed=True, dots=True)
-            self.time.line(steps, table[:, 2], colour, "update" if learner == "hsr" else "refit", dots=True)
+            self.time.line(steps, table[:, 2], colour, "update" if kind.incremental else "refit", dots=True)
             self.time.line(steps, table[:, 3], colour, "from scratch", dashed=True, dots=True)
             lowest = np.nanmin(table[:, :2], initial=lowest)
             longest = np.nanmax(table[:, 2:], initial=longest)

@@ -7,8 +7,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
 from milstudio.arrays import Pixels
-from milstudio.demo.experiment import Verdict
-from milstudio.demo.scenarios import Role
+from milstudio.demo import Role, Verdict
 from milstudio.gui.common.dialogs import dialog
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.text import confidence_text

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QSpinBox, QWidget
 
-from milstudio.demo.experiment import Stage
-from milstudio.demo.scenarios import Frame, Role, Scenario, Taught, script, steps_table
+from milstudio.demo import Experiment, Frame, Role, Scenario, Taught, script, steps_table
 from milstudio.gui.actions.snapshots import save_image, save_table
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dropped_paths
-from milstudio.gui.common.text import LEARNER_NAMES
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, button, column, combo, configured, label, row
 from milstudio.gui.online.board import Board
 from milstudio.gui.online.cards import Cards
 from milstudio.gui.online.charts import Charts
 from milstudio.gui.online.verdict import show_verdict
+from milstudio.learners import PHOTO_LEARNERS
+from milstudio.live import Job
 
 _PACE = 1900  # milliseconds from one step to the next
 _HELP = (
@@ -27,13 +27,13 @@ _HELP = (
 )
 
 
-class View(QWidget):
+class OnlineView(QWidget):
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._shared, self._lane = shared, shared.session.lane("online")
-        self.stage: Stage | None = None
+        self._shared, self._scheduler = shared, shared.session.scheduler
+        self.experiment: Experiment | None = None
         self.roles: list[Role] = []
         self.frames: list[Frame] = []
         self._taught: Taught = {}
@@ -43,7 +43,7 @@ class View(QWidget):
             ((one.value, one) for one in Scenario), self.reset, "The experiment of the HSR-MIL paper to play"
         )
         self.learners = combo(
-            [*((name, key) for key, name in LEARNER_NAMES.items()), ("Both", "both")],
+            [*((kind.title, kind.name) for kind in PHOTO_LEARNERS.values()), ("Both", "both")],
             self.reset,
             "The learner",
         )
@@ -60,7 +60,7 @@ class View(QWidget):
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
         self.cards, self.charts = Cards(self._flip), Charts()
-        self.boards = {key: Board(key, shared.thumbnails) for key in LEARNER_NAMES}
+        self.boards = {key: Board(key, shared.thumbnails) for key in PHOTO_LEARNERS}
         bar = row(
             self.play,
             self._step,
@@ -103,21 +103,25 @@ class View(QWidget):
 
     def reset(self) -> None:
         self._pause()
-        self._lane.cancel()
+        self._scheduler.cancel(Job.EXPERIMENT)
         self.frames, self._taught, self._position = [], {}, 0
         self._show()
 
     def drop(self, paths: list[Path]) -> None:
-        if (stage := self.stage) is None or not paths:
+        if (experiment := self.experiment) is None or not paths:
             return
         self._pause()
         learner, taught = self._chosen()[0], self._taught
         if len(paths) == 1 and not paths[0].is_dir():
             show = functools.partial(show_verdict, self, self.roles)
-            self._lane.compute(lambda: stage.classify(paths[0], learner, taught), show, interrupt=False)
+            self._scheduler.compute(
+                Job.EXPERIMENT, lambda: experiment.classify(paths[0], learner, taught), show, interrupt=False
+            )
         else:
             self.title.setText("Reading the photos…")
-            self._lane.compute(lambda: stage.add_role(paths), self._add_role, interrupt=False)
+            self._scheduler.compute(
+                Job.EXPERIMENT, lambda: experiment.add_role(paths), self._add_role, interrupt=False
+            )
 
     def showEvent(self, event: object) -> None:
         self._cast()
@@ -146,23 +150,25 @@ class View(QWidget):
             return
         session, dataset, seed = (
             self._shared.session,
-            self._shared.session.trainer.dataset(),
+            self._shared.session.folder.dataset(),
             self.seed.value(),
         )
         basis = (
             dataset.labelled,
             dataset.settings,
             seed,
-            session.indexer.lane.busy and not dataset.labelled and len(dataset.regions),
+            self._scheduler.busy(Job.INDEX) and not dataset.labelled and len(dataset.regions),
             len(dataset.regions) == session.indexer.progress[1],
         )
         if basis != self._basis:
-            self._basis, self.stage, self.roles = basis, None, []
+            self._basis, self.experiment, self.roles = basis, None, []
             self.reset()
-            self._lane.compute(lambda: Stage(dataset, session.store, seed), self._set_stage)
+            self._scheduler.compute(
+                Job.EXPERIMENT, lambda: Experiment(dataset, session.store, seed), self._set_experiment
+            )
 
-    def _set_stage(self, stage: Stage) -> None:
-        self.stage, self.roles = stage, list(stage.roles)
+    def _set_experiment(self, experiment: Experiment) -> None:
+        self.experiment, self.roles = experiment, list(experiment.roles)
         self._show()
 
     def _add_role(self, role: Role) -> None:
@@ -173,10 +179,12 @@ class View(QWidget):
         return script(self.scenario.currentData(), self.roles) if len(self.roles) > 1 else []
 
     def _chosen(self) -> list[str]:
-        return list(LEARNER_NAMES) if self.learners.currentData() == "both" else [self.learners.currentData()]
+        return (
+            list(PHOTO_LEARNERS) if self.learners.currentData() == "both" else [self.learners.currentData()]
+        )
 
     def _tick(self) -> None:
-        if not self._lane.busy:
+        if not self._scheduler.busy(Job.EXPERIMENT):
             self.step()
 
     def _pause(self) -> None:
@@ -192,16 +200,16 @@ class View(QWidget):
             self._move_to(f"Taught {role.of.name}", {**others, role.of.id: len(role.training)})
 
     def _move_to(self, title: str, taught: Taught) -> None:
-        if (stage := self.stage) is None:
+        if (experiment := self.experiment) is None:
             return
         self._taught, learners, first = taught, self._chosen(), not self.frames
 
         def job() -> Frame:
             if first:
-                stage.reset()
-            return stage.step(title, taught, learners)
+                experiment.reset()
+            return experiment.step(title, taught, learners)
 
-        self._lane.compute(job, self._add_frame, interrupt=False)
+        self._scheduler.compute(Job.EXPERIMENT, job, self._add_frame, interrupt=False)
 
     def _add_frame(self, frame: Frame) -> None:
         self.frames.append(frame)
@@ -219,7 +227,7 @@ class View(QWidget):
         self.charts.show_frames(self.roles, self.frames, self._chosen())
 
     def _idle_title(self) -> str:
-        if self.stage is None:
+        if self.experiment is None:
             return "Preparing…"
         return "Press Play, or click a class" if len(self.roles) > 1 else "Label photos of two classes first"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from PySide6.QtWidgets import QFrame
 
-from milstudio.demo.labels import LEFT_TO_ADD
-from milstudio.features.weights import SIZE
+from milstudio.demo import LEFT_TO_ADD
+from milstudio.errors import NotDownloadedError
 from milstudio.gui.actions.learning import DOWNLOADING, Learning
-from milstudio.gui.common.text import sentence
+from milstudio.gui.common.text import sentence, tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, clear, label, row
 from milstudio.project import edits
@@ -37,6 +37,7 @@ class Banner(QFrame):
     def advise(self, advice: Advice) -> None:
         if advice.text != self.text.text():
             self.text.setText(advice.text)
+            self.text.setToolTip(tooltip(advice.text) if advice.urgent else "")  # a reason may not fit
             self.text.setProperty("role", "danger" if advice.urgent else "")
             self.text.style().polish(self.text)
             clear(self._answers)
@@ -45,29 +46,30 @@ class Banner(QFrame):
 
 
 def trouble(shared: ViewState, learning: Learning) -> Advice | None:
-    if fault := shared.session.document.fault:
+    session = shared.session
+    if fault := session.document.fault:
         return Advice(f"Your latest labels are not saved; trying again. {sentence(str(fault))}", urgent=True)
-    if shared.task.busy and shared.task_title == DOWNLOADING:
+    if session.task == DOWNLOADING:
         return Advice("Downloading the network. You can start labelling.")
-    if shared.session.indexer.lacks_weights:
-        answers = {
-            "Download": learning.download,
-            "Use classic": learning.use_classic,
-            "I have it…": learning.choose_weights,
-        }
-        return Advice(
-            (
-                f"Deep features need one download from huggingface.co ({SIZE // 10**6} MB). "
-                "No photo leaves this computer."
-            ),
-            answers,
-        )
-    return None
+    if not (lack := session.indexer.weights_fault):
+        return None
+    answers = {
+        "Download": learning.download,
+        "Use classic": learning.use_classic,
+        "I have it…": learning.choose_weights,
+    }
+    if not isinstance(lack, NotDownloadedError):
+        return Advice(sentence(str(lack)), answers, urgent=True)
+    size = learning.weights.size // 10**6
+    return Advice(
+        f"Deep features need one download from huggingface.co ({size} MB). No photo leaves this computer.",
+        answers,
+    )
 
 
 def next_step(shared: ViewState, suggest: Callable[[], object], *, demo: bool) -> Advice:
     state = shared.state
-    taught = state.taught_classes()
+    taught = shared.session.trainer.taught
     if not state.classes:
         return Advice(
             "Select a photo, press / and type what it shows. That makes your first class.",

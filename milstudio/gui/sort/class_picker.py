@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from milstudio.files import comparable
 from milstudio.gui.common.painting import swatch
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, configured
-from milstudio.project.scan import comparable
 
 _NAME = Qt.ItemDataRole.UserRole
 

@@ -22,8 +22,7 @@ from milstudio.gui.common.text import literal, tooltip
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, action, button, clear, column, configured, label, panel
-from milstudio.project import edits
-from milstudio.project.records import Label, Origin, PhotoClass
+from milstudio.project import Label, Origin, PhotoClass, edits
 
 _MENU_WIDTH = 24
 

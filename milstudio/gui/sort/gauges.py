@@ -6,11 +6,11 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
-from milstudio.features.colours import saliency_colours
+from milstudio.features import saliency_colours
 from milstudio.gui.common.painting import LEFT, RIGHT, SMOOTH, draw_box, draw_text, to_image
 from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.theme import colours
-from milstudio.project.records import PhotoClass
+from milstudio.project import PhotoClass
 
 _SHOWN_SCORES = 3
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QSplitter
 
+from milstudio.files import printable
 from milstudio.gui.actions.snapshots import save_image
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import SMOOTH
@@ -15,10 +16,9 @@ from milstudio.gui.sort.gauges import Legend, Scores
 from milstudio.gui.sort.layers import Layers
 from milstudio.gui.sort.loader import Loader
 from milstudio.gui.sort.marker import Marker
-from milstudio.gui.sort.reasons import Reasons
-from milstudio.models.predictions import Prediction
-from milstudio.project.scan import printable
-from milstudio.project.state import Change
+from milstudio.gui.sort.reasons import ReasonTabs
+from milstudio.models import Prediction, Reasons
+from milstudio.project import Change
 
 _GUESS_OPACITY = 0.4
 
@@ -27,7 +27,12 @@ class Inspector(QSplitter):
     def __init__(self, shared: ViewState) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._shared, self.loader = shared, Loader(shared, self)
-        self.canvas, self.scores, self.reasons, self._legend = Canvas(), Scores(), Reasons(shared), Legend()
+        self.canvas, self.scores, self.reasons, self._legend = (
+            Canvas(),
+            Scores(),
+            ReasonTabs(shared),
+            Legend(),
+        )
         self._prediction: Prediction | None = None
         self.marker = Marker(shared, self.canvas, self._refresh)
         self.caption = label(role="muted")
@@ -77,7 +82,7 @@ class Inspector(QSplitter):
         if labels := shared.state.labels.get(shared.photo or 0):
             return labels[0].class_id
         prediction = shared.session.trainer.predictions.of(shared.photo or 0)
-        return prediction.best if prediction else min(shared.state.taught_classes(), default=None)
+        return prediction.best if prediction else min(shared.session.trainer.taught, default=None)
 
     def save_picture(self) -> None:
         """Save what the canvas shows of the whole photo, at the photo's own proportions."""
@@ -117,7 +122,7 @@ class Inspector(QSplitter):
 
     def _refresh(self) -> None:
         shared, shown = self._shared, self.shown_class
-        region = self.marker.follow(self.loader.detail, shown)
+        region = self.marker.follow(self.loader.explanation, shown)
         self.canvas.layers = self._layers(shown, region)
         self.canvas.text = self.loader.fault or ("" if shared.photo else "Select a photo to see it here.")
         self.canvas.update()
@@ -125,32 +130,32 @@ class Inspector(QSplitter):
         automatic = shown and self.class_box.currentIndex() == 0
         self.class_box.setItemText(0, f"Auto: {shared.names([shown or 0])}" if automatic else "Auto")
         self._prediction = shared.session.trainer.predictions.of(shared.photo or 0)
-        scores = self._second_opinion() or (self._prediction.scores if self._prediction else {})
-        self.scores.show_scores(scores, shared.state.classes)
-        self.reasons.explain(self.loader.detail, shown, region)
+        # The bars go with the reasons below them. The grid's prediction stands in until there are some.
+        scored = self._reasons() or self._prediction
+        self.scores.show_scores(scored.scores if scored else {}, shared.state.classes)
+        self.reasons.explain(self.loader.explanation, shown, region)
         self._describe(-1, -1)
 
     def _layers(self, shown: int | None, region: int | None) -> Layers:
-        loader, detail = self.loader, self.loader.detail
+        loader, explanation = self.loader, self.loader.explanation
         marks = self._shared.state.marks.get(self._shared.photo or 0, ())
         layers = Layers(
             loader.picture,
             loader.saliency(shown) if self.saliency.isChecked() else None,
             self._opacity.value() / 100 * (_GUESS_OPACITY if self._only_a_guess() else 1),
-            detail,
-            loader.paths,
+            explanation,
             outlines=self.regions.isChecked(),
             marks=tuple(mark for mark in marks if mark.class_id == shown),
             selected=region,
         )
-        if detail and detail.reasons and self.reasons.graph.isChecked():
-            layers.graph = detail.reasons.graph
-        if detail and shown in detail.maps and self.reasons.numbers.isChecked():
-            layers.numbers = detail.region_probabilities(shown)
+        if explanation and explanation.reasons and self.reasons.graph.isChecked():
+            layers.graph = explanation.reasons.graph
+        if explanation and shown and shown in explanation.maps and self.reasons.numbers.isChecked():
+            layers.numbers = explanation.maps.by_region(shown)
         return layers
 
-    def _second_opinion(self) -> dict[int, float]:
-        return self.loader.detail.second_opinion if self.loader.detail else {}
+    def _reasons(self) -> Reasons | None:
+        return self.loader.explanation.reasons if self.loader.explanation else None
 
     def _only_a_guess(self) -> bool:
         """The map of an unsure guess is dark, just when the photo has to be seen to be labelled."""
@@ -160,16 +165,19 @@ class Inspector(QSplitter):
         return unasked and (prediction is None or prediction.unsure)
 
     def _describe(self, x: float, y: float) -> None:
-        shared, detail, shown = self._shared, self.loader.detail, self.shown_class
-        part = detail.parts.part_at(x, y) if detail else None
-        if detail and shown and part is not None and shown in detail.maps:
-            self.caption.setText(
-                f"{shared.names([shown])} here: {detail.maps[shown][part]:.0%}. Click to correct it."
-            )
+        shared, explanation, shown = self._shared, self.loader.explanation, self.shown_class
+        value = (
+            explanation.maps.at(shown, x, y) if explanation and shown and shown in explanation.maps else None
+        )
+        if shown and value is not None:
+            self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click to correct it.")
         elif photo := shared.state.photos.get(shared.photo or 0):
             prediction = shared.session.trainer.predictions.of(photo.id)
             note = "  ·  unlike any class" if prediction and prediction.unlike else ""
-            note = "  ·  scored by the other labels" if self._second_opinion() else note
+            if (reasons := self._reasons()) and (reasons.held_out or reasons.alone):
+                note = (
+                    "  ·  scored by the other labels" if reasons.held_out else "  ·  its class's only example"
+                )
             text, room = printable(photo.path) + note, max(self.caption.width(), 200)
             self.caption.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, room))
         else:

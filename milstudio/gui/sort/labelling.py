@@ -1,12 +1,10 @@
 """The commands that label the grid's selection."""
 
-import itertools
-
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QSlider
 
+from milstudio.files import counted
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import counted
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, configured, label
 from milstudio.gui.sort.grid import Grid
@@ -54,12 +52,12 @@ class Labelling(QObject):
     def ask_accept_above(self) -> None:
         state = self._shared.state
         photos = [key for key in self._grid.photos if key in state.photos and key not in state.labels]
-        sure = self._shared.session.trainer.predictions.sure(photos)
+        predictions = self._shared.session.trainer.predictions.copy()
         slider = configured(QSlider(Qt.Orientation.Horizontal), minimum=30, maximum=99, minimumWidth=380)
         text = label()
 
         def chosen() -> list[int]:
-            return list(itertools.compress(photos, (sure >= slider.value() / 100).tolist()))
+            return predictions.sure_above(photos, slider.value() / 100)
 
         def describe(percent: int) -> None:
             shown = counted(len(photos), "unlabelled photo")

@@ -1,6 +1,7 @@
 """What is drawn over the open photo."""
 
-from dataclasses import dataclass, field
+import functools
+from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
@@ -8,8 +9,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from milstudio.arrays import Floats
 from milstudio.gui.common.painting import centred, draw_chip
-from milstudio.project.records import RegionMark
-from milstudio.review.findings import Detail
+from milstudio.project import RegionMark
+from milstudio.review import Explanation
 
 
 @dataclass
@@ -17,8 +18,7 @@ class Layers:
     picture: QImage | None = None
     saliency: QImage | None = None
     opacity: float = 0.6
-    detail: Detail | None = None
-    paths: list[QPainterPath] = field(default_factory=list)  # each region's outline, in a unit square
+    explanation: Explanation | None = None
     outlines: bool = False
     graph: Floats | None = None
     numbers: Floats | None = None  # a probability for each region
@@ -33,14 +33,21 @@ class Layers:
             painter.setOpacity(self.opacity)
             painter.drawImage(box, self.saliency)
             painter.setOpacity(1.0)
-        if self.detail is None:
+        if self.explanation is None:
             return
         place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y())
         if self.outlines or self.graph is not None:
-            _stroke(painter, [place.map(path) for path in self.paths], QColor(255, 255, 255, 215), 1.0)
+            _stroke(
+                painter,
+                [place.map(path) for path in _outline_paths(self.explanation)],
+                QColor(255, 255, 255, 215),
+                1.0,
+            )
         if self.selected is not None:
-            _stroke(painter, [place.map(self.paths[self.selected])], QColor("#4fe3ff"), 2.2)
-        centres = [place.map(QPointF(x, y)) for x, y in self.detail.centres.tolist()]
+            _stroke(
+                painter, [place.map(_outline_paths(self.explanation)[self.selected])], QColor("#4fe3ff"), 2.2
+            )
+        centres = [place.map(QPointF(x, y)) for x, y in self.explanation.centres.tolist()]
         if self.graph is not None:
             _draw_graph(painter, self.graph, centres)
         height = painter.fontMetrics().height() + 2
@@ -53,9 +60,11 @@ class Layers:
             draw_chip(painter, spot, *(("✓", "#1a9e5c") if mark.present else ("✕", "#c62f2f")))
 
 
-def outline_paths(detail: Detail) -> list[QPainterPath]:
-    paths = [QPainterPath() for _ in detail.outlines]
-    for path, contours in zip(paths, detail.outlines, strict=True):
+@functools.lru_cache(maxsize=1)
+def _outline_paths(explanation: Explanation) -> list[QPainterPath]:
+    """Each region's outline, in a unit square."""
+    paths = [QPainterPath() for _ in explanation.outlines]
+    for path, contours in zip(paths, explanation.outlines, strict=True):
         for contour in contours:
             path.addPolygon(QPolygonF([QPointF(x, y) for x, y in contour.tolist()]))
             path.closeSubpath()

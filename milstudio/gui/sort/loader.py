@@ -1,17 +1,20 @@
 """Fetch what the inspector shows of the open photo, off the main thread."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage, QPainterPath
+from PySide6.QtGui import QImage
 
-from milstudio.errors import PhotoError, WeightsError
-from milstudio.features.colours import saliency_colours
+from milstudio.errors import PhotoError
+from milstudio.features import saliency_colours
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.sort.layers import outline_paths
-from milstudio.review.findings import Detail
+from milstudio.live import Job
+from milstudio.models import Maps
+from milstudio.review import Explanation
 
 _PICTURE_SIDE = 1600
+_MAP_ZOOM = 3
+_JOBS = (Job.PICTURE, Job.EXPLAIN, Job.DRAW)
 
 
 class Loader(QObject):
@@ -23,44 +26,34 @@ class Loader(QObject):
         super().__init__(parent)
         self.picture: QImage | None = None
         self.fault = ""
-        self.detail: Detail | None = None
-        self.paths: list[QPainterPath] = []
-        self._shared, self._session = shared, shared.session
-        self._pictures, self._details = (
-            shared.session.lane("picture", heavy=False),
-            shared.session.lane("detail"),
-        )
-        self._maps = shared.session.lane("map")
-        self._asked: tuple[Detail, int] | None = None
+        self.explanation: Explanation | None = None
+        self._shared, self._session, self._scheduler = shared, shared.session, shared.session.scheduler
+        self._asked: tuple[Explanation, int] | None = None
         self._map: tuple[int, QImage] | None = None  # with its class
-        self._wanted = False  # the photo has yet to be indexed
         shared.opened.connect(self._open)
-        shared.session.trainer.learned.connect(self._load_detail)
-        shared.session.indexer.indexed.connect(lambda: self._load_detail() if self._wanted else None)
+        shared.session.trainer.learned.connect(self._explain)
+        shared.session.indexer.indexed.connect(self._on_indexed)
 
     @property
     def busy(self) -> bool:
-        return self._pictures.busy or self._details.busy or self._maps.busy
+        return self._scheduler.busy(*_JOBS)
 
     def saliency(self, class_id: int | None) -> QImage | None:
         """The class's map, or None until it has been `loaded`."""
-        if self.detail is None or class_id is None or class_id not in self.detail.maps:
+        explanation = self.explanation
+        if explanation is None or class_id is None or class_id not in explanation.maps:
             return None
-        detail = self.detail
-        if self._asked != (detail, class_id):
-            self._asked = detail, class_id
-            self._maps.compute(lambda: (class_id, _draw_map(detail, class_id)), self._set_map)
+        if self._asked != (explanation, class_id):
+            self._asked = explanation, class_id
+            self._scheduler.compute(
+                Job.DRAW, lambda: (class_id, _draw(explanation.maps, class_id)), self._set_map
+            )
         return self._map[1] if self._map and self._map[0] == class_id else None
 
-    def _set_map(self, drawn: tuple[int, QImage]) -> None:
-        self._map = drawn
-        self.loaded.emit()
-
     def _open(self) -> None:
-        self.picture, self.detail, self.fault = None, None, ""
+        self.picture, self.explanation, self.fault = None, None, ""
         self._asked = self._map = None
-        for lane in (self._pictures, self._details, self._maps):
-            lane.cancel()
+        self._scheduler.cancel(*_JOBS)
         if photo := self._shared.state.photos.get(self._shared.photo or 0):
             self.picture = self._shared.thumbnails.get(photo)
 
@@ -70,29 +63,20 @@ class Loader(QObject):
                 except PhotoError as error:
                     return error
 
-            self._pictures.compute(read, self._set_picture)
-        self._load_detail()
+            self._scheduler.compute(Job.PICTURE, read, self._set_picture)
+        self._explain()
         self.loaded.emit()
 
-    def _load_detail(self) -> None:
-        photo, trainer = self._shared.state.photos.get(self._shared.photo or 0), self._session.trainer
-        self._wanted = photo is not None and photo.id not in self._session.indexer.regions
-        if photo is None or self._wanted:
-            self._details.cancel()
-            self._set_detail((None, []))
-            return
-        features, saliency, sorting = self._shared.state.settings.features, trainer.saliency, trainer.sorting
+    def _on_indexed(self) -> None:
+        if self.explanation is None and not self._scheduler.busy(Job.EXPLAIN):
+            self._explain()
 
-        def work() -> tuple[Detail | None, list[QPainterPath]]:
-            from milstudio.review.explanations import detail
+    def _explain(self) -> None:
+        self._session.explain(self._shared.photo or 0, self._set_explanation)
 
-            try:
-                found = detail(self._session.store, photo, features, saliency, sorting)
-            except (PhotoError, WeightsError):
-                return None, []
-            return found, outline_paths(found)
-
-        self._details.compute(work, self._set_detail, interrupt=False)
+    def _set_map(self, drawn: tuple[int, QImage]) -> None:
+        self._map = drawn
+        self.loaded.emit()
 
     def _set_picture(self, picture: QImage | PhotoError) -> None:
         if isinstance(picture, PhotoError):
@@ -101,14 +85,14 @@ class Loader(QObject):
             self.picture = picture
         self.loaded.emit()
 
-    def _set_detail(self, found: tuple[Detail | None, list[QPainterPath]]) -> None:
-        self.detail, self.paths = found
-        self.loaded.emit()
+    def _set_explanation(self, explanation: Explanation | None) -> None:
+        if explanation is not self.explanation:
+            self.explanation = explanation
+            self.loaded.emit()
 
 
-def _draw_map(detail: Detail, class_id: int) -> QImage:
-    from milstudio.features.saliency import saliency_map
-
-    height, width = detail.parts.map.shape
-    values = saliency_map(detail.parts, detail.maps[class_id], (3 * width, 3 * height))
-    return to_image(saliency_colours().take(values, axis=0))
+def _draw(maps: Maps, class_id: int) -> QImage:
+    height, width = maps.parts.map.shape
+    return to_image(
+        saliency_colours().take(maps.draw(class_id, (_MAP_ZOOM * width, _MAP_ZOOM * height)), axis=0)
+    )

@@ -10,9 +10,8 @@ from milstudio.gui.common.text import literal
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, column, row
 from milstudio.gui.sort.canvas import Canvas
-from milstudio.project import edits
-from milstudio.project.records import RegionMark
-from milstudio.review.findings import Detail
+from milstudio.project import RegionMark, edits
+from milstudio.review import Explanation
 
 
 class Marker(QFrame):
@@ -21,7 +20,7 @@ class Marker(QFrame):
         self.setObjectName("card")
         self._shared, self._changed = shared, changed
         self._point: tuple[float, float] | None = None
-        self._detail: Detail | None = None
+        self._explanation: Explanation | None = None
         self._class: int | None = None
         self.yes, self.no = (
             button("", functools.partial(self._mark, present), "Press again to take the mark off")
@@ -38,9 +37,9 @@ class Marker(QFrame):
     def drop(self) -> None:
         self._point = None
 
-    def follow(self, detail: Detail | None, class_id: int | None) -> int | None:
+    def follow(self, explanation: Explanation | None, class_id: int | None) -> int | None:
         """Bring the bar up to date, and return the selected region."""
-        self._detail, self._class = detail, class_id
+        self._explanation, self._class = explanation, class_id
         region = self._region(self._point)
         self.setVisible(region is not None)
         name = literal(
@@ -55,7 +54,7 @@ class Marker(QFrame):
         return region
 
     def _region(self, point: tuple[float, float] | None) -> int | None:
-        return self._detail.parts.region_at(*point) if self._detail and point else None
+        return self._explanation.parts.region_at(*point) if self._explanation and point else None
 
     def _marks_here(self) -> list[RegionMark]:
         marks, region = self._shared.state.marks.get(self._shared.photo or 0, ()), self._region(self._point)

@@ -1,8 +1,6 @@
 """Why this prediction: the examples, regions and maps behind it."""
 
 import functools
-from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QTabWidget
@@ -14,23 +12,24 @@ from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, configured, label, panel, row
 from milstudio.gui.sort.strip import Card, Strip
-from milstudio.review.findings import ConceptReasons, Crop, Detail
+from milstudio.live import Job
+from milstudio.review import ConceptReasons, Crop, Explanation, brightest_maps, concept_reasons
 
-Found = TypeVar("Found")
 _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
+_MOST_EVIDENCE = 6
 _NEEDS_CLASSES = "The labelled photos that best rebuild this one appear here once two classes are learned."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
 
-class Reasons(QTabWidget):
+class ReasonTabs(QTabWidget):
     overlays_changed = Signal()
     class_chosen = Signal(int)
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._shared, self._lane = shared, shared.session.lane("reasons")
-        self._detail: Detail | None = None
+        self._shared, self._scheduler = shared, shared.session.scheduler
+        self._explanation: Explanation | None = None
         self._class: int | None = None
         self._region: int | None = None
         self.evidence = Strip()
@@ -60,13 +59,17 @@ class Reasons(QTabWidget):
         self.currentChanged.connect(self._refresh)
         shared.thumbnails.arrived.connect(self._show_evidence)
 
-    def explain(self, detail: Detail | None, class_id: int | None, region: int | None) -> None:
-        sparse = self._shared.state.settings.learner == "hsr"
+    def explain(self, explanation: Explanation | None, class_id: int | None, region: int | None) -> None:
+        sparse = self._shared.state.settings.learner_kind.sparse
         if sparse != self.isTabVisible(_EXAMPLES):
             self.setTabVisible(_EXAMPLES, sparse)
             self.setCurrentIndex(_EXAMPLES if sparse else _REGIONS)
-        if (detail, class_id, region) != (self._detail, self._class, self._region) or detail is None:
-            self._detail, self._class, self._region = detail, class_id, region
+        if (explanation, class_id, region) != (
+            self._explanation,
+            self._class,
+            self._region,
+        ) or explanation is None:
+            self._explanation, self._class, self._region = explanation, class_id, region
             self._refresh()
 
     def _option(self, text: str, tip: str) -> QCheckBox:
@@ -75,22 +78,17 @@ class Reasons(QTabWidget):
         return box
 
     def _refresh(self) -> None:
-        self._lane.cancel()
+        self._scheduler.cancel(Job.REASONS)
         self._show_evidence()
         self._show_residuals()
-        detail, class_id, student = self._detail, self._class, self._shared.session.trainer.saliency
-        if (
-            detail is None
-            or class_id is None
-            or student is None
-            or class_id not in detail.maps
-            or class_id not in student.class_ids
-        ):
+        explanation, class_id, session = self._explanation, self._class, self._shared.session
+        model = explanation.map_model if explanation else None
+        photo = session.state.photos.get(explanation.photo if explanation else 0)
+        if not (explanation and model and photo and class_id and class_id in explanation.maps):
             for strip in (self.similar, self.strongest, self.pairs, self.maps):
-                strip.show_cards([], "" if student else _NEEDS_LABELS)
+                strip.show_cards([], "" if session.trainer.map_model else _NEEDS_LABELS)
             return
-        store, state = self._shared.session.store, self._shared.state.copy()
-        region = int(detail.region_probabilities(class_id).argmax()) if self._region is None else self._region
+        region = int(explanation.maps.by_region(class_id).argmax()) if self._region is None else self._region
         name = self._shared.names([class_id])
         texts = (
             f"Training regions like the {'strongest' if self._region is None else 'selected'} one",
@@ -100,26 +98,23 @@ class Reasons(QTabWidget):
         for caption, text in zip(self._captions, texts, strict=True):
             caption.setText(text)
 
-        def concepts() -> ConceptReasons:
-            from milstudio.review.explanations import concept_reasons
-
-            return concept_reasons(store, state, student, detail.photo, region, class_id)
-
         def maps() -> dict[int, Pixels]:
-            from milstudio.review.explanations import brightest_maps
+            try:
+                return brightest_maps(session.store.thumbnail(photo), explanation.maps)
+            except PhotoError:  # its file has gone
+                return {}
 
-            return brightest_maps(store, state.photos[detail.photo], detail)
+        def concepts() -> ConceptReasons:
+            return concept_reasons(model, session.store, photo.id, explanation.regions, region, class_id)
 
         if self.currentIndex() == _MAPS:
-            self._lane.compute(lambda: _unless_gone(maps, dict[int, Pixels]()), self._show_maps)
+            self._scheduler.compute(Job.REASONS, maps, self._show_maps)
         elif self.currentIndex() != _EXAMPLES:
-            self._lane.compute(
-                lambda: _unless_gone(concepts, ConceptReasons([], [], [])), self._show_concepts
-            )
+            self._scheduler.compute(Job.REASONS, concepts, self._show_concepts)
 
     def _show_evidence(self) -> None:
         shared, state = self._shared, self._shared.state
-        reasons = self._detail.reasons if self._detail else None
+        reasons = self._explanation.reasons if self._explanation else None
         cards = [
             Card(
                 shared.thumbnails.get(state.photos[one.photo]),
@@ -127,13 +122,15 @@ class Reasons(QTabWidget):
                 functools.partial(shared.go_to.emit, one.photo),
                 state.classes[one.class_id].colour,
             )
-            for one in (reasons.evidence if reasons else [])
+            for one in (reasons.evidence[:_MOST_EVIDENCE] if reasons else [])
             if one.photo in state.photos and one.class_id in state.classes
         ]
-        self.evidence.show_cards(cards, "" if shared.session.trainer.sorting else _NEEDS_CLASSES)
+        self.evidence.show_cards(cards, "" if shared.session.trainer.model else _NEEDS_CLASSES)
 
     def _show_residuals(self) -> None:
-        residuals = self._detail.reasons.residuals if self._detail and self._detail.reasons else {}
+        residuals = (
+            self._explanation.reasons.residuals if self._explanation and self._explanation.reasons else {}
+        )
         known = sorted(residuals.keys() & self._shared.state.classes.keys(), key=residuals.__getitem__)
         texts = [f"{self._shared.names([key])} {residuals[key]:.2f}" for key in known]
         least = ", ".join(texts[:2]) + (", …" if len(texts) > 2 else "")
@@ -163,10 +160,3 @@ class Reasons(QTabWidget):
             if key in self._shared.state.classes
         ]
         self.maps.show_cards(cards)
-
-
-def _unless_gone(job: Callable[[], Found], nothing: Found) -> Found:
-    try:
-        return job()
-    except (PhotoError, KeyError):
-        return nothing

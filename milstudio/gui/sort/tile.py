@@ -5,6 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
+from milstudio.files import printable
 from milstudio.gui.common.painting import (
     CENTRE,
     LEFT,
@@ -18,8 +19,7 @@ from milstudio.gui.common.painting import (
 from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
-from milstudio.project.records import Origin, Photo
-from milstudio.project.scan import printable
+from milstudio.project import Origin, Photo
 
 
 class Given(NamedTuple):
@@ -59,7 +59,7 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
     saved = not labels or session.document.is_saved(photo.id)
     key = 0 if thumbnail is None else thumbnail.cacheKey()
-    return Look(photo.path, key, photo.id in session.indexer.skipped, labels, saved, guess, colours())
+    return Look(photo.path, key, photo.id in session.folder.skipped, labels, saved, guess, colours())
 
 
 def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, font: QFont) -> QPixmap:

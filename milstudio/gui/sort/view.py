@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QSplitter, QWidget
 from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.preferences import remember_sizes
-from milstudio.gui.common.text import LEARNER_NAMES
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, button, choose, column, combo, configured, panel, row
 from milstudio.gui.sort.banner import Advice, Banner, next_step, trouble
@@ -19,8 +18,10 @@ from milstudio.gui.sort.classes import ClassPanel
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.sort.inspector import Inspector
 from milstudio.gui.sort.labelling import Labelling
+from milstudio.learners import PHOTO_LEARNERS
+from milstudio.live import Job
 from milstudio.project import edits
-from milstudio.review.filters import Order
+from milstudio.review import Order
 
 
 class SortView(QWidget):
@@ -37,7 +38,7 @@ class SortView(QWidget):
         self.picker = ClassPicker(shared, self.grid)
         self.picker.chosen.connect(self.labelling.label_by_name)
         self.learner = combo(
-            ((name, key) for key, name in LEARNER_NAMES.items()),
+            ((kind.title, kind.name) for kind in PHOTO_LEARNERS.values()),
             lambda: learning.change(learner=self.learner.currentData()),
             "The learner that sorts",
         )
@@ -76,9 +77,9 @@ class SortView(QWidget):
             session.document.changed,
             session.document.saved,
             session.indexer.indexed,
-            shared.task.changed,
         ):
             event.connect(self._advise_soon)
+        session.scheduler.changed.connect(lambda job: self._advise_soon() if job is Job.TASK else None)
 
     def start(self) -> None:
         self.browser.refresh()
@@ -103,7 +104,7 @@ class SortView(QWidget):
             self.labelling.press_digit(chr(key))
         elif key in self._keys:
             self._keys[key].trigger()
-        elif key == Qt.Key.Key_Escape and self.browser.list_title:
+        elif key == Qt.Key.Key_Escape and self._shared.session.browsing.title:
             self.browser.refresh()
         else:
             event.ignore()
@@ -155,12 +156,17 @@ class SortView(QWidget):
         menu.popup(self.grid.viewport().mapToGlobal(point))
 
     def _advise(self) -> None:
-        shared, browser = self._shared, self.browser
+        shared, browser, browsing = self._shared, self.browser, self._shared.session.browsing
         choose(self.learner, shared.state.settings.learner)
         advice = trouble(shared, self._learning)
-        if not advice and browser.list_title:
-            advice = Advice(browser.list_title, {"Back to all": browser.refresh})
-        if not advice and self._offer_subfolders and not shared.state.classes and len(browser.folders) > 1:
+        if not advice and browsing.title:
+            advice = Advice(browsing.title, {"Back to all": browser.refresh})
+        if (
+            not advice
+            and self._offer_subfolders
+            and not shared.state.classes
+            and len(browsing.subfolders) > 1
+        ):
             answers = {
                 "Use them as labels": lambda: shared.edit(edits.label_from_subfolders),
                 "No": self._decline,

@@ -1,0 +1,1 @@
+"""ConMIL: the concurrent tensor, and the concepts that are fitted to it."""

@@ -98,9 +98,21 @@ class ConMIL(Learner):
 
     def fit(self, bags: BagsLike, y: Any, marks: Iterable[Mark] = ()) -> Self:
         """Learn as every learner does; `marks` correct single instances."""
-        fresh = copy.copy(self)
-        fresh.marks_ = tuple(marks)
-        self.__dict__.update(vars(Learner.fit(fresh, bags, y)))
+        self.__dict__.update(vars(Learner.fit(self.with_marks(marks), bags, y)))
+        return self
+
+    def with_marks(self, marks: Iterable[Mark]) -> Self:
+        """A copy that learns with these marks from its next `revise`, `fit_sets` or `reset` on."""
+        marked = copy.copy(self)
+        marked.marks_ = tuple(marks)
+        return marked
+
+    def forget(self, label: Label | None = None, *, indices: Iterable[int] | None = None) -> Self:
+        """Forget as every learner does. A class that is gone takes its marks with it."""
+        known = set(self.classes_.tolist())
+        super().forget(label, indices=indices)
+        gone = known.difference(self.classes_.tolist())
+        self.marks_ = tuple(mark for mark in getattr(self, "marks_", ()) if mark.label not in gone)
         return self
 
     def predict_instances(self, bags: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:

@@ -1,0 +1,1 @@
+"""HSR-MIL, and the support vector machines that share its graph kernel."""

@@ -1,7 +1,7 @@
-"""Keep many bags scored while a learner learns and forgets."""
+"""Keep many bags scored while HSR-MIL learns and forgets."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,11 +9,10 @@ from milstudio.arrays import Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes, unsettled_rows
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.kernels.packed import Packed
-from milstudio.learners.bags import Bag
-from milstudio.learners.base import Learner
-from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.base import Block
 
-BLOCK = 256
+if TYPE_CHECKING:
+    from milstudio.learners.hsr.hsrmil import HSRMIL
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,39 +24,33 @@ class _Solved:
     codes: Floats
 
 
-class Block:
-    """Up to `BLOCK` bags, for learners that share one scaling, gamma and sparsity.
+class SparseBlock(Block):
+    """Extends Algorithm 2 to prediction.
 
-    For HSR-MIL it extends Algorithm 2 to prediction: only the kernel columns of new training bags
-    are computed, and only the codes that a change disturbs are solved again, from where they were.
+    Only the kernel columns of new training bags are computed, and only the codes that a change
+    disturbs are solved again, from where they were.
     """
 
-    def __init__(self, bags: Sequence[Bag], learner: Learner) -> None:
-        self._bags: Packed = learner.embed(bags)
-        self._solved: _Solved | None = None
+    _solved: _Solved | None = None
 
-    def scores(self, learner: Learner, rows: Ints | None = None) -> Floats:
-        """`learner.class_scores` of all the bags, or quickly of a few `rows`."""
-        bags, solved = self._bags, self._solved
+    def scores(self, learner: Any, rows: Ints | None = None) -> Floats:
+        bags, solved = self.bags, self._solved
         if rows is not None:
             bags = bags.take(rows)
             solved = solved and replace(solved, cross=solved.cross[rows], codes=solved.codes[rows])
-        if not isinstance(learner, HSRMIL):
-            return learner.embedded_scores(bags)
         solved = _solve(learner, bags, solved)
         if rows is None:
             self._solved = solved
         return -class_residuals(learner.gram_, solved.cross, solved.codes, learner.training_.members)
 
 
-def _solve(learner: HSRMIL, bags: Packed, before: _Solved | None) -> _Solved:
+def _solve(learner: "HSRMIL", bags: Packed, before: _Solved | None) -> _Solved:
     serials, dtype = np.array(learner.training_.serials), learner.gram_.dtype
-    if before is None:
+    if before is None or not _descends(serials, before.serials):
         cross = bag_kernel(bags, learner.graphs_, learner.gamma_)
         return _Solved(serials, cross, sparse_codes(learner.gram_, cross, learner.sparsity).astype(dtype))
     if np.array_equal(serials, before.serials):
         return before
-    # Serials rise along both lists, so the bags that stay keep their order and the new come last.
     stays = np.isin(before.serials, serials)
     kept = int(stays.sum())
     cross, codes = np.empty((len(bags), len(serials)), dtype), np.zeros((len(bags), len(serials)), dtype)
@@ -72,3 +65,9 @@ def _solve(learner: HSRMIL, bags: Packed, before: _Solved | None) -> _Solved:
     )
     codes[disturbed] = sparse_codes(learner.gram_, cross[disturbed], learner.sparsity, start=codes[disturbed])
     return _Solved(serials, cross, codes)
+
+
+def _descends(serials: Ints, earlier: Ints) -> bool:
+    """Whether the bags that stay have kept their order and the new ones come last, as in an update."""
+    staying = earlier[np.isin(earlier, serials)]
+    return np.array_equal(serials[: len(staying)], staying)

@@ -1,6 +1,8 @@
 """HSR-MIL: Li, Xiong and Hu, "Context-Aware Multi-Instance Learning based on Hierarchical Sparse
 Representation", ICDM 2011."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from milstudio.arrays import Array, Bools, Floats, Ints
@@ -10,6 +12,7 @@ from milstudio.learners.bags import Bag, BagsLike
 from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 from milstudio.learners.checks import check_number, check_optional_number
+from milstudio.learners.hsr.block import SparseBlock
 from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
 from milstudio.learners.hsr.graphs import EPSILONS, bag_graph
 
@@ -82,6 +85,9 @@ class HSRMIL(GraphKernelLearner):
         groups, cross = self.training_.groups, self.gram_[rows]
         codes = sparse_codes(self.gram_, cross, self.sparsity, barred=groups[rows, None] == groups)
         return -class_residuals(self.gram_, cross, codes, self.training_.members)
+
+    def block(self, bags: Sequence[Bag]) -> SparseBlock:
+        return SparseBlock(self.embed(bags))
 
     @property
     def grids(self) -> list[Grid]:

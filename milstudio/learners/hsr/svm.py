@@ -1,12 +1,14 @@
 """The HSR-MIL paper's comparison methods: support vector machines on the same bag kernel."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import sklearn
 from sklearn.svm import SVC
 
-from milstudio.arrays import Bools, Floats
+from milstudio.arrays import Array, Bools, Floats
+from milstudio.kernels.gaussian import bag_kernel
+from milstudio.kernels.packed import Packed
 from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 from milstudio.learners.checks import check_choice, check_integer, check_number
@@ -31,6 +33,8 @@ class GraphSVM(GraphKernelLearner):
     """
 
     solver_settings = frozenset({"C"})
+
+    machines_: list[SVC | None]
 
     def __init__(
         self,
@@ -61,18 +65,28 @@ class GraphSVM(GraphKernelLearner):
             return super().omega(instances)
         return clique_weights(instances) if self.method == "migraph" else np.ones(len(instances))
 
-    def classify(self, gram: Floats, members: Bools, cross: Floats, multi_label: bool = False) -> Floats:
-        if multi_label or members.shape[1] == 1:
-            columns = [
-                self._margins(gram, own, cross) if not own.all() else np.ones(len(cross)) for own in members.T
-            ]
-            return np.column_stack(columns)
-        margins = self._margins(gram, members.argmax(axis=1), cross)
-        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    def embedded_scores(self, bags: Packed) -> Floats:
+        return _margins(self.machines_, bag_kernel(bags, self.graphs_, self.gamma_), len(self.classes_))
 
-    def _margins(self, gram: Floats, y: Any, cross: Floats) -> Floats:
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            return SVC(C=self.C, kernel="precomputed").fit(gram, y).decision_function(cross)
+    def classify(self, gram: Floats, members: Bools, cross: Floats, multi_label: bool = False) -> Floats:
+        return _margins(self._fit_machines(gram, members, multi_label), cross, members.shape[1])
+
+    def _conclude(self) -> None:
+        training = self.training_
+        if len(training.classes):
+            self.machines_ = self._fit_machines(self.gram_, training.members, training.multi_label)
+            self._calibrated = [self._calibrate()]
+
+    def _fit_machines(self, gram: Floats, members: Bools, multi_label: bool) -> list[SVC | None]:
+        """One machine for all classes, or one for each. A class that every bag has needs none."""
+
+        def fit(y: Array) -> SVC:
+            with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+                return SVC(C=self.C, kernel="precomputed").fit(gram, y)
+
+        if multi_label or members.shape[1] == 1:
+            return [None if column.all() else fit(column) for column in members.T]
+        return [fit(members.argmax(axis=1))]
 
     def _calibrate(self) -> Calibration:
         training = self.training_
@@ -88,3 +102,9 @@ class GraphSVM(GraphKernelLearner):
         check_choice("method", self.method, METHODS)
         check_number("C", self.C)
         check_integer("random_state", self.random_state, 0, 2**32 - 1)
+
+
+def _margins(machines: Sequence[SVC | None], cross: Floats, classes: int) -> Floats:
+    columns = [np.ones(len(cross)) if svc is None else svc.decision_function(cross) for svc in machines]
+    margins = np.column_stack(columns)
+    return margins if margins.shape[1] == classes else np.hstack([-margins, margins])  # one for two classes

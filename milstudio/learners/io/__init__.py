@@ -1,0 +1,1 @@
+"""Bag files and learner files."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from milstudio.arrays import Floats
 from milstudio.errors import InputError
-from milstudio.files.tables import read_text
+from milstudio.files import read_text
 from milstudio.learners.io.bag_csv import parse_numbers
 
 _QUOTED = r""""[^"\\]*+(?:\\.[^"\\]*+)*+"|'[^'\\]*+(?:\\.[^'\\]*+)*+'"""

@@ -13,7 +13,7 @@ import numpy as np
 
 from milstudio.arrays import Floats
 from milstudio.errors import InputError
-from milstudio.files.tables import Row, read_rows
+from milstudio.files import Row, read_rows
 
 _BAG_HEADERS = ("bag", "bagid", "bagname", "bagindex", "molecule", "moleculename", "group", "id")
 _LABEL_HEADERS = ("label", "baglabel", "class", "y", "target")

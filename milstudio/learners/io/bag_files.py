@@ -8,7 +8,7 @@ import numpy as np
 
 from milstudio.arrays import Array, Floats
 from milstudio.errors import InputError, StorageError
-from milstudio.files.archive import open_archive
+from milstudio.files import open_archive
 from milstudio.learners.io.bag_arff import read_arff
 from milstudio.learners.io.bag_csv import read_csv
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from milstudio.arrays import Array
 from milstudio.errors import InputError
-from milstudio.files.archive import open_archive, write_archive
+from milstudio.files import open_archive, write_archive
 from milstudio.learners.bags import Bag, Mark
 from milstudio.learners.base import Learner
 from milstudio.learners.conmil.conmil import ConMIL
@@ -77,7 +77,7 @@ def load_learner(path: str | os.PathLike[str]) -> Learner:
             for i, group in enumerate(saved["groups"])
         ]
         if isinstance(learner, ConMIL):
-            learner.marks_ = tuple(
+            learner = learner.with_marks(
                 Mark(archive.array(f"marks/{i}.npy"), **mark) for i, mark in enumerate(saved["marks"])
             )
         return learner.reset(

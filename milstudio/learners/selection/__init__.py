@@ -1,0 +1,1 @@
+"""Splits, held-out reports and tuning."""

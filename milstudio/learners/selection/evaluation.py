@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from milstudio.arrays import Ints
+from milstudio.arrays import Array, Floats, Ints
 from milstudio.errors import InputError
 from milstudio.learners.bags import Bag, BagsLike, check_bags, check_labels
 from milstudio.learners.base import Learner
@@ -17,6 +17,10 @@ from milstudio.learners.training import Training
 from milstudio.work import stage
 
 Fitter = Callable[[Learner, Sequence[Bag], Sequence[Any]], Learner]
+#: Learns from the first rows, and gives the classes that it knows and its probabilities for the second.
+Trial = Callable[[Ints, Ints], tuple[Array, Floats]]
+
+_TOO_FEW = "no bag is left for testing: a class needs at least two that are not near-copies"
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,16 @@ class Protocol:
     def splits(self, training: Training, repeat: int) -> Iterator[tuple[Ints, Ints]]:
         classes, groups, seed = strata(training.members), training.groups, self.seed + repeat
         if self.shots is None:
-            for test in held_out_folds(classes, groups, self.folds, seed):
-                yield np.setdiff1d(np.arange(len(groups)), test), test
+            # A class in a single group cannot be both learned and tested, so that group is always learned.
+            testable = np.flatnonzero(~np.isin(groups, groups[~training.supported]))
+            if len(testable) == 0:
+                raise InputError(_TOO_FEW)
+            for fold in held_out_folds(classes[testable], groups[testable], self.folds, seed):
+                yield np.setdiff1d(np.arange(len(groups)), testable[fold]), testable[fold]
             return
         train, test = few_shot_split(classes, groups, self.shots, seed)
         if len(test) == 0:
-            raise InputError("no bag is left for testing: each class needs at least two")
+            raise InputError(_TOO_FEW)
         yield train, test
 
 
@@ -50,9 +58,20 @@ def evaluate(
     """Fit a fresh copy of `learner`, or let `fit` do so, on each training set. Groups stay whole."""
     checked = check_bags(bags)
     everything = Training().plus(checked, *check_labels(y, len(checked)))
+    labels = [label_set if everything.multi_label else label_set[0] for label_set in everything.labels]
+
+    def trial(train: Ints, test: Ints) -> tuple[Array, Floats]:
+        taught = [checked[i] for i in train], [labels[i] for i in train]
+        fitted = clone(learner).fit(*taught) if fit is None else fit(learner, *taught)
+        return fitted.classes_, fitted.predict_proba([checked[i] for i in test])
+
+    return cross_validate(everything, protocol, trial)
+
+
+def cross_validate(everything: Training, protocol: Protocol, trial: Trial) -> Report:
+    """Run `trial` on each of the protocol's splits of `everything`."""
     if len(everything.classes) < 2:
         raise InputError("evaluation needs at least two classes")
-    labels = [own if everything.multi_label else own[0] for own in everything.labels]
     splits = [
         (repeat, *split)
         for repeat in range(protocol.repeats)
@@ -61,13 +80,9 @@ def evaluate(
     tables = []
     for place, (_, train, test) in enumerate(splits):
         with stage(place / len(splits), (place + 1) / len(splits)), stage(0, 0):
-            dataset = [checked[i] for i in train], [labels[i] for i in train]
-            fitted = clone(learner).fit(*dataset) if fit is None else fit(learner, *dataset)
-            table = np.zeros((len(test), len(everything.classes)))
-            table[:, np.isin(everything.classes, fitted.classes_)] = fitted.predict_proba(
-                [checked[i] for i in test]
-            )
-            tables.append(table)
+            known, probabilities = trial(train, test)
+        tables.append(np.zeros((len(test), len(everything.classes))))
+        tables[-1][:, np.isin(everything.classes, known)] = probabilities
     tested = np.concatenate([test for _, _, test in splits])
     return Report(
         everything.classes,

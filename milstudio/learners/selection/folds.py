@@ -16,12 +16,16 @@ def strata(members: Bools) -> Ints:
 
 
 def held_out_folds(classes: Ints, groups: Ints, count: int, seed: int) -> list[Ints]:
-    """Deal the bags into at most `count` folds."""
+    """Deal the bags into at most `count` folds, each class evenly."""
     distinct = len(np.unique(groups))
     count = min(count, distinct)
     if count < 2:
         raise InputError("cross-validation needs at least two bags that are not near-copies")
-    if np.bincount(classes).max() < count:  # scikit-learn refuses to stratify this
+    # More folds than the largest class has groups would train on fewer of the tested class than of others.
+    largest = np.bincount(np.unique([classes, groups], axis=1)[0]).max()
+    if largest > 1:
+        count = min(count, largest)
+    else:  # there is nothing to balance, and scikit-learn refuses to try
         classes = np.zeros_like(classes)
     kind = StratifiedKFold if distinct == len(groups) else StratifiedGroupKFold
     with warnings.catch_warnings():

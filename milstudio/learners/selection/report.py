@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from milstudio.arrays import Array, Bools, Floats, Ints
-from milstudio.learners.decision import confidences
+from milstudio.learners.decision import confidences, likely_classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +22,11 @@ class Report:
     probabilities: Floats  # (rows, classes)
     multi_label: bool
     independent: int  # the number of distinct groups tested
+    solitary: Bools | None = None  # the classes that go with no other
 
     @cached_property
     def predicted(self) -> Bools:
-        if self.multi_label:
-            return self.probabilities >= 0.5
-        return self.probabilities.argmax(axis=1)[:, None] == np.arange(len(self.classes))
+        return likely_classes(self.probabilities, self.multi_label, self.solitary)
 
     @cached_property
     def right(self) -> Bools:
@@ -36,7 +35,7 @@ class Report:
 
     @cached_property
     def confidences(self) -> Floats:
-        return confidences(self.probabilities, self.multi_label)
+        return confidences(self.probabilities, self.predicted, self.multi_label)
 
     @property
     def accuracy(self) -> float:
@@ -54,6 +53,11 @@ class Report:
         """Of each class against the rest; NaN where the test bags hold only one side."""
         pairs = zip(self.truth.T, self.probabilities.T, strict=True)
         return np.array([roc_auc_score(own, p) if 0 < own.sum() < len(own) else np.nan for own, p in pairs])
+
+    @property
+    def untested(self) -> Bools:
+        """The classes with too few bags to test."""
+        return self.truth.sum(axis=0) == 0
 
     @property
     def auc(self) -> float:

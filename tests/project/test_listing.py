@@ -1,7 +1,7 @@
 import pytest
 
 from milstudio.errors import InputError
-from milstudio.project.scan import EXPORT_MARKER, scan
+from milstudio.project.listing import EXPORT_MARKER, scan
 from tests.support.photos import save, scene
 
 

@@ -1,6 +1,7 @@
-"""Fill numba's cache in other processes, because compiling holds the GIL and cannot be interrupted."""
+"""Get the process ready for heavy work while its window stays responsive: kernels, imports and threads."""
 
 import contextlib
+import gc
 import hashlib
 import importlib
 import importlib.metadata
@@ -11,14 +12,42 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import milstudio.kernels
-from milstudio.files.places import cache_folder
+from milstudio import features, learners
+from milstudio.files import cache_folder
+from milstudio.live import warm_up
+from milstudio.parallel import limit_threads
 from milstudio.work import checkpoint
 
 compiling = threading.Event()  # set while the first launch fills numba's cache
+_prepared, _preparing = threading.Event(), threading.Lock()
 
 
-def compile_kernels() -> None:
-    """Do nothing if these very kernels have been compiled before."""
+def is_prepared() -> bool:
+    return _prepared.is_set()
+
+
+def prepare() -> None:
+    """Do the slow imports, on one thread only. Can be cancelled while it compiles."""
+    with _preparing:
+        if _prepared.is_set():
+            return
+        _compile_kernels()
+        collecting = gc.isenabled()
+        gc.disable()  # a collection over these modules would hold the GIL for a long time
+        try:
+            for package in (features, learners):
+                for name in package.__all__:
+                    getattr(package, name)
+            limit_threads()
+        finally:
+            gc.freeze()
+            if collecting:
+                gc.enable()
+        _prepared.set()
+
+
+def _compile_kernels() -> None:
+    """Fill numba's cache in other processes, because compiling holds the GIL and cannot be interrupted."""
     files = sorted(Path(milstudio.kernels.__file__).parent.glob("*.py"))
     facts = (
         sys.version,
@@ -31,7 +60,7 @@ def compile_kernels() -> None:
     compiling.set()
     try:
         with contextlib.suppress(OSError), contextlib.ExitStack() as running:
-            processes = [running.enter_context(_warm_up(half)) for half in ("vision", "learners")]
+            processes = [running.enter_context(_warm_up(half)) for half in warm_up.HALVES]
             if all(_wait(process) == 0 for process in processes):
                 marker.parent.mkdir(parents=True, exist_ok=True)
                 marker.touch()
@@ -42,7 +71,7 @@ def compile_kernels() -> None:
 @contextlib.contextmanager
 def _warm_up(half: str) -> Iterator[subprocess.Popen[bytes]]:
     # -P keeps the current folder, which may be anyone's photos, off the import path.
-    command = [sys.executable, "-P", "-m", "milstudio.live.warm_up", half]
+    command = [sys.executable, "-P", "-m", warm_up.__name__, half]
     quiet = subprocess.DEVNULL
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags) as process:

@@ -1,23 +1,20 @@
 """List the photos under a folder."""
 
 import os
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from milstudio.errors import InputError
-from milstudio.imaging.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, looks_like_photo
+from milstudio.errors import InputError, system_reason
+from milstudio.files import natural_key
+from milstudio.imaging import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, looks_like_photo
 from milstudio.work import checkpoint
 
 EXPORT_MARKER = ".milstudio-export"  # a folder that holds this file is not indexed
 _MEDIA = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 _NEVER_PHOTOS = frozenset({".xmp", ".aae", ".thm", ".db", ".ini"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_NUMBERS = re.compile("([0-9]+)")
 _HIDDEN_ON_WINDOWS = 0x2
 _JUNCTION_ON_WINDOWS = 0xA0000003
 
@@ -44,23 +41,6 @@ def scan(root: Path) -> Listing:
     return Listing(tuple(sorted(files, key=lambda file: natural_key(file.path))), unreadable)
 
 
-def natural_key(text: str) -> tuple[str, str]:
-    """Sort `img2` before `img10`, whatever the letter case."""
-    parts = _NUMBERS.split(text.casefold())
-    parts[1::2] = [digits.zfill(12) for digits in parts[1::2]]
-    return "".join(parts), text
-
-
-def printable(path: str) -> str:
-    """A path as text that any widget or UTF-8 file can hold, even if its name is not UTF-8."""
-    return path.encode("utf-8", "backslashreplace").decode()
-
-
-def comparable(text: str) -> str:
-    """The same for spellings that look the same: composed accents, plain letters and spaces, no case."""
-    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().split())
-
-
 def _told_apart(found: list[tuple[File, int]]) -> list[File]:
     """Uncompressed scans can share a size and a time, and could then swap names unnoticed.
 
@@ -79,7 +59,7 @@ def _walk(root: Path, trees: list[Path], unreadable: dict[str, str]) -> Iterator
             with os.scandir(folder) as listing:
                 entries = list(listing)
         except OSError as error:
-            unreadable[prefix or "."] = (error.strerror or "cannot be read").lower()
+            unreadable[prefix or "."] = system_reason(error)
             continue
         if prefix and any(entry.name == EXPORT_MARKER for entry in entries):
             continue

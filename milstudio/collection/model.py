@@ -1,0 +1,164 @@
+"""A photo model as a Python object: by class names and paths, and at home in no folder."""
+
+from __future__ import annotations
+
+import functools
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from milstudio.arrays import Floats
+from milstudio.collection.folder import open_store
+from milstudio.collection.reporting import Reporter, with_weights
+from milstudio.errors import InputError
+from milstudio.export import Results, check_target
+from milstudio.models import (
+    Dataset,
+    PhotoModel,
+    SavedModel,
+    borrow,
+    dataset_in_memory,
+    read_model,
+    require_classes,
+    restore_examples,
+    save_examples,
+    save_model,
+)
+from milstudio.parallel import limited_threads
+from milstudio.project import Photo, edits
+
+if TYPE_CHECKING:
+    from milstudio.collection.collection import Collection
+
+
+@dataclass(frozen=True)
+class PredictedPhoto:
+    """A row of `milstudio predict`."""
+
+    path: str
+    label: str  # the best class
+    confidence: float
+    unsure: bool
+    scores: dict[str, float]
+    labels: tuple[str, ...]  # the best class or, from a multi-label model, all that are likely
+
+
+class Model:
+    """Comes from `Collection.fit` or `load_model`. It holds its examples, and needs their files no more."""
+
+    def __init__(self, saved: SavedModel, weights: Path | None, reporter: Reporter) -> None:
+        self._store, self._reporter = open_store(Path(), weights, check=False), reporter
+        restore = functools.partial(restore_examples, saved, self._store)
+        self._model = PhotoModel(with_weights(restore, saved.settings.features.feature_set, reporter))
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.examples} photos of {len(self.classes)} classes, {self.features} features>"
+
+    @property
+    def classes(self) -> list[str]:
+        return [self._dataset.state.classes[key].name for key in self._model.class_ids]
+
+    @property
+    def examples(self) -> int:
+        """How many photos it learns from."""
+        return len(self._dataset.examples)
+
+    @property
+    def features(self) -> str:
+        return self._dataset.settings.features.kind
+
+    @property
+    def learner(self) -> str:
+        return self._dataset.settings.learner
+
+    def predict(self, photos: Collection) -> list[PredictedPhoto]:
+        """A row for each of the collection's `paths`. It is read with the model's features."""
+        names = dict(zip(self._model.class_ids, self.classes, strict=True))
+        return [
+            PredictedPhoto(
+                row.photo.path,
+                names[prediction.best],
+                prediction.confidence,
+                prediction.unsure,
+                {names[key]: score for key, score in prediction.scores.items()},
+                tuple(names[key] for key in prediction.classes),
+            )
+            for row in self.results(photos).rows
+            if (prediction := row.prediction)
+        ]
+
+    @limited_threads
+    def saliency(self, photo: str | os.PathLike[str], label: str) -> Floats:
+        """Where a class is in a photo: from 0 to 1, upright, and at most 256 pixels a side."""
+        class_id, features = self._class_id(label), self._dataset.settings.features
+        analyse = functools.partial(
+            self._store.analysis, Photo(0, str(Path(photo).absolute()), 0, 0), features
+        )
+        maps = self._model.maps(with_weights(analyse, features.feature_set, self._reporter))
+        return maps.draw(class_id) / np.float32(255)
+
+    @limited_threads
+    def add(self, photos: Collection) -> Self:
+        """Learn a collection's labelled photos too, of known classes or of new ones."""
+        dataset, theirs = self._dataset, photos.examples_with(self._dataset.settings.features)
+        added = restore_examples(save_examples(theirs, photos.reader.folder.store), self._store)
+        analyses = {
+            photo.digest: side.analysis(photo.id)
+            for side in (added, dataset)
+            for photo in side.state.photos.values()
+        }
+        state = dataset.state.copy()
+        state.apply(borrow(state, added))
+        return self._become(
+            dataset_in_memory(state, {key: analyses[p.digest] for key, p in state.photos.items()})
+        )
+
+    @limited_threads
+    def forget(self, label: str) -> Self:
+        """Forget a class, with its examples and marks."""
+        state = self._dataset.state.copy()
+        state.apply(edits.forget_class(state, self._class_id(label)))
+        return self._become(replace(self._dataset, state=state))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file that `milstudio train` writes. It replaces any file but a photo."""
+        check_target(Path(path), overwrite=True)
+        with self._reporter.working("Saving"):
+            save_model(Path(path), self._dataset, self._store)
+
+    @limited_threads
+    def results(self, photos: Collection) -> Results:
+        """What the exports of `milstudio predict` start from."""
+        require_classes(self._dataset)
+        others = photos.indexed_with(self._dataset.settings.features)
+        with self._reporter.working("Predicting"):
+            return Results.of_others(self._model, photos.reader.folder.store, others)
+
+    @property
+    def _dataset(self) -> Dataset:
+        return self._model.dataset
+
+    def _become(self, dataset: Dataset) -> Self:
+        model = PhotoModel(dataset)
+        self._model = model.learn_sorting(self._model) if model.can_sort else model
+        return self
+
+    def _class_id(self, name: str) -> int:
+        found = edits.find_class(self._dataset.state, str(name))
+        if found is None or found.id not in self._model.class_ids:
+            raise InputError(f"{name!r} is not one of the classes {self.classes}")
+        return found.id
+
+
+@limited_threads
+def load_model(
+    path: str | os.PathLike[str],
+    *,
+    weights: str | os.PathLike[str] | None = None,
+    reporter: Reporter | None = None,
+) -> Model:
+    """Open a file of `milstudio train`, of the window or of `Model.save`. Nothing in it is run."""
+    return Model(read_model(Path(path)), None if weights is None else Path(weights), reporter or Reporter())

@@ -1,0 +1,92 @@
+"""Read a folder to the end, on the calling thread: its photos, their labels and their features."""
+
+import os
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+
+from milstudio.collection.folder import Folder
+from milstudio.collection.reporting import Reporter, with_weights
+from milstudio.errors import InputError, PhotoError, WeightsError
+from milstudio.features import FeatureSettings
+from milstudio.files import printable
+from milstudio.index import Outcome, PhotoQueue, index_photos
+from milstudio.parallel import parallel_map
+from milstudio.project import LabelMapping, Photo, edits, identity, import_mapping, import_table
+
+
+class FolderReader:
+    """It never writes to the folder's project."""
+
+    def __init__(
+        self, folder: Folder, reporter: Reporter, jobs: int | None = None, cluster: str | None = None
+    ) -> None:
+        self.folder, self.reporter, self._jobs, self._cluster = folder, reporter, jobs, cluster
+
+    def take_labels(self, labels: str | os.PathLike[str] | LabelMapping) -> None:
+        """From a table or a mapping, in place of the project's."""
+        state = self.folder.state
+        state.classes, state.labels, state.marks = {}, {}, {}
+        if isinstance(labels, str | os.PathLike):
+            change, problems = import_table(state, Path(labels))
+            for problem in problems:
+                self.reporter.warn(f"{Path(labels).name}, {problem}")
+        else:
+            change = import_mapping(state, self.folder.store.root, labels)
+        state.apply(change)
+
+    def find_labels(self) -> None:
+        """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""
+        state = self.folder.state
+        unreadable = self.identify(identity.suspects(state), "Looking for moved photos")
+        state.apply(identity.reunite(state, unreadable=unreadable))
+        if missing := sum(state.photos[key].missing_from is not None for key in state.labels):
+            self.reporter.warn(f"{missing} of the project's labelled photos are missing")
+        if not state.taught():
+            state.labels = {}
+            state.apply(edits.label_from_subfolders(state))
+
+    def identify(self, photos: Sequence[Photo], title: str) -> dict[int, PhotoError]:
+        """Read the files without analysing them, and return the faults of those that cannot be read."""
+
+        def identify(photo: Photo) -> Photo | PhotoError:
+            try:
+                return self.folder.store.identify(photo)
+            except PhotoError as error:
+                return error
+
+        with self.reporter.working(title, len(photos)):
+            read = list(parallel_map(identify, photos, self._jobs))
+        self.folder.record(
+            identity.record_identities(self.folder.state, [p for p in read if isinstance(p, Photo)])
+        )
+        return {p.id: fault for p, fault in zip(photos, read, strict=True) if isinstance(fault, PhotoError)}
+
+    def skip(self, photo: Photo, fault: PhotoError) -> None:
+        self.folder.skipped[photo.id] = fault.reason
+        self.reporter.warn(f"skipped {printable(photo.path)}: {fault.reason}")
+
+    def index(self, features: FeatureSettings, wanted: Container[int] | None = None) -> None:
+        """Get the regions of all photos or of the `wanted` ones, and the weights if a photo needs them."""
+
+        def run() -> None:
+            photos = [p for p in self.folder.unindexed(features) if wanted is None or p.id in wanted]
+            if photos:
+                with self.reporter.working("Indexing", len(photos)):
+                    self.folder.absorb(list(self._outcomes(photos, features)))
+
+        with_weights(run, features.feature_set, self.reporter)
+        if self.folder.skipped and not self.folder.regions:
+            raise InputError(f"none of the photos in {self.folder.store.root} can be read")
+
+    def _outcomes(
+        self, photos: Sequence[Photo], features: FeatureSettings
+    ) -> Iterator[tuple[Photo, Outcome]]:
+        for photo, outcome in index_photos(
+            self.folder.store, PhotoQueue(photos), features, self._jobs, self._cluster
+        ):
+            if isinstance(outcome, WeightsError):
+                raise outcome
+            if isinstance(outcome, PhotoError):
+                self.skip(photo, outcome)
+            else:
+                yield photo, outcome

@@ -1,0 +1,37 @@
+"""Where synchronous work tells of its progress, and the download that it may have to make."""
+
+import contextlib
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from milstudio.errors import NotDownloadedError, WeightsError
+from milstudio.features import FeatureSet
+
+Result = TypeVar("Result")
+
+
+class Reporter:
+    """Sends warnings to the `milstudio` logger and shows no progress. The commands have their own."""
+
+    def warn(self, text: str) -> None:
+        logging.getLogger("milstudio").warning(text)
+
+    def working(self, title: str, total: int | None = None) -> AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+
+def with_weights(work: Callable[[], Result], feature_set: FeatureSet, reporter: Reporter) -> Result:
+    """Do `work`. If it turns out to need weights that are not on disk, fetch them and do it again."""
+    try:
+        return work()
+    except NotDownloadedError:
+        weights = feature_set.weights
+        assert weights is not None
+    try:
+        with reporter.working(f"Downloading {weights.repository} ({weights.size // 10**6} MB, once)"):
+            weights.download()
+    except WeightsError as error:
+        raise NotDownloadedError(f"{error}; --weights can name a folder that has them") from error
+    return work()

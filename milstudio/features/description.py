@@ -1,0 +1,31 @@
+"""What a feature set is given, and what it gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from milstudio import features
+from milstudio.arrays import Floats, Pixels
+from milstudio.features.segmentation import Segments
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """One photo, without its ignored margin."""
+
+    picture: Pixels  # at the feature set's own size
+    pixels: Pixels  # at the size of the maps
+    regions: int
+    network: features.Network | None
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """See `Regions` and `Parts` for the fields."""
+
+    segments: Segments
+    parts: Floats
+    regions: Floats
+    whole: Floats
+    importance: Floats
+    objectness: Floats

@@ -1,0 +1,105 @@
+"""The table of feature sets, and the settings that choose one. It imports nothing slow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from milstudio import features
+from milstudio.errors import InputError
+from milstudio.features.weights import DINOV2, Weights
+
+MOST_REGIONS = 32
+MOST_MARGIN = 45
+
+
+@dataclass(frozen=True)
+class Presets:
+    """The constants that suit a feature set. One choice serves all photo sets."""
+
+    context: float  # the whole photo's share of a squared distance, when sorting
+    sorting: Mapping[str, Mapping[str, float]]  # for each learner, its settings
+    saliency_gamma: float
+    near_copy: float  # the squared distance of whole photos within which a slightly shifted copy stays
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    name: str
+    title: str  # in the window's settings
+    version: int  # raise it when the regions or features change: caches are then rebuilt
+    width: int  # the number of features
+    unit_length: bool
+    side: int  # the long side of the picture that it takes
+    weights: Weights | None
+    presets: Presets
+    describe: Callable[[features.Request], features.Description]
+
+
+_DEEP = FeatureSet(
+    name="deep",
+    title="Deep: best with few labels",
+    version=1,
+    width=384,
+    unit_length=True,
+    side=256,
+    weights=DINOV2,
+    presets=Presets(
+        context=0.5,
+        sorting={
+            "hsr": {"gamma": 0.5, "sparsity": 0.02, "expected_slope": 18.0},
+            "conmil": {"gamma": 2.5, "expected_slope": 6.0},
+        },
+        saliency_gamma=2.0,
+        near_copy=0.12,
+    ),
+    describe=lambda request: features.describe_deep(request),
+)
+_CLASSIC = FeatureSet(
+    name="classic",
+    title="Classic: colour and texture, faster",
+    version=1,
+    width=191,
+    unit_length=False,
+    side=256,
+    weights=None,
+    presets=Presets(
+        context=0.2,
+        sorting={
+            "hsr": {"gamma": 2.5, "sparsity": 0.005, "expected_slope": 7.0},
+            "conmil": {"gamma": 12.0, "expected_slope": 2.5},
+        },
+        saliency_gamma=4.0,
+        near_copy=0.015,
+    ),
+    describe=lambda request: features.describe_classic(request),
+)
+FEATURE_SETS = {row.name: row for row in (_DEEP, _CLASSIC)}
+DEFAULT_FEATURES = _DEEP
+OFFLINE_FEATURES = _CLASSIC  # for when the weights cannot be had
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    kind: str = DEFAULT_FEATURES.name
+    regions: int = 12
+    margin: tuple[int, int, int, int] = (0, 0, 0, 0)  # percent ignored: top, bottom, left, right
+
+    def __post_init__(self) -> None:
+        if self.kind not in FEATURE_SETS:
+            raise InputError(f"features must be one of {tuple(FEATURE_SETS)}, not {self.kind!r}")
+        if not isinstance(self.regions, int) or not 1 <= self.regions <= MOST_REGIONS:
+            raise InputError(f"a photo can have 1 to {MOST_REGIONS} regions, not {self.regions!r}")
+        if len(self.margin) != 4 or not all(
+            isinstance(m, int) and 0 <= m <= MOST_MARGIN for m in self.margin
+        ):
+            raise InputError(f"a margin is four percentages from 0 to {MOST_MARGIN}")
+
+    @property
+    def feature_set(self) -> FeatureSet:
+        return FEATURE_SETS[self.kind]
+
+    @property
+    def key(self) -> str:
+        """Names the features in the cache."""
+        return f"{self.kind}{self.feature_set.version}-{self.regions}-{'.'.join(map(str, self.margin))}"

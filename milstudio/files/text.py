@@ -1,0 +1,28 @@
+"""Paths and names as people read them: printed, compared, sorted and counted."""
+
+import re
+import unicodedata
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_NUMBERS = re.compile("([0-9]+)")
+
+
+def natural_key(text: str) -> tuple[str, str]:
+    """Sort `img2` before `img10`, whatever the letter case."""
+    parts = _NUMBERS.split(text.casefold())
+    parts[1::2] = [digits.zfill(12) for digits in parts[1::2]]
+    return "".join(parts), text
+
+
+def printable(path: str) -> str:
+    """A path as text that any widget or UTF-8 file can hold, even if its name is not UTF-8."""
+    return path.encode("utf-8", "backslashreplace").decode()
+
+
+def comparable(text: str) -> str:
+    """The same for spellings that look the same: composed accents, plain letters and spaces, no case."""
+    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().split())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")

@@ -1,0 +1,101 @@
+"""Open a folder's project in the background, or find that it is damaged."""
+
+import functools
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from milstudio.errors import StorageError
+from milstudio.events import Event, Post
+from milstudio.features import DEFAULT_FEATURES, FeatureSettings
+from milstudio.index import Cache, PhotoStore
+from milstudio.live.scheduler import Job, Scheduler
+from milstudio.project import (
+    Change,
+    DamagedProjectError,
+    Listing,
+    Project,
+    Settings,
+    State,
+    identity,
+    newest_backup,
+    recover,
+    scan,
+)
+
+_CLOSING_SECONDS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """What reading a folder gives. That may be slow, so it is done apart from making a session."""
+
+    project: Project
+    state: State
+    store: PhotoStore
+    listing: Listing
+    last_predictions: bytes | None
+    unsaved: Change | None = None  # already in `state`; the drive did not take it
+
+
+def open_folder(
+    root: Path,
+    weights: Path | None = None,
+    project_folder: Path | None = None,
+    features: str = DEFAULT_FEATURES.name,
+) -> Opened:
+    """Open the project of `root`, or start one with these `features`."""
+    listing = scan(root)
+    project = Project(root, project_folder)
+    try:
+        state = project.load()
+        change = identity.reconcile(state, listing.files)
+        if project.is_new:
+            change = replace(change, settings=Settings(FeatureSettings(features)))
+        state.apply(change)
+        unsaved = None
+        try:
+            if change:
+                project.write([change])
+        except StorageError:  # a full drive: open all the same, and let the saver try on
+            unsaved = change
+    except BaseException:
+        project.close()
+        raise
+    store = PhotoStore(root, Cache(), weights)
+    predictions = None if project.is_new else store.cache.get(predictions_key(project.folder))
+    return Opened(project, state, store, listing, predictions, unsaved)
+
+
+def predictions_key(project_folder: Path) -> str:
+    return "predictions/" + hashlib.sha256(ascii(str(project_folder.resolve())).encode()).hexdigest()
+
+
+class Opener:
+    """For the main thread, while there is no session yet."""
+
+    def __init__(self, post: Post) -> None:
+        self._scheduler = Scheduler(post)
+        self.opened: Event[[Opened]] = Event()
+        self.damaged: Event[[Path, Exception, Path | None]] = Event()  # the folder, why, and a sound backup
+        self.failed = self._scheduler.failed
+
+    def open(self, root: Path, weights: Path | None, project_folder: Path | None) -> None:
+        def work() -> None:
+            try:
+                self._scheduler.deliver(self.opened.emit, open_folder(root, weights, project_folder))
+            except DamagedProjectError as error:
+                self._scheduler.deliver(
+                    functools.partial(self.damaged.emit, root, error), newest_backup(root)
+                )
+
+        self._scheduler.submit(Job.OPEN, work)
+
+    def recover(self, root: Path, backup: Path | None, then: Callable[[], object]) -> None:
+        self._scheduler.compute(Job.OPEN, lambda: recover(root, backup), lambda _: then())
+
+    def close(self) -> None:
+        self._scheduler.stop()
+        self._scheduler.join(time.monotonic() + _CLOSING_SECONDS)

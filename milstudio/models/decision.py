@@ -1,0 +1,85 @@
+"""The one rule from probabilities to a prediction: its classes, its confidence, and whether it is unsure."""
+
+import itertools
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from milstudio.arrays import Bools, Floats
+from milstudio.learners import confidences, likely_classes
+
+UNSURE_BELOW = 0.5
+UNLIKE_ABOVE = 1.5  # deviations below the usual score of known photos; about 1 in 15 of those is
+
+
+@dataclass(frozen=True)
+class Prediction:
+    best: int
+    classes: tuple[int, ...]  # the best or, with several labels, all that are likely
+    confidence: float
+    unlike: bool  # unlike any class
+    unsure: bool
+    scores: dict[int, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """The predictions of many photos, a row for each."""
+
+    class_ids: tuple[int, ...]
+    known: Bools  # it has a prediction; the other rows choose nothing and are not unsure
+    probabilities: Floats  # (photos, classes)
+    strangeness: Floats
+    multi_label: bool
+    solitary: frozenset[int]  # the classes that go with no other
+
+    @cached_property
+    def chosen(self) -> Bools:
+        solitary = np.isin(self.class_ids or [0], list(self.solitary)) if self.multi_label else None
+        return likely_classes(self.probabilities, self.multi_label, solitary) & self.known[:, None]
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return confidences(self.probabilities, self.chosen, self.multi_label)
+
+    @cached_property
+    def unlike(self) -> Bools:
+        return self.strangeness > UNLIKE_ABOVE
+
+    @cached_property
+    def unsure(self) -> Bools:
+        return self.known & (~self._acceptable | (self.confidence < UNSURE_BELOW))
+
+    def sure_above(self, confidence: float) -> Bools:
+        """The predictions that can be accepted at this confidence."""
+        return self._acceptable & (self.confidence >= confidence)
+
+    def best_only(self) -> "Decisions":
+        """Each photo's best class alone, also where several are likely."""
+        return replace(self, multi_label=False)
+
+    def classes(self) -> list[tuple[int, ...]]:
+        """Equal rows share one tuple, which keeps a bulk edit quick."""
+        packed = list(map(bytes, np.packbits(self.chosen, axis=1)))
+        rows = {key: row for row, key in enumerate(packed)}
+        kinds = {
+            key: tuple(itertools.compress(self.class_ids, self.chosen[row])) for key, row in rows.items()
+        }
+        return [kinds[key] for key in packed]
+
+    def prediction(self, row: int) -> Prediction | None:
+        if not self.known[row]:
+            return None
+        return Prediction(
+            best=self.class_ids[int(self.probabilities[row].argmax())],
+            classes=tuple(itertools.compress(self.class_ids, self.chosen[row].tolist())),
+            confidence=float(self.confidence[row]),
+            unlike=bool(self.unlike[row]),
+            unsure=bool(self.unsure[row]),
+            scores=dict(zip(self.class_ids, self.probabilities[row].tolist(), strict=True)),
+        )
+
+    @property
+    def _acceptable(self) -> Bools:
+        return self.chosen.any(axis=1) & ~self.unlike

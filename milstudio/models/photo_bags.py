@@ -1,0 +1,55 @@
+"""How photos become bags, and which learners take them, by the presets of their feature set."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from milstudio import learners
+from milstudio.arrays import Floats, unit_length
+from milstudio.features import Analysis, Regions
+from milstudio.learners import Bag
+from milstudio.project import Settings
+
+
+def sorting_learner(settings: Settings) -> learners.Learner:
+    """Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh."""
+    kind = settings.learner_kind
+    chosen = dict(settings.features.feature_set.presets.sorting[kind.name])
+    chosen["gamma"] *= settings.sharpness
+    if kind.sparse:
+        chosen["sparsity"] *= settings.sparsity
+    if kind.tensor:
+        chosen["order"] = settings.order
+    return kind.make(scale=None, **chosen)
+
+
+def sorting_bag(regions: Regions, settings: Settings) -> Bag:
+    """Each region together with the whole photo, which helps to tell close classes apart."""
+    context = settings.features.feature_set.presets.context
+    return Bag(
+        _single(regions.features) * (1 - context) ** 0.5,
+        weights=_single(regions.importance) if settings.learner_kind.weighs_regions else None,
+        shared=_single(regions.whole) * context**0.5,
+    )
+
+
+def saliency_learner(settings: Settings) -> learners.ConMIL:
+    return learners.ConMIL(
+        settings.order, gamma=settings.features.feature_set.presets.saliency_gamma, scale=None
+    )
+
+
+def saliency_bag(regions: Regions, settings: Settings) -> Bag:
+    """Each region alone, since the whole photo would blur the map. "context" is ConMIL as printed."""
+    weights = _single(regions.objectness) + 1e-3 if settings.focus == "object" else None
+    return Bag(_single(regions.features), weights)
+
+
+def part_instances(analysis: Analysis, settings: Settings) -> Floats:
+    """What a map is computed on: each part, halfway towards its region, which steadies it."""
+    mixed = (analysis.parts.features + _single(analysis.regions.features)[analysis.parts.region_of]) / 2
+    return unit_length(mixed) if settings.features.feature_set.unit_length else mixed
+
+
+def _single(values: Floats) -> Floats:
+    return values.astype(np.float32)
