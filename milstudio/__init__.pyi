@@ -1,6 +1,22 @@
-from .collection import Collection as Collection, load_model as load_model
-from .errors import MilStudioError as MilStudioError
-from .imaging import read_photo as read_photo
-from .learners import HSRMIL as HSRMIL, Bag as Bag, ConMIL as ConMIL, GraphSVM as GraphSVM, Mark as Mark, load_learner as load_learner, read_bags as read_bags, save_learner as save_learner, tune as tune
+from .collection import Collection, load_model
+from .errors import MilStudioError
+from .imaging import read_photo
+from .learners import HSRMIL, Bag, ConMIL, GraphSVM, Mark, load_learner, read_bags, save_learner, tune
 
+__all__ = [
+    "HSRMIL",
+    "Bag",
+    "Collection",
+    "ConMIL",
+    "GraphSVM",
+    "Mark",
+    "MilStudioError",
+    "__version__",
+    "load_learner",
+    "load_model",
+    "read_bags",
+    "read_photo",
+    "save_learner",
+    "tune",
+]
 __version__: str

@@ -88,9 +88,9 @@ class Experiment:
         files = [
             f
             for path in paths
-            for f in ([path / one.path for one in scan(path).files] if path.is_dir() else [path])
+            for f in ([path / entry.path for entry in scan(path).files] if path.is_dir() else [path])
         ]
-        found = [one.photo.id for one in self._index(files[: _MOST_TRAINING + _MOST_HELD_OUT])]
+        found = [entry.photo.id for entry in self._index(files[: _MOST_TRAINING + _MOST_HELD_OUT])]
         base = name = (
             printable((paths[0] if paths[0].is_dir() else paths[0].parent).name).strip() or "dropped"
         )
@@ -130,11 +130,12 @@ class Experiment:
         self._state.next_photo += len(photos)
         queue = PhotoQueue(photos)
         outcomes = [outcome for _, outcome in index_photos(self._store, queue, self._state.settings.features)]
-        found = [one for one in outcomes if isinstance(one, Indexed)]
+        found = [outcome for outcome in outcomes if isinstance(outcome, Indexed)]
         if not found:
             raise InputError(str(outcomes[0]) if outcomes else "There are no photos in what was dropped.")
-        for one in found:
-            self._state.photos[one.photo.id], self._regions[one.photo.id] = one.photo, one.regions
+        for indexed in found:
+            self._state.photos[indexed.photo.id] = indexed.photo
+            self._regions[indexed.photo.id] = indexed.regions
         return found
 
     def _split(self, of: PhotoClass, photos: list[int]) -> Role:

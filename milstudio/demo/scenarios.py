@@ -83,8 +83,8 @@ def steps_table(frames: Sequence[Frame]) -> str:
     writer.writerow(_COLUMNS.split())
     for step, frame in enumerate(frames, 1):
         sizes = len(frame.taught), sum(frame.taught.values())
-        for learner, one in frame.outcomes.items():
-            times = 1000 * one.update_seconds, 1000 * one.scratch_seconds
-            figures = (round(value, 4) for value in (one.accuracy, one.accuracy_unforgetting, *times))
+        for learner, outcome in frame.outcomes.items():
+            times = 1000 * outcome.update_seconds, 1000 * outcome.scratch_seconds
+            figures = (round(value, 4) for value in (outcome.accuracy, outcome.accuracy_unforgetting, *times))
             writer.writerow([step, guard_cell(frame.title), learner, *sizes, *figures])
     return text.getvalue()

@@ -19,13 +19,15 @@ def export_folders(results: Results, target: Path, *, overwrite: bool) -> Tally:
     """Copy each photo to `target/<class>/<path>`, and one without a sure class to `target/_unsure`."""
     root, state = results.store.root, results.state
     prepare_folder(target, root, state)
-    names = [one.name for one in state.ordered_classes()]
+    names = [photo_class.name for photo_class in state.ordered_classes()]
     unsure = UNSURE_FOLDER
     while unsure in names:  # a class may have that very name
         unsure = f"_{unsure}"
     folders, tally = folder_names([*names, unsure]), Tally("photo")
     for row in tracked(results.rows):
-        for name in [unsure] if row.unsure or not row.classes else [one.name for one in row.classes]:
+        for name in (
+            [unsure] if row.unsure or not row.classes else [photo_class.name for photo_class in row.classes]
+        ):
             original, relative = root / row.photo.path, PurePosixPath(folders[name], row.photo.path)
             try:
                 copy = inside(target, relative)

@@ -29,7 +29,7 @@ class Row:
             return None
         if self.source == PREDICTED:
             return self.prediction.confidence
-        return min(self.prediction.scores.get(one.id, 0.0) for one in self.classes)
+        return min(self.prediction.scores.get(photo_class.id, 0.0) for photo_class in self.classes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,9 @@ def export_sidecars(results: Results, *, short: bool = False) -> Tally:
     """Labels and sure predictions become keywords. A sidecar that exists is merged, never replaced."""
     stems_in, tally = functools.cache(_stems_in), Tally("sidecar")
     for row in tracked(results.rows):
-        keywords = [] if row.unsure else [one.name for one in row.classes if not one.none]
+        keywords = (
+            [] if row.unsure else [photo_class.name for photo_class in row.classes if not photo_class.none]
+        )
         photo = results.store.root / row.photo.path
         try:
             photo.stat()  # a photo that has gone gets no sidecar

@@ -217,7 +217,7 @@ def class_residuals(gram: Floats, targets: Floats, codes: Floats, members: Bools
     """
     n, classes = members.shape
     residuals = np.ones((len(codes), classes))
-    used, own = np.empty(n, np.int64), np.empty(n, np.int64)
+    used, of_class = np.empty(n, np.int64), np.empty(n, np.int64)
     for row in range(len(codes)):
         code, k = codes[row], 0
         for j in range(n):
@@ -228,11 +228,11 @@ def class_residuals(gram: Floats, targets: Floats, codes: Floats, members: Bools
             count = 0
             for a in range(k):
                 if members[used[a], q]:
-                    own[count] = used[a]
+                    of_class[count] = used[a]
                     count += 1
-            for i in own[:count]:
+            for i in of_class[:count]:
                 rebuilt = 0.0
-                for j in own[:count]:
+                for j in of_class[:count]:
                     rebuilt += gram[i, j] * code[j]
                 residuals[row, q] += code[i] * (rebuilt - 2 * targets[row, i])
     return residuals

@@ -71,9 +71,9 @@ def _exponents(
         for j in range(len(line)):
             line[j] = right[j] + apart[bag, owners[j]]
         for i in range(starts[bag], starts[bag + 1]):
-            row, own = dots[i], left[i]
+            row, norm = dots[i], left[i]
             for j in range(len(line)):
-                row[j] = max(min(gamma * (row[j] + row[j] - own - line[j]), highest), lowest)
+                row[j] = max(min(gamma * (row[j] + row[j] - norm - line[j]), highest), lowest)
 
 
 @kernel

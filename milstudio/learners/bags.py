@@ -77,7 +77,9 @@ def check_labels(y: Any, count: int) -> tuple[list[LabelSet], bool]:
     multi_label = any(_is_collection(entry) for entry in given)
     labels = [
         tuple(
-            dict.fromkeys(_check_label(one, place) for one in (entry if _is_collection(entry) else [entry]))
+            dict.fromkeys(
+                _check_label(label, place) for label in (entry if _is_collection(entry) else [entry])
+            )
         )
         for place, entry in enumerate(given)
     ]
@@ -85,7 +87,7 @@ def check_labels(y: Any, count: int) -> tuple[list[LabelSet], bool]:
 
 
 def sorted_classes(labels: Iterable[LabelSet]) -> Array:
-    classes = {label for own in labels for label in own}
+    classes = {label for label_set in labels for label in label_set}
     if len({isinstance(label, str) for label in classes}) > 1:
         raise InputError("labels must be all strings or all integers")
     return np.array(sorted(classes))

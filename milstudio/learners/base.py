@@ -87,8 +87,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         if indices is not None:
             gone = check_indices(indices, len(training))
         elif label in training.classes.tolist():
-            gone = [i for i, own in enumerate(training.labels) if own == (label,)]
-            labels = tuple(tuple(one for one in own if one != label) for own in training.labels)
+            gone = [i for i, label_set in enumerate(training.labels) if label_set == (label,)]
+            labels = tuple(
+                tuple(other for other in label_set if other != label) for label_set in training.labels
+            )
             training = replace(training, labels=labels)
         else:
             raise InputError(f"{label!r} is not one of the classes {training.classes.tolist()}")

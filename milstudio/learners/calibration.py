@@ -64,13 +64,13 @@ def calibrate(
     With `balanced`, presence and absence of a class weigh the same in its sigmoid.
     """
     fitted = _softmax(scores, members, prior) if exclusive else _sigmoids(scores, members, prior, balanced)
-    own = scores[members]
-    if len(own) < 4:  # too few to say what is usual
+    true_scores = scores[members]
+    if len(true_scores) < 4:  # too few to say what is usual
         return fitted
     return replace(
         fitted,
-        usual=float(own.mean()),
-        variation=max(float(own.std()), 0.25 / prior.slope),
+        usual=float(true_scores.mean()),
+        variation=max(float(true_scores.std()), 0.25 / prior.slope),
         usual_confidence=float(fitted.probabilities(scores).max(axis=1).mean()) if exclusive else None,
     )
 

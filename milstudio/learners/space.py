@@ -53,9 +53,9 @@ class Space:
     def pack(self, bags: Sequence[Bag]) -> Packed:
         """Scale the bags and lay them end to end."""
         dtype = np.float32 if self.single else np.float64
-        own, shared = zip(*(self._parts(bag) for bag in bags), strict=True)
+        instances, shared = zip(*(self._parts(bag) for bag in bags), strict=True)
         weights = [np.ones(len(bag)) if bag.weights is None else bag.weights for bag in bags]
-        return Packed.of([rows.astype(dtype, copy=False) for rows in own], weights, np.array(shared))
+        return Packed.of([rows.astype(dtype, copy=False) for rows in instances], weights, np.array(shared))
 
     def _parts(self, bag: Bag) -> tuple[Floats, Floats]:
         if not self.shared:

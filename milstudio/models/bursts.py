@@ -19,8 +19,8 @@ class Likeness:
 
     def __init__(self, dataset: Dataset, photos: Sequence[int]) -> None:
         regions = [dataset.regions[photo] for photo in photos]
-        self._sketches = np.array([own.sketch for own in regions]).astype(np.float32)
-        self._wholes = np.array([own.whole for own in regions])
+        self._sketches = np.array([photo_regions.sketch for photo_regions in regions]).astype(np.float32)
+        self._wholes = np.array([photo_regions.whole for photo_regions in regions])
         self._times = np.array([_seconds(dataset.state.photos[photo].captured) for photo in photos])
         self._near = dataset.settings.features.feature_set.presets.near_copy
 

@@ -88,13 +88,13 @@ def borrow(state: State, model: Dataset) -> Change:
     theirs = model.state
     trial = State(classes=dict(state.classes), next_class=state.next_class)
     ids = {}
-    for one in theirs.ordered_classes():
-        if (twin := edits.find_class(trial, one.name)) is None:
-            (twin,) = filter(None, edits.add_class(trial, one.name).classes.values())
-            if all(one.colour != other.colour for other in trial.classes.values()):
-                twin = replace(twin, colour=one.colour)
+    for photo_class in theirs.ordered_classes():
+        if (twin := edits.find_class(trial, photo_class.name)) is None:
+            (twin,) = filter(None, edits.add_class(trial, photo_class.name).classes.values())
+            if all(photo_class.colour != other.colour for other in trial.classes.values()):
+                twin = replace(twin, colour=photo_class.colour)
             trial.apply(Change(classes={twin.id: twin}))
-        ids[one.id] = twin.id
+        ids[photo_class.id] = twin.id
     present = {photo.digest: photo.id for photo in state.photos.values() if photo.borrowed}
     keys = {
         p.id: present.get(p.digest, state.next_photo + place)
@@ -106,15 +106,15 @@ def borrow(state: State, model: Dataset) -> Change:
     )
     return Change(
         "open model",
-        classes={key: one for key, one in trial.classes.items() if key not in state.classes},
+        classes={key: photo_class for key, photo_class in trial.classes.items() if key not in state.classes},
         photos={keys[key]: replace(photo, id=keys[key]) for key, photo in theirs.photos.items()},
         labels={
-            keys[key]: tuple(sorted({Label(ids[one.class_id], Origin.MODEL) for one in own}))
-            for key, own in theirs.labels.items()
+            keys[key]: tuple(sorted({Label(ids[old.class_id], Origin.MODEL) for old in entries}))
+            for key, entries in theirs.labels.items()
         },
         marks={
-            keys[key]: tuple(replace(m, class_id=ids[m.class_id]) for m in own)
-            for key, own in theirs.marks.items()
+            keys[key]: tuple(replace(m, class_id=ids[m.class_id]) for m in entries)
+            for key, entries in theirs.marks.items()
         },
         thumbnails={keys[key]: jpeg for key, jpeg in theirs.thumbnails.items()},
         settings=settings if settings != state.settings else None,

@@ -60,7 +60,7 @@ def write_model(path: Path, model: SavedModel) -> None:
         "version": FORMAT_VERSION,
         "algorithm": model.settings.features.feature_set.version,
         "settings": model.settings.to_json(),
-        "classes": [asdict(one) for one in model.classes],
+        "classes": [asdict(photo_class) for photo_class in model.classes],
         "examples": examples,
     }
     write_archive(path, manifest, members)
@@ -74,7 +74,7 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
         if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
             raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
-        classes = {one.id: one for one in map(_read_class, manifest["classes"])}
+        classes = {photo_class.id: photo_class for photo_class in map(_read_class, manifest["classes"])}
         current = manifest["algorithm"] == settings.features.feature_set.version
         examples = tuple(
             Example(
@@ -90,7 +90,7 @@ def read_model(path: Path) -> SavedModel:
             )
             for place, saved in enumerate(manifest["examples"])
         )
-        if len({comparable(one.name) for one in classes.values()}) < len(manifest["classes"]):
+        if len({comparable(photo_class.name) for photo_class in classes.values()}) < len(manifest["classes"]):
             raise ValueError("two of its classes are the same")
         if len({key for example in examples for key in example.classes}) < 2:
             raise ValueError("it has no examples of two classes")

@@ -146,8 +146,8 @@ class Database:
             marks[state.photos[photo].id].append(
                 RegionMark(state.classes[key].id, float(x), float(y), bool(present))
             )
-        state.labels = {photo: tuple(own) for photo, own in labels.items()}
-        state.marks = {photo: tuple(own) for photo, own in marks.items()}
+        state.labels = {photo: tuple(entries) for photo, entries in labels.items()}
+        state.marks = {photo: tuple(entries) for photo, entries in marks.items()}
         state.thumbnails = {
             state.photos[key].id: jpeg
             for key, jpeg in rows("SELECT photo, CAST(jpeg AS BLOB) FROM thumbnails")
@@ -165,8 +165,12 @@ class Database:
             self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
         classes = [(c.id, c.name, c.colour, c.key, c.none) for c in change.classes.values() if c]
         photos = [_photo_row(photo) for photo in change.photos.values() if photo]
-        labels = [(p, one.class_id, one.origin.value) for p, own in change.labels.items() for one in own]
-        marks = [(p, m.class_id, m.x, m.y, m.present) for p, own in change.marks.items() for m in own]
+        labels = [
+            (p, label.class_id, label.origin.value)
+            for p, entries in change.labels.items()
+            for label in entries
+        ]
+        marks = [(p, m.class_id, m.x, m.y, m.present) for p, entries in change.marks.items() for m in entries]
         thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
         self._replace("classes", "id", change.classes, classes)
         self._replace("photos", "id", change.photos, photos)

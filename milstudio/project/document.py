@@ -93,8 +93,8 @@ def _applicable(state: State, change: Change) -> Change:
         return bool(change.classes.get(key, state.classes.get(key)))
 
     def usable(entries: Mapping[int, tuple[Entry, ...]]) -> Mapping[int, tuple[Entry, ...]]:
-        sound = {own for own in set(entries.values()) if all(has_class(one.class_id) for one in own)}
+        sound = {held for held in set(entries.values()) if all(has_class(entry.class_id) for entry in held)}
         coming, here = change.photos, state.photos
-        return {key: own for key, own in entries.items() if own in sound and coming.get(key, key in here)}
+        return {key: held for key, held in entries.items() if held in sound and coming.get(key, key in here)}
 
     return replace(change, labels=usable(change.labels), marks=usable(change.marks))

@@ -26,7 +26,7 @@ _COLOURS = "#e69f00 #56b4e9 #009e73 #cc79a7 #d55e00 #4477dd #bbcc33 #aa66dd #44b
 
 def find_class(state: State, name: str) -> PhotoClass | None:
     wanted = comparable(name)
-    return next((one for one in state.classes.values() if comparable(one.name) == wanted), None)
+    return next((known for known in state.classes.values() if comparable(known.name) == wanted), None)
 
 
 def add_class(state: State, name: str) -> Change:
@@ -35,7 +35,9 @@ def add_class(state: State, name: str) -> Change:
     if len(state.classes) >= MOST_CLASSES:
         raise InputError(f"A project can have at most {MOST_CLASSES} classes.")
     none = comparable(name) == comparable(NONE_NAME)
-    keys, colours = ({getattr(one, field) for one in state.classes.values()} for field in ("key", "colour"))
+    keys, colours = (
+        {getattr(photo_class, field) for photo_class in state.classes.values()} for field in ("key", "colour")
+    )
     key = next((key for key in ("0" if none else "123456789") if key not in keys), "")
     free = next((c for c in _COLOURS if c not in colours), _further_colour(state.next_class))
     added = PhotoClass(state.next_class, name, NONE_COLOUR if none else free, key, none)
@@ -53,9 +55,9 @@ def recolour_class(state: State, class_id: int, colour: str) -> Change:
 
 def rekey_class(state: State, class_id: int, key: str) -> Change:
     """The class that had the key gets this one's old key."""
-    own = state.classes[class_id]
-    swapped = {c.id: replace(c, key=own.key) for c in state.classes.values() if key and c.key == key}
-    return Change("change key", classes={**swapped, class_id: replace(own, key=key)})
+    rekeyed = state.classes[class_id]
+    swapped = {c.id: replace(c, key=rekeyed.key) for c in state.classes.values() if key and c.key == key}
+    return Change("change key", classes={**swapped, class_id: replace(rekeyed, key=key)})
 
 
 def forget_class(state: State, class_id: int) -> Change:
@@ -120,18 +122,20 @@ def label_by_name(
 ) -> Change:
     """Label photos from outside, adding the classes that are new. Look-alike names are one class."""
     trial = State(classes=dict(state.classes), next_class=state.next_class)
-    ids = {comparable(one.name): one.id for one in state.classes.values()}
-    for name in sorted({name for own in names.values() for name in own}, key=lambda n: (comparable(n), n)):
+    ids = {comparable(photo_class.name): photo_class.id for photo_class in state.classes.values()}
+    for name in sorted(
+        {name for given in names.values() for name in given}, key=lambda n: (comparable(n), n)
+    ):
         if comparable(name) not in ids:
             ids[comparable(name)] = trial.next_class
             trial.apply(add_class(trial, name))
     labels = {
         photo: {
-            Label(ids[comparable(name)], Origin.ACCEPTED if photo in accepted else origin) for name in own
+            Label(ids[comparable(name)], Origin.ACCEPTED if photo in accepted else origin) for name in given
         }
-        for photo, own in names.items()
+        for photo, given in names.items()
     }
-    classes = {key: one for key, one in trial.classes.items() if key not in state.classes}
+    classes = {key: photo_class for key, photo_class in trial.classes.items() if key not in state.classes}
     return replace(_relabel(state, title, labels), classes=classes)
 
 
@@ -152,7 +156,7 @@ def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str)
 
 
 def change_settings(state: State, settings: Settings) -> Change:
-    if not settings.multi_label and (count := sum(len(own) > 1 for own in state.labels.values())):
+    if not settings.multi_label and (count := sum(len(labels) > 1 for labels in state.labels.values())):
         raise InputError(
             f"{count} of the photos have several labels. Leave each with one, then switch this off."
         )
@@ -160,13 +164,15 @@ def change_settings(state: State, settings: Settings) -> Change:
 
 
 def _relabel(state: State, title: str, labels: Mapping[int, Iterable[Label]]) -> Change:
-    return _changed(state, title, {photo: tuple(sorted(own)) for photo, own in labels.items()})
+    return _changed(state, title, {photo: tuple(sorted(given)) for photo, given in labels.items()})
 
 
 def _changed(state: State, title: str, labels: Mapping[int, tuple[Label, ...]]) -> Change:
     """For labels that are sorted already. Photos that share one tuple keep a bulk edit quick."""
     before = state.labels
-    return Change(title, labels={photo: own for photo, own in labels.items() if own != before.get(photo, ())})
+    return Change(
+        title, labels={photo: given for photo, given in labels.items() if given != before.get(photo, ())}
+    )
 
 
 def _confirmed(old: Label) -> Label:
@@ -175,10 +181,10 @@ def _confirmed(old: Label) -> Label:
 
 def _reassign(state: State, source: int, target: int | None) -> Change:
     labels, marks = {}, {}
-    for photo, own in state.labels.items():
-        if any(old.class_id == source for old in own):
-            others = [old for old in own if old.class_id not in (source, target)]
-            origins = [old.origin for old in own if old.class_id in (source, target)]
+    for photo, given in state.labels.items():
+        if any(old.class_id == source for old in given):
+            others = [old for old in given if old.class_id not in (source, target)]
+            origins = [old.origin for old in given if old.class_id in (source, target)]
             if target is not None and not (others and state.classes[target].none):
                 # What a person said outweighs what was accepted in bulk.
                 others.append(Label(target, min(origins, key=lambda origin: origin is Origin.ACCEPTED)))
@@ -193,11 +199,11 @@ def _reassign(state: State, source: int, target: int | None) -> Change:
     return Change(classes={source: None}, labels=labels, marks=marks)
 
 
-def _checked_name(state: State, name: str, own: int | None = None) -> str:
+def _checked_name(state: State, name: str, class_id: int | None = None) -> str:
     name = " ".join(printable(name).split())
     if not comparable(name) or len(name) > LONGEST_NAME:
         raise InputError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
-    if (twin := find_class(state, name)) and twin.id != own:
+    if (twin := find_class(state, name)) and twin.id != class_id:
         raise InputError(f"There is already a class “{twin.name}”.")
     return name
 

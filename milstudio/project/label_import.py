@@ -20,7 +20,7 @@ def import_table(state: State, table: Path) -> tuple[Change, tuple[str, ...]]:
     """The change that a label table makes, and the rows that could not be used."""
     ids = {photo.path: photo.id for photo in state.own_photos()}
     found = read_labels(table, ids, multi_label=state.settings.multi_label)
-    names = {ids[path]: own for path, own in found.names.items()}
+    names = {ids[path]: classes for path, classes in found.names.items()}
     accepted = {ids[path] for path in found.accepted}
     return edits.label_by_name(state, names, Origin.TABLE, "import labels", accepted), found.problems
 

@@ -60,12 +60,12 @@ def read_labels(table: Path, paths: Iterable[str], *, multi_label: bool = False)
         if source == "prediction":
             predicted.append(row.line)
         elif label and not header_again:
-            given, own = _given_path(row, columns), split_labels(label) if multi_label else [label]
+            given, classes = _given_path(row, columns), split_labels(label) if multi_label else [label]
             matches = finder.find(given)
-            if fault := _fault(row, columns, given, matches, own):
+            if fault := _fault(row, columns, given, matches, classes):
                 problems.append(f"line {row.line}: {fault}")
                 continue
-            for name in own:
+            for name in classes:
                 names[matches[0]].setdefault(
                     comparable(name), unicodedata.normalize("NFC", " ".join(name.split()))
                 )
@@ -77,14 +77,16 @@ def read_labels(table: Path, paths: Iterable[str], *, multi_label: bool = False)
             f"line {predicted[0]}: rows whose source is 'prediction' are no labels, {len(predicted)} in all; "
             "clear that cell to use one"
         )
-    for path in [] if multi_label else [path for path, own in names.items() if len(own) > 1]:
+    for path in [] if multi_label else [path for path, classes in names.items() if len(classes) > 1]:
         problems.append(f"lines {', '.join(map(str, lines[path]))}: {printable(path)!r} has different labels")
         del names[path]
     if not names:
         cause = problems[0] if problems else "its label column is empty"
         raise InputError(f"{table} labels none of the photos ({cause})")
     return TableLabels(
-        {path: tuple(own.values()) for path, own in names.items()}, frozenset(accepted), tuple(problems)
+        {path: tuple(classes.values()) for path, classes in names.items()},
+        frozenset(accepted),
+        tuple(problems),
     )
 
 

@@ -63,8 +63,10 @@ def select(state: State, predictions: Predictions, wanted: Filter, hidden: Colle
     decisions = predictions.decide(ids)
     known, confidence = decisions.known, decisions.confidence
     labels = [state.labels.get(key, ()) for key in ids]
-    labelled = np.array([bool(own) for own in labels], bool)
-    accepted = np.array([any(one.origin is Origin.ACCEPTED for one in own) for own in labels], bool)
+    labelled = np.array([bool(on_photo) for on_photo in labels], bool)
+    accepted = np.array(
+        [any(label.origin is Origin.ACCEPTED for label in on_photo) for on_photo in labels], bool
+    )
     shown = {
         Show.UNLABELLED: ~labelled,
         Show.UNSURE: ~labelled & decisions.unsure,
@@ -84,7 +86,9 @@ def select(state: State, predictions: Predictions, wanted: Filter, hidden: Colle
         predicted = np.zeros(len(ids), bool)
         if wanted.class_id in predictions.class_ids:
             predicted = decisions.chosen[:, predictions.class_ids.index(wanted.class_id)]
-        given = np.array([any(one.class_id == wanted.class_id for one in own) for own in labels], bool)
+        given = np.array(
+            [any(label.class_id == wanted.class_id for label in on_photo) for on_photo in labels], bool
+        )
         keep = keep & np.where(labelled, given, predicted)
     return [ids[row] for row in np.flatnonzero(keep)]
 

@@ -65,7 +65,7 @@ def similar(dataset: Dataset, photos: Sequence[int], photo: int, region: int | N
         distances = squared_distances(_summaries([dataset.regions[photo]]), _summaries(regions))[0]
     else:
         wanted = dataset.regions[photo].features[region].astype(np.float32)
-        distances = np.array([np.square(own.features - wanted).sum(axis=1).min() for own in regions])
+        distances = np.array([np.square(other.features - wanted).sum(axis=1).min() for other in regions])
     return by_rank(indexed, distances)
 
 
@@ -121,7 +121,9 @@ def _spread_copies(dataset: Dataset, ordered: list[int], picks: int) -> list[int
 def _summaries(regions: Sequence[Regions]) -> Floats:
     """One vector for each photo: its whole, and the weighted mean of its regions."""
     rows = []
-    for own in regions:
-        weights = own.importance.astype(np.float32)
-        rows.append(np.concatenate([own.whole, weights @ own.features.astype(np.float32) / weights.sum()]))
+    for photo in regions:
+        weights = photo.importance.astype(np.float32)
+        rows.append(
+            np.concatenate([photo.whole, weights @ photo.features.astype(np.float32) / weights.sum()])
+        )
     return np.array(rows, np.float32)

@@ -77,17 +77,17 @@ def fill(window: QMainWindow, workspace: Workspace | None, commands: Commands) -
     _add_themes(view.addMenu("&Theme"))
     help_.addAction(action(help_, "&Keys", lambda: _show_keys(window), "F1"))
     help_.addAction(action(help_, "&About MIL Studio", lambda: message_box(window, _ABOUT).open()))
-    for one in menus.values():
-        one.menuAction().setVisible(not one.isEmpty())
+    for shown_menu in menus.values():
+        shown_menu.menuAction().setVisible(not shown_menu.isEmpty())
 
 
 def _add_themes(menu: QMenu) -> None:
     group = QActionGroup(menu)
     for choice in theme.CHOICES:
-        one = group.addAction(action(menu, choice, functools.partial(theme.apply_theme, choice)))
-        one.setCheckable(True)
-        one.setChecked(choice == preferences().value("theme", "System"))
-        menu.addAction(one)
+        item = group.addAction(action(menu, choice, functools.partial(theme.apply_theme, choice)))
+        item.setCheckable(True)
+        item.setChecked(choice == preferences().value("theme", "System"))
+        menu.addAction(item)
 
 
 def _show_keys(parent: QWidget) -> None:

@@ -123,12 +123,12 @@ class Workspace(QWidget):
 
     def _name_history(self) -> None:
         document = self.session.document
-        for one, verb, title in (
+        for item, verb, title in (
             (self._undo, "&Undo", document.undo_title),
             (self._redo, "&Redo", document.redo_title),
         ):
-            one.setText(f"{verb} {literal(title or '')}".strip())
-            one.setEnabled(title is not None)
+            item.setText(f"{verb} {literal(title or '')}".strip())
+            item.setEnabled(title is not None)
 
     def _rescan(self) -> None:
         self.session.rescan(lambda: self.shared.said.emit("The folder was scanned again."))

@@ -27,8 +27,8 @@ def dialog(parent: QWidget, title: str, body: QLayout, accept: str | None) -> QD
     if accept:
         buttons.button(kinds.Ok).setText(accept)
         buttons.button(kinds.Ok).setProperty("primary", True)
-    for one in buttons.buttons():
-        one.setIcon(QIcon())
+    for answer in buttons.buttons():
+        answer.setIcon(QIcon())
     buttons.accepted.connect(made.accept)
     buttons.rejected.connect(made.reject)
     made.setLayout(column(body, buttons, spacing=14, margin=16))

@@ -21,7 +21,7 @@ def recent_folders() -> list[Path]:
 
 def remember_folder(folder: Path) -> None:
     folders = dict.fromkeys([folder, *recent_folders()])
-    preferences().setValue("recent", [str(one) for one in folders][:_RECENT])
+    preferences().setValue("recent", [str(path) for path in folders][:_RECENT])
 
 
 def weights_folder() -> Path | None:

@@ -73,10 +73,10 @@ def apply_theme(choice: str | None = None) -> None:
         (new.muted, (role.PlaceholderText,)),
         (new.raised, (role.AlternateBase,)),
     ):
-        for one in roles:
-            palette.setColor(one, QColor(colour))
-    for one in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(new.muted))
+        for group in roles:
+            palette.setColor(group, QColor(colour))
+    for group in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, group, QColor(new.muted))
     app.setPalette(palette)
     folder = shipped("resources")
     template = Template((folder / "style.qss").read_text("utf-8"))

@@ -70,8 +70,8 @@ class ViewState(QObject):
         chosen = box.currentData()
         box.clear()
         box.addItem(first, None)
-        for one in self.state.ordered_classes():
-            box.addItem(swatch(one.colour), one.name, one.id)
+        for photo_class in self.state.ordered_classes():
+            box.addItem(swatch(photo_class.colour), photo_class.name, photo_class.id)
         choose(box, chosen)
         return bool(box.currentData() == chosen)
 

@@ -44,10 +44,10 @@ class Confusion(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            for place, one in enumerate(self._classes):
-                self._draw_heading(painter, place, one)
+            for place, photo_class in enumerate(self._classes):
+                self._draw_heading(painter, place, photo_class)
                 if event.rect().top() - 60 < self.cell_box(place, 0).y() < event.rect().bottom():
-                    self._draw_row(painter, place, one)
+                    self._draw_row(painter, place, photo_class)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for true, counts in enumerate(self._counts):
@@ -56,16 +56,18 @@ class Confusion(QWidget):
                     self.cell_clicked.emit(true, predicted)
                     return
 
-    def _draw_heading(self, painter: QPainter, place: int, one: PhotoClass) -> None:
+    def _draw_heading(self, painter: QPainter, place: int, photo_class: PhotoClass) -> None:
         painter.save()
         painter.translate(self.cell_box(0, place).center().x(), _HEAD - 8)
         painter.rotate(-38)
-        draw_text(painter, QRectF(0, -10, 84, 20), one.name, colours().text, LEFT)
+        draw_text(painter, QRectF(0, -10, 84, 20), photo_class.name, colours().text, LEFT)
         painter.restore()
 
-    def _draw_row(self, painter: QPainter, true: int, one: PhotoClass) -> None:
+    def _draw_row(self, painter: QPainter, true: int, photo_class: PhotoClass) -> None:
         counts, last = self._counts[true], self.cell_box(true, len(self._classes) - 1)
-        draw_text(painter, QRectF(0, last.y(), _NAMES - 8, last.height()), one.name, colours().text, RIGHT)
+        draw_text(
+            painter, QRectF(0, last.y(), _NAMES - 8, last.height()), photo_class.name, colours().text, RIGHT
+        )
         for predicted, count in enumerate(counts):
             box = self.cell_box(true, predicted)
             fill = QColor(colours().accent if predicted == true else colours().danger)

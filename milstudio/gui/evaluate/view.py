@@ -149,9 +149,9 @@ class EvaluateView(QWidget):
         self.confusion.show_report(report, classes)
         self._roc.clear()
         for place in np.argsort(report.aucs)[:_MOST_CURVES].tolist():
-            one, area = classes[place], report.aucs[place]
+            photo_class, area = classes[place], report.aucs[place]
             if np.isfinite(area):
-                self._roc.line(*report.roc(place), one.colour, f"{one.name[:20]} {area:.2f}")
+                self._roc.line(*report.roc(place), photo_class.colour, f"{photo_class.name[:20]} {area:.2f}")
 
     def _show_progress(self) -> None:
         self._stop.setVisible(self._scheduler.busy(Job.EVALUATE))

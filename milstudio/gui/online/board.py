@@ -38,7 +38,10 @@ class Board(QFrame):
         outcome = frame.outcomes.get(self._learner) if frame else None
         taught = [role for role in roles if frame and outcome and role.of.id in frame.taught]
         places = (
-            {key: None if own.unsure else own.best for key, own in outcome.predictions.items()}
+            {
+                key: None if prediction.unsure else prediction.best
+                for key, prediction in outcome.predictions.items()
+            }
             if outcome
             else {}
         )

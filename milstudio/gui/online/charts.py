@@ -38,12 +38,12 @@ class Charts(QWidget):
             plot.clear()
         steps, lowest, longest = range(1, len(frames) + 1), 80.0, 10.0
         for learner in learners:
-            own = [frame.outcomes.get(learner) for frame in frames]
+            outcomes = [frame.outcomes.get(learner) for frame in frames]
             figures = [
                 (o.accuracy, o.accuracy_unforgetting, o.update_seconds, o.scratch_seconds)
                 if o
                 else (np.nan,) * 4
-                for o in own
+                for o in outcomes
             ]
             table = np.reshape(figures, (-1, 4)) * (100, 100, 1000, 1000)
             kind = PHOTO_LEARNERS[learner]
@@ -76,8 +76,8 @@ class Charts(QWidget):
                 )
             )
             for role in roles:
-                if len(own := np.flatnonzero(frame.kernel_classes == role.of.id)):
-                    ends, beside = [own[0], own[-1] + 1], [-0.04 * most] * 2
+                if len(rows := np.flatnonzero(frame.kernel_classes == role.of.id)):
+                    ends, beside = [rows[0], rows[-1] + 1], [-0.04 * most] * 2
                     pen = pg.mkPen(role.of.colour, width=4)
                     self.kernel.item.plot(ends, beside, pen=pen)
                     self.kernel.item.plot(beside, ends, pen=pen)

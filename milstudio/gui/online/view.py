@@ -40,7 +40,9 @@ class OnlineView(QWidget):
         self._position = 0  # in the scenario's script
         self._basis: object = None
         self.scenario = combo(
-            ((one.value, one) for one in Scenario), self.reset, "The experiment of the HSR-MIL paper to play"
+            ((scenario.value, scenario) for scenario in Scenario),
+            self.reset,
+            "The experiment of the HSR-MIL paper to play",
         )
         self.learners = combo(
             [*((kind.title, kind.name) for kind in PHOTO_LEARNERS.values()), ("Both", "both")],

@@ -36,13 +36,17 @@ class Browser(QWidget):
         self._shared, self._grid, self._hint = shared, grid, hint
         self._browsing = shared.session.browsing
         self._folders: list[str] = []
-        self.show_box = combo(((one.value, one) for one in Show), self.refresh, "Which photos to show")
+        self.show_box = combo(
+            ((choice.value, choice) for choice in Show), self.refresh, "Which photos to show"
+        )
         self.class_box = combo([], self.refresh, "Only photos labelled or predicted as this class")
         self.confidence_box = combo(
             ((text, text) for text in _CONFIDENCES), self.refresh, "Only predictions this sure"
         )
         self.folder_box = combo([], self.refresh, "Only this subfolder")
-        self.order_box = combo(((one.value, one) for one in Order), self.refresh, "The order of the photos")
+        self.order_box = combo(
+            ((choice.value, choice) for choice in Order), self.refresh, "The order of the photos"
+        )
         self.search = configured(
             QLineEdit(placeholderText="File name", clearButtonEnabled=True), maximumWidth=130, minimumWidth=70
         )

@@ -53,12 +53,18 @@ class ClassPicker(QFrame):
     def _fill(self) -> None:
         """Enter takes the first row, so "flower" must offer a new class before "sunflower"."""
         text, typed = self.field.text().strip(), comparable(self.field.text())
-        names = {one: comparable(one.name) for one in self._shared.state.ordered_classes()}
-        found = [one for one in names if typed in names[one]]
-        found.sort(key=lambda one: (names[one] != typed, not names[one].startswith(typed)))
+        names = {
+            photo_class: comparable(photo_class.name) for photo_class in self._shared.state.ordered_classes()
+        }
+        found = [photo_class for photo_class in names if typed in names[photo_class]]
+        found.sort(
+            key=lambda photo_class: (names[photo_class] != typed, not names[photo_class].startswith(typed))
+        )
         self._list.clear()
-        for one in found:
-            QListWidgetItem(swatch(one.colour), one.name, self._list).setData(_NAME, one.name)
+        for photo_class in found:
+            QListWidgetItem(swatch(photo_class.colour), photo_class.name, self._list).setData(
+                _NAME, photo_class.name
+            )
         if typed and typed not in names.values():
             new = QListWidgetItem(f"Add the class “{text}”")
             new.setData(_NAME, text)

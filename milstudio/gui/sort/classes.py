@@ -30,12 +30,15 @@ _MENU_WIDTH = 24
 class ClassRow(QAbstractButton):
     """A click labels the selection; the dots and a right click open the class's menu."""
 
-    def __init__(self, one: PhotoClass) -> None:
+    def __init__(self, photo_class: PhotoClass) -> None:
         super().__init__()
-        self.of, self.count, self.accepted = one, 0, 0
-        self.setText(literal(one.name))
+        self.of, self.count, self.accepted = photo_class, 0, 0
+        self.setText(literal(photo_class.name))
         self.setToolTip(
-            tooltip(f"Label the selection as “{one.name}”" + (f" (key {one.key})" if one.key else ""))
+            tooltip(
+                f"Label the selection as “{photo_class.name}”"
+                + (f" (key {photo_class.key})" if photo_class.key else "")
+            )
         )
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -94,44 +97,54 @@ class ClassPanel(QWidget):
     def ask_new(self) -> None:
         self._ask_name("Add a class", "", "Add", lambda name: self._shared.edit(edits.add_class, name))
 
-    def menu_for(self, one: PhotoClass) -> QMenu:
+    def menu_for(self, photo_class: PhotoClass) -> QMenu:
         shared, menu = self._shared, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(action(menu, "Show its photos", lambda: shared.show_class.emit(one.id)))
-        rename = functools.partial(shared.edit, edits.rename_class, one.id)
+        menu.addAction(action(menu, "Show its photos", lambda: shared.show_class.emit(photo_class.id)))
+        rename = functools.partial(shared.edit, edits.rename_class, photo_class.id)
         menu.addAction(
-            action(menu, "Rename…", lambda: self._ask_name("Rename the class", one.name, "Rename", rename))
+            action(
+                menu,
+                "Rename…",
+                lambda: self._ask_name("Rename the class", photo_class.name, "Rename", rename),
+            )
         )
-        menu.addAction(action(menu, "Change colour…", lambda: self._ask_colour(one)))
+        menu.addAction(action(menu, "Change colour…", lambda: self._ask_colour(photo_class)))
         keys, merge = menu.addMenu("Change key"), menu.addMenu("Merge into")
         keys.addActions(
             [
-                action(keys, key or "None", functools.partial(shared.edit, edits.rekey_class, one.id, key))
+                action(
+                    keys,
+                    key or "None",
+                    functools.partial(shared.edit, edits.rekey_class, photo_class.id, key),
+                )
                 for key in (*"123456789", "")
             ]
         )
         for other in shared.state.ordered_classes():
-            if other.id != one.id:
+            if other.id != photo_class.id:
                 merge.addAction(
                     action(
                         merge,
                         literal(other.name),
-                        functools.partial(shared.edit, edits.merge_classes, one.id, other.id),
+                        functools.partial(shared.edit, edits.merge_classes, photo_class.id, other.id),
                     )
                 )
                 merge.actions()[-1].setIcon(swatch(other.colour))
         merge.setEnabled(not merge.isEmpty())
         menu.addSeparator()
-        menu.addAction(action(menu, "Forget", lambda: self._forget(one)))
+        menu.addAction(action(menu, "Forget", lambda: self._forget(photo_class)))
         return menu
 
-    def _forget(self, one: PhotoClass) -> None:
-        if self._shared.edit(edits.forget_class, one.id):
-            self._shared.said.emit(f"Forgot “{one.name}”. Ctrl+Z brings it back.")
+    def _forget(self, photo_class: PhotoClass) -> None:
+        if self._shared.edit(edits.forget_class, photo_class.id):
+            self._shared.said.emit(f"Forgot “{photo_class.name}”. Ctrl+Z brings it back.")
 
     def _rebuild(self) -> None:
         clear(self._list)
-        self.rows = {one.id: ClassRow(one) for one in self._shared.state.ordered_classes()}
+        self.rows = {
+            photo_class.id: ClassRow(photo_class) for photo_class in self._shared.state.ordered_classes()
+        }
         for key, shown in self.rows.items():
             shown.clicked.connect(functools.partial(self._label_with, key))
             shown.customContextMenuRequested.connect(functools.partial(self._open_menu, shown))
@@ -158,10 +171,10 @@ class ClassPanel(QWidget):
         asking.accepted.connect(lambda: then(field.text()))
         asking.open()
 
-    def _ask_colour(self, one: PhotoClass) -> None:
-        asking = QColorDialog(QColor(one.colour), self)
+    def _ask_colour(self, photo_class: PhotoClass) -> None:
+        asking = QColorDialog(QColor(photo_class.colour), self)
         asking.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         asking.colorSelected.connect(
-            lambda colour: self._shared.edit(edits.recolour_class, one.id, colour.name())
+            lambda colour: self._shared.edit(edits.recolour_class, photo_class.id, colour.name())
         )
         asking.open()

@@ -54,13 +54,13 @@ class Scores(QWidget):
                 draw_text(
                     painter, QRectF(0, 0, self.width(), self._step), "No prediction yet.", colours().muted
                 )
-            for place, (one, score) in enumerate(self.rows):
+            for place, (photo_class, score) in enumerate(self.rows):
                 line = QRectF(0, place * self._step, self.width(), self._step)
                 track = QRectF(110, line.center().y() - 4, line.width() - 156, 8)
-                draw_text(painter, QRectF(0, line.y(), 104, self._step), one.name, colours().text)
+                draw_text(painter, QRectF(0, line.y(), 104, self._step), photo_class.name, colours().text)
                 draw_box(painter, track, colours().raised, radius=4)
                 track.setWidth(track.width() * score)
-                draw_box(painter, track, one.colour, radius=4)
+                draw_box(painter, track, photo_class.colour, radius=4)
                 draw_text(painter, line, confidence_text(score), colours().text, RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -23,8 +23,11 @@ class Labelling(QObject):
             self._move_on()
 
     def press_digit(self, digit: str) -> None:
-        if one := next((one for one in self._shared.state.classes.values() if one.key == digit), None):
-            self.label(one.id)
+        if photo_class := next(
+            (photo_class for photo_class in self._shared.state.classes.values() if photo_class.key == digit),
+            None,
+        ):
+            self.label(photo_class.id)
         elif digit == "0":
             self.label_by_name(edits.NONE_NAME)
         else:
@@ -32,8 +35,8 @@ class Labelling(QObject):
 
     def label_by_name(self, name: str) -> None:
         """Label with a class that may be new, as one undo step."""
-        if one := edits.find_class(self._shared.state, name):
-            self.label(one.id)
+        if photo_class := edits.find_class(self._shared.state, name):
+            self.label(photo_class.id)
         elif self._shared.edit(edits.label_with_new_class, self._selection(), name):
             self._move_on()
 

@@ -26,8 +26,8 @@ class Marker(QFrame):
             button("", functools.partial(self._mark, present), "Press again to take the mark off")
             for present in (True, False)
         )
-        for one in (self.yes, self.no):
-            one.setCheckable(True)
+        for answer in (self.yes, self.no):
+            answer.setCheckable(True)
         self.more = button("More like it", self._find, "Photos with a region like this one")
         self.setLayout(row(self.yes, self.no, self.more, spacing=4, margin=4))
         canvas.setLayout(column(STRETCH, row(STRETCH, self, STRETCH), margin=4))
@@ -47,10 +47,10 @@ class Marker(QFrame):
                 self._shared.names([class_id or 0]), Qt.TextElideMode.ElideRight, 80
             )
         )
-        for one, text, present in ((self.yes, f"This is {name}", True), (self.no, "This is not", False)):
-            one.setText(text)
-            one.setVisible(class_id is not None)
-            one.setChecked(any(mark.present == present for mark in self._marks_here()))
+        for answer, text, present in ((self.yes, f"This is {name}", True), (self.no, "This is not", False)):
+            answer.setText(text)
+            answer.setVisible(class_id is not None)
+            answer.setChecked(any(mark.present == present for mark in self._marks_here()))
         return region
 
     def _region(self, point: tuple[float, float] | None) -> int | None:

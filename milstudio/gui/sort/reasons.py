@@ -117,13 +117,13 @@ class ReasonTabs(QTabWidget):
         reasons = self._explanation.reasons if self._explanation else None
         cards = [
             Card(
-                shared.thumbnails.get(state.photos[one.photo]),
-                f"{one.coefficient:.2f}",
-                functools.partial(shared.go_to.emit, one.photo),
-                state.classes[one.class_id].colour,
+                shared.thumbnails.get(state.photos[evidence.photo]),
+                f"{evidence.coefficient:.2f}",
+                functools.partial(shared.go_to.emit, evidence.photo),
+                state.classes[evidence.class_id].colour,
             )
-            for one in (reasons.evidence[:_MOST_EVIDENCE] if reasons else [])
-            if one.photo in state.photos and one.class_id in state.classes
+            for evidence in (reasons.evidence[:_MOST_EVIDENCE] if reasons else [])
+            if evidence.photo in state.photos and evidence.class_id in state.classes
         ]
         self.evidence.show_cards(cards, "" if shared.session.trainer.model else _NEEDS_CLASSES)
 

@@ -48,10 +48,10 @@ class Look(NamedTuple):
 
 def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
     session, classes, guess = shared.session, shared.state.classes, None
-    own = shared.state.labels.get(photo.id, ())
+    given = shared.state.labels.get(photo.id, ())
     labels = tuple(
-        Given(classes[one.class_id].name, classes[one.class_id].colour, one.origin is Origin.ACCEPTED)
-        for one in own
+        Given(classes[label.class_id].name, classes[label.class_id].colour, label.origin is Origin.ACCEPTED)
+        for label in given
     )
     if not labels and (prediction := session.trainer.predictions.of(photo.id)):
         best, figure = classes[prediction.best], confidence_text(prediction.confidence)
@@ -90,15 +90,15 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
 
 def _draw_labels(painter: QPainter, box: QRectF, labels: tuple[Given, ...]) -> None:
     width = (box.width() + 2) / len(labels)
-    for place, one in enumerate(labels):
+    for place, label in enumerate(labels):
         part = QRectF(box.x() + place * width, box.y(), width - 2, box.height())
-        if one.accepted:
-            tint = QColor(one.colour)
+        if label.accepted:
+            tint = QColor(label.colour)
             tint.setAlphaF(0.3)
             draw_box(painter, part, tint)
-            draw_text(painter, part.adjusted(6, 0, -4, 0), f"✓ {one.name}", colours().text)
+            draw_text(painter, part.adjusted(6, 0, -4, 0), f"✓ {label.name}", colours().text)
         else:
-            draw_chip(painter, part, one.name, one.colour, LEFT)
+            draw_chip(painter, part, label.name, label.colour, LEFT)
 
 
 def _draw_guess(painter: QPainter, box: QRectF, guess: Guess) -> None:

@@ -116,8 +116,8 @@ class SortView(QWidget):
         self._enable(False)
 
     def _enable(self, enabled: bool) -> None:
-        for one in (*self._edit_actions, *self._view_actions):
-            one.setEnabled(enabled)
+        for item in (*self._edit_actions, *self._view_actions):
+            item.setEnabled(enabled)
 
     def _make_actions(self) -> tuple[list[QAction], list[QAction]]:
         def keyed(text: str, run: Callable[[], object], key: Qt.Key) -> QAction:

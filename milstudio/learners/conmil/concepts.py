@@ -57,14 +57,14 @@ def learn_concept(
     """Fit p(x) for the `positive` bags. `absence` is `log_absence(bags, bags)`."""
     rng = np.random.default_rng(recipe.seed)
     rows = np.flatnonzero(positive[bags.owners])
-    own = bags.take(np.flatnonzero(positive))
-    weights = _corrected_weights(own, marks, recipe.gamma)
+    positives = bags.take(np.flatnonzero(positive))
+    weights = _corrected_weights(positives, marks, recipe.gamma)
     tensor, factor = _unit_tensor(absence[rows], positive, weights, recipe, rng)
 
     # Strong instances are likelier centres; the noise keeps a class's rarer looks among them.
     priority = 2 * np.log(factor + 1e-12) + rng.gumbel(size=len(factor))
     chosen = np.sort(np.argsort(-priority)[: recipe.centres])
-    centres, sources = own.pick(chosen), groups[bags.owners[rows[chosen]]]
+    centres, sources = positives.pick(chosen), groups[bags.owners[rows[chosen]]]
     marked, wanted = np.empty((0, len(chosen))), np.empty(0)
     if marks is not None:
         centres = centres.join(marks.instances.take(np.flatnonzero(marks.present)))
@@ -119,11 +119,11 @@ def _unit_tensor(
     return Tensor(tuples, entries / size**recipe.order, len(weights)), factor / size
 
 
-def _corrected_weights(own: Packed, marks: Corrections | None, gamma: float) -> Floats:
+def _corrected_weights(positives: Packed, marks: Corrections | None, gamma: float) -> Floats:
     """Move the weights of instances that resemble a mark towards what the mark says."""
-    weights = own.weights.astype(np.float64) / own.weights.max()
+    weights = positives.weights.astype(np.float64) / positives.weights.max()
     if marks is not None:
-        likeness = instance_kernel(own, marks.instances, gamma / 2)
+        likeness = instance_kernel(positives, marks.instances, gamma / 2)
         towards = likeness[:, marks.present].max(axis=1, initial=0)
         away = likeness[:, ~marks.present].max(axis=1, initial=0)
         weights += (1 - weights) * np.maximum(towards**2 - away**2, 0)

@@ -229,9 +229,9 @@ class ConMIL(Learner):
         if not marks:
             return None
         rows = [np.ravel(mark.features)[None] for mark in marks]
-        own = self.n_features_in_ - self.space_.shared
+        features = self.n_features_in_ - self.space_.shared
         bags = [
-            Bag(row[:, :own], shared=row[0, own:])
+            Bag(row[:, :features], shared=row[0, features:])
             for row in (bag.instances for bag in check_bags(rows, self.n_features_in_))
         ]
         return Corrections(self.space_.pack(bags), np.array([mark.present for mark in marks], bool))

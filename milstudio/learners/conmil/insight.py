@@ -30,9 +30,9 @@ def nearest_instances(model: ConMIL, bag: Bag, instance: int, count: int) -> lis
 
 def strongest_instances(model: ConMIL, column: int, count: int) -> list[Find]:
     """The likeliest instance of each of a class's best bags."""
-    own = np.flatnonzero(model.training_.members[:, column])
-    probabilities = model.predict_instances([model.training_.bags[i] for i in own])
-    return _best_of_each(own, [values[:, column] for values in probabilities], count)
+    rows = np.flatnonzero(model.training_.members[:, column])
+    probabilities = model.predict_instances([model.training_.bags[i] for i in rows])
+    return _best_of_each(rows, [values[:, column] for values in probabilities], count)
 
 
 def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Find]:
@@ -40,10 +40,10 @@ def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Find]:
     positive = model.training_.members[:, column]
     finds = []
     for bag in np.flatnonzero(positive)[:_MOST_BAGS]:
-        own = model.bags_.take(np.array([bag]))
-        pairs = np.ascontiguousarray(np.transpose(np.triu_indices(len(own.instances), 1)), np.int32)
+        single = model.bags_.take(np.array([bag]))
+        pairs = np.ascontiguousarray(np.transpose(np.triu_indices(len(single.instances), 1)), np.int32)
         if len(pairs):
-            likeness = instance_kernel(own, own, model.gamma_)[pairs[:, 0], pairs[:, 1]]
+            likeness = instance_kernel(single, single, model.gamma_)[pairs[:, 0], pairs[:, 1]]
             logs = log_entries(
                 model.absence_[model.bags_.rows(np.array([bag]))], positive, pairs, model.negatives
             )
@@ -54,6 +54,7 @@ def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Find]:
 
 def _best_of_each(bags: Ints, values: list[Floats], count: int) -> list[Find]:
     finds = [
-        Find(int(bag), (int(own.argmax()),), float(own.max())) for bag, own in zip(bags, values, strict=True)
+        Find(int(bag), (int(matches.argmax()),), float(matches.max()))
+        for bag, matches in zip(bags, values, strict=True)
     ]
     return sorted(finds, key=lambda find: -find.value)[:count]

@@ -37,9 +37,9 @@ class GraphKernelLearner(Learner):
         weights = omega * packed.weights
         weights /= np.add.reduceat(weights, packed.starts[:-1])[packed.owners]
         dtype = packed.instances.dtype
-        own = self_kernels(replace(packed, weights=weights.astype(dtype)), self.gamma_)
+        self_kernel = self_kernels(replace(packed, weights=weights.astype(dtype)), self.gamma_)
         # Round-off can lose a far-out instance's match with itself, which is at least this.
-        lengths = np.sqrt(np.maximum(own, np.add.reduceat(weights**2, packed.starts[:-1])))
+        lengths = np.sqrt(np.maximum(self_kernel, np.add.reduceat(weights**2, packed.starts[:-1])))
         return replace(packed, weights=(weights / lengths[packed.owners]).astype(dtype))
 
     def embedded_scores(self, bags: Packed) -> Floats:

@@ -59,7 +59,7 @@ def read_csv(path: Path) -> tuple[list[Floats], list[str]]:
             raise InputError(f"{place}: bag {bag} has the label {label!r}, but {earlier!r} on line {line}")
         instances.setdefault(bag, []).append(parse_numbers(row.cells, layout.features, place))
         _check_marks(row, layout.features, marks, place)
-    return [np.array(own) for own in instances.values()], [label for label, _ in first.values()]
+    return [np.array(bag) for bag in instances.values()], [label for label, _ in first.values()]
 
 
 def parse_numbers(cells: Sequence[str], columns: Sequence[int], place: str) -> Floats:

@@ -81,7 +81,9 @@ def load_learner(path: str | os.PathLike[str]) -> Learner:
                 Mark(archive.array(f"marks/{i}.npy"), **mark) for i, mark in enumerate(saved["marks"])
             )
         return learner.reset(
-            space, bags, saved["labels"] if saved["several"] else [own for (own,) in saved["labels"]]
+            space,
+            bags,
+            saved["labels"] if saved["several"] else [label_set for (label_set,) in saved["labels"]],
         )
 
 
@@ -91,7 +93,9 @@ def _is_valid(space: Space) -> bool:
         and 0 < space.spread < np.inf
         and space.mean.ndim == 1
         and space.mean.shape == space.deviation.shape
-        and all(own.dtype == np.float64 and np.isfinite(own).all() for own in (space.mean, space.deviation))
+        and all(
+            array.dtype == np.float64 and np.isfinite(array).all() for array in (space.mean, space.deviation)
+        )
         and isinstance(space.shared, int)
         and 0 <= space.shared < len(space.mean)
     )

@@ -42,11 +42,11 @@ def few_shot_split(classes: Ints, groups: Ints, shots: int | None, seed: int) ->
     rng = np.random.default_rng(seed % 2**32)
     train: list[int] = []
     for label in np.unique(classes):
-        own = rng.permutation(np.flatnonzero(classes == label))
-        wanted = max(1, len(own) // 2) if shots is None else shots
+        rows = rng.permutation(np.flatnonzero(classes == label))
+        wanted = max(1, len(rows) // 2) if shots is None else shots
         taken: list[int] = []
-        for group in list(dict.fromkeys(groups[own]))[:-1] or [groups[own[0]]]:
+        for group in list(dict.fromkeys(groups[rows]))[:-1] or [groups[rows[0]]]:
             if len(taken) < wanted:
-                taken += own[groups[own] == group].tolist()
+                taken += rows[groups[rows] == group].tolist()
         train += taken[:wanted]
     return np.sort(train), np.flatnonzero(~np.isin(groups, groups[train]))

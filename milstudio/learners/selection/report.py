@@ -52,7 +52,9 @@ class Report:
     def aucs(self) -> Floats:
         """Of each class against the rest; NaN where the test bags hold only one side."""
         pairs = zip(self.truth.T, self.probabilities.T, strict=True)
-        return np.array([roc_auc_score(own, p) if 0 < own.sum() < len(own) else np.nan for own, p in pairs])
+        return np.array(
+            [roc_auc_score(truth, p) if 0 < truth.sum() < len(truth) else np.nan for truth, p in pairs]
+        )
 
     @property
     def untested(self) -> Bools:
@@ -108,7 +110,7 @@ class Report:
         return int(self.right[sure].sum()), int(sure.sum())
 
     def to_json(self) -> dict[str, Any]:
-        counts = [len(np.unique(self.bags[own])) for own in self.truth.T]
+        counts = [len(np.unique(self.bags[truth])) for truth in self.truth.T]
         columns = zip(self.classes.tolist(), counts, self.precision, self.recall, self.aucs, strict=True)
         return {
             "accuracy": self.accuracy,

@@ -69,7 +69,7 @@ def search(learner: Learner, grid: Grid | Sequence[Grid], judge: Callable[[Setti
     best: Settings = learner.get_params()
     tried: list[Settings] = []
     best_merit, done = -np.inf, 0
-    steps = [_candidates(learner, one) for one in grids]
+    steps = [_candidates(learner, step) for step in grids]
     total = sum(map(len, steps))
     for candidates in steps:
         for settings in [best | candidate for candidate in candidates]:
