@@ -42,7 +42,7 @@ def main() -> None:
     if unknown := [name for name in arguments.names if name not in EXPERIMENTS + ON_REQUEST]:
         parser.error(f"there is no experiment {unknown[0]!r}")
     if not arguments.data.is_dir():
-        parser.error(f"{arguments.data} is not a folder; docs/papers.md says what --data must hold")
+        parser.error(f"{arguments.data} is not a folder; docs/results/papers.md says what --data must hold")
     setup = Setup(arguments.data, arguments.out, arguments.quick, max(arguments.jobs, 1))
     setup.out.mkdir(parents=True, exist_ok=True)
     for name in arguments.names or EXPERIMENTS:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from milstudio import features
+from milstudio import features, learners
 from milstudio.arrays import Pixels
 from milstudio.demo.scenarios import Frame, Outcome, Role, Taught
 from milstudio.errors import InputError
 from milstudio.files import is_samples, printable
 from milstudio.index import Indexed, PhotoQueue, PhotoStore, index_photos
-from milstudio.learners import HSR, few_shot_split
+from milstudio.learners import HSR
 from milstudio.models import Dataset, Likeness, PhotoModel, Prediction, PredictionCache, Predictions
 from milstudio.project import Label, Photo, PhotoClass, State, edits, scan
 
@@ -142,7 +142,7 @@ class Experiment:
         rng = np.random.default_rng(self._seed)
         photos = rng.permutation(photos)[: 4 * _MOST_TRAINING].tolist()
         groups = Likeness(self._everything(), photos).groups()
-        sides = few_shot_split(
+        sides = learners.few_shot_split(
             np.zeros(len(photos), int), groups, min(_MOST_TRAINING, (len(photos) + 1) // 2), self._seed
         )
         training, held_out = (tuple(self._state.photos[photos[row]] for row in side) for side in sides)

@@ -35,7 +35,7 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
             victim.kill()
         return put(*arguments)
 
-    monkeypatch.setattr(PhotoStore, "adopt", count)
+    monkeypatch.setattr(PhotoStore, "put", count)
     monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path / "other cache"))
     remote = run(
         "predict", MODEL, photos, "--saliency", tmp_path / "remote", "--scheduler", cluster.scheduler_address

@@ -100,9 +100,9 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
     )
 
 
-def test_a_class_of_one_bag_is_missed_and_breaks_nothing():
+def test_a_class_of_one_bag_is_not_tested_and_breaks_nothing():
     found = evaluate(HSRMIL(), BAGS + planted(["dog"]), [*Y, "dog"], Protocol())
-    assert found.recall.tolist() == [1, 1, 1, 0]
+    assert (found.accuracy, found.untested.tolist()) == (1, [False, False, False, True])
     assert json.loads(json.dumps(found.to_json(), allow_nan=False))["classes"][3]["precision"] is None
 
 
