@@ -33,8 +33,8 @@ NAMES = {
     "GraphSVM.forget": "(label=None, *, indices=None)",
     "GraphSVM.predict": "(bags)",
     "GraphSVM.predict_proba": "(bags)",
-    "Collection": "(folder, labels=None, features=None, *, multi_label=False, project=True, weights=None, "
-    "jobs=None, scheduler=None, reporter=None)",
+    "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
+    "project=True, weights=None, jobs=None, scheduler=None, reporter=None)",
     "Collection.bags": "()",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None)",
@@ -51,14 +51,14 @@ NAMES = {
 }
 FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
-    "train": "--features --focus --help --jobs --labels --learner --multi-label --output --weights "
-    "-h -o PHOTOS",
+    "train": "--background --features --focus --help --jobs --labels --learner --multi-label "
+    "--output --weights -h -o PHOTOS",
     "predict": "--help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
-    "evaluate": "--features --folds --help --jobs --json --labels --learner --multi-label --repeats "
-    "--seed --shots --tune --weights -h DATA",
+    "evaluate": "--background --features --folds --help --jobs --json --labels --learner --multi-label "
+    "--repeats --seed --shots --tune --weights -h DATA",
     "index": "--features --help --jobs --scheduler --weights -h PHOTOS",
-    "export": "--csv --features --folders --help --jobs --labels --learner --masks --multi-label "
-    "--overwrite --short-names --weights --xmp -h PHOTOS",
+    "export": "--background --csv --features --folders --help --jobs --labels --learner --masks "
+    "--multi-label --overwrite --short-names --weights --xmp -h PHOTOS",
 }
 
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from benchmarks.common import photo_set
 from milstudio.arrays import Floats, unit_length
+from milstudio.features.cells import find_cells
 from milstudio.features.regions import Analysis
 from milstudio.index.cache import Cache
 from milstudio.index.store import PhotoStore, analysis_entries
@@ -23,7 +24,7 @@ def build_collection(data: Path, work: Path, *, real: bool) -> Path:
     """Make `work/all/<copy>/<class>/` and `work/tenth/`, and cache their deep features.
 
     Unless `real`, each crop's features are its original's plus noise. Their size and spread are
-    those of real ones, and the network's own speed is measured apart.
+    those of real ones, and the network's original speed is measured apart.
     """
     done = work / ("real" if real else "stand-in")
     if done.exists():
@@ -57,11 +58,14 @@ def _disturbed(analysis: Analysis, rng: np.random.Generator) -> Analysis:
     def noisy(rows: Floats, amount: float) -> Floats:
         return unit_length(rows + amount * unit_length(rng.normal(size=rows.shape))).astype(np.float16)
 
-    own = analysis.regions
+    original = analysis.regions
+    patches = noisy(original.cells.features, _STAND_IN_NOISE).astype(np.float32)[original.cells.grid.ravel()]
     regions = replace(
-        own,
-        features=noisy(own.features, _STAND_IN_NOISE),
-        whole=noisy(own.whole, _STAND_IN_NOISE),
-        sketch=noisy(own.sketch, 0.7),
+        original,
+        features=noisy(original.features, _STAND_IN_NOISE),
+        whole=noisy(original.whole, _STAND_IN_NOISE),
+        sketch=noisy(original.sketch, 0.7),
+        views=tuple(noisy(view, _STAND_IN_NOISE) for view in original.views),
+        cells=find_cells(patches, original.cells.attention[original.cells.grid], len(original.cells.sizes)),
     )
     return replace(analysis, regions=regions)

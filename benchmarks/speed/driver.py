@@ -95,7 +95,7 @@ class Driver:
             reached = {
                 "visible": renewed(),
                 "map": mapped,
-                "all": not self.session.scheduler.busy(Job.LEARN, Job.PREDICT),
+                "all": not self.session.scheduler.busy(Job.LEARN, Job.SETTLE, Job.PREDICT),
             }
             for key, done in reached.items():
                 if done:

@@ -43,6 +43,13 @@ def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
     )
     load_network(DINOV2)
     ours = _index(root, photos[:40], "deep", cores())
+    finer = _index(root, photos[:40], "detail", cores())
+    yield (
+        "Detail indexing, a photo, all cores",
+        shown(finer),
+        f"deep indexing {shown(ours)}",
+        f"{finer / ours:.2f} times its time",
+    )
     if importlib.util.find_spec("transformers"):
         peer = _forward(thumbnails[:40])
         yield (
@@ -71,7 +78,8 @@ def _forward(thumbnails: Sequence[Pixels]) -> float:
 
     model = Dinov2Model.from_pretrained(DINOV2.repository, revision=DINOV2.revision).eval()
     inputs = [
-        torch.randn(1, 3, *(PATCH * side for side in patch_grid(*pixels.shape[:2]))) for pixels in thumbnails
+        torch.randn(1, 3, *(PATCH * side for side in patch_grid(*pixels.shape[:2], 256)))
+        for pixels in thumbnails
     ]
 
     def run(threads: int) -> None:

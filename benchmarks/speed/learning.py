@@ -42,7 +42,7 @@ def rows(data: Path, collection: Path) -> Iterator[Row]:
 
 def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     train, _ = photos.split(None, 0)
-    learner = PhotoModel(photos.dataset(train)).classifier.fitted.learner
+    learner = PhotoModel(photos.dataset(train)).classifier.whole.learner
     bags = [sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids.tolist()]
     every = learner.embed(bags)
     others = every.take(np.setdiff1d(np.arange(len(bags)), train)[::5])

@@ -57,7 +57,13 @@ def window_parser() -> argparse.ArgumentParser:
 def command_parser(name: str) -> argparse.ArgumentParser:
     parser = _Parser(f"milstudio {name}", description=f"{COMMANDS[name].capitalize()}.")
     parser.set_defaults(
-        command=name, features=None, labels=None, learner=None, multi_label=False, scheduler=None
+        command=name,
+        features=None,
+        labels=None,
+        background=None,
+        learner=None,
+        multi_label=False,
+        scheduler=None,
     )
     adders = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
     adders[name](parser)
@@ -140,6 +146,11 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
         "--labels", type=Path, metavar="CSV", help="default: the project's, else subfolder names"
     )
     parser.add_argument("--multi-label", action="store_true", help="a photo may have several labels")
+    parser.add_argument(
+        "--background",
+        metavar="NAME",
+        help='the class of photos in which nothing is to be found, such as "empty"',
+    )
     parser.add_argument(
         "--learner", choices=list(learners), help=f"default: the project's, else {DEFAULT_LEARNER.name}"
     )

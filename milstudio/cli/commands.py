@@ -73,6 +73,8 @@ def _evaluate(arguments: Namespace) -> None:
 def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[str, Any]:
     if arguments.labels:
         raise InputError("--labels is for photo folders; a bag file holds its own labels")
+    if arguments.background:
+        raise InputError("--background is for photo folders")
     (bags, y), kind = learners.read_bags(arguments.data), LEARNERS[arguments.learner or DEFAULT_LEARNER.name]
     with _console.working("Evaluating"):
         report = learners.evaluate(kind.make(), bags, y, protocol, learners.tune if arguments.tune else None)
@@ -99,6 +101,7 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
         arguments.labels,
         arguments.features,
         multi_label=arguments.multi_label,
+        background=arguments.background,
         project=project,
         weights=arguments.weights,
         jobs=arguments.jobs,

@@ -53,6 +53,7 @@ class Collection:
         features: The name of a feature set. None takes the project's, else deep features, and classic
             ones if their weights cannot be had.
         multi_label: A photo may have several labels. A collection of classes in `labels` implies it.
+        background: The class of the photos in which nothing is to be found. None takes the project's.
         project: False ignores the folder's project.
         weights: A folder with the network's weights.
         jobs: Threads for indexing. None uses all cores.
@@ -66,6 +67,7 @@ class Collection:
         features: str | None = None,
         *,
         multi_label: bool = False,
+        background: str | None = None,
         project: bool = True,
         weights: PathLike | None = None,
         jobs: int | None = None,
@@ -86,6 +88,7 @@ class Collection:
         self.root = store.root
         self.reader = FolderReader(Folder(state, store), reporter, jobs, scheduler)
         self._state, self._may_fall_back, self._has_labels = state, features is None, labels is not None
+        self._background = background
         if labels is not None:
             self.reader.take_labels(labels)
 
@@ -225,6 +228,8 @@ class Collection:
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
             )
+        if self._background is not None:
+            self.reader.set_background(self._background)
         return self._state.taught().keys() | self._state.marks.keys()
 
     def _examples(self, learner: str | None, *, everything: bool = False) -> Dataset:

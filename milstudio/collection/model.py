@@ -92,7 +92,10 @@ class Model:
 
     @limited_threads
     def saliency(self, photo: str | os.PathLike[str], label: str) -> Floats:
-        """Where a class is in a photo: from 0 to 1, upright, and at most 256 pixels a side."""
+        """Where a class is in a photo: from 0 to 1, upright, and at most 256 pixels a side.
+
+        The background has no map, and is dark everywhere.
+        """
         class_id, features = self._class_id(label), self._dataset.settings.features
         analyse = functools.partial(
             self._store.analysis, Photo(0, str(Path(photo).absolute()), 0, 0), features

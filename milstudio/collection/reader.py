@@ -25,6 +25,7 @@ class FolderReader:
     def take_labels(self, labels: str | os.PathLike[str] | LabelMapping) -> None:
         """From a table or a mapping, in place of the project's."""
         state = self.folder.state
+        background = state.classes.get(state.background() or 0)
         state.classes, state.labels, state.marks = {}, {}, {}
         if isinstance(labels, str | os.PathLike):
             change, problems = import_table(state, Path(labels))
@@ -33,6 +34,16 @@ class FolderReader:
         else:
             change = import_mapping(state, self.folder.store.root, labels)
         state.apply(change)
+        if background and edits.find_class(state, background.name):
+            self.set_background(background.name)
+
+    def set_background(self, name: str) -> None:
+        state = self.folder.state
+        found, taught = edits.find_class(state, str(name)), state.taught_classes()
+        if found is None or found.id not in taught:
+            names = ", ".join(state.classes[key].name for key in sorted(taught))
+            raise InputError(f"the background {name!r} is not one of the labelled classes: {names}")
+        state.apply(edits.set_background(state, found.id))
 
     def find_labels(self) -> None:
         """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""

@@ -24,7 +24,7 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
     wanted = {
         row.photo: classes
         for row in results.rows
-        if (classes := [c for c in row.classes if c.id in model.class_ids and not c.none])
+        if (classes := [c for c in row.classes if c.id in model.class_ids and not c.solitary])
     }
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
@@ -35,12 +35,12 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
 
 
 def export_saliency(results: Results, target: Path) -> Tally:
-    """For each photo of another folder, the small map of every class of the model."""
+    """For each photo of another folder, the small map of every class of the model but the background."""
     model = results.model
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
         maps = model.maps(results.store.analysis(photo, model.dataset.settings.features))
-        return ((model.dataset.state.classes[key], maps.draw(key)) for key in model.class_ids)
+        return ((model.dataset.state.classes[key], maps.draw(key)) for key in model.class_ids if key in maps)
 
     return _write_maps(results, target, [row.photo for row in results.rows], draw, overwrite=True)
 

@@ -7,9 +7,11 @@ from .description import Description, Request
 from .loading import load_network
 from .network import Network, Tokens
 from .offline_runtime import onnxruntime
-from .regions import OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
-from .saliency import overlay, region_centres, region_crop, region_outlines, saliency_map
+from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, to_peak
+from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels
+from .saliency import outline, overlay, region_centres, region_crop, region_outlines, saliency_map
 from .sets import (
+    CROWDED,
     DEFAULT_FEATURES,
     FEATURE_SETS,
     MOST_MARGIN,
@@ -21,14 +23,15 @@ from .sets import (
 from .weights import Weights
 
 __all__ = [
+    "CROWDED",
     "DEFAULT_FEATURES",
     "FEATURE_SETS",
     "MOST_MARGIN",
     "MOST_REGIONS",
     "OFFLINE_FEATURES",
-    "OUTSIDE",
     "SKETCH_SIDE",
     "Analysis",
+    "Cells",
     "Description",
     "FeatureSet",
     "FeatureSettings",
@@ -36,16 +39,23 @@ __all__ = [
     "Parts",
     "Regions",
     "Request",
+    "Spot",
+    "Superpixels",
     "Tokens",
     "Weights",
     "analyse",
+    "cells_near",
+    "cells_under",
     "describe_classic",
     "describe_deep",
     "load_network",
     "onnxruntime",
+    "outline",
     "overlay",
+    "paint_patches",
     "parts_from_bytes",
     "parts_to_bytes",
+    "patch_means",
     "region_centres",
     "region_crop",
     "region_outlines",
@@ -53,4 +63,6 @@ __all__ = [
     "regions_to_bytes",
     "saliency_colours",
     "saliency_map",
+    "selected_pixels",
+    "to_peak",
 ]

@@ -25,16 +25,13 @@ def analyse(
     part_map[window] = found.segments.part_map
     steps = (np.abs(found.parts).max(axis=1) / 127).astype(np.float32)
     codes = np.round(found.parts / steps[:, None]).astype(np.int8)
-    kept = (
-        found.regions,
-        found.whole,
-        found.importance / found.importance.max(),
-        found.objectness,
-        _sketch(inside),
+    arrays = found.regions, found.whole, found.importance / found.importance.max(), found.objectness
+    regions, whole, importance, objectness, sketch, *views = (
+        array.astype(np.float16) for array in (*arrays, _sketch(inside), *found.views)
     )
     return Analysis(
-        Regions(*(array.astype(np.float16) for array in kept)),
-        Parts(part_map, found.segments.region_of.astype(np.uint8), codes, steps),
+        Regions(regions, whole, importance, objectness, sketch, tuple(views), found.cells),
+        Parts(part_map, found.segments.region_of.astype(np.uint8), codes, steps, found.superpixels),
     )
 
 

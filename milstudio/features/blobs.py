@@ -1,66 +1,138 @@
-"""A photo's regions and parts as bytes, for the cache and for model files."""
+"""A photo's regions and parts as bytes, for the cache and for model files.
+
+Each is a header of four numbers and then its arrays. Cells and superpixels follow as a second such section.
+"""
 
 import struct
 import zlib
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from milstudio.arrays import Array
-from milstudio.features.regions import MAP_SIDE, OUTSIDE, Parts, Regions
+from milstudio.arrays import Array, Ints
+from milstudio.features.regions import MAP_SIDE, OUTSIDE, Cells, Parts, Regions, Superpixels
 from milstudio.features.sets import MOST_REGIONS
 
 _HEADER = struct.Struct("<4H")
 _LARGEST_PARTS = 1 << 20
+_MOST_SUPERPIXELS = 2048  # drawing a map takes their cube
 
 
 def regions_to_bytes(regions: Regions) -> bytes:
-    arrays = (regions.features, regions.whole, regions.importance, regions.objectness, regions.sketch)
-    header = _HEADER.pack(*regions.features.shape, len(regions.sketch), 0)
-    return header + b"".join(array.astype("<f2").tobytes() for array in arrays)
+    arrays = (
+        regions.features,
+        regions.whole,
+        regions.importance,
+        regions.objectness,
+        regions.sketch,
+        *regions.views,
+    )
+    sizes = *regions.features.shape, len(regions.sketch), len(regions.views)
+    data = _section(sizes, [(array, "<f2") for array in arrays])
+    if cells := regions.cells:
+        layout = [(cells.attention, "<f4"), (cells.codes, "u1"), (cells.grid, "u1")]
+        data += _section((*cells.codes.shape, *cells.grid.shape), layout)
+    return data
 
 
 def regions_from_bytes(data: bytes) -> Regions:
     """Raises ValueError for bytes that `regions_to_bytes` did not make."""
-    count, width, sketch, _ = _header(data)
+    reader = _Reader(data)
+    count, width, sketch, views = reader.header()
     if not 1 <= count <= MOST_REGIONS:
         raise ValueError("the number of regions is out of range")
-    features, *rest = _cut(data, [("<f2", n) for n in (count * width, width, count, count, sketch)])
-    return Regions(features.reshape(count, width), *rest)
+    regions = Regions(
+        reader.array("<f2", count, width),
+        whole=reader.array("<f2", width),
+        importance=reader.array("<f2", count),
+        objectness=reader.array("<f2", count),
+        sketch=reader.array("<f2", sketch),
+        views=tuple(reader.array("<f2", views, width)),
+        cells=None if reader.is_done else _read_cells(reader),
+    )
+    reader.finish()
+    return regions
 
 
 def parts_to_bytes(parts: Parts) -> bytes:
-    arrays = (parts.steps.astype("<f4"), parts.map, parts.region_of.astype(np.uint8), parts.codes)
-    header = _HEADER.pack(*parts.codes.shape, *parts.map.shape)
-    return zlib.compress(header + b"".join(array.tobytes() for array in arrays), 1)
+    layout = [(parts.steps, "<f4"), (parts.map, "u1"), (parts.region_of, "u1"), (parts.codes, "i1")]
+    data = _section((*parts.codes.shape, *parts.map.shape), layout)
+    if fine := parts.superpixels:
+        data += _section((*fine.colours.shape, *fine.map.shape), [(fine.colours, "<f2"), (fine.map, "<u2")])
+    return zlib.compress(data, 1)
 
 
 def parts_from_bytes(data: bytes) -> Parts:
     """Raises ValueError for bytes that `parts_to_bytes` did not make."""
     try:
-        data = zlib.decompressobj().decompress(data, _LARGEST_PARTS)
+        reader = _Reader(zlib.decompressobj().decompress(data, _LARGEST_PARTS))
     except zlib.error as error:
         raise ValueError(str(error)) from error
-    count, width, rows, columns = _header(data)
-    steps, part_map, region_of, codes = _cut(
-        data, [("<f4", count), ("u1", rows * columns), ("u1", count), ("i1", count * width)]
-    )
+    count, width, rows, columns = reader.header()
+    steps, part_map = reader.array("<f4", count), reader.array("u1", rows, columns)
     sized = 0 < count < OUTSIDE and 0 < rows <= MAP_SIDE and 0 < columns <= MAP_SIDE
-    if not sized or ((part_map >= count) & (part_map != OUTSIDE)).any():
+    if not sized or ((part_map >= count) & (part_map != OUTSIDE)).any() or (part_map == OUTSIDE).all():
         raise ValueError("the map of parts is out of range")
-    return Parts(part_map.reshape(rows, columns), region_of, codes.reshape(count, width), steps)
+    parts = Parts(part_map, reader.array("u1", count), reader.array("i1", count, width), steps)
+    if not reader.is_done:
+        parts = replace(parts, superpixels=_read_superpixels(reader, part_map[parts.window].shape))
+    reader.finish()
+    return parts
 
 
-def _header(data: bytes) -> tuple[int, ...]:
-    if len(data) < _HEADER.size:
-        raise ValueError("it is cut short")
-    return _HEADER.unpack_from(data)
+class _Reader:
+    """Its arrays are views of the bytes."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._offset = data, 0
+
+    @property
+    def is_done(self) -> bool:
+        return self._offset == len(self._data)
+
+    def header(self) -> list[int]:
+        return self.array("<u2", 4).tolist()
+
+    def array(self, dtype: str, *shape: int) -> Array:
+        try:
+            array: Array = np.ndarray(shape, dtype, self._data, self._offset)
+        except TypeError:
+            raise ValueError("it is cut short") from None
+        self._offset += array.nbytes
+        return array
+
+    def finish(self) -> None:
+        if not self.is_done:
+            raise ValueError("it is longer than its header says")
 
 
-def _cut(data: bytes, layout: list[tuple[str, int]]) -> list[Array]:
-    arrays, offset = [], _HEADER.size
-    for dtype, count in layout:
-        arrays.append(np.frombuffer(data, dtype, count, offset))
-        offset += arrays[-1].nbytes
-    if offset != len(data):
-        raise ValueError("it is longer than its header says")
-    return arrays
+def _section(sizes: Sequence[int], arrays: Sequence[tuple[Array, str]]) -> bytes:
+    return _HEADER.pack(*sizes) + b"".join(array.astype(dtype).tobytes() for array, dtype in arrays)
+
+
+def _read_cells(reader: _Reader) -> Cells:
+    count, width, rows, columns = reader.header()
+    attention, codes, grid = (
+        reader.array("<f4", count),
+        reader.array("u1", count, width),
+        reader.array("u1", rows, columns),
+    )
+    return Cells(codes, _sizes(grid, count).astype(np.uint16), attention, grid)
+
+
+def _read_superpixels(reader: _Reader, shape: tuple[int, ...]) -> Superpixels:
+    count, channels, rows, columns = reader.header()
+    colours, numbers = reader.array("<f2", count, channels), reader.array("<u2", rows, columns)
+    if numbers.shape != shape or count > _MOST_SUPERPIXELS or not np.isfinite(colours).all():
+        raise ValueError("the superpixels do not fit the parts")
+    _sizes(numbers, count)
+    return Superpixels(numbers, colours)
+
+
+def _sizes(numbers: Ints, count: int) -> Ints:
+    """How often each number below `count` occurs. Every one must, and no other."""
+    sizes = np.bincount(numbers.ravel())
+    if len(sizes) != count or not count or not sizes.all():
+        raise ValueError("a map of cells or superpixels is out of range")
+    return sizes

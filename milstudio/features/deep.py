@@ -1,10 +1,12 @@
-"""Deep features: the network's patch tokens, pooled over regions."""
+"""Deep features: the network's patch tokens, pooled over regions and over cells."""
 
 import numpy as np
 
-from milstudio.arrays import unit_length
+from milstudio.arrays import Floats, unit_length
+from milstudio.features.cells import find_cells, second_look
 from milstudio.features.classic import mean_colours
 from milstudio.features.description import Description, Request
+from milstudio.features.regions import Superpixels
 from milstudio.features.segmentation import (
     border_contact,
     diffuse,
@@ -15,13 +17,18 @@ from milstudio.features.segmentation import (
 )
 from milstudio.kernels.pooling import patch_shares
 
+_FOCUS_POWER = 3  # of the attention: enough for a small animal to outweigh the ground
 
-def describe_deep(request: Request) -> Description:
-    """Pool the network's patch tokens. They also keep the parts of one object together."""
+
+def describe_deep(request: Request, patch_count: int, cell_count: int, look: int = 0) -> Description:
+    """Pool the network's patch tokens. They also keep the parts of one object together.
+
+    The further views are the mean of what the network attends to and, on `look` patches, a second look at it.
+    """
     assert request.network is not None
     lab = to_lab(request.pixels)
     superpixels = find_superpixels(lab)
-    tokens = request.network(request.picture)
+    tokens = request.network(request.picture, patch_count)
     patches = unit_length(tokens.patches.reshape(tokens.attention.size, -1))
     shares = patch_shares(superpixels, int(superpixels.max()) + 1, *tokens.attention.shape)
     areas = shares.sum(axis=1, keepdims=True)
@@ -35,6 +42,10 @@ def describe_deep(request: Request) -> Description:
     region_shares = membership(segments.region_of).astype(np.float32) @ part_shares
     attention = region_shares @ (tokens.attention.ravel() / tokens.attention.mean())
     border = border_contact(segments.region_map)
+    cells = find_cells(patches, tokens.attention, cell_count)
+    views: list[Floats] = [(cells.sizes * cells.attention**_FOCUS_POWER) @ cells.features]
+    if look:
+        views.append(request.network(second_look(request.picture, tokens.attention), look).whole)
     return Description(
         segments,
         parts=unit_length(part_shares @ patches),
@@ -42,4 +53,7 @@ def describe_deep(request: Request) -> Description:
         whole=unit_length(tokens.whole),
         importance=attention,
         objectness=np.minimum(attention / region_shares.sum(axis=1), 1) * np.exp(-0.5 * border**2),
+        views=tuple(map(unit_length, views)),
+        cells=cells,
+        superpixels=Superpixels(superpixels.astype(np.uint16), colour.astype(np.float16)),
     )

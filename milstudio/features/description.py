@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from milstudio import features
 from milstudio.arrays import Floats, Pixels
+from milstudio.features.regions import Cells, Superpixels
 from milstudio.features.segmentation import Segments
 
 
@@ -29,3 +30,6 @@ class Description:
     whole: Floats
     importance: Floats
     objectness: Floats
+    views: tuple[Floats, ...] = ()
+    cells: Cells | None = None
+    superpixels: Superpixels | None = None

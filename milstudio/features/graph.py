@@ -26,7 +26,8 @@ class _Graph:
         x = self._node("Concat", "first", x, axis=0)
         for layer in range(self._layers):
             x, attention = self._block(x, layer)
-        outputs = {"tokens": self._norm(x, "norm"), "attention": attention}
+        first_row = self._node("Gather", attention, self._integers(0), axis=1)  # where the CLS token looks
+        outputs = {"tokens": self._norm(x, "norm"), "attention": first_row}
         self._nodes += [helper.make_node("Identity", [node], [name]) for name, node in outputs.items()]
         inputs: dict[str, list[int | str]] = {
             "patches": ["n", self._patch],
@@ -65,9 +66,12 @@ class _Graph:
         return self._node("LayerNormalization", x, f"{name}.weight", f"{name}.bias", epsilon=1e-6)
 
     def _reshape(self, x: str, *shape: int) -> str:
-        name = f"shape{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.array(shape, np.int64), name))
-        return self._node("Reshape", x, name)
+        return self._node("Reshape", x, self._integers(*shape))
+
+    def _integers(self, *values: int) -> str:
+        name = f"integers{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.array(values, np.int64), name))
+        return name
 
     def _node(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"node{len(self._nodes)}"

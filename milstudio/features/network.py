@@ -19,7 +19,6 @@ PATCH = 14
 WIDTH = 384
 _HEADS = 6
 _LAYERS = 12
-_PATCH_BUDGET = 256  # as many as a 224 x 224 input has
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _STD = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -45,9 +44,9 @@ class Network:
         self._session = _start(self._parameters)
         self._offsets = functools.lru_cache(maxsize=32)(self._position_offsets)
 
-    def __call__(self, pixels: Pixels) -> Tokens:
+    def __call__(self, pixels: Pixels, patch_count: int) -> Tokens:
         """Embed a photo at its own aspect ratio, so that nothing is cropped or squeezed."""
-        rows, columns = patch_grid(*pixels.shape[:2])
+        rows, columns = patch_grid(pixels.shape[0], pixels.shape[1], patch_count)
         size = (columns * PATCH, rows * PATCH)
         shrinks = size[0] < pixels.shape[1]
         resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
@@ -73,11 +72,11 @@ class Network:
         return np.stack(resized, axis=-1).reshape(-1, WIDTH).astype(np.float32)
 
 
-def patch_grid(height: int, width: int) -> tuple[int, int]:
+def patch_grid(height: int, width: int, patch_count: int) -> tuple[int, int]:
     """Rows and columns of patches for a photo: about the same count at every aspect ratio."""
     aspect = min(max(width / height, 0.25), 4.0)
-    short = round((_PATCH_BUDGET / max(aspect, 1 / aspect)) ** 0.5)
-    long = _PATCH_BUDGET // short
+    short = round((patch_count / max(aspect, 1 / aspect)) ** 0.5)
+    long = patch_count // short
     return (short, long) if aspect >= 1 else (long, short)
 
 

@@ -1,14 +1,51 @@
 """What a photo is reduced to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from milstudio.arrays import Array, Floats, Ints, Pixels
+from milstudio.arrays import Array, Bools, Floats, Ints, Pixels, unit_length
 
 MAP_SIDE = 256  # the long side of the picture that is segmented
 SKETCH_SIDE = 8
+CELL_LEVELS = 7  # on each side of 0: four bits a value sort as well as eight
 OUTSIDE = 255  # in a map of parts or regions: the ignored margin
+
+
+class Spot(NamedTuple):
+    """A point or a box: its middle and its size, in fractions of the photo's width and height."""
+
+    x: float
+    y: float
+    width: float = 0.0
+    height: float = 0.0
+
+    def middle(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """Its row and column in an array that spans the photo."""
+        return min(int(self.y * shape[0]), shape[0] - 1), min(int(self.x * shape[1]), shape[1] - 1)
+
+    def covers(self, shape: tuple[int, ...]) -> Bools:
+        """The elements of such an array whose middles it holds, and always the one at its own middle."""
+        y, x = ((np.arange(side) + 0.5) / side for side in shape)
+        inside = np.outer(np.abs(y - self.y) <= self.height / 2, np.abs(x - self.x) <= self.width / 2)
+        inside[self.middle(shape)] = True
+        return inside
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A photo's patch tokens, reduced so that a rare thing keeps an instance of its own."""
+
+    codes: Array  # (cells, d / 2) uint8: the direction of the mean token, two values a byte
+    sizes: Ints  # (cells,): the patches in each
+    attention: Floats  # (cells,): of the CLS token, where 1 is the photo's mean
+    grid: Pixels  # (rows, columns): each patch's cell. It spans the photo without its margin.
+
+    @property
+    def features(self) -> Floats:
+        """Shape (cells, d), at unit length."""
+        return unit_length(np.hstack([self.codes >> 4, self.codes & 15]).astype(np.float32) - CELL_LEVELS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +57,22 @@ class Regions:
     importance: Floats  # (regions,): how much each says about the photo's class
     objectness: Floats  # (regions,), 0 to 1: how little each looks like background
     sketch: Floats  # a tiny unit-length copy of the picture, for finding near-copies
+    views: tuple[
+        Floats, ...
+    ] = ()  # each (d,): further descriptions of the whole photo, such as a second look
+    cells: Cells | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Superpixels:
+    """The finest cut, on which the maps of small objects are painted."""
+
+    map: Ints  # (height, width) of the photo without its margin: each pixel's superpixel
+    colours: Floats  # (superpixels, 3)
+
+    def means(self, values: Floats) -> Floats:
+        """Of (height, width) `values`, over each superpixel."""
+        return np.bincount(self.map.ravel(), values.ravel()) / np.bincount(self.map.ravel())
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +83,22 @@ class Parts:
     region_of: Ints  # for each part
     codes: Array  # (parts, d) int8: the features, in units of `steps`
     steps: Floats  # (parts,)
+    superpixels: Superpixels | None = None  # of features that have cells
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of `map` that the margin leaves."""
+        rows, columns = (np.flatnonzero((self.map != OUTSIDE).any(axis=axis)) for axis in (1, 0))
+        return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+    def within_window(self, spot: Spot) -> Spot | None:
+        """The same place in fractions of `window`, or None if its middle is in the margin."""
+        if self.part_at(spot.x, spot.y) is None:
+            return None
+        (rows, columns), (height, width) = self.window, self.map.shape
+        across, down = width / (columns.stop - columns.start), height / (rows.stop - rows.start)
+        x, y = (spot.x - columns.start / width) * across, (spot.y - rows.start / height) * down
+        return Spot(max(x, 0), max(y, 0), spot.width * across, spot.height * down)
 
     @property
     def features(self) -> Floats:

@@ -1,16 +1,16 @@
-"""Draw probabilities of parts as maps and overlays, and trace the outlines of regions."""
+"""Draw probabilities as maps and overlays, and trace the outlines of regions."""
 
 import cv2
 import numpy as np
 
-from milstudio.arrays import Floats, Pixels
+from milstudio.arrays import Array, Bools, Floats, Pixels
 from milstudio.features.colours import saliency_colours
 from milstudio.features.regions import Parts
 
 
-def saliency_map(parts: Parts, probabilities: Floats, size: tuple[int, int] | None = None) -> Pixels:
-    """An 8-bit map, 255 for probability 1, at `size` (width, height) or the working size."""
-    values = parts.paint(np.round(255 * probabilities).astype(np.uint8))
+def saliency_map(probabilities: Floats, size: tuple[int, int] | None = None) -> Pixels:
+    """Each pixel's probability as an 8-bit map, with 255 for 1, enlarged to `size` (width, height)."""
+    values: Array = np.round(255 * probabilities).astype(np.uint8)
     if size is None or size == values.shape[::-1]:
         return values
     # Enlarged pixels would show as stairs. A median rounds them off and, unlike a blur, adds no halo.
@@ -29,18 +29,22 @@ def overlay(pixels: Pixels, values: Pixels, opacity: float = 0.6) -> Pixels:
 
 
 def region_outlines(parts: Parts) -> list[list[Floats]]:
-    """For each region its closed contours, as (points, 2) fractions of the width and height."""
-    regions = cv2.medianBlur(
-        cv2.resize(parts.region_map, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST), 7
-    )
-    size = np.array(regions.shape[::-1])
-    outlines = []
-    for region in range(int(parts.region_of.max()) + 1):
-        contours, _ = cv2.findContours(
-            (regions == region).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
-        )
-        outlines.append([(cv2.approxPolyDP(c, 0.8, True)[:, 0] + 0.5) / size for c in contours])
-    return outlines
+    regions = _rounded(parts.region_map)
+    return [_contours(regions == region) for region in range(int(parts.region_of.max()) + 1)]
+
+
+def outline(inside: Bools) -> list[Floats]:
+    """The closed contours of some pixels, each as (points, 2) fractions of the width and height."""
+    return _contours(_rounded(inside.astype(np.uint8)) > 0)
+
+
+def _rounded(numbers: Pixels) -> Array:
+    return cv2.medianBlur(cv2.resize(numbers, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST), 7)
+
+
+def _contours(inside: Bools) -> list[Floats]:
+    contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return [(cv2.approxPolyDP(contour, 0.8, True)[:, 0] + 0.5) / inside.shape[::-1] for contour in contours]
 
 
 def region_centres(parts: Parts) -> Floats:

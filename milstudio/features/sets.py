@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from milstudio import features
 from milstudio.errors import InputError
@@ -11,15 +11,20 @@ from milstudio.features.weights import DINOV2, Weights
 
 MOST_REGIONS = 32
 MOST_MARGIN = 45
+CROWDED = 256
 
 
 @dataclass(frozen=True)
 class Presets:
     """The constants that suit a feature set. One choice serves all photo sets."""
 
-    context: float  # the whole photo's share of a squared distance, when sorting
+    context: tuple[
+        float, ...
+    ]  # of a squared distance when sorting: the whole photo's share, then each view's
     sorting: Mapping[str, Mapping[str, float]]  # for each learner, its settings
+    crowded_sparsity: float  # multiplies the sparsity past `CROWDED` labels, where dense codes grow slow
     saliency_gamma: float
+    mark_trust: float  # low where a missed region looks like any background, and would light that up
     near_copy: float  # the squared distance of whole photos within which a slightly shifted copy stays
 
 
@@ -30,30 +35,43 @@ class FeatureSet:
     version: int  # raise it when the regions or features change: caches are then rebuilt
     width: int  # the number of features
     unit_length: bool
+    has_cells: bool  # so its models also sort and map by the small part that decides
     side: int  # the long side of the picture that it takes
     weights: Weights | None
     presets: Presets
     describe: Callable[[features.Request], features.Description]
+    finer: FeatureSet | None = None  # the one that the window tries on the labels, and may offer
 
 
-_DEEP = FeatureSet(
-    name="deep",
-    title="Deep: best with few labels",
+_NETWORK_PRESETS = Presets(
+    context=(0.74, 0.2),
+    sorting={"hsr": {"gamma": 0.5, "sparsity": 0.005}, "conmil": {"gamma": 4.0}},
+    crowded_sparsity=4.0,
+    saliency_gamma=2.0,
+    mark_trust=1.0,
+    near_copy=0.12,
+)
+_DETAIL = FeatureSet(
+    name="detail",
+    title="Detail: for small objects, five times slower",
     version=1,
     width=384,
     unit_length=True,
-    side=256,
+    has_cells=True,
+    side=896,
     weights=DINOV2,
-    presets=Presets(
-        context=0.5,
-        sorting={
-            "hsr": {"gamma": 0.5, "sparsity": 0.02, "expected_slope": 18.0},
-            "conmil": {"gamma": 2.5, "expected_slope": 6.0},
-        },
-        saliency_gamma=2.0,
-        near_copy=0.12,
-    ),
-    describe=lambda request: features.describe_deep(request),
+    presets=replace(_NETWORK_PRESETS, context=(0.493, 0.2, 0.247)),  # the second look may have missed
+    describe=lambda request: features.describe_deep(request, patch_count=1024, cell_count=96, look=256),
+)
+_DEEP = replace(
+    _DETAIL,
+    name="deep",
+    title="Deep: best with few labels",
+    version=2,
+    side=256,
+    presets=_NETWORK_PRESETS,
+    describe=lambda request: features.describe_deep(request, patch_count=256, cell_count=64),
+    finer=_DETAIL,
 )
 _CLASSIC = FeatureSet(
     name="classic",
@@ -61,20 +79,23 @@ _CLASSIC = FeatureSet(
     version=1,
     width=191,
     unit_length=False,
+    has_cells=False,
     side=256,
     weights=None,
     presets=Presets(
-        context=0.2,
+        context=(0.2,),
         sorting={
             "hsr": {"gamma": 2.5, "sparsity": 0.005, "expected_slope": 7.0},
             "conmil": {"gamma": 12.0, "expected_slope": 2.5},
         },
+        crowded_sparsity=1.0,
         saliency_gamma=4.0,
+        mark_trust=0.05,
         near_copy=0.015,
     ),
     describe=lambda request: features.describe_classic(request),
 )
-FEATURE_SETS = {row.name: row for row in (_DEEP, _CLASSIC)}
+FEATURE_SETS = {row.name: row for row in (_DEEP, _DETAIL, _CLASSIC)}
 DEFAULT_FEATURES = _DEEP
 OFFLINE_FEATURES = _CLASSIC  # for when the weights cannot be had
 

@@ -3,6 +3,7 @@
 from milstudio.imaging.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, is_video, looks_like_photo
 from milstudio.imaging.orientation import reorient
 from milstudio.imaging.reader import (
+    KEPT_SIDE,
     THUMBNAIL_SIDE,
     decode_jpeg,
     decode_photo,
@@ -13,6 +14,7 @@ from milstudio.imaging.reader import (
 )
 
 __all__ = [
+    "KEPT_SIDE",
     "PHOTO_SUFFIXES",
     "RAW_SUFFIXES",
     "THUMBNAIL_SIDE",

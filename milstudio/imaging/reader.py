@@ -23,6 +23,7 @@ from milstudio.imaging.orientation import TURNS, orientation_of
 #: Saved projects know their photos by the pixels at this size, so it must never change.
 FINGERPRINT_SIDE = 256
 THUMBNAIL_SIDE = FINGERPRINT_SIDE  # one decoding serves both
+KEPT_SIDE = 896  # of the pictures in a model, so that any feature set can analyse them again
 MAX_PIXELS = 300_000_000
 #: The decoders of these formats hold several copies of the pixels.
 MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
@@ -84,19 +85,21 @@ def failure_reason(error: Exception) -> str:
     return f"the file is damaged ({error})"
 
 
-def encode_jpeg(pixels: Pixels) -> bytes:
-    """Compress a thumbnail."""
+def encode_jpeg(pixels: Pixels, *, faithful: bool = False) -> bytes:
+    """Compress a picture: to be looked at, or `faithful` enough to be analysed."""
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=88)
+    Image.fromarray(pixels).save(
+        buffer, "JPEG", quality=95 if faithful else 88, subsampling=0 if faithful else -1
+    )
     return buffer.getvalue()
 
 
-def decode_jpeg(data: bytes, max_side: int = THUMBNAIL_SIDE) -> Pixels:
-    """Unpack a picture made by `encode_jpeg`."""
+def decode_jpeg(data: bytes, max_side: int) -> Pixels:
+    """Unpack a picture made by `encode_jpeg`, with no side longer than `max_side`."""
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
-        if max(image.size) > max_side:
-            raise ValueError("it is too large for a thumbnail")
-        return np.asarray(image.convert("RGB"))
+        if max(image.size) > KEPT_SIDE:
+            raise ValueError("it is too large for a kept picture")
+        return np.asarray(_shrunk(image.convert("RGB"), _fitted(image.size, max_side)))
 
 
 def tune_pillow() -> None:

@@ -2,7 +2,7 @@
 
 from milstudio.index.cache import Cache
 from milstudio.index.loop import PhotoQueue, index_photos
-from milstudio.index.store import Indexed, Outcome, PhotoStore, analysis_entries, borrowed_digest
+from milstudio.index.store import Indexed, Outcome, PhotoStore, analysis_entries, borrowed_digest, read_file
 
 __all__ = [
     "Cache",
@@ -13,4 +13,5 @@ __all__ = [
     "analysis_entries",
     "borrowed_digest",
     "index_photos",
+    "read_file",
 ]

@@ -1,5 +1,6 @@
 """The store of photos and their features: each file is identified, shrunk and analysed at most once."""
 
+import contextlib
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
@@ -19,6 +20,7 @@ from milstudio.features import (
     regions_to_bytes,
 )
 from milstudio.imaging import (
+    KEPT_SIDE,
     THUMBNAIL_SIDE,
     decode_jpeg,
     decode_photo,
@@ -134,13 +136,26 @@ class PhotoStore:
         return (known and self._cached(known.digest, settings)) or self._analyse(photo, settings)[1]
 
     def thumbnail(self, photo: Photo) -> Pixels:
-        jpeg = self.thumbnail_jpeg(photo)
-        try:
-            return decode_jpeg(jpeg)
-        except Exception as error:  # a borrowed thumbnail comes from someone else's file
-            raise PhotoError(photo.path, failure_reason(error)) from error
+        return _unpacked(photo, self._stored_jpeg(photo), THUMBNAIL_SIDE)
 
-    def thumbnail_jpeg(self, photo: Photo) -> bytes:
+    def picture(self, photo: Photo, max_side: int) -> Pixels:
+        if photo.borrowed:
+            return _unpacked(photo, self._stored_jpeg(photo), max_side)
+        return read_photo(self.root / photo.path, max_side)
+
+    def kept_picture(self, photo: Photo) -> bytes:
+        """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail."""
+        if not photo.borrowed:
+            with contextlib.suppress(PhotoError):
+                return encode_jpeg(self.picture(photo, KEPT_SIDE), faithful=True)
+        return self._stored_jpeg(photo)
+
+    def full_size(self, photo: Photo) -> tuple[int, int]:
+        """The upright original's width and height."""
+        decoded = decode_photo(self.root / photo.path)
+        return decoded.width, decoded.height
+
+    def _stored_jpeg(self, photo: Photo) -> bytes:
         if photo.borrowed:
             return self._borrowed.get(photo.digest, b"")
         if (known := self._recognise(photo)) and (jpeg := self.cache.get(f"thumbnail/{known.digest}")):
@@ -148,14 +163,6 @@ class PhotoStore:
         found = read_file(self.root / photo.path, None)
         self._note(photo, None, found)
         return found.thumbnail
-
-    def picture(self, photo: Photo, max_side: int) -> Pixels:
-        return self.thumbnail(photo) if photo.borrowed else read_photo(self.root / photo.path, max_side)
-
-    def full_size(self, photo: Photo) -> tuple[int, int]:
-        """The upright original's width and height."""
-        decoded = decode_photo(self.root / photo.path)
-        return decoded.width, decoded.height
 
     def _recognise(self, photo: Photo) -> Photo | None:
         if photo.digest is not None:
@@ -169,8 +176,8 @@ class PhotoStore:
 
     def _analyse(self, photo: Photo, settings: FeatureSettings) -> tuple[Photo, Analysis]:
         if photo.borrowed:
-            analysis = _analyse(self.thumbnail(photo), settings, self.weights)
-            self.cache.put(analysis_entries(borrowed_digest(self.thumbnail_jpeg(photo)), settings, analysis))
+            analysis = _analyse(self.picture(photo, settings.feature_set.side), settings, self.weights)
+            self.cache.put(analysis_entries(borrowed_digest(self._stored_jpeg(photo)), settings, analysis))
             return photo, analysis
         path = self.root / photo.path
         digest = _digest(path)
@@ -208,6 +215,13 @@ def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis)
 def borrowed_digest(thumbnail: bytes) -> str:
     """Marked as borrowed, so that someone else's model can never speak for a real photo."""
     return "borrowed-" + hashlib.sha256(thumbnail).hexdigest()[:32]
+
+
+def _unpacked(photo: Photo, jpeg: bytes, max_side: int) -> Pixels:
+    try:
+        return decode_jpeg(jpeg, max_side)
+    except Exception as error:  # a borrowed picture comes from someone else's file
+        raise PhotoError(photo.path, failure_reason(error)) from error
 
 
 def _digest(path: Path) -> str:

@@ -1,13 +1,16 @@
 from .bags import Bag, Mark
-from .base import Block, Learner
-from .calibration import Calibration
+from .base import Learner
+from .calibration import Calibration, calibrate
 from .conmil.conmil import ConMIL
 from .conmil.insight import Find, concurrent_pairs, nearest_instances, strongest_instances
+from .conmil.whitening import Instances
+from .conmil.witnesses import Detectors, Finds, FineMark, Search, fair_order, penalty
 from .decision import confidences, likely_classes
-from .hsr.hsrmil import HSRMIL
+from .hsr.hsrmil import HSRMIL, RESIDUAL_PRIOR
 from .hsr.svm import GraphSVM
 from .io.bag_files import read_bags
 from .io.learner_file import load_learner, save_learner
+from .mixing import view_slopes
 from .selection.evaluation import Protocol, cross_validate, evaluate
 from .selection.folds import few_shot_split
 from .selection.report import Report
@@ -21,28 +24,37 @@ __all__ = [
     "HSRMIL",
     "LEARNERS",
     "PHOTO_LEARNERS",
+    "RESIDUAL_PRIOR",
     "Bag",
-    "Block",
     "Calibration",
     "ConMIL",
+    "Detectors",
     "Find",
+    "Finds",
+    "FineMark",
     "GraphSVM",
+    "Instances",
     "Learner",
     "LearnerKind",
     "Mark",
     "Protocol",
     "Report",
+    "Search",
     "Training",
+    "calibrate",
     "concurrent_pairs",
     "confidences",
     "cross_validate",
     "evaluate",
+    "fair_order",
     "few_shot_split",
     "likely_classes",
     "load_learner",
     "nearest_instances",
+    "penalty",
     "read_bags",
     "save_learner",
     "strongest_instances",
     "tune",
+    "view_slopes",
 ]

@@ -228,8 +228,15 @@ class Block:
     """Embedded bags, for a learner and for what it becomes by its online updates."""
 
     def __init__(self, bags: Packed) -> None:
-        self.bags = bags
+        # Photos' features come in half precision, and a large collection's blocks are most of its memory.
+        with np.errstate(over="ignore"):
+            half = bags.instances.astype(np.float16)
+        self._bags = replace(bags, instances=half) if np.array_equal(half, bags.instances) else bags
+
+    def bags(self, rows: Ints | None = None) -> Packed:
+        bags = self._bags if rows is None else self._bags.take(rows)
+        return replace(bags, instances=bags.instances.astype(bags.norms.dtype, copy=False))
 
     def scores(self, learner: Learner, rows: Ints | None = None) -> Floats:
         """`learner.class_scores` of all the bags or, changing nothing, of a few `rows`."""
-        return learner.embedded_scores(self.bags if rows is None else self.bags.take(rows))
+        return learner.embedded_scores(self.bags(rows))

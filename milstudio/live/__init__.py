@@ -1,5 +1,6 @@
 """An open folder: its session, the scheduler of its background work, and start-up."""
 
+from milstudio.live.adviser import Finding
 from milstudio.live.opening import Opened, Opener
 from milstudio.live.process import tune_process
 from milstudio.live.scheduler import Job, Scheduler
@@ -7,6 +8,7 @@ from milstudio.live.session import Session, Task
 from milstudio.live.start_up import compiling, is_prepared
 
 __all__ = [
+    "Finding",
     "Job",
     "Opened",
     "Opener",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from milstudio.collection import Folder
 from milstudio.events import Event
+from milstudio.features import Spot
 from milstudio.files import printable
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
@@ -49,12 +50,12 @@ class Browsing:
         self.photos, self.title = photos, title
         self.changed.emit(False)
 
-    def find_similar(self, photo: int, region: int | None) -> None:
-        """Show the photos most like an indexed photo, or like one of its regions."""
+    def find_similar(self, photo: int, spot: Spot | None) -> None:
+        """Show the photos most like an indexed photo, or like a spot in it."""
         dataset, _, select = self._snapshot()
         name = printable(dataset.state.photos[photo].path)
-        title = f"Most like {name}" if region is None else f"Most like a region of {name}"
-        self._make_list(Job.RANK, dataset, lambda: similar(dataset, select(), photo, region), title)
+        title = f"Most like {name}" if spot is None else f"Most like a part of {name}"
+        self._make_list(Job.RANK, dataset, lambda: similar(dataset, select(), photo, spot), title)
 
     def find_burst(self, seeds: Sequence[int], then: Callable[[list[int]], object]) -> None:
         dataset = self._folder.dataset()

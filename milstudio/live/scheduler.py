@@ -37,6 +37,7 @@ class Job(enum.IntEnum):
     EXPLAIN = enum.auto()
     DRAW = enum.auto()
     REASONS = enum.auto()
+    SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()
@@ -47,6 +48,7 @@ class Job(enum.IntEnum):
     # These are for the photos off screen. They use what the others leave, and hold nothing up.
     INDEX = enum.auto()
     PREDICT = enum.auto()
+    TRIAL = enum.auto()  # of finer features
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ from milstudio.collection import Folder
 from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
 from milstudio.export import Results, Tally
+from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.indexer import Indexer
 from milstudio.live.opening import Opened, predictions_key
@@ -53,6 +54,7 @@ class Session:
         self.folder = Folder(opened.state, self.store, self.document.record)
         self.indexer = Indexer(self.folder, self.document, self.scheduler)
         self.trainer = Trainer(self.folder, self.scheduler)
+        self.adviser = Adviser(self.folder, self.trainer, self.scheduler)
         self.browsing = Browsing(self.folder, self.indexer, self.trainer, self.scheduler)
         self._key, self._task, self._closed = predictions_key(opened.project.folder), Task(""), False
         self._paths = {photo.id: photo.path for photo in self.folder.present()}

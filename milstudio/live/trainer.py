@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from milstudio.collection import Folder
 from milstudio.events import Event
 from milstudio.live.scheduler import Job, Scheduler
-from milstudio.models import Batch, PhotoModel, PredictionCache, Predictions
+from milstudio.models import Batch, Dataset, PhotoModel, PredictionCache, Predictions
 from milstudio.project import Change
 
-_JOBS = (Job.LEARN, Job.LEARN_MAPS, Job.PREDICT)
+_JOBS = (Job.LEARN, Job.SETTLE, Job.LEARN_MAPS, Job.PREDICT)
 
 
 class Trainer:
@@ -27,16 +27,23 @@ class Trainer:
         self.predicted: Event[[]] = Event()
         self.learned: Event[[]] = Event()  # `model` or `map_model` is new
         self._folder, self._scheduler = folder, scheduler
+        self._background = folder.state.background()
         self._cache, self._epoch = PredictionCache(), 0
-        # What the next job updates. Each job alone touches its own.
+        self._newest: Dataset | None = None  # that has been asked to be learned
+        # What the next job updates. Each is written by one job alone.
         self._last_sorted: PhotoModel | None = None
+        self._last_settled: PhotoModel | None = None
         self._last_mapped: PhotoModel | None = None
 
     def current_model(self) -> tuple[PhotoModel, Predictions | None]:
         """The model of the labels as they are now, with its predictions if those are all there."""
         settled = (
-            not self.stale and self.revision is not None and not self._scheduler.busy(Job.LEARN, Job.PREDICT)
+            not self.stale
+            and self.revision is not None
+            and not self._scheduler.busy(Job.LEARN, Job.SETTLE, Job.PREDICT)
         )
+        # A photo that awaits new features may still show what the old ones predicted.
+        settled = settled and self.predictions.photos <= self._folder.regions.keys()
         return PhotoModel(self._folder.dataset()), self.predictions.copy() if settled else None
 
     def on_change(self, change: Change) -> None:
@@ -44,7 +51,8 @@ class Trainer:
             self.predictions.follow(self._folder.state)
         if change.settings:
             self.cancel()
-        if change.labels or change.marks or change.settings or None in change.classes.values():
+        background, self._background = self._background, self._folder.state.background()
+        if change.labels or change.marks or change.settings or background != self._background:
             self.refresh()
             self.predicted.emit()
 
@@ -57,14 +65,11 @@ class Trainer:
 
     def train(self) -> None:
         self.stale = False
-        if not (self.taught and self._folder.regions):
-            return
-        model, epoch, before = PhotoModel(self._folder.dataset()), self._epoch, self.model
-        settings = model.dataset.settings
-        # An update takes a moment, and is quickest with the GIL to itself.
-        quick = settings.learner_kind.incremental and before is not None and before.classifier.suits(settings)
-        self._scheduler.submit(Job.LEARN, lambda: self._learn(model, epoch), alone=quick)
-        self._scheduler.submit(Job.LEARN_MAPS, lambda: self._learn_maps(model))
+        if self.taught and self._folder.regions:
+            self._newest = self._folder.dataset()
+            model = PhotoModel(self._newest)
+            self._start_learning(model)
+            self._scheduler.submit(Job.LEARN_MAPS, lambda: self._learn_maps(model))
 
     def cancel(self) -> None:
         self.stale = self.stale or self._scheduler.busy(*_JOBS)
@@ -90,35 +95,55 @@ class Trainer:
             and model.dataset.settings.features == self._folder.state.settings.features
         )
 
+    def _start_learning(self, model: PhotoModel) -> None:
+        settings, before, epoch = model.dataset.settings, self.model, self._epoch
+        # An update takes a moment, and is quickest with the GIL to itself.
+        quick = settings.learner_kind.incremental and before is not None and before.classifier.suits(settings)
+        self._scheduler.submit(Job.LEARN, lambda: self._learn(model, epoch), alone=quick)
+
     def _learn(self, model: PhotoModel, epoch: int) -> None:
         if model.can_sort:
-            self._last_sorted = model.learn_sorting(self._last_sorted)
+            settled = self._last_settled
+            before = settled if settled and settled.revision == model.revision else self._last_sorted
+            self._last_sorted = model.learn_sorting(before, quickly=True)
             first = self._cache.predict_first(model, self.visible, epoch)
-            self._scheduler.deliver(functools.partial(self._on_learned, model, model.revision), first)
+            self._scheduler.deliver(functools.partial(self._on_learned, model), first)
+
+    def _settle(self, quick: PhotoModel) -> None:
+        self._last_settled = PhotoModel(quick.dataset).learn_sorting(quick)
 
     def _learn_maps(self, model: PhotoModel) -> None:
         if model.class_ids:
             self._last_mapped = model.learn_maps(self._last_mapped)
             self._scheduler.deliver(self._on_mapped, model)
 
-    def _on_learned(self, model: PhotoModel, revision: int, first: Batch | None) -> None:
+    def _on_learned(self, model: PhotoModel, first: Batch | None) -> None:
         if not self._holds(model):
             return
         new = self.model is None or model.classifier is not self.model.classifier
         self.model, epoch = model, self._epoch
-        if revision != self.revision:
+        if new or model.revision != self.revision:
             self.revision = None
-
-        def predict_rest() -> None:
-            for batch in self._cache.predict_all(model, model.dataset.regions, epoch):
-                self._scheduler.deliver(self._apply, batch)
-            self._scheduler.deliver(self._on_predicted_all, model)
-
-        self._scheduler.submit(Job.PREDICT, predict_rest, interrupt=new)
+        if new:
+            self._scheduler.cancel(Job.SETTLE, Job.PREDICT)
+        if model.classifier.settled:
+            self._scheduler.submit(Job.PREDICT, lambda: self._predict_rest(model, epoch))
+        elif not self._scheduler.busy(Job.SETTLE):
+            self._scheduler.compute(Job.SETTLE, lambda: self._settle(model), self._on_settled)
         if first:
             self._apply(first)
         if new:
             self.learned.emit()
+
+    def _on_settled(self, _: None) -> None:
+        """Learning the newest request again puts the settled model on show, or a still newer one."""
+        if self._newest and self.model:
+            self._start_learning(PhotoModel(self._newest))
+
+    def _predict_rest(self, model: PhotoModel, epoch: int) -> None:
+        for batch in self._cache.predict_all(model, model.dataset.regions, epoch):
+            self._scheduler.deliver(self._apply, batch)
+        self._scheduler.deliver(self._on_predicted_all, model)
 
     def _on_mapped(self, model: PhotoModel) -> None:
         if self._holds(model) and (self.map_model is None or model.saliency is not self.map_model.saliency):

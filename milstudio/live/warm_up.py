@@ -18,7 +18,7 @@ from milstudio.learners import Bag
 
 
 def _features_and_conmil() -> None:
-    def stand_in(pixels: Pixels) -> features.Tokens:
+    def stand_in(_pixels: Pixels, _patch_count: int) -> features.Tokens:
         return features.Tokens(
             rng.random(4, np.float32), rng.random((2, 2, 4), np.float32), np.ones((2, 2), np.float32)
         )

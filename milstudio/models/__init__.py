@@ -1,7 +1,6 @@
 """Learn from a snapshot of a project: predictions, maps, evaluation and model files."""
 
 from milstudio.models.bursts import Likeness
-from milstudio.models.classifier import Reasons
 from milstudio.models.dataset import Dataset, sampling_note
 from milstudio.models.decision import Prediction
 from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
@@ -21,6 +20,8 @@ from milstudio.models.photo_bags import sorting_bag
 from milstudio.models.photo_model import PhotoModel
 from milstudio.models.prediction_cache import PredictionCache
 from milstudio.models.predictions import Batch, Predictions
+from milstudio.models.reasons import Reasons
+from milstudio.models.trial import Merit, held_out_merit, trial_sample
 
 __all__ = [
     "Batch",
@@ -28,6 +29,7 @@ __all__ = [
     "Evaluation",
     "Likeness",
     "Maps",
+    "Merit",
     "PhotoModel",
     "Prediction",
     "PredictionCache",
@@ -39,6 +41,7 @@ __all__ = [
     "can_evaluate",
     "dataset_in_memory",
     "evaluate_photos",
+    "held_out_merit",
     "read_model",
     "require_classes",
     "restore_examples",
@@ -46,6 +49,7 @@ __all__ = [
     "save_examples",
     "save_model",
     "sorting_bag",
+    "trial_sample",
     "tuned_settings",
     "with_groups",
 ]

@@ -1,39 +1,23 @@
-"""The part of a model that sorts photos."""
+"""The part of a model that sorts photos, here by their regions alone."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
 from milstudio import learners
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.features import Regions
+from milstudio.learners import Bag
 from milstudio.models.dataset import Dataset
 from milstudio.models.fitting import Fitted, fit
 from milstudio.models.photo_bags import sorting_bag, sorting_learner
+from milstudio.models.reasons import Evidence, Reasons
 from milstudio.project import Settings
-
-
-@dataclass(frozen=True)
-class Evidence:
-    photo: int
-    class_id: int
-    coefficient: float
-
-
-@dataclass(frozen=True, eq=False)
-class Reasons:
-    """A photo's class probabilities, and what that very computation rested on."""
-
-    scores: dict[int, float]
-    held_out: bool  # it is an example, and was scored without itself and its burst
-    alone: bool  # it is an example that cannot be held out, since its class has no other
-    evidence: tuple[Evidence, ...] = ()  # of a sparse learner: the examples that rebuild it, largest first
-    residuals: dict[int, float] = field(default_factory=dict)  # by class
-    graph: Floats | None = None  # (regions, regions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +25,32 @@ class Classifier:
     """Never changed. Its scores have a column for each class id, in rising order."""
 
     settings: Settings
-    fitted: Fitted[learners.Learner]
+    whole: Fitted[learners.Learner]
+    calibration: learners.Calibration
+    settled: bool  # it equals a fresh fit
+
+    @staticmethod
+    def fit_whole(dataset: Dataset, before: Classifier | None) -> Fitted[learners.Learner]:
+        settings = dataset.settings
+        fresh = sorting_learner(settings, len(dataset.examples))
+        alike = before and before.suits(settings) and before.whole.learner.get_params() == fresh.get_params()
+        earlier = before.whole if before and alike else None
+        if earlier and earlier.knows(dataset):
+            return earlier
+        learner = earlier.learner if earlier else fresh
+        return fit(learner, lambda key: sorting_bag(dataset.regions[key], settings), dataset, earlier)
 
     @classmethod
-    def fit(cls, dataset: Dataset, before: Classifier | None = None) -> Classifier:
-        settings = dataset.settings
-        earlier = before.fitted if before and before.suits(settings) else None
-        if before and earlier and earlier.knows(dataset):
+    def fit(cls, dataset: Dataset, before: Classifier | None = None, *, quickly: bool = False) -> Classifier:
+        """Update `before` if it suits. `quickly` may leave the result to be `settled` by a further call."""
+        whole = cls.fit_whole(dataset, before)
+        if before and before.whole is whole and (quickly or before.settled):
             return before
-        learner = earlier.learner if earlier else sorting_learner(settings)
-        return cls(
-            settings, fit(learner, lambda key: sorting_bag(dataset.regions[key], settings), dataset, earlier)
-        )
+        # One label barely moves the calibration, which takes an incremental learner longer than the update.
+        close = before and before.suits(dataset.settings) and before.class_ids == dataset.class_ids
+        if before and close and quickly and dataset.settings.learner_kind.incremental:
+            return cls(dataset.settings, whole, before.calibration, settled=False)
+        return cls(dataset.settings, whole, whole.learner.calibration_, settled=True)
 
     def suits(self, settings: Settings) -> bool:
         """Whether it can be updated under these settings."""
@@ -60,47 +58,64 @@ class Classifier:
 
     @property
     def class_ids(self) -> tuple[int, ...]:
-        return tuple(self.fitted.learner.classes_.tolist())
+        return tuple(self.whole.learner.classes_.tolist())
 
-    @property
-    def calibration(self) -> learners.Calibration:
-        return self.fitted.learner.calibration_
+    def probabilities(self, scores: Floats) -> Floats:
+        return self.calibration.probabilities(scores)
 
     def scores(self, regions: Sequence[Regions]) -> Floats:
-        return self.fitted.learner.class_scores([sorting_bag(photo, self.settings) for photo in regions])
+        return self.whole.learner.class_scores([sorting_bag(photo, self.settings) for photo in regions])
 
-    def held_out_scores(self, photos: Sequence[int]) -> tuple[Floats, Bools]:
-        """Of examples, each without its burst, and whether its classes have other examples."""
-        place = {photo: row for row, photo in enumerate(self.fitted.photos)}
-        rows, learner = np.array([place[photo] for photo in photos], int), self.fitted.learner
-        return learner.held_out_scores(rows), learner.training_.supported[rows]
+    def block_scores(self, block: PhotoBlock, rows: Ints | None = None) -> Floats:
+        """`scores` of a block's photos. Scoring a few `rows` changes nothing, so any thread may do it."""
+        learner = self.whole.learner
+        if kept := block.kept_for("whole", learner.space_):
+            return kept.scores(learner, rows)
+        if rows is not None:
+            return Classifier.scores(self, block.take(rows))
+        kept = learner.block([sorting_bag(photo, self.settings) for photo in block.regions])
+        return block.keep("whole", learner.space_, kept).scores(learner)
+
+    def held_out_scores(self, photos: Sequence[int]) -> Floats:
+        """Of examples, each without its burst."""
+        return self.whole.learner.held_out_scores(self.whole.rows(photos))
+
+    def can_hold_out(self, photos: Sequence[int]) -> Bools:
+        """Whether the classes of each example have others, outside its burst."""
+        return self.whole.learner.training_.supported[self.whole.rows(photos)]
 
     def explain(self, photo: int, regions: Regions) -> Reasons:
         """A learner agrees with any label that it was taught, so an example is held out if it can be."""
-        fitted, training = self.fitted, self.fitted.learner.training_
-        row = fitted.photos.index(photo) if photo in fitted.photos else None
-        held_out = row is not None and bool(training.supported[row])
-        alone = row is not None and not held_out
+        taught = photo in self.whole.photos
+        held_out = taught and bool(self.can_hold_out([photo])[0])
+        scores = self.held_out_scores([photo]) if held_out else self.scores([regions])
+        reasons = Reasons(
+            self._by_class(self.probabilities(scores)[0]), held_out, alone=taught and not held_out
+        )
         if not self.settings.learner_kind.sparse:
-            scores = self.held_out_scores([photo])[0] if held_out else self.scores([regions])
-            return Reasons(self._by_class(self.calibration.probabilities(scores)[0]), held_out, alone)
-        learner, bag = cast("learners.HSRMIL", fitted.learner), sorting_bag(regions, self.settings)
-        code, residuals = learner.explain(bag, training.groups != training.groups[row] if held_out else None)
-        used = [i for i in np.argsort(-code).tolist() if code[i] > 0]
-        return Reasons(
-            self._by_class(self.calibration.probabilities(-residuals[None])[0]),
-            held_out,
-            alone,
-            evidence=tuple(Evidence(fitted.photos[i], fitted.labels[i][0], float(code[i])) for i in used),
-            residuals=self._by_class(residuals),
-            graph=learner.graphs([bag])[0],
+            return reasons
+        weights = self._coefficients(photo if held_out else None, regions)
+        labels = dict(zip(self.whole.photos, self.whole.labels, strict=True))
+        return replace(
+            reasons,
+            evidence=tuple(
+                Evidence(key, labels[key][0], value) for key, value in weights.most_common() if value > 0
+            ),
+            residuals=self._by_class(-scores[0]),
+            graph=cast("learners.HSRMIL", self.whole.learner).graphs([sorting_bag(regions, self.settings)])[
+                0
+            ],
         )
 
     def kernel(self) -> tuple[Floats, Ints]:
         """A sparse learner's kernel matrix, grouped by class, and the class of each row."""
-        classes = np.array([ids[0] for ids in self.fitted.labels])
+        classes = np.array([ids[0] for ids in self.whole.labels])
         order = np.argsort(classes, kind="stable")
-        return cast("learners.HSRMIL", self.fitted.learner).gram_[np.ix_(order, order)], classes[order]
+        return cast("learners.HSRMIL", self.whole.learner).gram_[np.ix_(order, order)], classes[order]
+
+    def _coefficients(self, held_out: int | None, regions: Regions) -> Counter[int]:
+        """Of the sparse code behind a photo's scores, by example."""
+        return sparse_code(self.whole, sorting_bag(regions, self.settings), held_out)
 
     def _by_class(self, values: Floats) -> dict[int, float]:
         return dict(zip(self.class_ids, values.tolist(), strict=True))
@@ -111,15 +126,25 @@ class PhotoBlock:
 
     def __init__(self, regions: Sequence[Regions]) -> None:
         self.regions = regions
-        self._kept: tuple[object, learners.Block] | None = None  # with the space that it is in
+        self._kept: dict[str, tuple[object, Any]] = {}
 
-    def scores(self, classifier: Classifier, rows: Ints | None = None) -> Floats:
-        """Of all the photos. Scoring a few `rows` changes nothing, so any thread may do that meanwhile."""
-        learner, kept = classifier.fitted.learner, self._kept
-        if kept and kept[0] is learner.space_:
-            return kept[1].scores(learner, rows)
-        if rows is not None:
-            return classifier.scores([self.regions[row] for row in rows])
-        block = learner.block([sorting_bag(photo, classifier.settings) for photo in self.regions])
-        self._kept = learner.space_, block
-        return block.scores(learner)
+    def take(self, rows: Ints | None) -> Sequence[Regions]:
+        return self.regions if rows is None else [self.regions[row] for row in rows]
+
+    def kept_for(self, view: str, basis: object) -> Any:
+        """What was kept under this name, if it was worked out on this very basis."""
+        known, work = self._kept.get(view, (None, None))
+        return work if known is basis else None
+
+    def keep(self, view: str, basis: object, work: Any) -> Any:
+        self._kept[view] = basis, work
+        return work
+
+
+def sparse_code(fitted: Fitted[Any], bag: Bag, held_out: int | None, share: float = 1.0) -> Counter[int]:
+    """HSR-MIL's coefficient of each example for a bag, without the burst of the example `held_out`."""
+    groups = fitted.learner.training_.groups
+    code, _ = fitted.learner.explain(
+        bag, None if held_out is None else groups != groups[fitted.rows([held_out])]
+    )
+    return Counter({fitted.photos[row]: share * code[row].item() for row in np.flatnonzero(code)})

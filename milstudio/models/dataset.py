@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from milstudio.features import Analysis, Regions
+from milstudio.features import Analysis, Cells, Regions
 from milstudio.project import Label, Origin, RegionMark, Settings, State
 
 #: Time and memory grow with the square of the examples, so no more than this many are used.
@@ -45,7 +45,7 @@ class Dataset:
         reserved = max(1, int(_RESERVED * MOST_EXAMPLES) // len(set(labelled.values())))
         turns: Counter[tuple[int, ...]] = Counter()
         ranked = []
-        for photo in sorted(labelled, key=lambda photo: (photo not in by_hand, _shuffled(photo))):
+        for photo in sorted(labelled, key=lambda photo: (photo not in by_hand, scrambled(photo))):
             turns[labelled[photo]] += 1
             turn = turns[labelled[photo]]
             ranked.append((photo not in by_hand and turn > reserved, turn, photo))
@@ -63,10 +63,29 @@ class Dataset:
         return tuple(sorted({key for ids in self.examples.values() for key in ids}))
 
     @cached_property
+    def fine_bags(self) -> dict[int, Cells]:
+        """The cells of the examples and of the marked photos, if their features have any."""
+        return {photo: cells for photo in self.examples | self.marks if (cells := self.regions[photo].cells)}
+
+    @property
+    def background(self) -> int | None:
+        """The background class, if it has an example."""
+        background = self.state.background()
+        return background if background in self.class_ids else None
+
+    @cached_property
     def revision(self) -> int:
         """Equal for datasets that teach the same, whatever else has changed in their project."""
         pictures = tuple(self.state.photos[photo].digest for photo in (*self.examples, *self.marks))
-        return hash((self.settings, tuple(self.examples.items()), tuple(self.marks.items()), pictures))
+        return hash(
+            (
+                self.settings,
+                self.background,
+                tuple(self.examples.items()),
+                tuple(self.marks.items()),
+                pictures,
+            )
+        )
 
     def with_settings(self, **changes: Any) -> "Dataset":
         return replace(self, state=replace(self.state, settings=replace(self.settings, **changes)))
@@ -83,6 +102,6 @@ def sampling_note(labelled: int) -> str:
     return f"learning from {MOST_EXAMPLES:,} of {labelled:,}" if labelled > MOST_EXAMPLES else ""
 
 
-def _shuffled(photo: int) -> int:
+def scrambled(photo: int) -> int:
     """A fixed scrambling, so that one more label swaps at most one example."""
     return photo * 2654435761 % 2**32

@@ -43,7 +43,7 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
             taught = taught.with_settings(sharpness=best.sharpness, sparsity=best.sparsity)
         classifier = PhotoModel(taught).classifier
         scores = classifier.scores([dataset.regions[photos[row]] for row in test])
-        return np.array(classifier.class_ids), classifier.calibration.probabilities(scores)
+        return np.array(classifier.class_ids), classifier.probabilities(scores)
 
     report = learners.cross_validate(everything, protocol, trial)
     return Evaluation(
@@ -54,7 +54,7 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
 def tuned_settings(dataset: Dataset) -> Settings:
     """The project's settings with the sharpness and sparsity that cross-validate best."""
     settings = dataset.settings
-    usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0))
+    usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0), len(dataset.examples))
     factors = {"gamma": _SHARPNESSES} | ({"sparsity": _SPARSITIES} if settings.learner_kind.sparse else {})
     base = usual.get_params()
     grid = {name: [base[name] * factor for factor in tried] for name, tried in factors.items()}

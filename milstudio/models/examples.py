@@ -24,17 +24,18 @@ def require_classes(dataset: Dataset) -> None:
 def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
     """All that is needed to learn the dataset again, without its photos."""
     state, taught = dataset.state, set(dataset.class_ids)
-    examples = tuple(
-        Example(
+
+    def example(photo: Photo) -> Example:
+        return Example(
             printable(photo.path),
-            store.thumbnail_jpeg(photo),
+            store.kept_picture(photo),
             dataset.analysis(photo.id),
             dataset.examples.get(photo.id, ()),
             tuple(mark for mark in state.marks.get(photo.id, ()) if mark.class_id in taught),
             photo.captured,
         )
-        for photo in tracked([state.photos[key] for key in dataset.examples | dataset.marks])
-    )
+
+    examples = tuple(parallel_map(example, [state.photos[key] for key in dataset.examples | dataset.marks]))
     return SavedModel(dataset.settings, tuple(state.classes[key] for key in dataset.class_ids), examples)
 
 
@@ -53,14 +54,12 @@ def restore_examples(saved: SavedModel, store: PhotoStore) -> Dataset:
         Change(
             classes={photo_class.id: photo_class for photo_class in saved.classes},
             photos={
-                key: Photo(
-                    key, e.name, 0, 0, borrowed_digest(e.thumbnail), captured=e.captured, borrowed=True
-                )
+                key: Photo(key, e.name, 0, 0, borrowed_digest(e.picture), captured=e.captured, borrowed=True)
                 for key, e in examples.items()
             },
             labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
             marks={key: example.marks for key, example in examples.items()},
-            thumbnails={key: example.thumbnail for key, example in examples.items()},
+            thumbnails={key: example.picture for key, example in examples.items()},
         )
     )
     store.add_thumbnails(state)
@@ -76,7 +75,7 @@ def dataset_in_memory(state: State, analyses: Mapping[int, Analysis]) -> Dataset
 
 
 def cache_examples(model: Dataset, store: PhotoStore) -> None:
-    """Spare a project that borrows the examples from analysing their thumbnails."""
+    """Spare a project that borrows the examples from analysing their pictures."""
     for photo in tracked(model.state.photos.values()):
         store.cache.put(
             analysis_entries(str(photo.digest), model.settings.features, model.analysis(photo.id))
@@ -93,6 +92,7 @@ def borrow(state: State, model: Dataset) -> Change:
             (twin,) = filter(None, edits.add_class(trial, photo_class.name).classes.values())
             if all(photo_class.colour != other.colour for other in trial.classes.values()):
                 twin = replace(twin, colour=photo_class.colour)
+            twin = replace(twin, background=photo_class.background and trial.background() is None)
             trial.apply(Change(classes={twin.id: twin}))
         ids[photo_class.id] = twin.id
     present = {photo.digest: photo.id for photo in state.photos.values() if photo.borrowed}

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from milstudio import learners
+from milstudio.arrays import Ints
 from milstudio.features import Regions
 from milstudio.learners import Bag
 from milstudio.models.bursts import Likeness
@@ -25,6 +28,15 @@ class Fitted(Generic[Kind]):
     regions: tuple[Regions, ...]
     labels: tuple[tuple[int, ...], ...]
 
+    @property
+    def groups(self) -> dict[int, int]:
+        """For each photo a number, equal within a burst."""
+        return dict(zip(self.photos, self.learner.training_.groups.tolist(), strict=True))
+
+    def rows(self, photos: Sequence[int]) -> Ints:
+        place = {photo: row for row, photo in enumerate(self.photos)}
+        return np.array([place[photo] for photo in photos], int)
+
     def knows(self, dataset: Dataset) -> bool:
         """Whether its examples are exactly the dataset's."""
         return dict(zip(self.photos, self.labels, strict=True)) == dataset.examples and all(
@@ -34,9 +46,16 @@ class Fitted(Generic[Kind]):
 
 
 def fit(
-    learner: Kind, bag_of: Callable[[int], Bag], dataset: Dataset, before: Fitted[Kind] | None
+    learner: Kind,
+    bag_of: Callable[[int], Bag],
+    dataset: Dataset,
+    before: Fitted[Kind] | None,
+    groups: Mapping[int, int] | None = None,
 ) -> Fitted[Kind]:
-    """Fit `learner` to the dataset's examples. With `before`, it is that one's learner, and is updated."""
+    """Fit `learner` to the dataset's examples. With `before`, it is that one's learner, and is updated.
+
+    Give the examples' `groups` if they are known already.
+    """
     examples, multi_label = dataset.examples, dataset.settings.multi_label
     known = enumerate(zip(before.photos, before.regions, strict=True)) if before else ()
     places = {
@@ -46,7 +65,9 @@ def fit(
     }
     photos = (*places, *(photo for photo in examples if photo not in places))
     bags = [learner.training_.bags[places[photo]] if photo in places else bag_of(photo) for photo in photos]
-    bags = with_groups(bags, Likeness(dataset, photos).groups().tolist())
+    bags = with_groups(
+        bags, [groups[p] for p in photos] if groups else Likeness(dataset, photos).groups().tolist()
+    )
     labels = tuple(examples[photo] for photo in photos)
     if before:
         learner = copy.copy(learner).revise(

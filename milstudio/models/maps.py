@@ -1,37 +1,45 @@
 """One photo's saliency for each class."""
 
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from milstudio import features
 from milstudio.arrays import Floats, Pixels
-from milstudio.features import OUTSIDE, Parts
+from milstudio.features import Parts, Spot
 
 
-@dataclass(frozen=True, eq=False)
 class Maps:
-    parts: Parts
-    probabilities: dict[int, Floats]  # by class, for each part
+    """A map is painted when it is first asked for. For any thread."""
+
+    def __init__(self, parts: Parts, strengths: Mapping[int, float], paint: Callable[[int], Floats]) -> None:
+        """`strengths` says roughly how bright each class's map is, and `paint` gives it for each pixel."""
+        self.parts, self._strengths, self._paint = parts, strengths, functools.lru_cache(maxsize=8)(paint)
 
     def __contains__(self, class_id: int | None) -> bool:
-        return class_id in self.probabilities
+        return class_id in self._strengths
+
+    def values(self, class_id: int) -> Floats:
+        """From 0 to 1, at most 256 pixels a side. A class without a map is dark everywhere."""
+        return self._paint(class_id) if class_id in self else np.zeros(self.parts.map.shape, np.float32)
 
     def draw(self, class_id: int, size: tuple[int, int] | None = None) -> Pixels:
-        """An 8-bit map, 255 for probability 1, at `size` (width, height) or at most 256 pixels a side."""
-        return features.saliency_map(self.parts, self.probabilities[class_id], size)
+        """An 8-bit map, 255 for probability 1, enlarged to `size` (width, height)."""
+        return features.saliency_map(self.values(class_id), size)
 
     def at(self, class_id: int, x: float, y: float) -> float | None:
         """The probability at a point given as fractions of the width and height."""
-        part = self.parts.part_at(x, y)
-        return None if part is None else float(self.probabilities[class_id][part])
+        if self.parts.part_at(x, y) is None:
+            return None
+        return float(self.values(class_id)[Spot(x, y).middle(self.parts.map.shape)])
 
     def brightest(self, count: int) -> list[int]:
         """The classes that show most."""
-        return sorted(self.probabilities, key=lambda key: -self.probabilities[key].max())[:count]
+        return sorted(self._strengths, key=lambda key: -self._strengths[key])[:count]
 
     def by_region(self, class_id: int) -> Floats:
         """The mean of a class's map over each region."""
-        region_of = self.parts.region_of
-        areas = np.bincount(self.parts.map.ravel(), minlength=OUTSIDE + 1)[: len(region_of)]
-        return np.bincount(region_of, areas * self.probabilities[class_id]) / np.bincount(region_of, areas)
+        window = self.parts.window
+        regions = self.parts.region_map[window].ravel()
+        return np.bincount(regions, self.values(class_id)[window].ravel()) / np.bincount(regions)

@@ -1,9 +1,11 @@
 """A photo model as one file: its settings, classes and examples.
 
 Both learners are deterministic and quick to fit, so the file holds what they learn from and no
-coefficients. With the thumbnails, a model can explain itself and learn on without its photos.
+coefficients. With the pictures, a model can explain itself, learn on without its photos, and be
+analysed again by another feature set or a later version.
 """
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,16 +23,18 @@ from milstudio.features import (
 from milstudio.files import Archive, comparable, open_archive, printable, write_archive
 from milstudio.project import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_SAVED_EXAMPLES = 10_000
 _LARGEST_MEMBER = 200_000  # bytes
+#: By format: the name of an example's picture, and its most bytes.
+_PICTURES = {1: ("thumbnail.jpg", _LARGEST_MEMBER), 2: ("picture.jpg", 3_000_000)}
 _KIND = "MIL Studio model"
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
     name: str
-    thumbnail: bytes  # JPEG
+    picture: bytes  # JPEG
     analysis: Analysis | None  # None if another version of the features made it
     classes: tuple[int, ...]  # empty for a photo that only carries marks
     marks: tuple[RegionMark, ...] = ()
@@ -48,7 +52,7 @@ def write_model(path: Path, model: SavedModel) -> None:
     members: dict[str, bytes] = {}
     for place, example in enumerate(model.examples):
         assert example.analysis is not None
-        members[f"{place}/thumbnail.jpg"] = example.thumbnail
+        members[f"{place}/picture.jpg"] = example.picture
         members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
         members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
     examples = [
@@ -76,16 +80,14 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
         classes = {photo_class.id: photo_class for photo_class in map(_read_class, manifest["classes"])}
         current = manifest["algorithm"] == settings.features.feature_set.version
+        picture, largest_picture = _PICTURES[manifest["version"]]
         examples = tuple(
             Example(
                 printable(str(saved["name"])),
-                archive.read(f"{place}/thumbnail.jpg", _LARGEST_MEMBER),
+                archive.read(f"{place}/{picture}", largest_picture),
                 _read_analysis(archive, place, settings) if current else None,
                 tuple(sorted({classes[key].id for key in saved["classes"]})),
-                tuple(
-                    RegionMark(classes[m["class_id"]].id, float(m["x"]), float(m["y"]), bool(m["present"]))
-                    for m in saved["marks"]
-                ),
+                tuple(_read_mark(mark, classes) for mark in saved["marks"]),
                 saved["captured"] if is_text(saved["captured"]) else None,
             )
             for place, saved in enumerate(manifest["examples"])
@@ -100,18 +102,40 @@ def read_model(path: Path) -> SavedModel:
 
 
 def _read_class(saved: Any) -> PhotoClass:
-    return PhotoClass(saved["id"], saved["name"], saved["colour"], saved["key"], bool(saved["none"]))
+    flags = bool(saved["none"]), bool(saved.get("background"))
+    return PhotoClass(saved["id"], saved["name"], saved["colour"], saved["key"], *flags)
+
+
+def _read_mark(saved: Any, classes: Mapping[int, PhotoClass]) -> RegionMark:
+    size = float(saved.get("width", 0)), float(saved.get("height", 0))
+    return RegionMark(
+        classes[saved["class_id"]].id, float(saved["x"]), float(saved["y"]), bool(saved["present"]), *size
+    )
 
 
 def _read_analysis(archive: Archive, place: int, settings: Settings) -> Analysis:
     regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
     parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
-    width = settings.features.feature_set.width
+    feature_set, cells = settings.features.feature_set, regions.cells
+    width = feature_set.width
     fits = (
         regions.features.shape[1] == parts.codes.shape[1] == width
         and len(regions.sketch) == 3 * SKETCH_SIDE**2
+        and len(regions.views) == len(feature_set.presets.context) - 1
+        and (cells is not None) == (parts.superpixels is not None) == feature_set.has_cells
+        and (cells is None or (2 * cells.codes.shape[1] == width and cells.attention.min() >= 0))
     )
-    bounded = all((np.abs(array) < 1e3).all() for array in (*vars(regions).values(), parts.steps))
+    arrays = (
+        regions.features,
+        regions.whole,
+        regions.importance,
+        regions.objectness,
+        regions.sketch,
+        *regions.views,
+    )
+    bounded = all(
+        (np.abs(array) < 1e4).all() for array in (*arrays, parts.steps, *([cells.attention] if cells else []))
+    )
     weighted = (
         regions.importance.min() >= 0 and regions.importance.max() > 0 and regions.objectness.min() >= 0
     )

@@ -6,18 +6,18 @@ import numpy as np
 
 from milstudio import learners
 from milstudio.arrays import Floats, unit_length
-from milstudio.features import Analysis, Regions
+from milstudio.features import CROWDED, Analysis, Regions
 from milstudio.learners import Bag
 from milstudio.project import Settings
 
 
-def sorting_learner(settings: Settings) -> learners.Learner:
+def sorting_learner(settings: Settings, examples: int = 0) -> learners.Learner:
     """Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh."""
-    kind = settings.learner_kind
-    chosen = dict(settings.features.feature_set.presets.sorting[kind.name])
+    kind, presets = settings.learner_kind, settings.features.feature_set.presets
+    chosen = dict(presets.sorting[kind.name])
     chosen["gamma"] *= settings.sharpness
     if kind.sparse:
-        chosen["sparsity"] *= settings.sparsity
+        chosen["sparsity"] *= settings.sparsity * (presets.crowded_sparsity if examples > CROWDED else 1)
     if kind.tensor:
         chosen["order"] = settings.order
     return kind.make(scale=None, **chosen)
@@ -26,10 +26,12 @@ def sorting_learner(settings: Settings) -> learners.Learner:
 def sorting_bag(regions: Regions, settings: Settings) -> Bag:
     """Each region together with the whole photo, which helps to tell close classes apart."""
     context = settings.features.feature_set.presets.context
+    views = zip((regions.whole, *regions.views), context, strict=True)
+    instances = _single(regions.features) * (1 - sum(context)) ** 0.5
     return Bag(
-        _single(regions.features) * (1 - context) ** 0.5,
+        _single(instances.astype(np.float16)),  # which a block can then keep in half the memory
         weights=_single(regions.importance) if settings.learner_kind.weighs_regions else None,
-        shared=_single(regions.whole) * context**0.5,
+        shared=np.concatenate([_single(view) * share**0.5 for view, share in views]),
     )
 
 
@@ -41,7 +43,7 @@ def saliency_learner(settings: Settings) -> learners.ConMIL:
 
 def saliency_bag(regions: Regions, settings: Settings) -> Bag:
     """Each region alone, since the whole photo would blur the map. "context" is ConMIL as printed."""
-    weights = _single(regions.objectness) + 1e-3 if settings.focus == "object" else None
+    weights = _single(regions.objectness) + 1e-3 if settings.shows_object else None
     return Bag(_single(regions.features), weights)
 
 

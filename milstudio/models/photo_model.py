@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from milstudio import learners
 from milstudio.arrays import Bools, Floats
 from milstudio.features import Analysis, Regions
-from milstudio.models.classifier import Classifier, Reasons
+from milstudio.models.classifier import Classifier
 from milstudio.models.dataset import Dataset
 from milstudio.models.maps import Maps
+from milstudio.models.part_classifier import PartClassifier
 from milstudio.models.predictions import FEWEST_CLASSES, Batch, Predictions
+from milstudio.models.reasons import Reasons
 from milstudio.models.saliency import SaliencyModel
 from milstudio.parallel import parallel_map
 
@@ -47,24 +48,21 @@ class PhotoModel:
 
     @property
     def classifier(self) -> Classifier:
-        self._classifier = self._classifier or Classifier.fit(self.dataset)
+        self._classifier = self._classifier or self._fit_classifier(None, quickly=False)
         return self._classifier
 
     @property
     def saliency(self) -> SaliencyModel:
-        self._saliency = self._saliency or SaliencyModel.fit(self.dataset)
+        self._saliency = self._saliency or self._fit_saliency(None)
         return self._saliency
 
-    def learn_sorting(self, before: PhotoModel | None = None) -> Self:
-        self._classifier = self._classifier or Classifier.fit(
-            self.dataset, before._classifier if before else None
-        )
+    def learn_sorting(self, before: PhotoModel | None = None, *, quickly: bool = False) -> Self:
+        """`quickly` may keep what one label barely moves. A model that updates such a one settles it."""
+        self._classifier = self._classifier or self._fit_classifier(before, quickly=quickly)
         return self
 
     def learn_maps(self, before: PhotoModel | None = None) -> Self:
-        self._saliency = self._saliency or SaliencyModel.fit(
-            self.dataset, before._saliency if before else None
-        )
+        self._saliency = self._saliency or self._fit_saliency(before)
         return self
 
     def predict(self, regions: Mapping[int, Regions] | None = None) -> Predictions:
@@ -80,25 +78,35 @@ class PhotoModel:
         taught = np.array([photo in self.dataset.examples for photo in photos], bool)
         ids = np.array(photos, int)
         scores, judged = np.empty((len(ids), len(self.class_ids))), np.ones(len(ids), bool)
-        scores[taught], judged[taught] = self.classifier.held_out_scores(ids[taught].tolist())
+        scores[taught] = self.classifier.held_out_scores(ids[taught].tolist())
+        judged[taught] = self.classifier.can_hold_out(ids[taught].tolist())
         scores[~taught] = self._scores([self.dataset.regions[photo] for photo in ids[~taught].tolist()])
-        return self.classifier.calibration.probabilities(scores), judged
+        return self.classifier.probabilities(scores), judged
 
     def explain(self, photo: int, regions: Regions) -> Reasons:
         return self.classifier.explain(photo, regions)
 
     def maps(self, analysis: Analysis, photo: int | None = None) -> Maps:
-        """Where each class is. Name the `photo` if it is the dataset's, so that its marks count."""
-        return Maps(analysis.parts, self.saliency.part_probabilities(analysis, photo))
+        """Of each class but the background. Name a `photo` of the dataset, so that its marks count."""
+        return self.saliency.maps(analysis, self.dataset.marks.get(photo or 0, ()))
 
-    def batch(
-        self, photos: Sequence[int], scores: Floats, calibration: learners.Calibration | None = None
-    ) -> Batch:
+    def batch(self, photos: Sequence[int], scores: Floats) -> Batch:
         """Predictions from the classifier's scores."""
-        calibration = calibration or self.classifier.calibration
+        classifier = self.classifier
         return Batch(
-            photos, self.class_ids, calibration.probabilities(scores), calibration.strangeness(scores)
+            photos,
+            self.class_ids,
+            classifier.probabilities(scores),
+            classifier.calibration.strangeness(scores),
         )
+
+    def _fit_classifier(self, before: PhotoModel | None, *, quickly: bool) -> Classifier:
+        kind = PartClassifier if self.dataset.settings.features.feature_set.has_cells else Classifier
+        return kind.fit(self.dataset, before._classifier if before else None, quickly=quickly)
+
+    def _fit_saliency(self, before: PhotoModel | None) -> SaliencyModel:
+        found = self._classifier.view.detectors if isinstance(self._classifier, PartClassifier) else None
+        return SaliencyModel.fit(self.dataset, before._saliency if before else None, found)
 
     def _scores(self, regions: Sequence[Regions]) -> Floats:
         runs = [regions[start : start + BLOCK] for start in range(0, len(regions), BLOCK)]

@@ -33,7 +33,7 @@ class PredictionCache:
 
     def __init__(self) -> None:
         self._slots: tuple[_Slot, ...] = ()  # those that have waited longest first
-        self._last: Classifier | None = None  # the latest to be calibrated
+        self._last: Classifier | None = None
 
     def predict_first(self, model: PhotoModel, photos: Iterable[int], epoch: int = 0) -> Batch | None:
         """A few photos, quickly."""
@@ -45,17 +45,11 @@ class PredictionCache:
                 wanted.difference_update(slot.photos)
                 if slot.sent != (classifier, epoch):
                     found += [slot.photos[row] for row in rows]
-                    tables.append(slot.block.scores(classifier, np.array(rows)))
+                    tables.append(classifier.block_scores(slot.block, np.array(rows)))
         if wanted:
             found += wanted
             tables.append(classifier.scores([regions[photo] for photo in wanted]))
-        if not found:
-            return None
-        # One label barely moves the calibration, which takes an incremental learner longer than these photos.
-        last, settings = self._last, model.dataset.settings
-        close = last and settings.learner_kind.incremental and last.suits(settings)
-        calibration = last.calibration if last and close and last.class_ids == model.class_ids else None
-        return model.batch(found, np.concatenate(tables), calibration)
+        return model.batch(found, np.concatenate(tables)) if found else None
 
     def predict_all(
         self, model: PhotoModel, regions: Mapping[int, Regions], epoch: int = 0
@@ -66,11 +60,11 @@ class PredictionCache:
             self._slots = ()
             release_memory()
         self._enrol(regions)
-        calibration, self._last = classifier.calibration, classifier
+        self._last = classifier
         stale = [slot for slot in self._slots if slot.sent != (classifier, epoch)]
-        tables = parallel_map(lambda slot: slot.block.scores(classifier), stale)
+        tables = parallel_map(lambda slot: classifier.block_scores(slot.block), stale)
         for done, (slot, scores) in enumerate(zip(stale, tables, strict=True), 1):
-            yield model.batch(slot.photos, scores, calibration)
+            yield model.batch(slot.photos, scores)
             slot.sent = classifier, epoch
             self._slots = (*(other for other in self._slots if other is not slot), slot)
             if done % _RELEASE_EVERY == 0:

@@ -3,7 +3,7 @@
 import copy
 import io
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, KeysView, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +42,10 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    @property
+    def photos(self) -> KeysView[int]:
+        return self._rows.keys()
 
     def of(self, photo: int) -> Prediction | None:
         if photo not in self._single:

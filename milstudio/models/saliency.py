@@ -2,58 +2,87 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from milstudio import learners
+import numpy as np
+
+from milstudio import features, learners
 from milstudio.arrays import Floats
-from milstudio.features import Analysis, Regions
+from milstudio.features import Analysis, Parts, Regions
 from milstudio.learners import Mark
 from milstudio.models.dataset import Dataset
+from milstudio.models.detection import find_detectors
+from milstudio.models.fine_maps import FineMap, learn_fine_maps
 from milstudio.models.fitting import Fitted, fit
+from milstudio.models.maps import Maps
 from milstudio.models.photo_bags import part_instances, saliency_bag, saliency_learner
-from milstudio.project import Settings
-
-
-@dataclass(frozen=True)
-class PlacedMark:
-    """A mark, with the region that its point lies in."""
-
-    photo: int
-    region: int
-    class_id: int
-    present: bool
+from milstudio.project import RegionMark, Settings
 
 
 @dataclass(frozen=True, eq=False)
 class SaliencyModel:
-    """Never changed."""
+    """A ConMIL on the regions outlines large objects. With cells, its detectors find small ones."""
 
     settings: Settings
     fitted: Fitted[learners.ConMIL]
-    marks: tuple[PlacedMark, ...]
+    marks: Mapping[int, tuple[RegionMark, ...]]
+    background: int | None
+    detectors: learners.Detectors | None
+    fine: Mapping[int, FineMap]
 
     @classmethod
-    def fit(cls, dataset: Dataset, before: SaliencyModel | None = None) -> SaliencyModel:
-        settings, marks = dataset.settings, _placed_marks(dataset)
+    def fit(
+        cls,
+        dataset: Dataset,
+        before: SaliencyModel | None = None,
+        detectors: learners.Detectors | None = None,
+    ) -> SaliencyModel:
+        """Both `before` and the classifier's `detectors` only save work."""
+        settings, feature_set = dataset.settings, dataset.settings.features.feature_set
         earlier = before.fitted if before and _bearing(before.settings) == _bearing(settings) else None
-        if before and earlier and earlier.knows(dataset) and before.marks == marks:
+        same = before and (before.marks, before.background) == (dataset.marks, dataset.background)
+        if before and earlier and same and earlier.knows(dataset):
             return before
-        learner = (earlier.learner if earlier else saliency_learner(settings)).with_marks(
-            Mark(dataset.regions[mark.photo].features[mark.region], mark.class_id, mark.present)
-            for mark in marks
-        )
+        learner = earlier.learner if earlier else saliency_learner(settings)
+        learner = learner.with_marks(_region_marks(dataset), feature_set.presets.mark_trust)
         fitted = fit(learner, lambda key: saliency_bag(dataset.regions[key], settings), dataset, earlier)
-        return cls(settings, fitted, marks)
+        if not feature_set.has_cells:
+            return cls(settings, fitted, dataset.marks, dataset.background, None, {})
+        detectors = find_detectors(dataset, fitted.groups, [detectors, before.detectors if before else None])
+        fine = learn_fine_maps(dataset, detectors, fitted)
+        return cls(settings, fitted, dataset.marks, dataset.background, detectors, fine)
 
-    def part_probabilities(self, analysis: Analysis, photo: int | None) -> dict[int, Floats]:
-        """For each class, the probability of each part. On its own `photo`, a mark has the last word."""
-        learner, within = self.fitted.learner, saliency_bag(analysis.regions, self.settings)
-        (values,) = learner.predict_instances([part_instances(analysis, self.settings)], within=[within])
-        maps = dict(zip(learner.classes_.tolist(), values.T, strict=True))
-        for mark in self.marks:
-            if mark.photo == photo and mark.class_id in maps:
-                maps[mark.class_id][analysis.parts.region_of == mark.region] = mark.present
-        return maps
+    def maps(self, analysis: Analysis, marks: Sequence[RegionMark] = ()) -> Maps:
+        """The photo's own `marks` have the last word."""
+        parts, cells, learner = analysis.parts, analysis.regions.cells, self.fitted.learner
+        within = saliency_bag(analysis.regions, self.settings)
+        (table,) = learner.predict_instances([part_instances(analysis, self.settings)], within=[within])
+        coarse = dict(zip(learner.classes_.tolist(), table.T.astype(np.float32), strict=True))
+        coarse.pop(self.background, None)
+        instances = self.detectors.space.instances(cells) if self.detectors and cells else None
+
+        def paint(class_id: int) -> Floats:
+            corrections = [mark for mark in marks if mark.class_id == class_id]
+            by_part = coarse[class_id].copy()
+            for mark in corrections:
+                by_part[np.isin(parts.region_of, _marked_regions(mark, parts))] = mark.present
+            values, window = parts.paint(by_part), parts.window
+            if instances and cells and parts.superpixels and self.settings.shows_object:
+                values[window] = self.fine[class_id].paint(
+                    values[window], instances, cells, parts.superpixels
+                )
+            for mark in corrections:
+                values[features.selected_pixels(mark.spot, analysis)] = mark.present
+            return values
+
+        def strength(class_id: int) -> float:
+            fine = self.fine.get(class_id)
+            return float(coarse[class_id].max()) + (
+                fine.presence(fine.responses(instances)) if fine and instances else 0
+            )
+
+        return Maps(parts, {class_id: strength(class_id) for class_id in coarse}, paint)
 
     def similar_regions(self, regions: Regions, region: int, count: int) -> list[learners.Find]:
         """The regions of the examples that are most like one region. A find's bag indexes `fitted.photos`."""
@@ -71,14 +100,20 @@ class SaliencyModel:
         return int(self.fitted.learner.classes_.tolist().index(class_id))
 
 
-def _placed_marks(dataset: Dataset) -> tuple[PlacedMark, ...]:
-    return tuple(
-        PlacedMark(photo, region, mark.class_id, mark.present)
-        for photo, marks in dataset.marks.items()
-        for parts in [dataset.analysis(photo).parts]
-        for mark in marks
-        if (region := parts.region_at(mark.x, mark.y)) is not None
-    )
+def _region_marks(dataset: Dataset) -> Iterator[Mark]:
+    for photo, marks in dataset.marks.items():
+        parts, regions = dataset.analysis(photo).parts, dataset.regions[photo]
+        for mark in marks:
+            for region in _marked_regions(mark, parts):
+                yield Mark(regions.features[region], mark.class_id, mark.present)
+
+
+def _marked_regions(mark: RegionMark, parts: Parts) -> list[int]:
+    """The region under a point, or those that lie mostly in a box."""
+    if not (mark.width or mark.height):
+        return [] if (region := parts.region_at(mark.x, mark.y)) is None else [region]
+    regions, inside = parts.region_map[parts.window].ravel(), mark.spot.covers(parts.map.shape)[parts.window]
+    return np.flatnonzero(np.bincount(regions, inside.ravel()) > np.bincount(regions) / 2).tolist()
 
 
 def _bearing(settings: Settings) -> tuple[object, ...]:

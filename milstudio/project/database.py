@@ -7,6 +7,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -24,7 +25,7 @@ from milstudio.project.records import (
 )
 from milstudio.project.state import Change, State
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -49,7 +50,14 @@ CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 COMMIT;
 """
 #: What makes each format of the one before it. Reading leaves a file as it is; the first write upgrades it.
-_UPGRADES = {2: "ALTER TABLE photos ADD COLUMN orientation INTEGER"}
+_UPGRADES = {
+    2: ["ALTER TABLE photos ADD COLUMN orientation INTEGER"],
+    3: [
+        "ALTER TABLE classes ADD COLUMN is_background INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE marks ADD COLUMN width REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE marks ADD COLUMN height REAL NOT NULL DEFAULT 0",
+    ],
+}
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CONTENT_FAULTS = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 _DRIVE_FAULTS = (
@@ -134,17 +142,17 @@ class Database:
         rows, state = self._sql.execute, State()
         for (saved,) in rows("SELECT json FROM settings"):
             state.settings = Settings.from_json(json.loads(saved))
-        for key, name, colour, digit, none in rows("SELECT id, name, colour, key, is_none FROM classes"):
-            state.classes[key] = PhotoClass(key, name, colour, digit, bool(none))
+        for key, name, colour, digit, *flags in rows("SELECT * FROM classes"):
+            state.classes[key] = PhotoClass(key, name, colour, digit, *map(bool, flags))
         if len(state.classes) > MOST_CLASSES:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
         state.photos = {photo.id: photo for photo in map(_read_photo, rows("SELECT * FROM photos"))}
         labels, marks = defaultdict(list), defaultdict(list)
         for photo, key, origin in rows("SELECT photo, class, origin FROM labels ORDER BY photo, class"):
             labels[state.photos[photo].id].append(Label(state.classes[key].id, Origin(origin)))
-        for photo, key, x, y, present in rows("SELECT photo, class, x, y, present FROM marks ORDER BY rowid"):
+        for photo, key, x, y, present, *size in rows("SELECT * FROM marks ORDER BY rowid"):
             marks[state.photos[photo].id].append(
-                RegionMark(state.classes[key].id, float(x), float(y), bool(present))
+                RegionMark(state.classes[key].id, float(x), float(y), bool(present), *map(float, size))
             )
         state.labels = {photo: tuple(entries) for photo, entries in labels.items()}
         state.marks = {photo: tuple(entries) for photo, entries in marks.items()}
@@ -163,14 +171,14 @@ class Database:
         if change.settings:
             self._sql.execute("DELETE FROM settings")
             self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
-        classes = [(c.id, c.name, c.colour, c.key, c.none) for c in change.classes.values() if c]
+        classes = [astuple(c) for c in change.classes.values() if c]
         photos = [_photo_row(photo) for photo in change.photos.values() if photo]
         labels = [
             (p, label.class_id, label.origin.value)
             for p, entries in change.labels.items()
             for label in entries
         ]
-        marks = [(p, m.class_id, m.x, m.y, m.present) for p, entries in change.marks.items() for m in entries]
+        marks = [(p, *astuple(m)) for p, entries in change.marks.items() for m in entries]
         thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
         self._replace("classes", "id", change.classes, classes)
         self._replace("photos", "id", change.photos, photos)
@@ -219,7 +227,8 @@ def _read_photo(row: tuple[Any, ...]) -> Photo:
 def _upgrade(sql: sqlite3.Connection, goal: int) -> None:
     (current,) = sql.execute("PRAGMA user_version").fetchone()
     for version in range(current + 1, goal + 1):
-        sql.execute(_UPGRADES[version])
+        for statement in _UPGRADES[version]:
+            sql.execute(statement)
         sql.execute(f"PRAGMA user_version = {version}")
 
 

@@ -60,6 +60,16 @@ def rekey_class(state: State, class_id: int, key: str) -> Change:
     return Change("change key", classes={**swapped, class_id: replace(rekeyed, key=key)})
 
 
+def set_background(state: State, class_id: int | None) -> Change:
+    """Make a class the background in place of any other, or with None have no background."""
+    classes = {
+        key: replace(known, background=key == class_id)
+        for key, known in state.classes.items()
+        if known.background != (key == class_id)
+    }
+    return Change("change the background class", classes=classes)
+
+
 def forget_class(state: State, class_id: int) -> Change:
     return replace(_reassign(state, class_id, None), title=f"forget “{state.classes[class_id].name}”")
 
@@ -82,8 +92,8 @@ def label(state: State, photos: Sequence[int], class_id: int) -> Change:
     if all(given.intersection(state.labels.get(photo, ())) for photo in photos):
         return _relabel(state, f"remove “{chosen.name}”", {p: set(state.labels[p]) - given for p in photos})
 
-    def stays(old: Label) -> bool:  # "None of these" goes with no other label
-        return old.class_id != class_id and not chosen.none and not state.classes[old.class_id].none
+    def stays(old: Label) -> bool:  # "None of these" and the background go with no other label
+        return old.class_id != class_id and not (chosen.solitary or state.classes[old.class_id].solitary)
 
     # A photo that a person has looked at is theirs as a whole, with what was accepted before.
     labels = {p: [new, *(_confirmed(old) for old in state.labels.get(p, ()) if stays(old))] for p in lacking}
@@ -151,8 +161,12 @@ def label_from_subfolders(state: State) -> Change:
 
 
 def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str) -> Change:
-    marks = tuple(marks)
-    return Change(title, marks={photo: marks} if marks != state.marks.get(photo, ()) else {})
+    """To say where a class is in a photo that has no label yet is to label it, too."""
+    marks, before = tuple(marks), state.marks.get(photo, ())
+    shown = [mark.class_id for mark in marks if mark.present and mark not in before]
+    labelled = any(given.origin is not Origin.ACCEPTED for given in state.labels.get(photo, ()))
+    labels = label(state, [photo], shown[0]).labels if shown and not labelled else {}
+    return Change(title, marks={photo: marks} if marks != before else {}, labels=labels)
 
 
 def change_settings(state: State, settings: Settings) -> Change:
@@ -185,7 +199,7 @@ def _reassign(state: State, source: int, target: int | None) -> Change:
         if any(old.class_id == source for old in given):
             others = [old for old in given if old.class_id not in (source, target)]
             origins = [old.origin for old in given if old.class_id in (source, target)]
-            if target is not None and not (others and state.classes[target].none):
+            if target is not None and not (others and state.classes[target].solitary):
                 # What a person said outweighs what was accepted in bulk.
                 others.append(Label(target, min(origins, key=lambda origin: origin is Origin.ACCEPTED)))
             labels[photo] = tuple(sorted(others))

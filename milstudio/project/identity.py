@@ -112,10 +112,15 @@ def _with_turned_marks(state: State, photos: dict[int, Photo | None]) -> Change:
     for key in photos.keys() & state.marks.keys():
         old, new = state.photos[key].orientation, (photo := photos[key]) and photo.orientation
         if old and new and old != new:
-            marks[key] = tuple(
-                RegionMark(m.class_id, *reorient(m.x, m.y, old, new), m.present) for m in state.marks[key]
-            )
+            marks[key] = tuple(_turned(mark, old, new) for mark in state.marks[key])
     return Change(photos=photos, marks=marks)
+
+
+def _turned(mark: RegionMark, old: int, new: int) -> RegionMark:
+    x, y = reorient(mark.x, mark.y, old, new)
+    swapped = (old >= 5) != (new >= 5)  # orientations 5 to 8 lie on their side
+    width, height = (mark.height, mark.width) if swapped else (mark.width, mark.height)
+    return RegionMark(mark.class_id, x, y, mark.present, width, height)
 
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.features import FeatureSettings
+from milstudio.features import FeatureSettings, Spot
 from milstudio.files import natural_key
 from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, LearnerKind
 
@@ -41,6 +41,7 @@ class PhotoClass:
     colour: str  # "#rrggbb"
     key: str  # a digit, or empty
     none: bool = False  # stands for "none of these"
+    background: bool = False  # stands for photos in which nothing is to be found; a project has at most one
 
     def __post_init__(self) -> None:
         if not (isinstance(self.id, int) and 0 < self.id <= LARGEST_ID):
@@ -49,6 +50,11 @@ class PhotoClass:
             raise InputError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
         if not (re.fullmatch("#[0-9a-fA-F]{6}", self.colour) and re.fullmatch("[0-9]?", self.key)):
             raise InputError("A class needs a colour such as #e69f00, and a digit or nothing as its key.")
+
+    @property
+    def solitary(self) -> bool:
+        """It goes with no other class on a photo."""
+        return self.none or self.background
 
 
 class Label(NamedTuple):
@@ -60,16 +66,22 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class RegionMark:
-    """Says "this is the class" or "this is not", pinned to a point to outlive its region."""
+    """Says "this is the class" or "this is not". It is a point or a box, so that it outlives any region."""
 
     class_id: int
-    x: float  # fractions of the upright photo's width and height
+    x: float  # the middle, in fractions of the upright photo's width and height
     y: float
     present: bool
+    width: float = 0.0  # both are 0 for a point
+    height: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (0 <= self.x <= 1 and 0 <= self.y <= 1):
+        if not all(0 <= value <= 1 for value in (self.x, self.y, self.width, self.height)):
             raise InputError("A mark must lie inside its photo.")
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.x, self.y, self.width, self.height)
 
 
 @dataclass(frozen=True)
@@ -109,6 +121,11 @@ class Settings:
     @property
     def learner_kind(self) -> LearnerKind:
         return PHOTO_LEARNERS[self.learner]
+
+    @property
+    def shows_object(self) -> bool:
+        """Else maps show it with its context, as ConMIL is printed."""
+        return self.focus == FOCUSES[0]
 
     def with_features(self, kind: str) -> "Settings":
         return replace(self, features=replace(self.features, kind=kind))

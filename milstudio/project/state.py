@@ -77,7 +77,10 @@ class State:
 
     def solitary_classes(self) -> frozenset[int]:
         """The classes that go with no other."""
-        return frozenset(key for key, photo_class in self.classes.items() if photo_class.none)
+        return frozenset(key for key, photo_class in self.classes.items() if photo_class.solitary)
+
+    def background(self) -> int | None:
+        return next((key for key, photo_class in self.classes.items() if photo_class.background), None)
 
     def label_sets(self, without: Collection[int] = ()) -> Counter[tuple[Label, ...]]:
         """How many photos, other than those `without`, carry each set of labels."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from milstudio import features
 from milstudio.arrays import Floats, Pixels
-from milstudio.features import Analysis, Parts, Regions
+from milstudio.features import Analysis
 from milstudio.models import Maps, PhotoModel, Reasons
 
 _SHOWN = 6
@@ -13,8 +13,7 @@ _SHOWN = 6
 @dataclass(frozen=True, eq=False)
 class Explanation:
     photo: int
-    regions: Regions
-    parts: Parts
+    analysis: Analysis
     outlines: list[list[Floats]]
     centres: Floats
     maps: Maps
@@ -27,10 +26,10 @@ def explain(
 ) -> Explanation:
     """Maps take longer to learn than sorting does, so they may be those of an earlier model."""
     parts = analysis.parts
-    maps = map_model.maps(analysis, photo) if map_model else Maps(parts, {})
+    maps = map_model.maps(analysis, photo) if map_model else Maps(parts, {}, dict[int, Floats]().__getitem__)
     reasons = model.explain(photo, analysis.regions) if model else None
     outlines, centres = features.region_outlines(parts), features.region_centres(parts)
-    return Explanation(photo, analysis.regions, parts, outlines, centres, maps, reasons, map_model)
+    return Explanation(photo, analysis, outlines, centres, maps, reasons, map_model)
 
 
 def brightest_maps(thumbnail: Pixels, maps: Maps) -> dict[int, Pixels]:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from milstudio.arrays import Floats, Ints, squared_distances
-from milstudio.features import Regions
+from milstudio import features
+from milstudio.arrays import Floats, Ints, squared_distances, unit_length
+from milstudio.features import Regions, Spot
 from milstudio.learners import HSR
 from milstudio.models import Dataset, Likeness, PhotoModel, Predictions
 from milstudio.review.filters import by_rank
-from milstudio.work import checkpoint
+from milstudio.work import checkpoint, tracked
 
 _CANDIDATES = 1500
 _CAREFUL_PICKS = 120
@@ -55,18 +56,23 @@ def suspect(dataset: Dataset, photos: Sequence[int], known: PhotoModel | None = 
     return by_rank(labelled, agreement * judged)
 
 
-def similar(dataset: Dataset, photos: Sequence[int], photo: int, region: int | None = None) -> list[int]:
-    """Order photos by likeness to a photo, or by their best match for one of its regions."""
-    indexed = [key for key in photos if key in dataset.regions]
+def similar(dataset: Dataset, photos: Sequence[int], photo: int, spot: Spot | None = None) -> list[int]:
+    """Order photos by likeness to a photo, or by their best match for the cells or the region at a spot."""
+    indexed, wanted = [key for key in photos if key in dataset.regions], dataset.regions[photo]
     if not indexed:
         return []
-    regions = [dataset.regions[key] for key in indexed]
-    if region is None:
-        distances = squared_distances(_summaries([dataset.regions[photo]]), _summaries(regions))[0]
+    regions, parts = (
+        [dataset.regions[key] for key in indexed],
+        dataset.analysis(photo).parts if spot else None,
+    )
+    if not (spot and parts and (inner := parts.within_window(spot))):
+        return by_rank(indexed, squared_distances(_summaries([wanted]), _summaries(regions))[0])
+    if wanted.cells:
+        query = unit_length(features.cells_under(inner, wanted.cells) @ wanted.cells.features)
     else:
-        wanted = dataset.regions[photo].features[region].astype(np.float32)
-        distances = np.array([np.square(other.features - wanted).sum(axis=1).min() for other in regions])
-    return by_rank(indexed, distances)
+        query = wanted.features[parts.region_at(spot.x, spot.y)].astype(np.float32)
+    instances = (other.cells.features if other.cells else other.features for other in tracked(regions))
+    return by_rank(indexed, np.array([np.square(rows - query).sum(axis=1).min() for rows in instances]))
 
 
 def burst_of(dataset: Dataset, seeds: Sequence[int]) -> list[int]:

@@ -188,3 +188,16 @@ def test_past_the_limit_a_command_says_how_many_it_learns_from(tmp_path, monkeyp
     monkeypatch.setattr("milstudio.models.dataset.MOST_EXAMPLES", 4)
     photos = collection(tmp_path / "photos", ["red", "blue"], 3)
     assert "learning from 4 of 6" in run("train", photos, "--features", "classic", "-o", tmp_path / "m").err
+
+
+def test_a_background_class_is_saved_in_the_model_and_gets_no_maps(tmp_path):
+    photos, options = collection(tmp_path / "photos", each=3), ("--features", "classic", "--background")
+    assert "is not one of the labelled classes: blue, green, red" in refusal(
+        "evaluate", photos, *options, "pink"
+    )
+    run("train", photos, *options, "Green", "-o", tmp_path / "m")
+    rows = run("predict", tmp_path / "m", photos, "--saliency", tmp_path / "maps").rows
+    assert rows["green/0.jpg"]["label"] == "green"
+    run("export", photos, *options, "green", "--masks", tmp_path / "masks")
+    for folder in ("maps", "masks"):
+        assert {path.name for path in (tmp_path / folder).iterdir()} == {"blue", "red"}

@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 from dataclasses import asdict
@@ -7,8 +8,10 @@ import pytest
 from PIL import Image
 
 from milstudio import HSRMIL, Collection, ConMIL, MilStudioError, load_model
+from milstudio.features.sets import FEATURE_SETS
+from milstudio.models.model_file import read_model
 from tests.support.commands import python, run
-from tests.support.photos import collection, files_in
+from tests.support.photos import collection, files_in, save, scene
 
 
 @pytest.fixture
@@ -115,3 +118,13 @@ assert settings() == before and "ORT_DISABLE_TELEMETRY" not in os.environ and "P
 """
     outcome = python("-c", program)
     assert outcome.code == 0, outcome.err
+
+
+def test_a_model_holds_pictures_large_enough_for_any_feature_set(tmp_path):
+    for name in ("red", "blue"):
+        save(tmp_path / "photos" / name / "0.jpg", scene(name, 0).repeat(12, axis=0).repeat(12, axis=1))
+    classic(tmp_path / "photos").fit().save(tmp_path / "m")
+    sides = {
+        max(Image.open(io.BytesIO(example.picture)).size) for example in read_model(tmp_path / "m").examples
+    }
+    assert sides == {max(feature_set.side for feature_set in FEATURE_SETS.values())}

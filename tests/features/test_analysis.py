@@ -1,3 +1,5 @@
+from dataclasses import astuple, is_dataclass
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -7,7 +9,8 @@ from milstudio.features.analysis import analyse
 from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
 from milstudio.features.colours import saliency_colours
 from milstudio.features.network import WIDTH, Tokens, patch_grid
-from milstudio.features.regions import OUTSIDE
+from milstudio.features.patches import selected_pixels
+from milstudio.features.regions import OUTSIDE, Spot
 from milstudio.features.saliency import overlay, region_centres, region_crop, region_outlines, saliency_map
 from milstudio.features.sets import FEATURE_SETS, FeatureSettings
 from tests.support.photos import disc, scene
@@ -16,9 +19,9 @@ CLASSIC = FeatureSettings("classic")
 PICTURE, OBJECT = scene("red", 0, at=(0.3, 0.4)), disc(0.3, 0.4)
 
 
-def stand_in(pixels):
+def stand_in(pixels, patch_count):
     """For the network, so that the deep path runs without weights."""
-    grid, random = patch_grid(*pixels.shape[:2]), np.random.default_rng(0)
+    grid, random = patch_grid(*pixels.shape[:2], patch_count), np.random.default_rng(0)
     return Tokens(*(random.random(shape, np.float32) for shape in (WIDTH, (*grid, WIDTH), grid)))
 
 
@@ -55,13 +58,24 @@ def test_classic_features_tell_colour_and_texture_apart():
     assert np.linalg.norm(whole(striped) - whole(striped.transpose(1, 0, 2))) > 0.3
 
 
-def test_an_analysis_repeats_and_survives_storage():
-    first, second = analyse(PICTURE, CLASSIC), analyse(PICTURE.copy(), CLASSIC)
-    regions = regions_from_bytes(regions_to_bytes(first.regions))
-    parts = parts_from_bytes(parts_to_bytes(first.parts))
-    for stored, fresh in ((regions, second.regions), (parts, second.parts)):
-        for name, value in vars(fresh).items():
-            assert np.array_equal(getattr(stored, name), value)
+def arrays(record):
+    """All those in a dataclass, however deep."""
+    if isinstance(record, tuple):
+        return [array for value in record for array in arrays(value)]
+    return arrays(astuple(record)) if is_dataclass(record) else [] if record is None else [record]
+
+
+@pytest.mark.parametrize("kind", FEATURE_SETS)
+def test_an_analysis_repeats_and_survives_storage(kind):
+    first, second = (
+        analyse(PICTURE.copy(), FeatureSettings(kind, margin=(0, 20, 10, 0)), stand_in) for _ in range(2)
+    )
+    stored = (
+        regions_from_bytes(regions_to_bytes(first.regions)),
+        parts_from_bytes(parts_to_bytes(first.parts)),
+    )
+    for kept, fresh in zip(arrays(stored), arrays(second), strict=True):
+        assert np.array_equal(kept, fresh)
 
 
 @pytest.mark.parametrize("kind", FEATURE_SETS)
@@ -74,9 +88,10 @@ def test_any_size_gives_a_valid_bag_that_can_be_drawn(kind, margin, shape, fill)
     found = analyse(pixels, FeatureSettings(kind, margin=(margin,) * 4), stand_in)
     count, parts = len(found.regions.features), found.parts
     assert found.regions.features.shape == (count, FEATURE_SETS[kind].width)
-    assert all(np.isfinite(values).all() for values in (*vars(found.regions).values(), parts.features))
+    assert all(np.isfinite(values).all() for values in arrays(found))
     assert np.unique(parts.region_of).tolist() == list(range(count))
-    assert saliency_map(parts, np.ones(len(parts.region_of)), (500, 9)).shape == (9, 500)
+    assert saliency_map(parts.paint(np.ones(len(parts.region_of))), (500, 9)).shape == (9, 500)
+    assert selected_pixels(Spot(0.5, 0.5), found).any() and selected_pixels(Spot(0.5, 0.5, 1, 1), found).any()
     assert len(region_outlines(parts)) == len(region_centres(parts)) == count
     assert all(region_crop(pixels, parts, region).size for region in range(count))
 
@@ -88,7 +103,7 @@ def test_a_margin_is_ignored_and_stays_dark():
     assert np.array_equal(found.regions.features, analyse(PICTURE, settings).regions.features)
     assert (found.parts.map[48:] == OUTSIDE).all()
     assert found.parts.region_at(0.5, 0.9) is None
-    drawn = saliency_map(found.parts, np.ones(len(found.parts.region_of)))
+    drawn = saliency_map(found.parts.paint(np.ones(len(found.parts.region_of))))
     assert (drawn[:48].min(), drawn[48:].max()) == (255, 0)
 
 
@@ -102,7 +117,7 @@ def test_settings_out_of_range_are_refused(wrong):
 
 def test_an_enlarged_map_keeps_the_edge_without_a_halo():
     parts = analyse(PICTURE, CLASSIC).parts
-    drawn = saliency_map(parts, on_object(parts).astype(float), (384, 256))[2::4, 2::4]
+    drawn = saliency_map(parts.paint(on_object(parts).astype(float)), (384, 256))[2::4, 2::4]
     assert drawn[disc(0.3, 0.4, 14)].min() == 255
     assert drawn[~disc(0.3, 0.4, 20)].max() == 0
 

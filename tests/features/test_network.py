@@ -28,14 +28,14 @@ REFERENCE = {
 def test_the_network_equals_the_reference_implementation(shape):
     y, x = np.indices(shape)
     pixels = np.dstack([(3 * x + y) % 256, x * y // 64 % 256, 255 * ((x // 20 + y // 30) % 2)])
-    tokens = load_network(DINOV2)(pixels.astype(np.uint8))
+    tokens = load_network(DINOV2)(pixels.astype(np.uint8), 256)
     found = [*tokens.whole[:3], *tokens.patches.reshape(-1, 384)[40, :3], 100 * tokens.attention.flat[40]]
     assert found == pytest.approx(REFERENCE[shape], abs=2e-3)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 256), (256, 1), (171, 256), (256, 192)])
 def test_every_shape_gets_about_the_same_number_of_patches(shape):
-    rows, columns = patch_grid(*shape)
+    rows, columns = patch_grid(*shape, 256)
     assert 240 <= rows * columns <= 256
     assert (rows > columns) == (shape[0] > shape[1])
 
@@ -60,9 +60,11 @@ def test_the_shipped_features_are_what_the_code_computes():
             same_map = (parts_from_bytes(archive.read(f"{key}/parts")).map == fresh.parts.map).mean() > 0.99
             agreeing.append(
                 same_map
+                and (regions.cells.grid == fresh.regions.cells.grid).mean() > 0.9
                 and all(
                     np.allclose(own, getattr(fresh.regions, name), atol=0.02)
                     for name, own in vars(regions).items()
+                    if name != "cells"
                 )
             )
     assert np.mean(agreeing) > 0.5, STALE

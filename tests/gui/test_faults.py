@@ -101,7 +101,7 @@ def test_a_full_disk_is_shown_holds_the_window_open_and_loses_nothing(user, phot
 def test_an_unexpected_error_names_the_log_and_the_app_carries_on(user, photos, monkeypatch):
     user.open(photos)
     with monkeypatch.context() as patch:
-        patch.setattr(PhotoModel, "learn_sorting", lambda *_: 1 / 0)
+        patch.setattr(PhotoModel, "learn_sorting", lambda *_, **__: 1 / 0)
         user.teach("fish", "tool")
         assert str(log_file()) in user.dismiss()
         patch.setattr(sys, "excepthook", sys.excepthook)
@@ -116,7 +116,7 @@ def test_an_unexpected_error_names_the_log_and_the_app_carries_on(user, photos, 
 
 
 def test_training_can_be_cancelled_and_closing_ends_it(user, photos, monkeypatch):
-    def endless(*_):
+    def endless(*_, **__):
         while not threading.Event().wait(0.005):
             checkpoint()
 

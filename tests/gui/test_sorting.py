@@ -25,8 +25,8 @@ def test_the_samples_are_labelled_sorted_extended_and_reopened(user):
 
     user.select("fish20")
     user.settle()
-    maps = user.inspector.loader.explanation.maps.probabilities
-    assert maps[user.class_id("fish")].max() > 0.5 > maps[user.class_id("tool")].max()
+    maps = user.inspector.loader.explanation.maps
+    assert maps.values(user.class_id("fish")).max() > 0.5 > maps.values(user.class_id("tool")).max()
     assert user.inspector.canvas.layers.saliency is not None
     user.type("sr")
     assert user.inspector.canvas.layers.saliency is None
@@ -193,7 +193,7 @@ def test_both_learners_explain_themselves(user, photos, pick, tmp_path):
     assert user.grid.selected() == [best.photo]
 
     user.choose(user.sort.learner, "ConMIL")
-    assert type(user.session.trainer.model.classifier.fitted.learner).__name__ == "ConMIL"
+    assert type(user.session.trainer.model.classifier.whole.learner).__name__ == "ConMIL"
     assert user.predicted("windmill7") == "windmill"
     reasons.numbers.click()
     assert len(user.inspector.canvas.layers.numbers) == 12
@@ -225,8 +225,8 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     user.type("10")
     user.settle()
     assert (user.labels()["windmill0"], user.labels()["windmill1"]) == ("fish, tool", "None of these")
-    assert user.inspector.loader.explanation.parts.part_at(0.5, 0.9) is None
-    assert user.session.trainer.model.classifier.fitted.learner.training_.multi_label
+    assert user.inspector.loader.explanation.analysis.parts.part_at(0.5, 0.9) is None
+    assert user.session.trainer.model.classifier.whole.learner.training_.multi_label
 
 
 def test_without_live_training_waits_for_the_button_and_tune_reports(user, photos):

@@ -101,7 +101,7 @@ def test_a_damaged_cache_is_rebuilt(root, tmp_path, monkeypatch, damage):
 def test_a_worker_that_raises_is_reported_and_the_next_job_runs(root, monkeypatch):
     with opened(root) as session:
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr(PhotoModel, "learn_sorting", lambda *_: 1 / 0)
+            patch.setattr(PhotoModel, "learn_sorting", lambda *_, **__: 1 / 0)
             session.teach(1)
         session.failures.clear()
         session.teach(2)

@@ -9,6 +9,7 @@ import pytest
 from milstudio.errors import InputError
 from milstudio.features.sets import FeatureSettings
 from milstudio.features.weights import DINOV2, Weights
+from milstudio.files.places import shipped
 from milstudio.learners.selection.evaluation import Protocol
 from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.live.scheduler import Job
@@ -16,6 +17,7 @@ from milstudio.live.session import Counts
 from milstudio.models.evaluation import evaluate_photos
 from milstudio.models.examples import borrow, cache_examples, restore_examples, save_model
 from milstudio.models.model_file import read_model
+from milstudio.models.photo_model import PhotoModel
 from milstudio.project import edits
 from milstudio.project.project import read_project
 from milstudio.project.records import Origin, RegionMark
@@ -276,3 +278,20 @@ def test_a_new_file_does_not_cancel_an_order_that_is_on_its_way(tmp_path, monkey
             "0",
             "00",
         ]
+
+
+def test_quick_labels_on_many_examples_settle_to_a_fresh_fit(tmp_path):
+    with opened(shutil.copytree(shipped("sample_images"), tmp_path / "photos")) as session:
+        configure(session, features=FeatureSettings("deep"))
+        photos = session.state.own_photos()
+        names = {photo.id: [photo.path.partition("/")[0]] for photo in photos[::3]}
+        session.do(edits.label_by_name(session.state, names, Origin.PERSON, "label"))
+        session.settle()
+        for photo in photos[1::20]:
+            session.label("another", photo.path)
+            session.until(lambda: not session.scheduler.busy(Job.LEARN))
+        session.settle()
+        fresh, ids = PhotoModel(session.folder.dataset()), [photo.id for photo in photos]
+        assert session.trainer.revision == fresh.revision
+        shown = session.trainer.predictions.decide(ids).probabilities
+        assert shown == pytest.approx(fresh.predict().decide(ids).probabilities, abs=1e-3)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from milstudio.features.sets import FeatureSettings
+from milstudio.features.weights import DINOV2
 from milstudio.models.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.project import read_project
@@ -32,6 +33,26 @@ def test_a_model_of_format_1_opens_whole():
     assert [row["label"] for path, row in rows.items() if "/" in path] == ["blue"] * 3 + ["red"] * 3
 
 
+def test_a_model_of_format_2_opens_whole():
+    model = read_model(FIXTURES / "format-2.model")
+    assert model.settings == Settings()
+    assert model.classes == (replace(CLASSES[0], background=True), CLASSES[1])
+    assert [example.marks for example in model.examples] == [
+        (),
+        (),
+        (replace(MARK, width=0.25, height=0.125),),
+        (),
+    ]
+
+
+@pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
+@pytest.mark.parametrize("name", ["format-1-deep.model", "format-2.model"])
+def test_a_deep_model_sorts_on_whichever_version_analysed_it(name):
+    rows = run("predict", FIXTURES / name, FIXTURES / "format-1-photos").rows
+    examples = [f"{label}/{number}.jpg" for label in ("blue", "red") for number in range(2)]
+    assert [rows[path]["label"] for path in examples] == ["blue", "blue", "red", "red"]
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, version):
     root = shutil.copytree(FIXTURES / "format-1-photos", tmp_path / "photos", copy_function=shutil.copyfile)
@@ -48,7 +69,7 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.ordered_classes() == [
             *CLASSES,
             PhotoClass(3, "Reh, männlich", "#009e73", "3"),
-            PhotoClass(4, "None of these", "#8a8f98", "0", none=True),
+            PhotoClass(4, "None of these", "#8a8f98", "0", none=True, background=version >= 3),
         ]
         assert {
             row.photo.path: ([one.id for one in row.classes], row.source)
@@ -61,7 +82,11 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
             "red/0.jpg": ([2, 3], "person"),
             "red/1.jpg": ([2], "accepted"),
         }
-        assert state.marks == {session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True),), 11: (MARK,)}
+        size = (0.25, 0.5) if version >= 3 else ()
+        assert state.marks == {
+            session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True, *size),),
+            11: (MARK,),
+        }
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
         assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]
         assert (state.next_class, len(state.thumbnails), len(session.trainer.model.dataset.examples)) == (

@@ -39,6 +39,7 @@ from tests.support.photos import save, scene
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 MODEL, PROJECT = FIXTURES / "format-1.model", FIXTURES / "format-1.sqlite"
+_MODELS = [MODEL, FIXTURES / "format-2.model"]
 _PIECES = [
     *(bytes([c]) for c in b'\0\xff\x7f\x80",;|\t\n\r\\/<>&:='),
     b"\xff\xfe",
@@ -70,8 +71,8 @@ def _mutate_json(value: Any, dice: random.Random) -> Any:
 
 
 @functools.cache
-def _members() -> dict[str, bytes]:
-    with zipfile.ZipFile(MODEL) as archive:
+def _members(model: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(model) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
@@ -106,7 +107,8 @@ def _sidecar(folder: Path, dice: random.Random) -> None:
 
 
 def _blobs(folder: Path, dice: random.Random) -> None:
-    regions, parts = _members()["0/regions"], _members()["0/parts"]
+    members = _members(dice.choice(_MODELS))
+    regions, parts = members["0/regions"], members["0/parts"]
     with contextlib.suppress(ValueError):  # what they promise; the model reader makes it our error
         regions_from_bytes(mutate(regions, dice))
     with contextlib.suppress(ValueError):
@@ -116,8 +118,8 @@ def _blobs(folder: Path, dice: random.Random) -> None:
 
 def _model(folder: Path, dice: random.Random) -> None:
     """A model that is accepted must also predict, draw and go into a project."""
-    members, buffer = dict(_members()), io.BytesIO()
-    name = dice.choice(["manifest.json"] * 4 + ["0/regions", "0/parts", "0/thumbnail.jpg", ""])
+    members, buffer = dict(_members(dice.choice(_MODELS))), io.BytesIO()
+    name = dice.choice(["manifest.json"] * 4 + [name for name in members if name.startswith("0/")] + [""])
     if name == "manifest.json":
         members[name] = json.dumps(_mutate_json(json.loads(members[name]), dice)).encode()
     elif name == "0/parts":
@@ -132,7 +134,7 @@ def _model(folder: Path, dice: random.Random) -> None:
         model = restore_examples(read_model(folder / "m"), PhotoStore(folder, cache))
     fitted = PhotoModel(model)
     assert np.isfinite(fitted.predict().decide([1]).probabilities).all()
-    assert np.isfinite(list(fitted.maps(model.analysis(1)).probabilities.values())).all()
+    assert all(np.isfinite(fitted.maps(model.analysis(1)).values(key)).all() for key in fitted.class_ids)
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     with contextlib.closing(Project(folder)) as project:
         _must_save(project, borrow(State(), model))
@@ -142,7 +144,7 @@ def _project(folder: Path, dice: random.Random) -> None:
     """A project that is accepted must also be matched to files, exported and saved."""
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     (file := folder / ".milstudio/project.sqlite").parent.mkdir()
-    data = bytearray(PROJECT.read_bytes())
+    data = bytearray(dice.choice([PROJECT, FIXTURES / "format-3.sqlite"]).read_bytes())
     if dice.random() < 0.5:
         for at in dice.sample([at for at in range(0, len(data), 3) if data[at]], dice.choice([1, 2, 8])):
             data[min(at + dice.randrange(3), len(data) - 1)] = dice.randrange(256)

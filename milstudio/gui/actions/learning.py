@@ -1,5 +1,7 @@
 """Commands on how a project learns: its settings, tuning, and the weights for deep features."""
 
+import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +11,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from milstudio.errors import NotDownloadedError, WeightsError
 from milstudio.features import OFFLINE_FEATURES, Weights
+from milstudio.files import is_samples
 from milstudio.gui.actions.settings_dialog import edit_settings
-from milstudio.gui.common.dialogs import message_box, pick_folder
+from milstudio.gui.common.dialogs import ask, message_box, pick_folder
 from milstudio.gui.common.preferences import preferences
-from milstudio.gui.common.text import sentence
+from milstudio.gui.common.text import duration, sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action
-from milstudio.live import Task
+from milstudio.live import Finding, Task
 from milstudio.models import tuned_settings
 from milstudio.project import Settings, edits
 
@@ -26,10 +29,14 @@ class Learning(QObject):
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         super().__init__(parent)
         self._shared, self._parent, self._session = shared, parent, shared.session
+        root = self._session.store.root
+        self._declined = f"declined/{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+        self._session.adviser.automatic = not (is_samples(root) or preferences().contains(self._declined))
 
     def fill_menu(self, menu: QMenu) -> None:
         menu.addAction(action(self._parent, "Train &now", self._session.trainer.train, "Ctrl+T"))
         menu.addAction(action(self._parent, "&Tune", self.tune))
+        menu.addAction(action(self._parent, "Try &finer features…", self.try_finer))
         menu.addAction(action(self._parent, "S&ettings…", self.open_settings, "Ctrl+,"))
         menu.addSeparator()
 
@@ -58,6 +65,28 @@ class Learning(QObject):
             self._shared.said.emit(f"{same}sharpness {best.sharpness:g}×, sparsity {best.sparsity:g}×.")
 
         self._session.run(Task("Tuning"), lambda: tuned_settings(dataset), apply)
+
+    def try_finer(self) -> None:
+        def show(finding: Finding | None) -> None:
+            if finding is None:
+                message_box(
+                    self._parent, "To tell, this needs three labels each of two classes, and the network."
+                ).open()
+            else:
+                verdict = "" if finding.helps else "That is no clear gain.\n\n"
+                use = {f"Use {finding.finer.name}": lambda: self.use_features(finding.finer.name)}
+                ask(self._parent, f"{comparison(finding)} {verdict}{cost(finding)}", use)
+
+        if self._session.adviser.finer:
+            self._session.adviser.ask(show)
+        else:
+            self._shared.said.emit("These features have no finer kind. Model > Settings lists them all.")
+
+    def decline_finer(self) -> None:
+        """For good in this folder. The menu can still try them."""
+        preferences().setValue(self._declined, True)
+        self._session.adviser.automatic = False
+        self._session.adviser.dismiss()
 
     @property
     def weights(self) -> Weights:
@@ -112,3 +141,14 @@ class Learning(QObject):
             "This project now uses classic features, which need more labels. Model > Settings switches back."
         )
         message_box(self._parent, f"{sentence(str(error))}\n\n{advice}").open()
+
+
+def comparison(finding: Finding) -> str:
+    return (
+        f"{finding.finer.name.capitalize()} features sort {finding.photos} of your labels "
+        f"{finding.then.recall:.0%} right, against {finding.now.recall:.0%} now."
+    )
+
+
+def cost(finding: Finding) -> str:
+    return f"Switching takes about {duration(finding.seconds)}; you can label meanwhile."

@@ -9,12 +9,18 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
+from milstudio.gui.common.text import duration
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, row
 from milstudio.live import Job, compiling, is_prepared
 from milstudio.models import sampling_note
 
-_LEARNING = {Job.LEARN: "Learning", Job.PREDICT: "Predicting", Job.LEARN_MAPS: "Learning saliency"}
+_LEARNING = {
+    Job.LEARN: "Learning",
+    Job.SETTLE: "Learning",
+    Job.PREDICT: "Predicting",
+    Job.LEARN_MAPS: "Learning saliency",
+}
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,9 @@ class StatusBar(QWidget):
         for job, text in _LEARNING.items():
             if scheduler.busy(job):
                 return _Work(text, scheduler.progress(job) or 0.0, trainer.cancel)
+        if scheduler.busy(Job.TRIAL) and (finer := session.adviser.finer):
+            text = f"Trying {finer.name} features on your labels"
+            return _Work(text, scheduler.progress(Job.TRIAL) or 0.0, lambda: scheduler.cancel(Job.TRIAL))
         if done < total and not indexer.weights_fault:
             return _Work(f"Indexing stopped at {done:,}/{total:,}", None, session.start, "Resume")
         if trainer.stale and trainer.taught:
@@ -124,6 +133,4 @@ class StatusBar(QWidget):
 
 
 def _time_left(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    return f", {seconds:.0f} s left" if seconds < 90 else f", {seconds / 60:.0f} min left"
+    return "" if seconds is None else f", {duration(seconds)} left"

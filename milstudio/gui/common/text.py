@@ -22,3 +22,9 @@ def sentence(text: str) -> str:
 def confidence_text(probability: float) -> str:
     """Never 100%, which would promise more than any learner can."""
     return f"{min(probability, 0.99):.0%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

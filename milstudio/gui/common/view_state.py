@@ -22,7 +22,7 @@ class ViewState(QObject):
     show_photos = Signal(str, object)  # a title, and the photos for the grid to show
     label_with = Signal(int)  # a class for the selection
     show_class = Signal(int)
-    find_similar = Signal(int, object)  # a photo, and one of its regions or None
+    find_similar = Signal(int, object)  # a photo, and a `Spot` in it or None
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -65,13 +65,14 @@ class ViewState(QObject):
             summary = f"{text}\n{len(problems):,} {fate}, such as:\n{problems[0]}"
             message_box(parent, summary, "\n".join(problems[:2000])).open()
 
-    def list_classes(self, box: QComboBox, first: str) -> bool:
+    def list_classes(self, box: QComboBox, first: str, without: int | None = None) -> bool:
         """Fill a box with `first` and the classes. Say whether its choice is still among them."""
         chosen = box.currentData()
         box.clear()
         box.addItem(first, None)
         for photo_class in self.state.ordered_classes():
-            box.addItem(swatch(photo_class.colour), photo_class.name, photo_class.id)
+            if photo_class.id != without:
+                box.addItem(swatch(photo_class.colour), photo_class.name, photo_class.id)
         choose(box, chosen)
         return bool(box.currentData() == chosen)
 

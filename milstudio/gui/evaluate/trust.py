@@ -44,7 +44,10 @@ class Trust(QFrame):
 
     def _sure_photos(self) -> list[int]:
         state = self._shared.state
-        open_ = [photo.id for photo in state.own_photos() if photo.id not in state.labels]
+        indexed = self._shared.session.folder.regions  # the others may show what earlier features predicted
+        open_ = [
+            photo.id for photo in state.own_photos() if photo.id in indexed and photo.id not in state.labels
+        ]
         return self._shared.session.trainer.predictions.sure_above(open_, self.threshold.value() / 100)
 
     def _refresh(self) -> None:

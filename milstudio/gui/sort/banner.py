@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame
 
 from milstudio.demo import LEFT_TO_ADD
 from milstudio.errors import NotDownloadedError
-from milstudio.gui.actions.learning import DOWNLOADING, Learning
+from milstudio.gui.actions.learning import DOWNLOADING, Learning, comparison, cost
 from milstudio.gui.common.text import sentence, tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, clear, label, row
@@ -89,3 +89,11 @@ def next_step(shared: ViewState, suggest: Callable[[], object], *, demo: bool) -
         "Outlined names are predictions. Enter accepts, a digit corrects.",
         {"What to label next": suggest},
     )
+
+
+def offer(shared: ViewState, learning: Learning) -> Advice | None:
+    if (finding := shared.session.adviser.finding) is None:
+        return None
+    name = finding.finer.name
+    answers = {f"Use {name}": lambda: learning.use_features(name), "No": learning.decline_finer}
+    return Advice(f"{comparison(finding)} {cost(finding)}", answers)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from milstudio.features import Spot
 from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.view_state import ViewState
@@ -148,9 +149,9 @@ class Browser(QWidget):
             beside = [self._shared.photo] if self._shared.photo else []
             self._browsing.show([photo, *beside], "An example that the filter hides")
 
-    def _find_similar(self, photo: int, region: int | None) -> None:
+    def _find_similar(self, photo: int, spot: Spot | None) -> None:
         if photo in self._shared.session.folder.regions:
-            self._browsing.find_similar(photo, region)
+            self._browsing.find_similar(photo, spot)
         else:
             self._shared.said.emit("This photo is not indexed yet.")
 

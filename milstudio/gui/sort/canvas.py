@@ -1,20 +1,24 @@
-"""The large photo: the wheel zooms, a drag pans, and a double click fits it again."""
+"""The large photo: a click or a drag selects, the wheel zooms, and a drag with another button pans."""
 
+from dataclasses import replace
+
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from milstudio.features import Spot
 from milstudio.gui.common.painting import SMOOTH, centred, draw_box
 from milstudio.gui.common.theme import colours
 from milstudio.gui.sort.layers import Layers
 
 _MOST_ZOOM = 16.0
+_LEAST_DRAG = 6  # pixels; less is a click by an unsteady hand
 
 
 class Canvas(QWidget):
-    #: Both give a point as fractions of the photo's width and height.
-    hovered = Signal(float, float)
-    clicked = Signal(float, float)
+    hovered = Signal(float, float)  # as fractions of the photo's width and height
+    selected = Signal(object)  # a `Spot`, or None
 
     def __init__(self) -> None:
         super().__init__()
@@ -22,6 +26,7 @@ class Canvas(QWidget):
         self._zoom, self._shift = 1.0, QPointF()
         self._grip: QPointF | None = None
         self._dragged = False
+        self._band: Spot | None = None  # the box that is being drawn
         self.setMouseTracking(True)
         self.setMinimumSize(300, 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -47,7 +52,12 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
             draw_box(painter, QRectF(self.rect()), colours().raised, radius=6)
-            self.layers.draw(painter, self.photo_box())
+            layers = (
+                replace(self.layers, selection=self._band, selection_outline=())
+                if self._band
+                else self.layers
+            )
+            layers.draw(painter, self.photo_box())
             if self.layers.picture is None:
                 painter.setPen(colours().muted)
                 painter.drawText(
@@ -66,22 +76,34 @@ class Canvas(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grip is None:
             self.hovered.emit(*self._fractions(event.position()))
-        elif self._dragged or (event.position() - self._grip).manhattanLength() > 4:
-            self._shift += event.position() - self._grip
-            self._grip, self._dragged = event.position(), True
+        elif self._dragged or (event.position() - self._grip).manhattanLength() > _LEAST_DRAG:
+            self._dragged = True
+            if event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
+                self._band = self._box(self._grip, event.position())
+            else:
+                self._shift += event.position() - self._grip
+                self._grip, self._band = event.position(), None
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grip is not None and not self._dragged:
-            self.clicked.emit(*self._fractions(event.position()))
-        self._grip = None
+        band, clicked = self._band, self._grip is not None and not self._dragged
+        self._grip = self._band = None
+        if band:
+            self.selected.emit(band if band.width and band.height else None)
+        elif clicked and event.button() == Qt.MouseButton.LeftButton:
+            inside = self.photo_box().contains(event.position())
+            self.selected.emit(Spot(*self._fractions(event.position())) if inside else None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.clicked.emit(-1.0, -1.0)
+        self.selected.emit(None)
         self.fit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(-1.0, -1.0)
+
+    def _box(self, first: QPointF, second: QPointF) -> Spot:
+        corners = np.clip([self._fractions(first), self._fractions(second)], 0, 1)
+        return Spot(*corners.mean(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())
 
     def _fractions(self, point: QPointF) -> tuple[float, float]:
         box = self.photo_box()

@@ -68,7 +68,7 @@ class ClassRow(QAbstractButton):
                 painter,
                 text.adjusted(0, 0, -self.fontMetrics().horizontalAdvance(count) - 4, 0),
                 self.of.name,
-                colours().text,
+                colours().muted if self.of.background else colours().text,
             )
             draw_text(painter, box.adjusted(box.width() - _MENU_WIDTH, 0, 0, 0), "⋯", colours().muted, CENTRE)
 
@@ -110,6 +110,17 @@ class ClassPanel(QWidget):
             )
         )
         menu.addAction(action(menu, "Change colour…", lambda: self._ask_colour(photo_class)))
+        wanted = None if photo_class.background else photo_class.id
+        background = action(
+            menu, "Background: nothing to find", lambda: shared.edit(edits.set_background, wanted)
+        )
+        background.setCheckable(True)
+        background.setChecked(photo_class.background)
+        background.setToolTip(
+            "For a class such as “empty”. A photo gets it only when no other class is found."
+        )
+        menu.addAction(background)
+        menu.setToolTipsVisible(True)
         keys, merge = menu.addMenu("Change key"), menu.addMenu("Merge into")
         keys.addActions(
             [

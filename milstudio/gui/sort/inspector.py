@@ -1,5 +1,7 @@
 """The open photo, with its regions, saliency, scores and reasons."""
 
+import itertools
+
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QSplitter
@@ -75,14 +77,18 @@ class Inspector(QSplitter):
 
     @property
     def shown_class(self) -> int | None:
-        """The class that the user has pinned, else the photo's own."""
-        shared = self._shared
+        """The class that the user has pinned, else the photo's own. The background has no map to show."""
+        state, trainer, photo = self._shared.state, self._shared.session.trainer, self._shared.photo or 0
         if (pinned := self.class_box.currentData()) is not None:
             return int(pinned)
-        if labels := shared.state.labels.get(shared.photo or 0):
-            return labels[0].class_id
-        prediction = shared.session.trainer.predictions.of(shared.photo or 0)
-        return prediction.best if prediction else min(shared.session.trainer.taught, default=None)
+        scores = prediction.scores if (prediction := trainer.predictions.of(photo)) else {}
+        candidates = itertools.chain(
+            (label.class_id for label in state.labels.get(photo, ())),
+            sorted(scores, key=lambda key: -scores[key]),
+            sorted(trainer.taught),
+        )
+        background = state.background()
+        return next((key for key in candidates if key != background), None)
 
     def save_picture(self) -> None:
         """Save what the canvas shows of the whole photo, at the photo's own proportions."""
@@ -108,7 +114,7 @@ class Inspector(QSplitter):
             self._refresh()
 
     def _on_opened(self) -> None:
-        self.marker.drop()
+        self.marker.select(None)
         self.canvas.fit()
 
     def _pin(self, class_id: int) -> None:
@@ -117,13 +123,14 @@ class Inspector(QSplitter):
         self._refresh()
 
     def _list_classes(self) -> None:
-        self._shared.list_classes(self.class_box, "Auto")
+        self._shared.list_classes(self.class_box, "Auto", without=self._shared.state.background())
         self._refresh()
 
     def _refresh(self) -> None:
         shared, shown = self._shared, self.shown_class
-        region = self.marker.follow(self.loader.explanation, shown)
-        self.canvas.layers = self._layers(shown, region)
+        explanation = self.loader.explanation
+        self.marker.follow(explanation.analysis if explanation else None, shown)
+        self.canvas.layers = self._layers(shown)
         self.canvas.text = self.loader.fault or ("" if shared.photo else "Select a photo to see it here.")
         self.canvas.update()
         self._legend.setVisible(self.canvas.layers.saliency is not None)
@@ -133,10 +140,10 @@ class Inspector(QSplitter):
         # The bars go with the reasons below them. The grid's prediction stands in until there are some.
         scored = self._reasons() or self._prediction
         self.scores.show_scores(scored.scores if scored else {}, shared.state.classes)
-        self.reasons.explain(self.loader.explanation, shown, region)
+        self.reasons.explain(self.loader.explanation, shown, self.marker.region)
         self._describe(-1, -1)
 
-    def _layers(self, shown: int | None, region: int | None) -> Layers:
+    def _layers(self, shown: int | None) -> Layers:
         loader, explanation = self.loader, self.loader.explanation
         marks = self._shared.state.marks.get(self._shared.photo or 0, ())
         layers = Layers(
@@ -146,7 +153,8 @@ class Inspector(QSplitter):
             explanation,
             outlines=self.regions.isChecked(),
             marks=tuple(mark for mark in marks if mark.class_id == shown),
-            selected=region,
+            selection=self.marker.spot,
+            selection_outline=self.marker.outline,
         )
         if explanation and explanation.reasons and self.reasons.graph.isChecked():
             layers.graph = explanation.reasons.graph
@@ -158,11 +166,14 @@ class Inspector(QSplitter):
         return self.loader.explanation.reasons if self.loader.explanation else None
 
     def _only_a_guess(self) -> bool:
-        """The map of an unsure guess is dark, just when the photo has to be seen to be labelled."""
+        """The map of an unsure or a second guess is dark, just when the photo has to be seen."""
         photo = self._shared.photo or 0
         prediction = self._shared.session.trainer.predictions.of(photo)
-        unasked = self.class_box.currentData() is None and photo not in self._shared.state.labels
-        return unasked and (prediction is None or prediction.unsure)
+        if self.class_box.currentData() is not None:
+            return False
+        if labels := self._shared.state.labels.get(photo):
+            return labels[0].class_id != self.shown_class
+        return prediction is None or prediction.unsure or prediction.best != self.shown_class
 
     def _describe(self, x: float, y: float) -> None:
         shared, explanation, shown = self._shared, self.loader.explanation, self.shown_class
@@ -170,7 +181,7 @@ class Inspector(QSplitter):
             explanation.maps.at(shown, x, y) if explanation and shown and shown in explanation.maps else None
         )
         if shown and value is not None:
-            self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click to correct it.")
+            self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click or drag to correct it.")
         elif photo := shared.state.photos.get(shared.photo or 0):
             prediction = shared.session.trainer.predictions.of(photo.id)
             note = "  ·  unlike any class" if prediction and prediction.unlike else ""

@@ -1,6 +1,7 @@
 """What is drawn over the open photo."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from milstudio.arrays import Floats
+from milstudio.features import Spot
 from milstudio.gui.common.painting import centred, draw_chip
 from milstudio.project import RegionMark
 from milstudio.review import Explanation
@@ -23,7 +25,8 @@ class Layers:
     graph: Floats | None = None
     numbers: Floats | None = None  # a probability for each region
     marks: tuple[RegionMark, ...] = ()
-    selected: int | None = None
+    selection: Spot | None = None
+    selection_outline: Sequence[Floats] = ()  # of a point
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
         if self.picture is None:
@@ -39,14 +42,14 @@ class Layers:
         if self.outlines or self.graph is not None:
             _stroke(
                 painter,
-                [place.map(path) for path in _outline_paths(self.explanation)],
+                [place.map(path) for path in _region_paths(self.explanation)],
                 QColor(255, 255, 255, 215),
                 1.0,
             )
-        if self.selected is not None:
-            _stroke(
-                painter, [place.map(_outline_paths(self.explanation)[self.selected])], QColor("#4fe3ff"), 2.2
-            )
+        if self.selection:
+            path = _path(self.selection_outline) if self.selection_outline else _box_path(self.selection)
+            for colour, width in ((QColor(0, 0, 0, 150), 4.0), (QColor("#4fe3ff"), 2.2)):
+                _stroke(painter, [place.map(path)], colour, width)
         centres = [place.map(QPointF(x, y)) for x, y in self.explanation.centres.tolist()]
         if self.graph is not None:
             _draw_graph(painter, self.graph, centres)
@@ -56,19 +59,36 @@ class Layers:
         ):
             draw_chip(painter, centred(QSizeF(2.3 * height, height), centre), f"{value:.0%}", "#15161a")
         for mark in self.marks:
-            spot = centred(QSizeF(height, height), place.map(QPointF(mark.x, mark.y)))
-            draw_chip(painter, spot, *(("✓", "#1a9e5c") if mark.present else ("✕", "#c62f2f")))
+            sign, shade = ("✓", "#1a9e5c") if mark.present else ("✕", "#c62f2f")
+            _stroke(painter, [place.map(_box_path(mark.spot))], QColor(shade), 2.0)
+            # Beside the place, since the sign would hide a small object.
+            corner = place.map(QPointF(mark.x + mark.width / 2, mark.y - mark.height / 2))
+            if not mark.width:
+                ring = QPainterPath()
+                ring.addEllipse(corner, 5, 5)
+                _stroke(painter, [ring], QColor(shade), 2.0)
+            beside = corner + QPointF(height / 2 + 3, -height / 2 - 3)
+            draw_chip(painter, centred(QSizeF(height, height), beside), sign, shade)
 
 
 @functools.lru_cache(maxsize=1)
-def _outline_paths(explanation: Explanation) -> list[QPainterPath]:
-    """Each region's outline, in a unit square."""
-    paths = [QPainterPath() for _ in explanation.outlines]
-    for path, contours in zip(paths, explanation.outlines, strict=True):
-        for contour in contours:
-            path.addPolygon(QPolygonF([QPointF(x, y) for x, y in contour.tolist()]))
-            path.closeSubpath()
-    return paths
+def _region_paths(explanation: Explanation) -> list[QPainterPath]:
+    return [_path(contours) for contours in explanation.outlines]
+
+
+def _path(contours: Sequence[Floats]) -> QPainterPath:
+    """In a unit square."""
+    path = QPainterPath()
+    for contour in contours:
+        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in contour.tolist()]))
+        path.closeSubpath()
+    return path
+
+
+def _box_path(spot: Spot) -> QPainterPath:
+    path = QPainterPath()
+    path.addRect(centred(QSizeF(spot.width, spot.height), QPointF(spot.x, spot.y)))
+    return path
 
 
 def _stroke(painter: QPainter, paths: list[QPainterPath], colour: QColor, width: float) -> None:

@@ -1,26 +1,30 @@
-"""The bar that appears on a clicked region, to correct it or to look for more like it."""
+"""The bar that appears for a click or a box on the photo, to correct it or to look for more like it."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from milstudio import features
+from milstudio.arrays import Bools, Floats
+from milstudio.features import Analysis, Spot
 from milstudio.gui.common.text import literal
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, column, row
 from milstudio.gui.sort.canvas import Canvas
 from milstudio.project import RegionMark, edits
-from milstudio.review import Explanation
 
 
 class Marker(QFrame):
     def __init__(self, shared: ViewState, canvas: Canvas, changed: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")
+        self.spot: Spot | None = None
+        self.outline: Sequence[Floats] = ()  # of what a click has selected
         self._shared, self._changed = shared, changed
-        self._point: tuple[float, float] | None = None
-        self._explanation: Explanation | None = None
+        self._pixels: Bools | None = None
+        self._analysis: Analysis | None = None
         self._class: int | None = None
         self.yes, self.no = (
             button("", functools.partial(self._mark, present), "Press again to take the mark off")
@@ -28,54 +32,85 @@ class Marker(QFrame):
         )
         for answer in (self.yes, self.no):
             answer.setCheckable(True)
-        self.more = button("More like it", self._find, "Photos with a region like this one")
+        self.more = button("More like it", self._find, "Photos with a part like this one")
         self.setLayout(row(self.yes, self.no, self.more, spacing=4, margin=4))
-        canvas.setLayout(column(STRETCH, row(STRETCH, self, STRETCH), margin=4))
-        canvas.clicked.connect(self._on_click)
+        self._places = column(STRETCH, row(STRETCH, self, STRETCH), STRETCH, margin=4)
+        canvas.setLayout(self._places)
+        self._canvas = canvas
+        canvas.selected.connect(self._on_selected)
         self.hide()
 
-    def drop(self) -> None:
-        self._point = None
-
-    def follow(self, explanation: Explanation | None, class_id: int | None) -> int | None:
-        """Bring the bar up to date, and return the selected region."""
-        self._explanation, self._class = explanation, class_id
-        region = self._region(self._point)
-        self.setVisible(region is not None)
-        name = literal(
-            self.fontMetrics().elidedText(
-                self._shared.names([class_id or 0]), Qt.TextElideMode.ElideRight, 80
-            )
+    @property
+    def region(self) -> int | None:
+        return (
+            self._analysis.parts.region_at(self.spot.x, self.spot.y) if self._analysis and self.spot else None
         )
-        for answer, text, present in ((self.yes, f"This is {name}", True), (self.no, "This is not", False)):
+
+    def select(self, spot: Spot | None) -> None:
+        self.spot, self._pixels, self.outline = None, None, ()
+        if spot and self._analysis and (pixels := features.selected_pixels(spot, self._analysis)).any():
+            self.spot, self._pixels = spot, pixels
+            self.outline = () if spot.width else features.outline(pixels)
+            box = self._canvas.photo_box()
+            low = (
+                box.y() + (spot.y + spot.height / 2) * box.height()
+                > self._canvas.height() - 2 * self.sizeHint().height()
+            )
+            self._places.setStretch(0, int(not low))  # the bar keeps clear of what it is about
+            self._places.setStretch(2, int(low))
+
+    def follow(self, analysis: Analysis | None, class_id: int | None) -> None:
+        """Bring the bar up to date."""
+        self._analysis, self._class = analysis, class_id
+        if analysis is None:
+            self.select(None)
+        self.setVisible(self.spot is not None)
+        name = self.fontMetrics().elidedText(
+            self._shared.names([class_id or 0]), Qt.TextElideMode.ElideRight, 80
+        )
+        for answer, text, present in (
+            (self.yes, f"This is {literal(name)}", True),
+            (self.no, "This is not", False),
+        ):
             answer.setText(text)
             answer.setVisible(class_id is not None)
             answer.setChecked(any(mark.present == present for mark in self._marks_here()))
-        return region
 
-    def _region(self, point: tuple[float, float] | None) -> int | None:
-        return self._explanation.parts.region_at(*point) if self._explanation and point else None
+    def _holds(self, spot: Spot) -> bool:
+        """Whether a place is the selected one, or has its middle in it."""
+        return spot == self.spot or (
+            self._pixels is not None and bool(self._pixels[spot.middle(self._pixels.shape)])
+        )
 
-    def _marks_here(self) -> list[RegionMark]:
-        marks, region = self._shared.state.marks.get(self._shared.photo or 0, ()), self._region(self._point)
+    def _marks(self) -> list[RegionMark]:
         return [
-            m
-            for m in marks
-            if m.class_id == self._class and region is not None and self._region((m.x, m.y)) == region
+            m for m in self._shared.state.marks.get(self._shared.photo or 0, ()) if m.class_id == self._class
         ]
 
-    def _on_click(self, x: float, y: float) -> None:
-        self._point = None if self._region((x, y)) == self._region(self._point) else (x, y)
+    def _marks_here(self) -> list[RegionMark]:
+        return [mark for mark in self._marks() if self._holds(mark.spot)]
+
+    def _on_selected(self, spot: Spot | None) -> None:
+        """A click on the selection drops it, and one in a marked box selects that box."""
+        if spot and not spot.width:
+            point, boxes = spot, (mark.spot for mark in self._marks())
+            inside = (
+                box
+                for box in boxes
+                if abs(box.x - point.x) < box.width / 2 and abs(box.y - point.y) < box.height / 2
+            )
+            spot = None if self._holds(point) else next(inside, point)
+        self.select(spot)
         self._changed()
 
     def _mark(self, present: bool) -> None:
-        photo, here = self._shared.photo, self._marks_here()
-        if photo in self._shared.state.photos and self._point and self._class in self._shared.state.classes:
-            marks = [mark for mark in self._shared.state.marks.get(photo, ()) if mark not in here]
+        photo, here, state = self._shared.photo, self._marks_here(), self._shared.state
+        if photo in state.photos and (spot := self.spot) and self._class in state.classes:
+            marks = [mark for mark in state.marks.get(photo, ()) if mark not in here]
             if not any(mark.present == present for mark in here):
-                marks.append(RegionMark(self._class, *self._point, present))
-            self._shared.edit(edits.set_marks, photo, marks, "mark a region")
+                marks.append(RegionMark(self._class, spot.x, spot.y, present, spot.width, spot.height))
+            self._shared.edit(edits.set_marks, photo, marks, "mark")
 
     def _find(self) -> None:
         if self._shared.photo:
-            self._shared.find_similar.emit(self._shared.photo, self._region(self._point))
+            self._shared.find_similar.emit(self._shared.photo, self.spot)

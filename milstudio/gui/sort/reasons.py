@@ -105,7 +105,9 @@ class ReasonTabs(QTabWidget):
                 return {}
 
         def concepts() -> ConceptReasons:
-            return concept_reasons(model, session.store, photo.id, explanation.regions, region, class_id)
+            return concept_reasons(
+                model, session.store, photo.id, explanation.analysis.regions, region, class_id
+            )
 
         if self.currentIndex() == _MAPS:
             self._scheduler.compute(Job.REASONS, maps, self._show_maps)

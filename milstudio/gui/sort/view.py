@@ -11,7 +11,7 @@ from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, button, choose, column, combo, configured, panel, row
-from milstudio.gui.sort.banner import Advice, Banner, next_step, trouble
+from milstudio.gui.sort.banner import Advice, Banner, next_step, offer, trouble
 from milstudio.gui.sort.browser import Browser
 from milstudio.gui.sort.class_picker import ClassPicker
 from milstudio.gui.sort.classes import ClassPanel
@@ -77,6 +77,7 @@ class SortView(QWidget):
             session.document.changed,
             session.document.saved,
             session.indexer.indexed,
+            session.adviser.changed,
         ):
             event.connect(self._advise_soon)
         session.scheduler.changed.connect(lambda job: self._advise_soon() if job is Job.TASK else None)
@@ -172,6 +173,7 @@ class SortView(QWidget):
                 "No": self._decline,
             }
             advice = Advice("These photos are in subfolders. Are the folder names their classes?", answers)
+        advice = advice or offer(shared, self._learning)
         if not advice and browser.note:
             advice = Advice(browser.note)
         self.banner.advise(

@@ -10,7 +10,7 @@ from milstudio.kernels.packed import Packed
 from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
 from milstudio.learners.conmil.rkhs import Problem, solve
 
-_MARK_WEIGHT = 0.05  # a mark weighs as much as this share of all the positive instances
+_MARK_WEIGHT = 0.05  # a fully trusted mark weighs as much as this share of all the positive instances
 _MARK_TARGET = 1.5  # a strong instance's value, in units of p's root mean square without marks
 _USUAL_CLASS = 360  # the number of instances at which each gets `partners` tuples
 _FAINTEST_WEIGHT = 1e-3
@@ -38,6 +38,7 @@ class Corrections:
 
     instances: Packed
     present: Bools
+    trust: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,9 @@ def learn_concept(
     if marks is not None:
         centres = centres.join(marks.instances.take(np.flatnonzero(marks.present)))
         sources = np.concatenate([sources, np.full(marks.present.sum(), -1)])
-        marked = _MARK_WEIGHT**0.5 * instance_kernel(marks.instances, centres, recipe.gamma)
-        wanted = _MARK_WEIGHT**0.5 * _MARK_TARGET * marks.present
+        pull = (_MARK_WEIGHT * marks.trust) ** 0.5
+        marked = pull * instance_kernel(marks.instances, centres, recipe.gamma)
+        wanted = pull * _MARK_TARGET * marks.present
 
     kernels = instance_kernel(bags, centres, recipe.gamma)
     np.maximum(kernels, _FAINTEST_KERNEL, out=kernels)
@@ -126,6 +128,6 @@ def _corrected_weights(positives: Packed, marks: Corrections | None, gamma: floa
         likeness = instance_kernel(positives, marks.instances, gamma / 2)
         towards = likeness[:, marks.present].max(axis=1, initial=0)
         away = likeness[:, ~marks.present].max(axis=1, initial=0)
-        weights += (1 - weights) * np.maximum(towards**2 - away**2, 0)
-        weights *= 1 - np.maximum(away**2 - towards**2, 0)
+        weights += marks.trust * (1 - weights) * np.maximum(towards**2 - away**2, 0)
+        weights *= 1 - marks.trust * np.maximum(away**2 - towards**2, 0)
     return np.maximum(weights, _FAINTEST_WEIGHT)

@@ -63,6 +63,7 @@ class ConMIL(Learner):
     negatives: ClassVar[str] = "any"
 
     marks_: tuple[Mark, ...]
+    mark_trust_: float
     seed_: int
     bags_: Packed
     absence_: Floats
@@ -101,10 +102,13 @@ class ConMIL(Learner):
         self.__dict__.update(vars(Learner.fit(self.with_marks(marks), bags, y)))
         return self
 
-    def with_marks(self, marks: Iterable[Mark]) -> Self:
-        """A copy that learns with these marks from its next `revise`, `fit_sets` or `reset` on."""
+    def with_marks(self, marks: Iterable[Mark], trust: float = 1.0) -> Self:
+        """A copy that learns with these marks from its next `revise`, `fit_sets` or `reset` on.
+
+        `trust`, up to 1, is how far a mark speaks for the instances that resemble it.
+        """
         marked = copy.copy(self)
-        marked.marks_ = tuple(marks)
+        marked.marks_, marked.mark_trust_ = tuple(marks), trust
         return marked
 
     def forget(self, label: Label | None = None, *, indices: Iterable[int] | None = None) -> Self:
@@ -234,7 +238,8 @@ class ConMIL(Learner):
             Bag(row[:, :features], shared=row[0, features:])
             for row in (bag.instances for bag in check_bags(rows, self.n_features_in_))
         ]
-        return Corrections(self.space_.pack(bags), np.array([mark.present for mark in marks], bool))
+        present = np.array([mark.present for mark in marks], bool)
+        return Corrections(self.space_.pack(bags), present, self.mark_trust_)
 
     def _ranking(self, scores: Floats) -> Floats:
         return scores - self._calibration.offsets

@@ -34,11 +34,10 @@ class SparseBlock(Block):
     _solved: _Solved | None = None
 
     def scores(self, learner: Any, rows: Ints | None = None) -> Floats:
-        bags, solved = self.bags, self._solved
+        solved = self._solved
         if rows is not None:
-            bags = bags.take(rows)
             solved = solved and replace(solved, cross=solved.cross[rows], codes=solved.codes[rows])
-        solved = _solve(learner, bags, solved)
+        solved = _solve(learner, self.bags(rows), solved)
         if rows is None:
             self._solved = solved
         return -class_residuals(learner.gram_, solved.cross, solved.codes, learner.training_.members)

@@ -16,7 +16,7 @@ from milstudio.learners.hsr.block import SparseBlock
 from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
 from milstudio.learners.hsr.graphs import EPSILONS, bag_graph
 
-_PRIOR = Prior(slope=10.0, threshold=-0.75, offset_spread=0.0)  # no offsets: Eq. 9 decides
+RESIDUAL_PRIOR = Prior(slope=10.0, threshold=-0.75, offset_spread=0.0)  # no offsets: Eq. 9 decides
 _CALIBRATION_BAGS = 256
 
 
@@ -107,7 +107,7 @@ class HSRMIL(GraphKernelLearner):
             keys = np.array([training.bags[i].instances[0].sum(dtype=float) for i in rows])
             spaced = np.linspace(0, len(rows) - 1, _CALIBRATION_BAGS).astype(int)
             rows = rows[np.argsort(keys, kind="stable")[spaced]]
-        prior = _PRIOR if training.multi_label else _PRIOR.expecting(self.expected_slope)
+        prior = RESIDUAL_PRIOR if training.multi_label else RESIDUAL_PRIOR.expecting(self.expected_slope)
         return calibrate(
             self.held_out_scores(rows), training.members[rows], prior, exclusive=not training.multi_label
         )

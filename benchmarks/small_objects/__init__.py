@@ -1,0 +1,1 @@
+"""Photo sets in which a small part gives the class."""

@@ -1,0 +1,33 @@
+"""Sorting and maps where a small part decides, beside logistic regression on the whole photo."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.small_objects import maps, sorting
+from milstudio.parallel import limit_threads
+
+PARTS = {
+    "sorting": sorting.report_sorting,
+    "counts": sorting.report_other_counts,
+    "background": sorting.report_background,
+    "trial": sorting.report_trial,
+    "maps": maps.report_maps,
+    "marks": maps.report_marks,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, default=Path("../shared/data"), help="the folder of the photo sets"
+    )
+    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    options = parser.parse_args()
+    limit_threads()
+    for part in options.only:
+        PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()

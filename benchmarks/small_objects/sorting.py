@@ -1,0 +1,96 @@
+"""Mean recall beside the probes, and what a background class and the window's trial are worth."""
+
+import functools
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import heading, line, percent
+from benchmarks.small_objects.sets import BACKGROUNDS, HALVES, NAMES, HardSet, Split, hard_set
+from milstudio.learners.table import PHOTO_LEARNERS
+from milstudio.models.trial import held_out_merit, trial_sample
+from milstudio.parallel import parallel_map
+
+FEATURES = ("deep", "detail")
+
+
+def report_sorting(options: Namespace) -> None:
+    for half in HALVES:
+        _table(options, 5, half, list(PHOTO_LEARNERS) if half == HALVES[0] else ["hsr"])
+
+
+def report_other_counts(options: Namespace) -> None:
+    for shots in (1, 15):
+        _table(options, shots, HALVES[0], ["hsr"])
+
+
+def _table(options: Namespace, shots: int, half: str, learners: Sequence[str]) -> None:
+    heading(f"Mean recall, %, with {shots} of each class labelled: {half}", "", *NAMES)
+    splits = {
+        name: hard_set(options.data, name, FEATURES[0]).splits(shots, options.splits, half) for name in NAMES
+    }
+    floor = None
+    for features, patches in zip(FEATURES, ("256", "1,024"), strict=True):
+        sets = [hard_set(options.data, name, features) for name in NAMES]
+        probes = [100 * np.mean([hard.probe_recall(*split) for split in splits[hard.name]]) for hard in sets]
+        floor = floor or probes
+        line(f"Probe, {patches} patches", *(f"{probe:.1f}" for probe in probes))
+        for learner in learners:
+            ours = [100 * np.mean(_recalls(hard, splits[hard.name], learner=learner)) for hard in sets]
+            cells = (f"{mine:.1f} ({mine - probe:+.1f})" for mine, probe in zip(ours, floor, strict=True))
+            line(f"{PHOTO_LEARNERS[learner].title}, `{features}`", *cells)
+
+
+def _recalls(hard: HardSet, splits: Sequence[Split], **settings: Any) -> list[float]:
+    return list(parallel_map(lambda split: hard.recall(hard.dataset(split[0], **settings), split[1]), splits))
+
+
+def report_background(options: Namespace) -> None:
+    columns = "Mean recall", "Others filed as background", "Others lost when half the background is removed"
+    heading("A background class, %: without, and with", "Set", "Features", "Labels a class", *columns)
+    cases = [(name, features, 5) for name in BACKGROUNDS for features in FEATURES]
+    for name, features, shots in [*cases, ("traps", "detail", 10)]:
+        hard = hard_set(options.data, name, features)
+        splits = hard.splits(shots, options.splits)
+        without, with_ = (
+            np.transpose(list(parallel_map(functools.partial(_losses, hard, named), splits)))
+            for named in (False, True)
+        )
+        line(
+            name,
+            features,
+            shots,
+            *(f"{percent(a)}, {percent(b)}" for a, b in zip(without, with_, strict=True)),
+        )
+
+
+def _losses(hard: HardSet, named: bool, split: Split) -> tuple[float, float, float]:
+    dataset, truth = hard.dataset(split[0], background=named), hard.photos.classes[split[1]]
+    table, empty = hard.probabilities(dataset, split[1]), truth == hard.background
+    predicted, emptiness = (
+        np.take(dataset.class_ids, table.argmax(axis=1)),
+        table[:, dataset.class_ids.index(hard.background)],
+    )
+    return (
+        hard.mean_recall(predicted, split[1]),
+        float(np.mean(predicted[~empty] == hard.background)),
+        float(np.mean(emptiness[~empty] >= np.median(emptiness[empty]))),
+    )
+
+
+def report_trial(options: Namespace) -> None:
+    heading(
+        "The window's trial, with five labels a class",
+        "Set",
+        "Splits with an offer",
+        "Gain on the labels, points",
+    )
+    for name in NAMES:
+        sets, offers, gains = [hard_set(options.data, name, features) for features in FEATURES], 0, []
+        for train, _ in sets[0].splits(5, options.splits):
+            now, then = (held_out_merit(trial_sample(hard.dataset(train))) for hard in sets)
+            offers += now.leaves_room and then.is_clearly_above(now)
+            gains.append(then.recall - now.recall)
+        line(name, f"{offers} of {options.splits}", percent(gains))

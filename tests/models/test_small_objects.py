@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from milstudio.features.patches import selected_pixels
+from milstudio.learners.table import PHOTO_LEARNERS
+from milstudio.models.classifier import Classifier
+from milstudio.models.photo_model import PhotoModel
+from milstudio.models.prediction_cache import PredictionCache
+from milstudio.models.predictions import Predictions
+from milstudio.models.trial import held_out_merit, trial_sample
+from milstudio.project import edits
+from milstudio.project.records import RegionMark
+from tests.support.specks import speck, specks
+
+
+def accuracy(model):
+    photos = [key for key in model.dataset.regions if key not in model.dataset.state.labels]
+    return np.mean(np.ravel(model.predict().decide(photos).classes()) == np.array(photos) // 100 + 1)
+
+
+def table(model):
+    return model.predict().decide(list(model.dataset.regions)).probabilities
+
+
+def edited(dataset, edit, *arguments):
+    state = dataset.state.copy()
+    state.apply(edit(state, *arguments))
+    return replace(dataset, state=state)
+
+
+def test_a_rare_patch_keeps_a_cell_of_its_own():
+    analysis, spot = speck(1, 0)
+    cells = analysis.regions.cells
+    assert cells.sizes[cells.grid[spot.middle(cells.grid.shape)]] <= 2
+    selected = selected_pixels(spot, analysis)
+    assert selected[spot.middle(selected.shape)]
+    assert selected.mean() < 0.03
+
+
+@pytest.mark.parametrize("learner", PHOTO_LEARNERS)
+def test_two_patches_decide_where_the_scene_says_nothing(learner):
+    dataset = specks([1, 2, 3], 5, learner=learner)
+    assert accuracy(PhotoModel(dataset)) > 0.9
+    whole = Classifier.fit(dataset).scores(
+        [dataset.regions[100 * kind + n] for kind in (1, 2, 3) for n in range(6, 14)]
+    )
+    assert np.mean(whole.argmax(axis=1) == np.repeat([0, 1, 2], 8)) < 0.7
+
+
+def test_a_map_peaks_on_the_object_and_is_dark_around_it_and_for_other_classes():
+    model = PhotoModel(specks([1, 2, 3], 5))
+    for seed in range(6, 12):
+        analysis, spot = speck(1, seed)
+        maps = model.maps(analysis)
+        values = maps.values(2)
+        peak = np.array(np.unravel_index(values.argmax(), values.shape))
+        assert np.abs(peak - spot.middle(values.shape)).max() <= 12
+        assert values.max() > 0.5 > maps.values(3).max()
+        assert np.median(values) < values.max() / 3
+
+
+def test_the_background_has_no_map_and_yields_to_anything_that_is_found():
+    model = PhotoModel(edited(specks([0, 1, 2], 5), edits.set_background, 1))
+    assert accuracy(model) > 0.9
+    maps = model.maps(speck(0, 7)[0])
+    assert 1 not in maps
+    assert not maps.values(1).any()
+    several = PhotoModel(model.dataset.with_settings(multi_label=True))
+    assert all(
+        1 not in ids or ids == (1,) for ids in several.predict().decide(list(model.dataset.regions)).classes()
+    )
+
+
+@pytest.mark.parametrize("present", [True, False])
+def test_marks_teach_the_sorting_which_of_two_small_things_is_meant(present):
+    """Every example of one class also shows a decoy, which later photos show without the class."""
+    plain = dataset = specks([1, 2], 5, decoy=5)
+    for n in range(1, 6):
+        x, y, *_ = speck(1, n, 5)[1] if present else (0.125, 0.09)
+        size = (0, 0) if present else (0.14, 0.07)
+        dataset = edited(dataset, edits.set_marks, 100 + n, [RegionMark(2, x, y, present, *size)], "mark")
+
+    def lead(model):
+        """Of the object over the decoy, as a sign of the class."""
+        scores = model.classifier.scores(
+            [speck(kind, n)[0].regions for kind in (1, 5) for n in range(20, 26)]
+        )
+        return np.subtract(*(scores[:, 0] - scores[:, 1]).reshape(2, -1).mean(axis=1))
+
+    assert lead(PhotoModel(dataset)) > lead(PhotoModel(plain)) + 0.05
+
+
+@pytest.mark.parametrize("learner", PHOTO_LEARNERS)
+def test_a_quick_update_knows_its_classes_at_once_and_settles_to_a_fresh_fit(learner, monkeypatch):
+    monkeypatch.setattr("milstudio.models.part_classifier._FEW", 4)
+    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_WITNESSES", 3)
+    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_RIVALS", 6)
+    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_REFERENCES", 6)
+    dataset = edited(specks([0, 1, 2, 3], 5, learner=learner), edits.clear_labels, range(301, 306))
+    model, cache, shown, kept = (
+        PhotoModel(dataset).learn_sorting(),
+        PredictionCache(),
+        Predictions(dataset.state),
+        0,
+    )
+    steps = [(edits.label, [key], key // 100 + 1) for key in (106, 107, 206, 207, 301, 302)]
+    steps += [(edits.set_background, 1), (edits.forget_class, 2), (edits.set_background, None)]
+    for step in steps:
+        dataset, detectors = edited(dataset, *step), model.classifier.view.detectors
+        quick = PhotoModel(dataset).learn_sorting(model, quickly=True)
+        assert quick.classifier.view.detectors is detectors
+        assert cache.predict_first(quick, [108]).probabilities.shape == (1, len(dataset.class_ids))
+        model = PhotoModel(dataset).learn_sorting(quick)
+        kept += model.classifier.view.detectors is detectors
+        for batch in cache.predict_all(model, dataset.regions):
+            shown.update(batch)
+        # ConMIL samples its tuples by position, so only the same order of labelling gives the same bits.
+        tolerance = 1e-3 if dataset.settings.learner_kind.incremental else 0.1
+        assert shown.decide(list(dataset.regions)).probabilities == pytest.approx(
+            table(PhotoModel(dataset)), abs=tolerance
+        )
+    assert 0 < kept < len(steps)
+
+
+def test_the_reasons_include_the_examples_that_share_the_small_part():
+    model = PhotoModel(specks([1, 2, 3], 5))
+    reasons = model.explain(108, model.dataset.regions[108])
+    assert reasons.scores == pytest.approx(model.predict().of(108).scores, abs=1e-4)
+    assert reasons.evidence[0].class_id == 2
+
+
+def test_a_trial_sees_which_features_sort_the_labels_better():
+    good = specks([1, 2], 6)
+    blind = replace(good, regions={key: speck(0, key)[0].regions for key in good.regions})
+    assert held_out_merit(trial_sample(good)).is_clearly_above(held_out_merit(trial_sample(blind)))
+    assert trial_sample(specks([1, 2], 2)) is None
