@@ -150,11 +150,11 @@ class Experiment:
 
     def _outcome(self, learner: str, taught: Taught) -> Outcome:
         started = time.perf_counter()
-        predictions = self._predict(self._runners[learner, False], learner, taught)
+        self._predict(self._runners[learner, False], learner, taught, quickly=True)
         updated = time.perf_counter()
         self._predict(self._new_runner(), learner, taught)
         scratch = time.perf_counter() - updated
-        remembering = predictions
+        remembering = predictions = self._predict(self._runners[learner, False], learner, taught)
         if self._ever != taught:
             remembering = self._predict(self._runners[learner, True], learner, self._ever)
         return Outcome(
@@ -165,13 +165,17 @@ class Experiment:
             scratch,
         )
 
-    def _learn(self, runner: _Runner, learner: str, taught: Taught) -> PhotoModel:
-        runner.model = PhotoModel(self.dataset(learner, taught)).learn_sorting(runner.model)
+    def _learn(self, runner: _Runner, learner: str, taught: Taught, *, quickly: bool = False) -> PhotoModel:
+        runner.model = PhotoModel(self.dataset(learner, taught)).learn_sorting(runner.model, quickly=quickly)
         return runner.model
 
-    def _predict(self, runner: _Runner, learner: str, taught: Taught) -> dict[int, Prediction]:
+    def _predict(
+        self, runner: _Runner, learner: str, taught: Taught, *, quickly: bool = False
+    ) -> dict[int, Prediction]:
         held_out = {photo.id: self._regions[photo.id] for role in self.roles for photo in role.held_out}
-        for batch in runner.cache.predict_all(self._learn(runner, learner, taught), held_out):
+        for batch in runner.cache.predict_all(
+            self._learn(runner, learner, taught, quickly=quickly), held_out
+        ):
             runner.predictions.update(batch)
         decisions = runner.predictions.decide(list(held_out))
         return {key: made for row, key in enumerate(held_out) if (made := decisions.prediction(row))}

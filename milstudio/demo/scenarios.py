@@ -43,7 +43,7 @@ class Outcome:
     predictions: dict[int, Prediction]
     accuracy: float
     accuracy_unforgetting: float  # of a learner that has kept all it was ever taught
-    update_seconds: float  # to learn the change and predict the held-out photos
+    update_seconds: float  # to learn the change and predict the held-out photos, before the model settles
     scratch_seconds: float  # to do the same from nothing
 
 

@@ -1,7 +1,7 @@
 """Each photo's thumbnail and features: the cache, the work on one photo, and the indexing loop."""
 
 from milstudio.index.cache import Cache
-from milstudio.index.loop import PhotoQueue, index_photos
+from milstudio.index.loop import PhotoQueue, index_photos, recall
 from milstudio.index.store import Indexed, Outcome, PhotoStore, analysis_entries, borrowed_digest, read_file
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "borrowed_digest",
     "index_photos",
     "read_file",
+    "recall",
 ]

@@ -60,15 +60,15 @@ def index_photos(
             yield from parallel_map(index, iter(queue.take, None), jobs)
 
     total = len(queue.waiting())
-    for done, outcome in enumerate(itertools.chain(_recall(store, queue, settings), analysed()), 1):
+    for done, outcome in enumerate(itertools.chain(recall(store, queue, settings), analysed()), 1):
         yield outcome
         checkpoint(done / total)
 
 
-def _recall(
+def recall(
     store: PhotoStore, queue: PhotoQueue, settings: FeatureSettings
 ) -> Iterator[tuple[Photo, Outcome]]:
-    """On one thread: this is all Python, and two would only collide."""
+    """Take from the queue what the cache has. This is all Python, so two threads would only collide."""
     for photo in queue.waiting():
         if photo.digest and (regions := store.cached_regions(photo, settings)):
             queue.remove(photo.id)

@@ -1,7 +1,7 @@
 """What all learners share: scikit-learn's conventions, and learning and forgetting online."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -21,6 +21,9 @@ from milstudio.learners.training import Training
 from milstudio.work import tracked
 
 Grid = Mapping[str, Sequence[Any]]
+
+#: Gives the checked bags at some rows, or with None all of them.
+BagSource = Callable[[Ints | None], Sequence[Bag]]
 
 _CHUNK = 512  # bags scored at a time
 
@@ -142,9 +145,8 @@ class Learner(ClassifierMixin, BaseEstimator):
     def embedded_scores(self, bags: Packed) -> Floats:
         raise NotImplementedError
 
-    def block(self, bags: Sequence[Bag]) -> "Block":
-        """Checked bags that are to be scored again and again, as this learner learns and forgets."""
-        return Block(self.embed(bags))
+    def block(self, bags: BagSource) -> "Block":
+        return Block(self, bags)
 
     def score(self, bags: BagsLike, y: Any, sample_weight: Any = None) -> float:
         """The share of bags whose label, or whole set of labels, is predicted."""
@@ -225,18 +227,20 @@ class Learner(ClassifierMixin, BaseEstimator):
 
 
 class Block:
-    """Embedded bags, for a learner and for what it becomes by its online updates."""
+    """Bags to be scored again and again, by a learner and by what it becomes in its online updates.
 
-    def __init__(self, bags: Packed) -> None:
-        # Photos' features come in half precision, and a large collection's blocks are most of its memory.
-        with np.errstate(over="ignore"):
-            half = bags.instances.astype(np.float16)
-        self._bags = replace(bags, instances=half) if np.array_equal(half, bags.instances) else bags
+    It keeps what embedding them took, but not their features, which would be most of a large
+    collection's memory.
+    """
 
-    def bags(self, rows: Ints | None = None) -> Packed:
-        bags = self._bags if rows is None else self._bags.take(rows)
-        return replace(bags, instances=bags.instances.astype(bags.norms.dtype, copy=False))
+    def __init__(self, learner: Learner, bags: BagSource) -> None:
+        self._bags, embedded = bags, learner.embed(bags(None))
+        self._weights = embedded.split(embedded.weights)
 
     def scores(self, learner: Learner, rows: Ints | None = None) -> Floats:
         """`learner.class_scores` of all the bags or, changing nothing, of a few `rows`."""
-        return learner.embedded_scores(self.bags(rows))
+        return learner.embedded_scores(self._embedded(learner, rows))
+
+    def _embedded(self, learner: Learner, rows: Ints | None) -> Packed:
+        weights = self._weights if rows is None else [self._weights[row] for row in rows]
+        return replace(learner.space_.pack(self._bags(rows)), weights=np.concatenate(weights))

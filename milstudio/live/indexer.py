@@ -8,9 +8,10 @@ from milstudio.collection import Folder
 from milstudio.errors import WeightsError
 from milstudio.events import Event
 from milstudio.features import FeatureSettings
-from milstudio.index import Outcome, PhotoQueue, index_photos
+from milstudio.index import Outcome, PhotoQueue, index_photos, recall
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.project import Document, Photo, identity
+from milstudio.work import checkpoint
 
 _BATCH_SECONDS = 0.25
 _LARGEST_BATCH = 1000
@@ -63,13 +64,20 @@ class Indexer:
         store = self._folder.store
         if store.can_analyse(features):  # else asking for the weights need not wait for compiling
             self._scheduler.await_libraries()
+        with self._scheduler.alone():  # it is over in seconds, but not while predictions compete for the GIL
+            self._send(recall(store, queue, features))
+        self._send(index_photos(store, queue, features))
+
+    def _send(self, outcomes: Iterable[tuple[Photo, Outcome]]) -> None:
         batch, sent = [], time.monotonic()
-        for outcome in index_photos(store, queue, features):
+        for outcome in outcomes:
+            checkpoint()
             batch.append(outcome)
             if len(batch) >= _LARGEST_BATCH or time.monotonic() - sent >= _BATCH_SECONDS:
                 self._scheduler.deliver(self._absorb, batch)
                 batch, sent = [], time.monotonic()
-        self._scheduler.deliver(self._absorb, batch)
+        if batch:
+            self._scheduler.deliver(self._absorb, batch)
 
     def _absorb(self, outcomes: list[tuple[Photo, Outcome]]) -> None:
         self._waiting -= {photo.id for photo, outcome in outcomes if not isinstance(outcome, WeightsError)}

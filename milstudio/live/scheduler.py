@@ -1,11 +1,12 @@
 """The one scheduler of background work. What is on screen goes first."""
 
+import contextlib
 import enum
 import functools
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
@@ -69,7 +70,7 @@ class Scheduler:
 
     A burst of requests of one kind makes one job, and none starves: a newer request replaces the one
     that waits and lets the running one finish, unless it is told to interrupt. A job must hold no lock
-    at a checkpoint. `deliver` and `await_libraries` are for jobs; the rest is for the main thread.
+    at a checkpoint. `deliver`, `alone` and `await_libraries` are for jobs; the rest is for the main thread.
     """
 
     def __init__(self, post: Post) -> None:
@@ -170,6 +171,18 @@ class Scheduler:
         with self._signal:
             self._signal.wait_for(lambda: self._prepared or request.cancelled)
         checkpoint()
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Let all less urgent jobs pause for a part of the calling one."""
+        request = _current.get()
+        usual, request.cores = request.cores, self._cores
+        try:
+            yield
+        finally:
+            with self._signal:
+                request.cores = usual
+                self._signal.notify_all()
 
     def _drop(self, job: Job) -> None:
         self._waiting.pop(job, None)

@@ -132,7 +132,7 @@ class Session:
 
     def look_at(self, photos: Sequence[int]) -> None:
         """These are on screen: index and predict them first."""
-        self.trainer.visible = photos
+        self.trainer.look_at(photos)
         self.indexer.hurry(photos)
 
     def rescan(self, then: Callable[[], object] = lambda: None) -> None:

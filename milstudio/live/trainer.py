@@ -71,6 +71,12 @@ class Trainer:
             self._start_learning(model)
             self._scheduler.submit(Job.LEARN_MAPS, lambda: self._learn_maps(model))
 
+    def look_at(self, photos: Sequence[int]) -> None:
+        """Predict these first, also if the others are under way."""
+        self.visible = photos
+        if self._newest and self._scheduler.busy(Job.PREDICT):
+            self._start_learning(PhotoModel(self._newest))
+
     def cancel(self) -> None:
         self.stale = self.stale or self._scheduler.busy(*_JOBS)
         self._epoch += 1

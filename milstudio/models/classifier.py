@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from milstudio.models.fitting import Fitted, fit
 from milstudio.models.photo_bags import sorting_bag, sorting_learner
 from milstudio.models.reasons import Evidence, Reasons
 from milstudio.project import Settings
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +75,8 @@ class Classifier:
         if kept := block.kept_for("whole", learner.space_):
             return kept.scores(learner, rows)
         if rows is not None:
-            return Classifier.scores(self, block.take(rows))
-        kept = learner.block([sorting_bag(photo, self.settings) for photo in block.regions])
+            return Classifier.scores(self, at_rows(block.regions, rows))
+        kept = learner.block(functools.partial(_bags_at, block.regions, self.settings))
         return block.keep("whole", learner.space_, kept).scores(learner)
 
     def held_out_scores(self, photos: Sequence[int]) -> Floats:
@@ -128,9 +131,6 @@ class PhotoBlock:
         self.regions = regions
         self._kept: dict[str, tuple[object, Any]] = {}
 
-    def take(self, rows: Ints | None) -> Sequence[Regions]:
-        return self.regions if rows is None else [self.regions[row] for row in rows]
-
     def kept_for(self, view: str, basis: object) -> Any:
         """What was kept under this name, if it was worked out on this very basis."""
         known, work = self._kept.get(view, (None, None))
@@ -139,6 +139,14 @@ class PhotoBlock:
     def keep(self, view: str, basis: object, work: Any) -> Any:
         self._kept[view] = basis, work
         return work
+
+
+def _bags_at(regions: Sequence[Regions], settings: Settings, rows: Ints | None) -> list[Bag]:
+    return [sorting_bag(photo, settings) for photo in at_rows(regions, rows)]
+
+
+def at_rows(items: Sequence[Item], rows: Ints | None) -> Sequence[Item]:
+    return items if rows is None else [items[row] for row in rows]
 
 
 def sparse_code(fitted: Fitted[Any], bag: Bag, held_out: int | None, share: float = 1.0) -> Counter[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from milstudio import learners
 from milstudio.arrays import Floats, Ints
 from milstudio.features import Cells, Regions
 from milstudio.learners import Bag
-from milstudio.models.classifier import PhotoBlock, sparse_code
+from milstudio.models.classifier import PhotoBlock, at_rows, sparse_code
 from milstudio.models.dataset import Dataset
 from milstudio.models.detection import find_detectors
 from milstudio.models.fitting import Fitted, fit
@@ -84,11 +85,10 @@ class PartView:
         basis = self.fitted.learner.space_ if self.fitted else self.detectors  # new with the detectors
         if (kept := block.kept_for("parts", basis)) is None:
             if rows is not None:
-                return self.scores(block.take(rows))
+                return self.scores(at_rows(block.regions, rows))
             peaks, bags = self._find(block.regions)
-            kept = block.keep(
-                "parts", basis, (peaks, self.fitted.learner.block(bags) if self.fitted else None)
-            )
+            embedded = self.fitted.learner.block(functools.partial(at_rows, bags)) if self.fitted else None
+            kept = block.keep("parts", basis, (peaks, embedded))
         peaks, embedded = kept
         scores = embedded.scores(self.fitted.learner, rows) if self.fitted else None
         return PartScores(peaks if rows is None else peaks[rows], scores)

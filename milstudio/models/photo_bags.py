@@ -27,9 +27,8 @@ def sorting_bag(regions: Regions, settings: Settings) -> Bag:
     """Each region together with the whole photo, which helps to tell close classes apart."""
     context = settings.features.feature_set.presets.context
     views = zip((regions.whole, *regions.views), context, strict=True)
-    instances = _single(regions.features) * (1 - sum(context)) ** 0.5
     return Bag(
-        _single(instances.astype(np.float16)),  # which a block can then keep in half the memory
+        _single(regions.features) * (1 - sum(context)) ** 0.5,
         weights=_single(regions.importance) if settings.learner_kind.weighs_regions else None,
         shared=np.concatenate([_single(view) * share**0.5 for view, share in views]),
     )

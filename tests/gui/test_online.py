@@ -7,24 +7,14 @@ from PIL import Image
 from PySide6.QtWidgets import QLabel
 
 from milstudio.demo.scenarios import Scenario, script
-from milstudio.models.photo_bags import sorting_bag, sorting_learner
+from milstudio.models.photo_model import PhotoModel
 
 
 def library_accuracy(user, view, learner, taught):
-    settings = view.experiment.dataset(learner, taught).settings
+    """Of a model that is fitted afresh."""
+    predictions = PhotoModel(view.experiment.dataset(learner, taught)).predict()
     roles = [role for role in view.roles if role.of.id in taught]
-
-    def problem(pairs):
-        return [sorting_bag(user.session.folder.regions[p.id], settings) for p, _ in pairs], [
-            key for _, key in pairs
-        ]
-
-    train = problem([(p, role.of.id) for role in roles for p in role.training[: taught[role.of.id]]])
-    return (
-        sorting_learner(settings)
-        .fit(*train)
-        .score(*problem([(p, role.of.id) for role in roles for p in role.held_out]))
-    )
+    return np.mean([predictions.of(photo.id).best == role.of.id for role in roles for photo in role.held_out])
 
 
 @pytest.mark.parametrize("scenario", Scenario)

@@ -61,7 +61,7 @@ def test_more_like_a_photo_and_a_region(user, photos):
     user.click("More like it")
     user.settle()
     assert kinds(user, 4) == ["fish"] * 4
-    assert "a region of" in user.sort.banner.text.text()
+    assert "a part of" in user.sort.banner.text.text()
 
 
 def test_a_wrong_label_comes_first_in_the_check(user, photos):

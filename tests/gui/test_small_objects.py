@@ -61,7 +61,7 @@ def test_finer_features_are_tried_on_the_labels_and_offered_with_gain_and_time(u
     for name in ("red", "blue"):
         user.grid.select([user.id(f"{name}/{n}") for n in range(3)], user.id(f"{name}/0"))
         user.type(f"/{name}\n")
-    user.until(lambda: "sort 6 of your labels 90% right, against 60% now" in user.sort.banner.text.text())
+    user.until(lambda: "detail features are 90% right, against 60% now" in user.sort.banner.text.text())
     assert "takes about" in user.sort.banner.text.text()
     user.click("Use detail")
     user.settle()

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from milstudio import HSRMIL, Bag, GraphSVM
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners.hsr import graph_kernel
 from milstudio.learners.hsr.graphs import clique_weights
+from milstudio.models.classifier import at_rows
 from tests.learners.samples import NAMES, planted, sample
 
 BAGS, Y = sample()
@@ -118,7 +121,10 @@ def test_only_new_kernel_rows_are_computed(monkeypatch):
 def test_a_block_keeps_up_with_the_learner(steps):
     model, block = HSRMIL(gamma=GAMMA, scale=None), None
     for step, _ in enumerate(walk(model, steps, np.float64)):
-        block, rows = block or model.block([Bag(bag) for bag in NEW]), np.array([5, 1])
+        block, rows = (
+            block or model.block(functools.partial(at_rows, [Bag(bag) for bag in NEW])),
+            np.array([5, 1]),
+        )
         np.testing.assert_allclose(block.scores(model, rows), model.class_scores(NEW)[rows], atol=1e-4)
         if step % 3 != 1:  # it may miss a change
             np.testing.assert_allclose(block.scores(model), model.class_scores(NEW), atol=1e-4)

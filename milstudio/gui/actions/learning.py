@@ -145,7 +145,7 @@ class Learning(QObject):
 
 def comparison(finding: Finding) -> str:
     return (
-        f"{finding.finer.name.capitalize()} features sort {finding.photos} of your labels "
+        f"On {finding.photos} of your labels, {finding.finer.name} features are "
         f"{finding.then.recall:.0%} right, against {finding.now.recall:.0%} now."
     )
 

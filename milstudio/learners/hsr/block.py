@@ -1,9 +1,11 @@
 """Keep many bags scored while HSR-MIL learns and forgets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from milstudio.arrays import Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes, unsettled_rows
@@ -21,7 +23,7 @@ class _Solved:
 
     serials: Ints
     cross: Floats
-    codes: Floats
+    codes: csr_array
 
 
 class SparseBlock(Block):
@@ -37,33 +39,38 @@ class SparseBlock(Block):
         solved = self._solved
         if rows is not None:
             solved = solved and replace(solved, cross=solved.cross[rows], codes=solved.codes[rows])
-        solved = _solve(learner, self.bags(rows), solved)
+        solved = _solve(learner, lambda: self._embedded(learner, rows), solved)
         if rows is None:
             self._solved = solved
-        return -class_residuals(learner.gram_, solved.cross, solved.codes, learner.training_.members)
+        return -class_residuals(
+            learner.gram_, solved.cross, solved.codes.toarray(), learner.training_.members
+        )
 
 
-def _solve(learner: "HSRMIL", bags: Packed, before: _Solved | None) -> _Solved:
+def _solve(learner: "HSRMIL", bags: Callable[[], Packed], before: _Solved | None) -> _Solved:
     serials, dtype = np.array(learner.training_.serials), learner.gram_.dtype
     if before is None or not _descends(serials, before.serials):
-        cross = bag_kernel(bags, learner.graphs_, learner.gamma_)
-        return _Solved(serials, cross, sparse_codes(learner.gram_, cross, learner.sparsity).astype(dtype))
+        cross = bag_kernel(bags(), learner.graphs_, learner.gamma_)
+        return _Solved(
+            serials, cross, csr_array(sparse_codes(learner.gram_, cross, learner.sparsity).astype(dtype))
+        )
     if np.array_equal(serials, before.serials):
         return before
     stays = np.isin(before.serials, serials)
     kept = int(stays.sum())
-    cross, codes = np.empty((len(bags), len(serials)), dtype), np.zeros((len(bags), len(serials)), dtype)
-    for old, new in ((before.cross, cross), (before.codes, codes)):
+    shape, old_codes = (len(before.cross), len(serials)), before.codes.toarray()
+    cross, codes = np.empty(shape, dtype), np.zeros(shape, dtype)
+    for old, new in ((before.cross, cross), (old_codes, codes)):
         new[:, :kept] = old if stays.all() else old.compress(stays, axis=1)
     if kept < len(serials):
         cross[:, kept:] = bag_kernel(
-            bags, learner.graphs_.take(np.arange(kept, len(serials))), learner.gamma_
+            bags(), learner.graphs_.take(np.arange(kept, len(serials))), learner.gamma_
         )
-    disturbed = before.codes[:, ~stays].any(axis=1) | unsettled_rows(
+    disturbed = old_codes[:, ~stays].any(axis=1) | unsettled_rows(
         learner.gram_, cross, codes, learner.sparsity, kept
     )
     codes[disturbed] = sparse_codes(learner.gram_, cross[disturbed], learner.sparsity, start=codes[disturbed])
-    return _Solved(serials, cross, codes)
+    return _Solved(serials, cross, csr_array(codes))
 
 
 def _descends(serials: Ints, earlier: Ints) -> bool:

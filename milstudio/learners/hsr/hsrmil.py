@@ -1,15 +1,13 @@
 """HSR-MIL: Li, Xiong and Hu, "Context-Aware Multi-Instance Learning based on Hierarchical Sparse
 Representation", ICDM 2011."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners.bags import Bag, BagsLike
-from milstudio.learners.base import Grid
+from milstudio.learners.base import BagSource, Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 from milstudio.learners.checks import check_number, check_optional_number
 from milstudio.learners.hsr.block import SparseBlock
@@ -86,8 +84,8 @@ class HSRMIL(GraphKernelLearner):
         codes = sparse_codes(self.gram_, cross, self.sparsity, barred=groups[rows, None] == groups)
         return -class_residuals(self.gram_, cross, codes, self.training_.members)
 
-    def block(self, bags: Sequence[Bag]) -> SparseBlock:
-        return SparseBlock(self.embed(bags))
+    def block(self, bags: BagSource) -> SparseBlock:
+        return SparseBlock(self, bags)
 
     @property
     def grids(self) -> list[Grid]:
