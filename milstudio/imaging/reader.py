@@ -85,12 +85,9 @@ def failure_reason(error: Exception) -> str:
     return f"the file is damaged ({error})"
 
 
-def encode_jpeg(pixels: Pixels, *, faithful: bool = False) -> bytes:
-    """Compress a picture: to be looked at, or `faithful` enough to be analysed."""
+def encode_jpeg(pixels: Pixels, quality: int = 88) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(
-        buffer, "JPEG", quality=95 if faithful else 88, subsampling=0 if faithful else -1
-    )
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
 
 

@@ -32,6 +32,8 @@ from milstudio.imaging import (
 from milstudio.index.cache import Cache
 from milstudio.project import Photo, State
 
+_KEPT_QUALITY = 92  # of a picture that may be analysed again
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -147,7 +149,7 @@ class PhotoStore:
         """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail."""
         if not photo.borrowed:
             with contextlib.suppress(PhotoError):
-                return encode_jpeg(self.picture(photo, KEPT_SIDE), faithful=True)
+                return encode_jpeg(self.picture(photo, KEPT_SIDE), _KEPT_QUALITY)
         return self._stored_jpeg(photo)
 
     def full_size(self, photo: Photo) -> tuple[int, int]:

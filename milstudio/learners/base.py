@@ -38,6 +38,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     #: The settings that can change without a new kernel.
     solver_settings: ClassVar[frozenset[str]]
 
+    #: Whether the order of the training bags bears on the result. If so, `revise` takes them in any order.
+    order_matters: ClassVar[bool] = False
+
     gamma: float | None
     sharpness: float
     scale: str | None
@@ -110,7 +113,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Add, relabel and forget in one update, so as to remember exactly `bags`.
 
         `sources` gives each one's index among the bags remembered so far, or None if it is new.
-        The new ones must come last.
+        Unless `order_matters`, the new ones must come last.
         """
         kept = np.array([source for source in sources if source is not None], np.int64)
         added = check_bags(bags[len(kept) :], self.n_features_in_)

@@ -63,7 +63,7 @@ def fit(
         for place, (photo, regions) in known
         if photo in examples and dataset.regions[photo] is regions
     }
-    photos = (*places, *(photo for photo in examples if photo not in places))
+    photos = tuple(examples if learner.order_matters else places | examples)
     bags = [learner.training_.bags[places[photo]] if photo in places else bag_of(photo) for photo in photos]
     bags = with_groups(
         bags, [groups[p] for p in photos] if groups else Likeness(dataset, photos).groups().tolist()

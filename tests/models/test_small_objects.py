@@ -116,10 +116,8 @@ def test_a_quick_update_knows_its_classes_at_once_and_settles_to_a_fresh_fit(lea
         kept += model.classifier.view.detectors is detectors
         for batch in cache.predict_all(model, dataset.regions):
             shown.update(batch)
-        # ConMIL samples its tuples by position, so only the same order of labelling gives the same bits.
-        tolerance = 1e-3 if dataset.settings.learner_kind.incremental else 0.1
         assert shown.decide(list(dataset.regions)).probabilities == pytest.approx(
-            table(PhotoModel(dataset)), abs=tolerance
+            table(PhotoModel(dataset)), abs=2e-3
         )
     assert 0 < kept < len(steps)
 
@@ -136,3 +134,14 @@ def test_a_trial_sees_which_features_sort_the_labels_better():
     blind = replace(good, regions={key: speck(0, key)[0].regions for key in good.regions})
     assert held_out_merit(trial_sample(good)).is_clearly_above(held_out_merit(trial_sample(blind)))
     assert trial_sample(specks([1, 2], 2)) is None
+
+
+@pytest.mark.parametrize("learner", PHOTO_LEARNERS)
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("kinds", [[0], [1], [0, 1]])
+def test_the_fewest_labels_give_finite_scores_and_maps(kinds, multi_label, learner):
+    model = PhotoModel(
+        edited(specks(kinds, 1, learner=learner, multi_label=multi_label), edits.set_background, 1)
+    )
+    assert np.isfinite(table(model)).all()
+    assert np.isfinite(model.maps(speck(1, 5)[0]).values(2)).all()

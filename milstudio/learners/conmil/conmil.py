@@ -3,6 +3,7 @@ Categorization", CVPR 2007."""
 
 import copy
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -14,7 +15,7 @@ from milstudio.arrays import Floats, Ints
 from milstudio.errors import InputError
 from milstudio.kernels.gaussian import instance_kernel, log_absence
 from milstudio.kernels.packed import Packed
-from milstudio.learners.bags import Bag, BagsLike, Label, Mark, check_bags
+from milstudio.learners.bags import Bag, BagsLike, Label, LabelSet, Mark, check_bags
 from milstudio.learners.base import Grid, Learner
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 from milstudio.learners.checks import check_integer, check_number, check_optional_number
@@ -58,6 +59,8 @@ class ConMIL(Learner):
     solver_settings = frozenset(
         {"order", "width", "regularization", "pooling", "partners", "centres", "max_iter", "expected_slope"}
     )
+
+    order_matters = True  # tuples and centres are drawn by position
 
     #: See `log_entries`. Not a setting: "all" measured no better, as a benchmark's subclass shows.
     negatives: ClassVar[str] = "any"
@@ -117,6 +120,22 @@ class ConMIL(Learner):
         super().forget(label, indices=indices)
         gone = known.difference(self.classes_.tolist())
         self.marks_ = tuple(mark for mark in getattr(self, "marks_", ()) if mark.label not in gone)
+        return self
+
+    def revise(
+        self,
+        sources: Sequence[int | None],
+        bags: Sequence[Bag],
+        labels: Sequence[LabelSet],
+        multi_label: bool,
+    ) -> Self:
+        new = [place for place, source in enumerate(sources) if source is None]
+        grown, added = copy.copy(self), check_bags([bags[place] for place in new], self.n_features_in_)
+        grown._update_absence(np.arange(len(self.training_)), added)
+        grown.training_ = self.training_.plus(added, [labels[place] for place in new], multi_label)
+        places = itertools.count(len(self.training_))
+        Learner.revise(grown, [next(places) if s is None else s for s in sources], bags, labels, multi_label)
+        self.__dict__.update(vars(grown))
         return self
 
     def predict_instances(self, bags: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:
