@@ -1,6 +1,7 @@
 """Sorting and maps where a small part decides, beside logistic regression on the whole photo."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 from benchmarks.small_objects import maps, sorting
@@ -25,6 +26,7 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     options = parser.parse_args()
     limit_threads()
+    warnings.filterwarnings("ignore", "The number of unique classes")  # the probe, with one label a class
     for part in options.only:
         PARTS[part](options)
 

@@ -199,3 +199,13 @@ def test_the_demo_writes_no_sidecars_into_the_installation(user):
     user.settle()
     user.menu("Keywords in XMP")
     assert "part of the installed app" in user.dismiss()
+
+
+def test_the_window_says_how_many_labels_it_learns_from_and_tests(user, photos, monkeypatch):
+    monkeypatch.setattr("milstudio.models.dataset.MOST_EXAMPLES", 7)
+    user.open(photos)
+    user.teach("fish", "tool", count=4)
+    user.teach("windmill", count=1)
+    user.until(lambda: "learning from 7 of 9" in user.workspace.status.summary.text())
+    report = user.view(1).results["hsr"].report
+    assert (report.untested.tolist(), report.accuracy) == ([False, False, True], 1)
