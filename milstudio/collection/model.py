@@ -13,7 +13,7 @@ import numpy as np
 from milstudio.arrays import Floats
 from milstudio.collection.folder import open_store
 from milstudio.collection.reporting import Reporter, with_weights
-from milstudio.errors import InputError
+from milstudio.errors import InputError, NotDownloadedError
 from milstudio.export import Results, check_target
 from milstudio.models import (
     Dataset,
@@ -52,7 +52,14 @@ class Model:
     def __init__(self, saved: SavedModel, weights: Path | None, reporter: Reporter) -> None:
         self._store, self._reporter = open_store(Path(), weights, check=False), reporter
         restore = functools.partial(restore_examples, saved, self._store)
-        self._model = PhotoModel(with_weights(restore, saved.settings.features.feature_set, reporter))
+        try:
+            dataset = with_weights(restore, saved.settings.features.feature_set, reporter)
+        except NotDownloadedError as error:
+            reporter.warn(
+                f"{error.__cause__}; without them, this older model's examples show no small objects"
+            )
+            dataset = restore(offline=True)
+        self._model = PhotoModel(dataset)
 
     def __repr__(self) -> str:
         return f"<Model of {self.examples} photos of {len(self.classes)} classes, {self.features} features>"

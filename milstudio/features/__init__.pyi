@@ -20,6 +20,7 @@ from .sets import (
     FeatureSet,
     FeatureSettings,
 )
+from .upgrade import upgraded
 from .weights import Weights
 
 __all__ = [
@@ -65,4 +66,5 @@ __all__ = [
     "saliency_map",
     "selected_pixels",
     "to_peak",
+    "upgraded",
 ]

@@ -3,16 +3,13 @@
 import cv2
 import numpy as np
 
-from milstudio import features
 from milstudio.arrays import Floats, Pixels, unit_length
-from milstudio.features.description import Request
+from milstudio.features.description import Embed, Request
 from milstudio.features.regions import MAP_SIDE, OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
 from milstudio.features.sets import FeatureSettings
 
 
-def analyse(
-    picture: Pixels, settings: FeatureSettings, network: "features.Network | None" = None
-) -> Analysis:
+def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = None) -> Analysis:
     """Analyse a photo that was read at its feature set's `side`. A set with weights needs their `network`."""
     pixels = _fitted(picture)
     window = _window(pixels, settings)

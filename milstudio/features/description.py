@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from milstudio import features
 from milstudio.arrays import Floats, Pixels
 from milstudio.features.regions import Cells, Superpixels
 from milstudio.features.segmentation import Segments
+
+#: A network: from a picture and a number of patches to its tokens.
+Embed = Callable[[Pixels, int], "features.Tokens"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +21,7 @@ class Request:
     picture: Pixels  # at the feature set's own size
     pixels: Pixels  # at the size of the maps
     regions: int
-    network: features.Network | None
+    network: Embed | None
 
 
 @dataclass(frozen=True, eq=False)

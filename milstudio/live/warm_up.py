@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
 
@@ -25,9 +24,7 @@ def _features_and_conmil() -> None:
 
     rng = np.random.default_rng(0)
     for name in FEATURE_SETS:
-        features.analyse(
-            rng.integers(0, 255, (48, 64, 3), np.uint8), FeatureSettings(name), cast(Any, stand_in)
-        )
+        features.analyse(rng.integers(0, 255, (48, 64, 3), np.uint8), FeatureSettings(name), stand_in)
     _fit(learners.ConMIL(scale=None))
 
 

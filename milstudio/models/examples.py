@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from milstudio import features
 from milstudio.errors import InputError
 from milstudio.features import Analysis
 from milstudio.files import printable
@@ -36,7 +37,12 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
         )
 
     examples = tuple(parallel_map(example, [state.photos[key] for key in dataset.examples | dataset.marks]))
-    return SavedModel(dataset.settings, tuple(state.classes[key] for key in dataset.class_ids), examples)
+    return SavedModel(
+        dataset.settings,
+        tuple(state.classes[key] for key in dataset.class_ids),
+        examples,
+        dataset.settings.features.feature_set.version,
+    )
 
 
 def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> None:
@@ -47,8 +53,11 @@ def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> None:
         write_model(path, saved)
 
 
-def restore_examples(saved: SavedModel, store: PhotoStore) -> Dataset:
-    """A dataset of borrowed photos. Those that another version of the features analysed are analysed anew."""
+def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = False) -> Dataset:
+    """A dataset of borrowed photos. If another version of the features analysed them, that is done anew.
+
+    It raises `NotDownloadedError` if that needs the weights. `offline` does without them, and less well.
+    """
     state, examples = State(saved.settings), dict(enumerate(saved.examples, 1))
     state.apply(
         Change(
@@ -65,7 +74,14 @@ def restore_examples(saved: SavedModel, store: PhotoStore) -> Dataset:
     store.add_thumbnails(state)
 
     def analysis(key: int) -> Analysis:
-        return examples[key].analysis or store.analysis(state.photos[key], saved.settings.features)
+        photo, settings = state.photos[key], saved.settings.features
+        if saved.version == settings.feature_set.version:
+            return examples[key].analysis
+        if offline:
+            return features.upgraded(
+                store.picture(photo, settings.feature_set.side), settings, examples[key].analysis
+            )
+        return store.analysis(photo, settings)
 
     return dataset_in_memory(state, dict(zip(examples, parallel_map(analysis, examples), strict=True)))
 

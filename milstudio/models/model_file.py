@@ -35,7 +35,7 @@ _KIND = "MIL Studio model"
 class Example:
     name: str
     picture: bytes  # JPEG
-    analysis: Analysis | None  # None if another version of the features made it
+    analysis: Analysis
     classes: tuple[int, ...]  # empty for a photo that only carries marks
     marks: tuple[RegionMark, ...] = ()
     captured: str | None = None
@@ -46,12 +46,12 @@ class SavedModel:
     settings: Settings
     classes: tuple[PhotoClass, ...]
     examples: tuple[Example, ...]
+    version: int  # of the feature set, when it analysed the examples
 
 
 def write_model(path: Path, model: SavedModel) -> None:
     members: dict[str, bytes] = {}
     for place, example in enumerate(model.examples):
-        assert example.analysis is not None
         members[f"{place}/picture.jpg"] = example.picture
         members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
         members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
@@ -62,7 +62,7 @@ def write_model(path: Path, model: SavedModel) -> None:
     manifest = {
         "format": _KIND,
         "version": FORMAT_VERSION,
-        "algorithm": model.settings.features.feature_set.version,
+        "algorithm": model.version,
         "settings": model.settings.to_json(),
         "classes": [asdict(photo_class) for photo_class in model.classes],
         "examples": examples,
@@ -85,7 +85,7 @@ def read_model(path: Path) -> SavedModel:
             Example(
                 printable(str(saved["name"])),
                 archive.read(f"{place}/{picture}", largest_picture),
-                _read_analysis(archive, place, settings) if current else None,
+                _read_analysis(archive, place, settings, current),
                 tuple(sorted({classes[key].id for key in saved["classes"]})),
                 tuple(_read_mark(mark, classes) for mark in saved["marks"]),
                 saved["captured"] if is_text(saved["captured"]) else None,
@@ -98,7 +98,7 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError("it has no examples of two classes")
         if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
             raise ValueError("an example has several labels")
-        return SavedModel(settings, tuple(classes.values()), examples)
+        return SavedModel(settings, tuple(classes.values()), examples, int(manifest["algorithm"]))
 
 
 def _read_class(saved: Any) -> PhotoClass:
@@ -113,15 +113,17 @@ def _read_mark(saved: Any, classes: Mapping[int, PhotoClass]) -> RegionMark:
     )
 
 
-def _read_analysis(archive: Archive, place: int, settings: Settings) -> Analysis:
+def _read_analysis(archive: Archive, place: int, settings: Settings, current: bool) -> Analysis:
     regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
     parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
     feature_set, cells = settings.features.feature_set, regions.cells
     width = feature_set.width
-    fits = (
+    sized = (
         regions.features.shape[1] == parts.codes.shape[1] == width
         and len(regions.sketch) == 3 * SKETCH_SIDE**2
-        and len(regions.views) == len(feature_set.presets.context) - 1
+    )
+    fits = not current or (
+        len(regions.views) == len(feature_set.presets.context) - 1
         and (cells is not None) == (parts.superpixels is not None) == feature_set.has_cells
         and (cells is None or (2 * cells.codes.shape[1] == width and cells.attention.min() >= 0))
     )
@@ -140,6 +142,6 @@ def _read_analysis(archive: Archive, place: int, settings: Settings) -> Analysis
         regions.importance.min() >= 0 and regions.importance.max() > 0 and regions.objectness.min() >= 0
     )
     covered = np.array_equal(np.unique(parts.region_of), np.arange(len(regions.features)))
-    if not (fits and bounded and weighted and covered):
+    if not (sized and fits and bounded and weighted and covered):
         raise ValueError(f"the features of example {place} are not valid")
     return Analysis(regions, parts)

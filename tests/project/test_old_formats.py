@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import DINOV2
+from milstudio.features.weights import DINOV2, Weights
+from milstudio.files.places import shipped
 from milstudio.models.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.project import read_project
@@ -95,3 +96,12 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
             8,
         )
     assert read_project(root) == state
+
+
+def test_an_older_deep_model_opens_without_the_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(Weights, "find", lambda *_: None)
+    monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path))
+    outcome = run("predict", FIXTURES / "format-1-deep.model", shipped("sample_images") / "bird")
+    assert "older model" in outcome.err
+    assert {row["label"] for row in outcome.rows.values()} <= {"blue", "red"}
+    assert len(outcome.rows) == len(list((shipped("sample_images") / "bird").iterdir()))

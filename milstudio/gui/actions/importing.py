@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from milstudio.errors import NotDownloadedError
 from milstudio.files import counted
 from milstudio.gui.common.dialogs import message_box, pick_file
 from milstudio.gui.common.view_state import ViewState
@@ -52,7 +53,11 @@ class Importing(QObject):
         store = self._session.store
 
         def load() -> Dataset:
-            model = restore_examples(read_model(path), store)
+            saved = read_model(path)
+            try:
+                model = restore_examples(saved, store)
+            except NotDownloadedError:  # the project takes them, and asks for the weights as it indexes
+                return restore_examples(saved, store, offline=True)
             cache_examples(model, store)
             return model
 
