@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,6 +11,15 @@ os.environ["HF_HUB_OFFLINE"] = "1"  # no test goes to the network
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    from milstudio.features.weights import DINOV2
+
+    if item.get_closest_marker("weights") and DINOV2.find() is None:
+        pytest.skip("the weights are not on disk")
+    if item.get_closest_marker("exiftool") and not shutil.which("exiftool"):
+        pytest.skip("exiftool is not installed")
 
 
 @pytest.fixture(scope="session", autouse=True)

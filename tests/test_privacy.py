@@ -20,11 +20,13 @@ with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None, schedul
 """
 
 
-@pytest.mark.parametrize("program", [WINDOW, COMMAND, CLUSTER], ids=["window", "command", "cluster"])
+@pytest.mark.parametrize(
+    "program",
+    [WINDOW, *(pytest.param(program, marks=pytest.mark.weights) for program in (COMMAND, CLUSTER))],
+    ids=["window", "command", "cluster"],
+)
 def test_an_empty_home_folder_stays_empty(tmp_path, program):
     weights, home = DINOV2.find(), tmp_path / "home"
-    if weights is None and program != WINDOW:
-        pytest.skip("the weights are not on disk")
     home.mkdir()
     collection(tmp_path / "photos", ["red"], 1)
     # onnxruntime keeps quiet by itself where a variable such as CI tells of a build server.

@@ -5,7 +5,6 @@ from pathlib import PureWindowsPath
 import pytest
 
 from milstudio.features import FeatureSettings, regions_to_bytes
-from milstudio.features.weights import DINOV2
 from milstudio.index import Cache, PhotoStore
 from milstudio.index.cluster import index_on_cluster
 from milstudio.parallel import limited_threads
@@ -90,7 +89,7 @@ def test_only_the_photo_that_kills_a_worker_is_skipped_and_weights_travel_as_tex
     assert list(reasons.values()) == ["reached with '/shared/weights'"] * 3
 
 
-@pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
+@pytest.mark.weights
 def test_detail_features_from_a_cluster_equal_local_ones(cluster, tmp_path):
     photo, settings = Photo(1, "red/0.jpg", 0, 0), FeatureSettings("detail")
     root = collection(tmp_path / "photos", ["red"], each=1)

@@ -15,7 +15,6 @@ from milstudio.export.xmp import write_keywords
 from tests.support.dng import save_dng
 from tests.support.photos import save, scene
 
-needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
 RDF = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">{}</rdf:RDF>'
 XMP = [
     "-XMP:Subject=holiday",
@@ -52,7 +51,7 @@ def tagged(folder, suffixes, tags):
     return photos
 
 
-@needs_exiftool
+@pytest.mark.exiftool
 def test_a_new_sidecar_starts_from_the_photos_xmp_but_not_its_developing(tmp_path):
     photos = tagged(tmp_path, ["jpg", "png", "tif", "webp", "dng"], [*XMP, "-XMP-crs:Exposure2012=1"])
     for photo, read in zip(photos, json.loads(exiftool("-json", *(f"{p}.xmp" for p in photos))), strict=True):
@@ -64,7 +63,7 @@ def test_a_new_sidecar_starts_from_the_photos_xmp_but_not_its_developing(tmp_pat
         assert ("Exposure2012" in read, "Warning" in read) == (photo.suffix == ".dng", False)
 
 
-@needs_exiftool
+@pytest.mark.exiftool
 @pytest.mark.parametrize("charset", [[], ["-IPTC:CodedCharacterSet=UTF8"]])
 def test_a_new_sidecar_starts_from_the_photos_iptc_and_exif(tmp_path, charset):
     photos = tagged(tmp_path, ["jpg", "tif", "dng"], [*charset, *IPTC])
@@ -73,7 +72,7 @@ def test_a_new_sidecar_starts_from_the_photos_iptc_and_exif(tmp_path, charset):
         assert (read["Rating"], read["Description"]) == (3, "Schöne Grüße")
 
 
-@needs_exiftool
+@pytest.mark.exiftool
 @pytest.mark.skipif(not shutil.which("darktable-cli"), reason="darktable is not installed")
 @pytest.mark.parametrize(
     ("tags", "stars", "keywords", "caption"),

@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -46,7 +45,7 @@ def test_only_our_own_keywords_are_taken_back(sidecar):
     assert "fox" not in sidecar.read_text("utf-8")
 
 
-@pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
+@pytest.mark.exiftool
 def test_exiftool_reads_new_and_merged_sidecars(sidecar):
     new = sidecar.with_name("b.jpg.xmp")
     for path in (new, sidecar):

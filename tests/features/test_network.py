@@ -8,14 +8,12 @@ from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
 from milstudio.features.loading import load_network
 from milstudio.features.network import patch_grid
 from milstudio.features.sets import FEATURE_SETS, FeatureSettings
-from milstudio.features.weights import DINOV2
 from milstudio.files.places import shipped
 from milstudio.imaging import read_photo
 from milstudio.index.cache import SAMPLE_FEATURES
 from milstudio.index.store import read_file
 from milstudio.project.listing import scan
 
-needs_weights = pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
 SAMPLES, DEEP = shipped("sample_images"), FeatureSettings("deep")
 STALE = "out of date: run scripts/build_sample_features.py"
 # From transformers' Dinov2Model: the start of the CLS token and of patch 40, and its attention in percent.
@@ -25,7 +23,7 @@ REFERENCE = {
 }
 
 
-@needs_weights
+@pytest.mark.weights
 @pytest.mark.parametrize("shape", REFERENCE)
 def test_the_network_equals_the_reference_implementation(shape):
     y, x = np.indices(shape)
@@ -35,7 +33,7 @@ def test_the_network_equals_the_reference_implementation(shape):
     assert found == pytest.approx(REFERENCE[shape], abs=2e-3)
 
 
-@needs_weights
+@pytest.mark.weights
 def test_the_network_in_integers_stays_close_to_the_exact_one():
     pixels = read_photo(min(SAMPLES.glob("bird/*")))
     exact, packed = (load_network(FEATURE_SETS[kind])(pixels, 256) for kind in ("deep", "detail"))
@@ -59,7 +57,7 @@ def test_the_shipped_features_cover_exactly_the_samples():
         assert set(archive.namelist()) == expected, STALE
 
 
-@needs_weights
+@pytest.mark.weights
 def test_the_shipped_features_are_what_the_code_computes():
     """Another processor may round one merge differently, so most photos must agree, not all."""
     agreeing = []

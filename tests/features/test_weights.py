@@ -131,8 +131,9 @@ def test_without_a_network_commands_fall_back_unless_deep_is_asked_for(call, tmp
         assert "Traceback" not in said
 
 
+@pytest.mark.weights
 def test_with_the_weights_on_disk_no_request_is_made(hub, call, tmp_path):
-    if (weights := DINOV2.find()) is None or "snapshots" not in weights.parts:
+    if "snapshots" not in (weights := DINOV2.find()).parts:
         pytest.skip("the weights are not in the hub's cache")
     photos = collection(tmp_path / "photos", ["red"], 1, seed=500)
     outcome = call(hub.address, COMMANDS, f"index|{photos}", HF_HUB_CACHE=str(weights.parents[3]))

@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from milstudio.features.weights import DINOV2
 from milstudio.models.trial import Merit
 from tests.support.photos import collection
 
@@ -50,7 +49,7 @@ def test_a_background_class_shows_the_next_likeliest_map_and_can_be_undone(user,
     assert user.inspector.shown_class == user.class_id("windmill")
 
 
-@pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
+@pytest.mark.weights
 def test_finer_features_are_tried_on_the_labels_and_offered_with_gain_and_time(user, tmp_path, monkeypatch):
     merits = {"deep": Merit(0.6, 0.5), "detail": Merit(0.9, 0.8)}
     monkeypatch.setattr("milstudio.live.adviser._FEWEST_LABELS", 6)

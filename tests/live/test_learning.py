@@ -8,7 +8,7 @@ import pytest
 
 from milstudio.errors import InputError
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import DINOV2, Weights
+from milstudio.features.weights import Weights
 from milstudio.files.places import shipped
 from milstudio.learners.selection.evaluation import Protocol
 from milstudio.learners.table import PHOTO_LEARNERS
@@ -200,12 +200,10 @@ def test_a_mark_is_saved_and_survives_new_segmentation_settings(tmp_path):
         assert {len(own.features) for own in session.folder.regions.values()} == {5}
 
 
-@pytest.mark.parametrize("with_weights", [False, True])
+@pytest.mark.parametrize("with_weights", [False, pytest.param(True, marks=pytest.mark.weights)])
 def test_switching_features_keeps_the_labels(tmp_path, monkeypatch, with_weights):
     if not with_weights:
         monkeypatch.setattr(Weights, "find", lambda *_: None)
-    elif DINOV2.find() is None:
-        pytest.skip("the weights are not on disk")
     with opened(collection(tmp_path, ["red", "blue"], 3, seed=300 + 10 * with_weights)) as session:
         session.teach(2)
         before = labels_of(session.state)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import DINOV2, Weights
+from milstudio.features.weights import Weights
 from milstudio.files.places import shipped
 from milstudio.models.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
@@ -46,7 +46,7 @@ def test_a_model_of_format_2_opens_whole():
     ]
 
 
-@pytest.mark.skipif(DINOV2.find() is None, reason="the weights are not on disk")
+@pytest.mark.weights
 @pytest.mark.parametrize("name", ["format-1-deep.model", "format-2.model"])
 def test_a_deep_model_sorts_on_whichever_version_analysed_it(name):
     rows = run("predict", FIXTURES / name, FIXTURES / "format-1-photos").rows
