@@ -38,7 +38,8 @@ NAMES = {
     "GraphSVM.predict_proba": "(bags)",
     "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
     "project=True, weights=None, jobs=None, scheduler=None, reporter=None, "
-    "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None)",
+    "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
+    "margin=None)",
     "Collection.bags": "()",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None)",
@@ -55,7 +56,7 @@ NAMES = {
     "save_learner": "(learner, path)",
     "tune": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
 }
-_LABELS = "--class-level --encoding --label-column --path-column --words --no-words "
+_LABELS = "--class-level --encoding --label-column --margin --path-column --words --no-words "
 _NAMES = "--class --describe --no-labels "
 FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
@@ -67,7 +68,7 @@ FLAGS = {
     "evaluate": _LABELS
     + "--background --features --folds --help --jobs --json --labels --learner --multi-label "
     "--repeats --seed --shots --tune --weights -h DATA",
-    "index": "--features --help --jobs --scheduler --weights --words --no-words -h PHOTOS",
+    "index": "--features --help --jobs --margin --scheduler --weights --words --no-words -h PHOTOS",
     "export": _LABELS
     + _NAMES
     + "--background --csv --features --folders --help --jobs --labels --learner --masks "

@@ -66,6 +66,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         command=name,
         features=None,
         words=None,
+        margin=None,
         classes=[],
         descriptions=[],
         no_labels=False,
@@ -205,6 +206,12 @@ def _features(parser: argparse.ArgumentParser) -> None:
         help=f"default: the project's, else {DEFAULT_FEATURES.name}",
     )
     parser.add_argument(
+        "--margin",
+        type=_sides,
+        metavar="T,B,L,R",
+        help="percent of each side to ignore (default: the project's, else the strips that cameras print)",
+    )
+    parser.add_argument(
         "--words",
         action=argparse.BooleanOptionalAction,
         help=f"add the network that understands class names (one download of {WORDS.weights.megabytes} MB)",
@@ -245,6 +252,14 @@ def _shares(text: str) -> list[float]:
         return [float(share) for share in text.split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected two shares such as 80,20, not {text!r}") from None
+
+
+def _sides(text: str) -> list[int]:
+    try:
+        top, bottom, left, right = map(int, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected four percentages such as 0,8,0,0, not {text!r}") from None
+    return [top, bottom, left, right]
 
 
 def _at_least(least: int) -> Callable[[str], int]:

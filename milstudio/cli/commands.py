@@ -85,7 +85,7 @@ def _evaluate(arguments: Namespace) -> None:
 def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[str, Any]:
     if arguments.labels:
         raise InputError("--labels is for photo folders; a bag file holds its own labels")
-    for option in ("background", "label_column", "path_column", "class_level", "words"):
+    for option in ("background", "label_column", "path_column", "class_level", "words", "margin"):
         if getattr(arguments, option):
             raise InputError(f"--{option.replace('_', '-')} is for photo folders")
     bags, y = learners.read_bags(arguments.data, encoding=arguments.encoding)
@@ -140,6 +140,7 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
         class_level=arguments.class_level,
         words=arguments.words,
         classes=dict.fromkeys(arguments.classes, "") | dict(arguments.descriptions),
+        margin=arguments.margin,
     )
 
 

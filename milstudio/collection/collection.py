@@ -70,6 +70,8 @@ class Collection:
         class_level: Take the labels from the subfolders at this level, counted from 1.
         words: Add the network that understands class names. None takes the project's setting.
         classes: Classes that are known by their names, or a description for each name. It implies `words`.
+        margin: The percentages of each photo to ignore: top, bottom, left, right. None takes the project's,
+            else ignores the strips that a camera has printed.
     """
 
     def __init__(
@@ -91,6 +93,7 @@ class Collection:
         class_level: int | None = None,
         words: bool | None = None,
         classes: Iterable[str] | Mapping[str, str] | None = None,
+        margin: Sequence[int] | None = None,
     ) -> None:
         root, reporter = Path(folder), reporter or Reporter()
         store = open_store(root, weights, reporter, check=not scheduler)
@@ -103,6 +106,8 @@ class Collection:
         state.apply(identity.reconcile(state, listing.files))
         saved = state.settings.with_features(features) if features else state.settings
         state.settings = replace(saved, multi_label=multi_label or saved.multi_label)
+        if margin is not None:
+            state.settings = state.settings.with_margin(margin)
         if classes and words is False:
             raise InputError("a class that is known by its name needs words")
         if classes or words is not None:

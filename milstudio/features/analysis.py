@@ -44,7 +44,7 @@ def _fitted(picture: Pixels) -> Pixels:
 
 def _window(pixels: Pixels, settings: FeatureSettings) -> tuple[slice, slice]:
     """What the margin leaves."""
-    (height, width), (top, bottom, left, right) = pixels.shape[:2], settings.margin
+    (height, width), (top, bottom, left, right) = pixels.shape[:2], settings.margin or (0, 0, 0, 0)
     return (
         slice(height * top // 100, height - height * bottom // 100),
         slice(width * left // 100, width - width * right // 100),

@@ -137,7 +137,8 @@ WORDS = WordNetwork(version=1, width=768, side=448, weights=SIGLIP)
 class FeatureSettings:
     kind: str = DEFAULT_FEATURES.name
     regions: int = 12
-    margin: tuple[int, int, int, int] = (0, 0, 0, 0)  # percent ignored: top, bottom, left, right
+    #: The percentages that are ignored: top, bottom, left, right. None ignores each photo's printed strips.
+    margin: tuple[int, int, int, int] | None = None
     words: bool = False  # photos also get an embedding, by which names and searches find them
 
     def __post_init__(self) -> None:
@@ -145,10 +146,12 @@ class FeatureSettings:
             raise InputError(f"features must be one of {tuple(FEATURE_SETS)}, not {self.kind!r}")
         if not isinstance(self.regions, int) or not 1 <= self.regions <= MOST_REGIONS:
             raise InputError(f"a photo can have 1 to {MOST_REGIONS} regions, not {self.regions!r}")
-        if len(self.margin) != 4 or not all(
-            isinstance(m, int) and 0 <= m <= MOST_MARGIN for m in self.margin
+        if self.margin is not None and not (
+            len(self.margin) == 4 and all(isinstance(m, int) and 0 <= m <= MOST_MARGIN for m in self.margin)
         ):
-            raise InputError(f"a margin is four percentages from 0 to {MOST_MARGIN}")
+            raise InputError(
+                f"a margin is four percentages from 0 to {MOST_MARGIN}: top, bottom, left, right"
+            )
         if not isinstance(self.words, bool) or (self.words and not self.feature_set.weights):
             raise InputError(f"words go with deep or detail features, and not with {self.kind} ones")
 
@@ -173,4 +176,5 @@ class FeatureSettings:
     @property
     def key(self) -> str:
         """Names the features in the cache."""
-        return f"{self.kind}{self.feature_set.version}-{self.regions}-{'.'.join(map(str, self.margin))}"
+        sides = ".".join(map(str, self.margin or (0, 0, 0, 0)))
+        return f"{self.kind}{self.feature_set.version}-{self.regions}-{sides}"

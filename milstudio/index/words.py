@@ -44,7 +44,7 @@ def embedding_entries(digest: str, settings: FeatureSettings, embedding: Floats 
 
 
 def _photo_key(digest: str | None, settings: FeatureSettings) -> str:
-    return f"{WORDS.key}-{'.'.join(map(str, settings.margin))}/{digest}"
+    return f"{WORDS.key}-{'.'.join(map(str, settings.margin or (0, 0, 0, 0)))}/{digest}"
 
 
 def _to_bytes(embedding: Floats) -> bytes:

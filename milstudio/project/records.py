@@ -1,6 +1,7 @@
 """The things that a project holds."""
 
 import enum
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -157,12 +158,25 @@ class Settings:
     def with_words(self, words: bool) -> "Settings":
         return replace(self, features=replace(self.features, words=words))
 
+    def with_margin(self, margin: Iterable[int]) -> "Settings":
+        try:
+            top, bottom, left, right = map(operator.index, margin)
+        except (TypeError, ValueError):
+            raise InputError(f"a margin is four whole percentages, not {margin!r}") from None
+        return replace(self, features=replace(self.features, margin=(top, bottom, left, right)))
+
     def to_json(self) -> dict[str, Any]:
-        return {_SAVED_AS.get(name, name): value for name, value in asdict(self).items()}
+        saved = {_SAVED_AS.get(name, name): value for name, value in asdict(self).items()}
+        margin = self.features.margin
+        saved["features"] |= {"margin": margin or (0, 0, 0, 0), "find_strips": margin is None}
+        return saved
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Settings":
-        features = FeatureSettings(**{**saved["features"], "margin": tuple(saved["features"]["margin"])})
+        given = dict(saved["features"])
+        margin = tuple(given.pop("margin"))
+        find_strips = given.pop("find_strips", not any(margin))  # older files had no margin as their default
+        features = FeatureSettings(**given, margin=None if find_strips else margin)
         keys = {field.name: _SAVED_AS.get(field.name, field.name) for field in fields(cls)}
         values = {name: saved[key] for name, key in keys.items() if key in saved}
         values["features"], values["bursts"] = features, BurstMode(values.get("bursts", BurstMode.APART))

@@ -2,7 +2,8 @@ import logging
 
 import pytest
 
-from milstudio import Collection
+from milstudio import Collection, MilStudioError
+from milstudio.models import read_model
 from tests.support.commands import refusal, run, table
 from tests.support.photos import save, scene
 
@@ -43,3 +44,18 @@ def test_a_collection_takes_the_same_choices_and_logs_what_it_understood(split, 
     assert "choose class level 2" in caplog.text
     (tmp_path / "t.csv").write_text("a,b,c\nred0.jpg,fox,x\n")
     assert Collection(split, tmp_path / "t.csv", label_column="b").labels == {"train/red/red0.jpg": "fox"}
+
+
+def test_a_margin_is_saved_with_the_model_and_checked(split, tmp_path):
+    train = ("train", split, "-o", tmp_path / "m.mil", *CLASSIC)
+    for flags, margin in [
+        ((), None),
+        (("--margin", "0,0,0,0"), (0,) * 4),
+        (("--margin", "1,8,0,2"), (1, 8, 0, 2)),
+    ]:
+        run(*train, *flags)
+        assert read_model(tmp_path / "m.mil").settings.features.margin == margin
+    assert "such as 0,8,0,0" in refusal(*train, "--margin", "8")
+    assert "from 0 to 45" in refusal(*train, "--margin", "0,50,0,0")
+    with pytest.raises(MilStudioError, match="four whole percentages"):
+        Collection(split, margin=8)

@@ -21,7 +21,7 @@ def edit_settings(
     for box, value in ((kind, settings.features.kind), (learner, settings.learner), (focus, settings.focus)):
         choose(box, value)
     regions, order = _whole(settings.features.regions, 1, MOST_REGIONS), _whole(settings.order, 1, 6)
-    sides = zip(("top", "bottom", "left", "right"), settings.features.margin, strict=True)
+    sides = zip(("top", "bottom", "left", "right"), settings.features.margin or (0, 0, 0, 0), strict=True)
     top, bottom, left, right = (_whole(value, 0, MOST_MARGIN, f"{side} ", "%") for side, value in sides)
     sharpness, sparsity = _factor(settings.sharpness), _factor(settings.sparsity)
     multi_label = configured(QCheckBox("A photo can have several labels"), checked=settings.multi_label)
@@ -51,7 +51,9 @@ def edit_settings(
     def accept() -> None:
         margin = top.value(), bottom.value(), left.value(), right.value()
         features = replace(
-            settings.features.with_kind(kind.currentData()), regions=regions.value(), margin=margin
+            settings.features.with_kind(kind.currentData()),
+            regions=regions.value(),
+            margin=margin if any(margin) else None,
         )
         apply(
             replace(
