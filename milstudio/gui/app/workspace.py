@@ -151,7 +151,8 @@ class Workspace(QWidget):
         if tab not in self.views:
             self.views[tab] = _later_view(tab, self.shared, self.learning)
             self._pages.addWidget(self.views[tab])
-        self._show_view(self.tabs.currentIndex())
+        if self._pages.currentWidget() is self._waiting:  # else it would take the keys from a field
+            self._show_view(self.tabs.currentIndex())
 
     def _set_full_screen(self, full: bool) -> None:
         window = self.window()

@@ -63,8 +63,6 @@ class Browser(QWidget):
         self.search.setToolTip("Only photos with this in their name or folder")
         self.search.textChanged.connect(debounced(self, self.refresh, 200))
         self.words = SearchField(shared, self.refresh)
-        for field in (self.search, self.words):
-            field.returnPressed.connect(grid.setFocus)
         for box in (self.show_box, self.class_box, self.confidence_box, self.folder_box):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(10 if box is self.confidence_box else 8)

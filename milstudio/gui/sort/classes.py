@@ -138,7 +138,8 @@ class ClassPanel(QWidget):
                     order.remove(shown)
                 order.insert(place, shown)
                 self._list.insertWidget(place, shown)
-        self.search.setVisible(len(self.rows) >= _SEARCHED_FROM or bool(self.search.text()))
+        in_use = bool(self.search.text()) or self.search.hasFocus()
+        self.search.setVisible(len(self.rows) >= _SEARCHED_FROM or in_use)
         self._narrow()
         self._count()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMenu, QSplitter, QWidget
 
 from milstudio.demo import Demo
 from milstudio.gui.actions.learning import Learning
@@ -81,11 +81,16 @@ class SortView(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Plain keys that no child has used. As shortcuts they would also fire in the other views."""
         key, combined = key_name(event), Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        focused = self.focusWidget()
         if event.modifiers() & combined:
             event.ignore()
-        elif isinstance(self.focusWidget(), QLineEdit):
+        elif key == "Enter" and event.isAutoRepeat():  # it may have gone down in a field or a dialog
+            event.accept()
+        elif isinstance(focused, QLineEdit | QComboBox):
             if key in ("Enter", "Esc"):
                 self.setFocus()
+        elif key == "Enter" and isinstance(focused, QAbstractButton):
+            focused.click()
         elif key in self._keys:
             self._keys[key]()
         elif key in (*QUICK_KEYS, "0"):

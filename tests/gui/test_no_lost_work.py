@@ -1,0 +1,50 @@
+"""Nothing that a person does in the window changes a label that they did not mean."""
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+from tests.gui.monkey import KEYS
+
+
+@pytest.fixture
+def taught(user, photos):
+    user.open(photos)
+    user.teach("fish", "tool")
+    user.select("fish5")
+    return user
+
+
+@pytest.mark.parametrize("name", ["search", "words", "show_box"])
+def test_no_key_in_a_field_reaches_the_grid(taught, name):
+    before, field = taught.labels(), getattr(taught.sort.browser, name)
+    field.show()
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, *KEYS):
+        if key != Qt.Key.Key_Space:  # it opens a box's list
+            field.setFocus()
+            taught.press(key)
+            assert taught.labels() == before, key
+            if name != "show_box":
+                field.clear()
+
+
+def test_enter_leaves_a_field_and_accepts_only_when_pressed_anew(taught):
+    before = taught.labels()
+    taught.sort.browser.search.setFocus()
+    taught.type("\n")
+    assert taught.window.focusWidget() is taught.grid
+    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier, "\r", True)
+    QApplication.sendEvent(taught.grid, held)
+    assert taught.labels() == before
+    taught.type("\n")
+    assert taught.labels() == before | {"fish5": "fish"}
+
+
+def test_enter_on_a_button_presses_the_button(taught):
+    before, button = taught.labels(), taught.inspector.saliency
+    was_on = button.isChecked()
+    button.setFocus()
+    taught.type("\n")
+    assert button.isChecked() != was_on
+    assert taught.labels() == before
