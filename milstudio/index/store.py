@@ -197,7 +197,7 @@ class PhotoStore:
         if photo.digest is not None:
             return photo
         known = self.cache.get(self.file_key(photo))
-        return replace(photo, **json.loads(known)) if known else None
+        return replace(self._as_it_is(photo), **json.loads(known)) if known else None
 
     def _cached(self, digest: str | None, settings: FeatureSettings) -> Analysis | None:
         regions, parts = (self.cache.get(f"{settings.key}/{digest}/{name}") for name in ("regions", "parts"))
@@ -253,7 +253,18 @@ class PhotoStore:
         if settings and found.analysis:
             entries |= analysis_entries(digest, settings, found.analysis)
         self.cache.put(entries)
-        return replace(photo, **facts)
+        return replace(self._as_it_is(photo), **facts)
+
+    def _as_it_is(self, photo: Photo) -> Photo:
+        """With the size and time of the file that is at its path now, which may be another card's."""
+        with contextlib.suppress(OSError):
+            status = (self.root / photo.path).stat()
+            if status.st_size != photo.size or photo.modified not in (
+                status.st_mtime_ns,
+                last_change(status),
+            ):
+                return replace(photo, size=status.st_size, modified=status.st_mtime_ns)
+        return photo
 
 
 def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis) -> dict[str, bytes]:

@@ -50,7 +50,7 @@ def open_folder(
     listing = scan(root)
     project = Project(root, project_folder)
     try:
-        state = project.load()
+        state, stamp = project.load(), project.stamp
         change = identity.reconcile(state, listing.files)
         if project.is_new:
             change = replace(change, settings=Settings(FeatureSettings(features)))
@@ -65,12 +65,18 @@ def open_folder(
         project.close()
         raise
     store = PhotoStore(root, Cache(), weights)
-    predictions = None if project.is_new else store.cache.get(predictions_key(project.folder))
-    return Opened(project, state, store, listing, predictions, unsaved)
+    predictions = store.cache.get(_predictions_key(project)) or b""
+    kept = predictions.removeprefix(stamp.encode()) if predictions.startswith(stamp.encode()) else None
+    return Opened(project, state, store, listing, kept, unsaved)
 
 
-def predictions_key(project_folder: Path) -> str:
-    return "predictions/" + hashlib.sha256(ascii(str(project_folder.resolve())).encode()).hexdigest()
+def keep_predictions(project: Project, cache: Cache, predictions: bytes) -> None:
+    """They go by row id, so they carry the stamp of the project as it is now."""
+    cache.put({_predictions_key(project): project.stamp.encode() + predictions})
+
+
+def _predictions_key(project: Project) -> str:
+    return "predictions/" + hashlib.sha256(ascii(str(project.folder.resolve())).encode()).hexdigest()
 
 
 class Opener:

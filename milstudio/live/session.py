@@ -13,7 +13,7 @@ from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
 from milstudio.live.indexer import Indexer
-from milstudio.live.opening import Opened, predictions_key
+from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import PhotoModel
@@ -59,7 +59,7 @@ class Session:
         self.adviser = Adviser(self.folder, self.trainer, self.scheduler)
         self.finder = BurstFinder(self.folder, self.indexer, self.trainer, self.scheduler)
         self.browsing = Browsing(self.folder, self.indexer, self.trainer, self.finder, self.scheduler)
-        self._key, self._task, self._closed = predictions_key(opened.project.folder), Task(""), False
+        self._project, self._task, self._closed = opened.project, Task(""), False
         self._paths = {photo.id: photo.path for photo in self.folder.present()}
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
@@ -164,7 +164,7 @@ class Session:
                 self.start()
             then()
 
-        self.scheduler.compute(Job.SCAN, lambda: scan(self.store.root), apply)
+        self.scheduler.compute(Job.SCAN, self._scan, apply)
 
     def close(self) -> None:
         if self._closed:
@@ -172,9 +172,15 @@ class Session:
         self._closed, deadline = True, time.monotonic() + _CLOSING_SECONDS
         self.scheduler.stop()
         self.document.close()
-        self.store.cache.put({self._key: self.trainer.predictions.to_bytes()})
+        keep_predictions(self._project, self.store.cache, self.trainer.predictions.to_bytes())
         self.scheduler.join(deadline)
         self.store.cache.close()
+
+    def _scan(self) -> Listing:
+        """The files, unless they are those of another card."""
+        listing = scan(self.store.root)
+        self._project.check()
+        return listing
 
     def _on_change(self, change: Change) -> None:
         moved = False

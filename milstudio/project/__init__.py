@@ -1,7 +1,7 @@
 """A folder's labels and settings: state, edits, undo, the identity of photos, and the database."""
 
 from milstudio.project import edits, identity
-from milstudio.project.database import DamagedProjectError
+from milstudio.project.database import DamagedProjectError, OtherProjectError
 from milstudio.project.document import Document
 from milstudio.project.found_labels import FoundLabels
 from milstudio.project.label_columns import Columns, ColumnsError, TableOptions, ticks_title
@@ -42,6 +42,7 @@ __all__ = [
     "LabelMapping",
     "Listing",
     "Origin",
+    "OtherProjectError",
     "Photo",
     "PhotoClass",
     "Project",

@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import os
+import secrets
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +28,7 @@ from milstudio.project.records import (
 )
 from milstudio.project.state import Change, State
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -62,7 +64,13 @@ _UPGRADES = {
         "ALTER TABLE classes ADD COLUMN description TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE labels ADD COLUMN confidence REAL",
     ],
+    5: [
+        "CREATE TABLE stamp (token TEXT NOT NULL)",
+        "ALTER TABLE labels ADD COLUMN unsure INTEGER NOT NULL DEFAULT 0",
+    ],
 }
+_STAMPED_FROM = 5
+_HEADER_BYTES = 100  # of an SQLite file: counters and modes, and no content
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CONTENT_FAULTS = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 _DRIVE_FAULTS = (
@@ -79,8 +87,21 @@ class DamagedProjectError(StorageError):
     """The file is no project, or no longer a sound one."""
 
 
+class OtherProjectError(StorageError):
+    """What is at a project's path is no longer what was opened there."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} now holds another card or project, or one that was changed elsewhere. "
+            "Nothing is written to it. Put back the one that you opened, or open the folder anew."
+        )
+
+
 class Database:
     """One thread at a time may use it.
+
+    Each commit leaves a random stamp, and the next commit demands it. So nothing is written by row id
+    into another project, nor into a copy of this one that has gone its own way.
 
     It keeps SQLite's rollback journal: a write-ahead log needs memory shared between processes,
     which a network drive does not give. `synchronous = EXTRA` also syncs the journal's removal,
@@ -102,6 +123,8 @@ class Database:
                 if create:
                     self._sql.executescript(_FIRST_SCHEMA)
                 self._check_format()
+                self.stamp = self._read_stamp()
+                self._tried = ""  # the stamp of a commit that failed, and may be on the drive all the same
             except BaseException:
                 self._sql.close()
                 raise
@@ -121,13 +144,39 @@ class Database:
         with self._errors("save"), self._sql:
             self._sql.execute("PRAGMA journal_mode = DELETE")  # another program may have left it in WAL
             self._sql.execute("BEGIN IMMEDIATE")
+            self._require(self._read_stamp())
             _upgrade(self._sql, FORMAT_VERSION)
             for change in changes:
                 self._write(change)
+            self._tried = secrets.token_hex(16)
+            self._sql.execute("DELETE FROM stamp")
+            self._sql.execute("INSERT INTO stamp VALUES (?)", [self._tried])
+        self.stamp = self._tried
+
+    def reopened(self) -> "Database":
+        """The file that is at the path now, if it is this one."""
+        found = Database(self.path)
+        try:
+            self._require(found.stamp)
+        except OtherProjectError:
+            found.close()
+            raise
+        return found
 
     def copy_to(self, path: Path) -> None:
         with self._errors("back up"), contextlib.closing(sqlite3.connect(path)) as target:
             self._sql.backup(target)
+
+    def _require(self, stamp: str) -> None:
+        if stamp not in (self.stamp, self._tried):
+            raise OtherProjectError(self.path.parent)
+        self.stamp = stamp
+
+    def _read_stamp(self) -> str:
+        """A file of an older format is known by its content."""
+        if self._sql.execute("PRAGMA user_version").fetchone()[0] < _STAMPED_FROM:
+            return hashlib.sha256(self._sql.serialize()[_HEADER_BYTES:]).hexdigest()
+        return str(self._sql.execute("SELECT max(token) FROM stamp").fetchone()[0])
 
     def _check_format(self) -> None:
         (kind,), (version,) = (
@@ -178,7 +227,7 @@ class Database:
         classes = [astuple(c) for c in change.classes.values() if c]
         photos = [_photo_row(photo) for photo in change.photos.values() if photo]
         labels = [
-            (p, label.class_id, label.origin.value, label.confidence)
+            (p, label.class_id, label.origin.value, label.confidence, label.unsure)
             for p, entries in change.labels.items()
             for label in entries
         ]
@@ -213,10 +262,10 @@ def _read_class(
     return PhotoClass(key, name, colour, quick_key, bool(none), bool(background), description)
 
 
-def _read_label(class_id: int, origin: str, confidence: float | None = None) -> Label:
+def _read_label(class_id: int, origin: str, confidence: float | None = None, unsure: int = 0) -> Label:
     if confidence is not None and not 0 <= confidence <= 1:
         raise ValueError("a label's confidence is out of range")
-    return Label(class_id, Origin(origin), confidence)
+    return Label(class_id, Origin(origin), confidence, bool(unsure))
 
 
 def _photo_row(p: Photo) -> tuple[object, ...]:

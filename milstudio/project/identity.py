@@ -52,10 +52,15 @@ def record_identities(state: State, read: Iterable[Photo]) -> Change:
             or known.path != photo.path
         ):
             continue
-        if known.fingerprint is None or not {*_prints(known)}.isdisjoint(_prints(photo)):
+        same_file = (known.size, known.modified) == (photo.size, photo.modified)
+        if known.fingerprint is None and (same_file or not _has_work(state, known.id, ())):
+            photos[photo.id] = photo
+        elif not {*_prints(known)}.isdisjoint(_prints(photo)):
             photos[photo.id] = replace(photo, size=known.size, modified=known.modified)
         else:
-            photos[photo.id] = replace(known, missing_from=next_id, modified=-1)
+            photos[photo.id] = replace(
+                known, missing_from=next_id, modified=-1 if same_file else known.modified
+            )
             photos[next_id] = replace(photo, id=next_id)
             next_id += 1
     return _with_turned_marks(state, photos)

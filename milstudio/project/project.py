@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,11 +22,11 @@ _BACKUP_PATTERN = "backup-*.sqlite"
 
 
 class Project:
-    """A project opened for writing, by this window alone."""
+    """A project opened for writing, by this window alone. For any thread."""
 
     def __init__(self, photos: Path, folder: Path | None = None) -> None:
         self.folder = folder or project_folder(photos)
-        self._lock = _acquire(self.folder)
+        self._lock, self._turn = _acquire(self.folder), threading.Lock()
         try:
             self.is_new = not (self.folder / DATABASE).exists()
             if self.is_new and any(self.folder.glob(_BACKUP_PATTERN)):
@@ -39,33 +40,59 @@ class Project:
             self._lock.release()
             raise
 
+    @property
+    def stamp(self) -> str:
+        """It changes with every commit."""
+        return self._database.stamp
+
     def load(self) -> State:
-        return self._database.load()
+        with self._turn:
+            return self._database.load()
 
     def write(self, changes: Iterable[Change]) -> None:
         changes = list(changes)
-        try:
-            self._database.write(changes)
-        except StorageError:
-            # A drive that was unplugged and is back needs the file opened anew.
-            reopened = Database(self.folder / DATABASE)
-            self._database.close()
-            self._database = reopened
-            self._database.write(changes)
+        with self._turn:
+            try:
+                self._database.write(changes)
+            except StorageError:  # a drive that was unplugged and is back needs the file opened anew
+                self._reopen()
+                self._database.write(changes)
+
+    def check(self) -> None:
+        """Raise `StorageError` unless the project at its path is still this one."""
+        with self._turn:
+            self._database.reopened().close()
 
     def back_up(self) -> None:
         """Copy the database, and keep the newest few copies."""
-        try:
-            partial = self._partial()
-            self._database.copy_to(partial)
-            replace_file(partial, self.folder / f"backup-{_stamp()}.sqlite")
-            for old in sorted(self.folder.glob(_BACKUP_PATTERN))[:-BACKUPS]:
-                old.unlink()
-        except OSError as error:
-            raise StorageError(f"cannot back up the project: {error}") from error
+        with self._turn, contextlib.closing(self._database.reopened()) as database:
+            try:
+                partial = self._partial()
+                database.copy_to(partial)
+                replace_file(partial, self.folder / f"backup-{_now()}.sqlite")
+                for old in sorted(self.folder.glob(_BACKUP_PATTERN))[:-BACKUPS]:
+                    old.unlink()
+            except OSError as error:
+                raise StorageError(f"cannot back up the project: {error}") from error
 
     def close(self) -> None:
+        with self._turn:
+            self._database.close()
+            self._unlock()
+
+    def _reopen(self) -> None:
+        """The lock is taken anew, since a drive that is unplugged forgets it."""
+        reopened = self._database.reopened()
+        try:
+            self._unlock()
+            self._lock = _acquire(self.folder)
+        except StorageError:
+            reopened.close()
+            raise
         self._database.close()
+        self._database = reopened
+
+    def _unlock(self) -> None:
         with contextlib.suppress(OSError):
             self._lock.release()
 
@@ -136,7 +163,7 @@ def newest_backup(photos: Path) -> Path | None:
 def recover(photos: Path, backup: Path | None) -> Path:
     """Set a damaged project file aside, put `backup` in its place, and return where it went."""
     folder = project_folder(photos)
-    aside, lock = folder / f"damaged-{_stamp()}.sqlite", _acquire(folder)
+    aside, lock = folder / f"damaged-{_now()}.sqlite", _acquire(folder)
     try:
         partial = folder / f"{PARTIAL_PREFIX}copy"
         if backup:
@@ -181,5 +208,5 @@ def _refuse_links(folder: Path) -> None:
             raise StorageError(f"{path} is a link or a device; a project must consist of plain files")
 
 
-def _stamp() -> str:
+def _now() -> str:
     return datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")

@@ -80,6 +80,7 @@ class Label(NamedTuple):
     class_id: int
     origin: Origin = Origin.PERSON
     confidence: float | None = None  # of a prediction when it was accepted in bulk, if that is known
+    unsure: bool = False  # that prediction was
 
 
 @dataclass(frozen=True)

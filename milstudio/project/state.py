@@ -91,8 +91,8 @@ class State:
         """By class and origin, whatever the confidence."""
         counts: Counter[Label] = Counter()
         for labels, count in self.label_sets(without).items():
-            for class_id, origin, _ in labels:
-                counts[Label(class_id, origin)] += count
+            for label in labels:
+                counts[Label(label.class_id, label.origin)] += count
         return counts
 
     def is_accepted(self, photo: int) -> bool:

@@ -90,6 +90,7 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
             "red/1.jpg": ([2], "accepted"),
         }
         assert state.labels[session.photo("red/1.jpg")][0].confidence == (0.875 if version >= 4 else None)
+        assert state.labels[session.photo("red/1.jpg")][0].unsure == (version >= 5)
         size = (0.25, 0.5) if version >= 3 else ()
         assert state.marks == {
             session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True, *size),),

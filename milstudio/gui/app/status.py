@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import duration
+from milstudio.gui.common.text import duration, tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, row
 from milstudio.live import Job, compiling, is_prepared
 from milstudio.models import sampling_note
+from milstudio.project import OtherProjectError
 from milstudio.review import Show
 
 _LEARNING = {
@@ -86,8 +87,12 @@ class StatusBar(QWidget):
     def _show(self) -> None:
         document = self._session.document
         if not self._remark.isActive():
-            saved = "NOT SAVED" if document.fault else "saved" if document.all_saved else "saving…"
+            saved = "saved" if document.all_saved else "saving…"
+            if document.fault:
+                other = isinstance(document.fault, OtherProjectError)
+                saved = "NOT SAVED" + (": put back the card that you opened" if other else "")
             self.summary.setText(f"{self.counts}  ·  {saved}")
+        self.summary.setToolTip(tooltip(printable(str(document.fault or ""))))
         self._work = work = self._current_work()
         self.activity.setText(work.text if work else "")
         self._bar.setVisible(work is not None and work.verb == "Cancel")
