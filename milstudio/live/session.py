@@ -1,5 +1,6 @@
 """One open folder, with undo and with the background work that keeps it indexed and sorted."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import PhotoModel
-from milstudio.project import Change, Document, Listing, Origin, State, identity, scan
+from milstudio.project import Change, Document, Listing, Origin, State, identity
 from milstudio.review import Explanation, explain, prediction_counts
 
 Result = TypeVar("Result")
@@ -164,7 +165,7 @@ class Session:
                 self.start()
             then()
 
-        self.scheduler.compute(Job.SCAN, self._scan, apply)
+        self.scheduler.compute(Job.SCAN, functools.partial(self._project.scan, self.state.copy()), apply)
 
     def close(self) -> None:
         if self._closed:
@@ -175,12 +176,6 @@ class Session:
         keep_predictions(self._project, self.store.cache, self.trainer.predictions.to_bytes())
         self.scheduler.join(deadline)
         self.store.cache.close()
-
-    def _scan(self) -> Listing:
-        """The files, unless they are those of another card."""
-        listing = scan(self.store.root)
-        self._project.check()
-        return listing
 
     def _on_change(self, change: Change) -> None:
         moved = False

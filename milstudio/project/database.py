@@ -92,8 +92,8 @@ class OtherProjectError(StorageError):
 
     def __init__(self, path: Path) -> None:
         super().__init__(
-            f"{path} now holds another card or project, or one that was changed elsewhere. "
-            "Nothing is written to it. Put back the one that you opened, or open the folder anew."
+            f"What is at {path} is not what was opened: it is another card, or was changed elsewhere. "
+            "Nothing is written to it. Put back the card that you opened, or open the folder anew."
         )
 
 

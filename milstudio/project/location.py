@@ -14,6 +14,7 @@ from milstudio.imaging import decode_photo, fingerprint_parts
 from milstudio.project.database import Database
 from milstudio.project.listing import File, scan
 from milstudio.project.records import Photo
+from milstudio.project.state import State
 
 DATABASE = "project.sqlite"
 INSIDE = ".milstudio"
@@ -25,19 +26,20 @@ def outside_project(photos: Path) -> Path | None:
     if is_samples(photos):
         return data_folder() / "projects" / "samples"
     folders = list(itertools.takewhile(Path.is_dir, _outside_folders(photos)))
-    files, unclear = scan(photos).files if folders else (), None
-    for folder in folders:
-        try:
-            with contextlib.closing(Database(folder / DATABASE)) as database:
-                known = database.load().own_photos()
-        except StorageError:  # if no other fits, the window offers to restore this one
-            unclear = unclear or folder
-            continue
-        if _share_a_photo(photos, known, files):
-            return folder
-        if not (known and files):
-            unclear = unclear or folder
-    return unclear
+    files = scan(photos).files if folders else ()
+    states = {folder: _state_in(folder) for folder in folders}
+    for known_of in (State.own_photos, _ever_here):
+        for folder, state in states.items():
+            if state and _share_a_photo(photos, known_of(state), files):
+                return folder
+    # If no other fits, the window offers to restore one that cannot be read.
+    return next((f for f, state in states.items() if not (state and _ever_here(state) and files)), None)
+
+
+def is_same_card(root: Path, state: State, files: Sequence[File]) -> bool:
+    """For a project that is not stored with its photos, and so stays when they go."""
+    known = _ever_here(state)
+    return not known or _share_a_photo(root, known, files)
 
 
 def project_folder(photos: Path) -> Path:
@@ -48,6 +50,16 @@ def project_folder(photos: Path) -> Path:
     if _can_write(photos / INSIDE):
         return photos / INSIDE
     return next(folder for folder in _outside_folders(photos) if not folder.is_dir())
+
+
+def _state_in(folder: Path) -> State | None:
+    with contextlib.suppress(StorageError), contextlib.closing(Database(folder / DATABASE)) as database:
+        return database.load()
+    return None
+
+
+def _ever_here(state: State) -> list[Photo]:
+    return [photo for photo in state.photos.values() if not photo.borrowed]
 
 
 def _outside_folders(photos: Path) -> Iterator[Path]:

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 
 from milstudio.errors import StorageError
 from milstudio.files import PARTIAL_PREFIX, is_samples, replace_file
-from milstudio.project.database import DamagedProjectError, Database
-from milstudio.project.location import DATABASE, INSIDE, outside_project, project_folder
+from milstudio.project.database import DamagedProjectError, Database, OtherProjectError
+from milstudio.project.listing import Listing, scan
+from milstudio.project.location import DATABASE, INSIDE, is_same_card, outside_project, project_folder
 from milstudio.project.state import Change, State
 
 BACKUPS = 5
@@ -25,7 +26,7 @@ class Project:
     """A project opened for writing, by this window alone. For any thread."""
 
     def __init__(self, photos: Path, folder: Path | None = None) -> None:
-        self.folder = folder or project_folder(photos)
+        self._photos, self.folder = photos.resolve(), folder or project_folder(photos)
         self._lock, self._turn = _acquire(self.folder), threading.Lock()
         try:
             self.is_new = not (self.folder / DATABASE).exists()
@@ -58,10 +59,14 @@ class Project:
                 self._reopen()
                 self._database.write(changes)
 
-    def check(self) -> None:
-        """Raise `StorageError` unless the project at its path is still this one."""
+    def scan(self, state: State) -> Listing:
+        """List the photos. It raises `OtherProjectError` if they are another card's."""
+        listing = scan(self._photos)
         with self._turn:
             self._database.reopened().close()
+        if self.folder.parent != self._photos and not is_same_card(self._photos, state, listing.files):
+            raise OtherProjectError(self._photos)
+        return listing
 
     def back_up(self) -> None:
         """Copy the database, and keep the newest few copies."""

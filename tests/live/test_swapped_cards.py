@@ -1,13 +1,14 @@
 """Another card comes to the path of the one that is open."""
 
 import contextlib
+import os
 import shutil
 import sys
 
 import pytest
 
 from milstudio.errors import StorageError
-from milstudio.project import Change, Project, Settings, read_project
+from milstudio.project import Change, Project, Settings, identity, read_project, scan
 from tests.support.driver import Driver, labels_of, opened
 from tests.support.fuzzing import FIXTURES
 from tests.support.photos import collection, files_in
@@ -113,3 +114,35 @@ def test_indexing_that_goes_on_gives_no_label_to_the_other_cards_photos(slot, ot
         assert labels_of(session.state) == {"red/0.jpg": "fox"}
         theirs = {photo.digest for photo in read_project(other).own_photos()}
         assert theirs.isdisjoint(photo.digest for photo in session.state.own_photos())
+
+
+def test_a_locked_card_keeps_its_labels_when_another_is_scanned(slot, tmp_path, monkeypatch):
+    other = collection(tmp_path / "other", ["red", "blue"], 3, seed=9)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with opened(slot, live=False) as session:
+        session.label("fox", "red/0.jpg")
+        swap(slot, other)
+        refused_rescan(session)
+        assert labels_of(session.state) == {"red/0.jpg": "fox"}
+    with opened(slot, live=False) as session:
+        assert labels_of(session.state) == {}
+        session.label("owl", "red/0.jpg")
+    for name in ("fox", "owl"):
+        swap(slot, other)
+        with opened(slot, live=False) as session:
+            assert labels_of(session.state) == {"red/0.jpg": name}
+    assert not (slot / ".milstudio").exists()
+
+
+def test_a_locked_card_is_known_by_photos_that_its_project_misses(slot, tmp_path, monkeypatch):
+    """Earlier releases left such projects, after a scan of another card."""
+    other = collection(tmp_path / "other", ["red", "blue"], 3, seed=9)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with opened(slot, live=False) as session:
+        session.label("fox", "red/0.jpg")
+        swap(slot, other)
+        session.document.record(identity.reconcile(session.state, scan(slot).files))
+        session.settle()
+    swap(slot, other)
+    with opened(slot, live=False) as session:
+        assert labels_of(session.state) == {"red/0.jpg": "fox"}
