@@ -112,16 +112,14 @@ class Indexer:
         self._pace.append((time.monotonic(), len(self._waiting)))
         self.weights_fault = self._folder.absorb(outcomes) or self.weights_fault
         if self._awaits_returns:
-            self._reunite()
+            self.reunite()
         self.indexed.emit()
 
-    def _reunite(self) -> None:
+    def reunite(self) -> None:
+        """Let missing photos take over the files that have their pixels."""
         document, regions = self._document, self._folder.regions
         reunion = identity.reunite(document.state, document.touched, self._folder.skipped)
-        by_path = {
-            document.state.photos[key].path: key for key, gone in reunion.photos.items() if gone is None
-        }
-        for back in filter(None, reunion.photos.values()):
-            if by_path[back.path] in regions:
-                regions[back.id] = regions.pop(by_path[back.path])
+        back = {p.path: p.id for p in reunion.photos.values() if p and p.missing_from is None}
+        for key in (reunion.photos.keys() - back.values()) & regions.keys():
+            regions[back[document.state.photos[key].path]] = regions.pop(key)
         document.record(reunion)

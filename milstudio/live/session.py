@@ -161,6 +161,7 @@ class Session:
             self.listing, retry = listing, bool(self.folder.skipped)
             self.folder.skipped.clear()
             self.document.record(identity.reconcile(self.state, listing.files, self.document.touched))
+            self.indexer.reunite()
             if retry:
                 self.start()
             then()

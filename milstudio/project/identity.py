@@ -1,7 +1,7 @@
 """Match the files in a folder to a project's photos, so that labels follow their photos.
 
 A file with a known path, size and time is the known photo. Any other file starts as a new photo
-without labels. Once it has been read, it takes the place of a missing photo with the same pixels.
+without labels. A missing photo takes over a file that has been read and has the same pixels.
 """
 
 from collections import defaultdict
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from milstudio.imaging import fingerprint_parts, reorient
 from milstudio.project.listing import File
-from milstudio.project.records import Photo, RegionMark
+from milstudio.project.records import Label, Photo, RegionMark
 from milstudio.project.state import Change, State
 
 
@@ -73,42 +73,53 @@ def suspects(state: State) -> list[Photo]:
         return []
     paths, sizes = {p.path for p in missing}, {p.size for p in missing}
     since = min(p.missing_from or 0 for p in missing)
-    unread = [p for p in state.own_photos() if p.digest is None and p.id >= since]
+    unread = [p for p in state.own_photos() if p.digest is None and (p.id >= since or p.size in sizes)]
     return sorted(unread, key=lambda p: (p.path not in paths, p.size not in sizes))
 
 
 def reunite(state: State, protected: Collection[int] = (), unreadable: Collection[int] = ()) -> Change:
-    """Let each missing photo whose pixels have turned up take over that file."""
+    """Let each missing photo take over a file with its pixels: a new one, else a copy that was here before.
+
+    A file that holds as much work as the missing photo keeps its own.
+    """
     missing = [p for p in state.photos.values() if p.missing_from is not None]
     if not missing:
         return Change()
     since = min(p.missing_from or 0 for p in missing)
+    wanted = {sign for p in missing for sign in (p.digest, p.fingerprint) if sign}
     by_sign: dict[object, list[Photo]] = defaultdict(list)
-    unread = set()
+    unread: set[object] = set()
     for photo in state.own_photos():
-        if photo.id >= since and not _has_work(state, photo.id, protected):
+        if photo.id >= since or photo.digest in wanted or photo.fingerprint in wanted:
             for sign in (photo.digest, *_prints(photo), (photo.size, photo.modified)):
                 by_sign[sign].append(photo)
             if photo.digest is None and photo.id not in unreadable:
-                unread.add(photo.path)
+                unread |= {photo.path, photo.size}
     photos: dict[int, Photo | None] = {}
+    labels: dict[int, tuple[Label, ...]] = {}
     for in_place in (True, False):  # of two copies, each keeps its own label
         for old in missing:
             if old.id in photos or old.path in unread:
                 continue
             # A photo that was labelled and never read can only be known by its file.
             signs = (old.digest, *_prints(old)) if old.digest else ((old.size, old.modified),)
-            for new in sorted(
-                (p for sign in signs for p in by_sign.get(sign, ())), key=lambda p: _name(p) != _name(old)
-            ):
-                if (
-                    new.id not in photos
-                    and new.id >= (old.missing_from or 0)
-                    and (new.path == old.path or not in_place)
-                ):
-                    photos[new.id], photos[old.id] = None, replace(new, id=old.id)
-                    break
-    return _with_turned_marks(state, photos)
+            first_new, may_copy = old.missing_from or 0, old.digest and old.size not in unread
+            fitting = [
+                new
+                for sign in signs
+                for new in by_sign.get(sign, ())
+                if new.id not in photos
+                and (new.id >= first_new or may_copy)
+                and (new.path == old.path or not in_place)
+                and _worth(state, new.id, protected) < _worth(state, old.id, protected)
+            ]
+            if fitting:
+                new = min(fitting, key=lambda p: (p.id < first_new, _name(p) != _name(old)))
+                gone = replace(new, missing_from=state.next_photo, modified=-1)
+                photos[new.id] = gone if new.id in protected else None
+                photos[old.id] = replace(new, id=old.id)
+                labels |= {new.id: ()} if new.id in state.labels else {}
+    return replace(_with_turned_marks(state, photos), labels=labels)
 
 
 def _with_turned_marks(state: State, photos: dict[int, Photo | None]) -> Change:
@@ -140,6 +151,12 @@ def _prints(photo: Photo) -> list[str]:
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:
     return photo in state.labels or photo in state.marks or photo in protected
+
+
+def _worth(state: State, photo: int, protected: Collection[int]) -> int:
+    """A person's work counts for more than an accepted prediction, and that for more than nothing."""
+    personal = photo in state.marks or (photo in state.labels and not state.is_accepted(photo))
+    return personal + _has_work(state, photo, protected)
 
 
 def _name(photo: Photo) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from milstudio import read_photo
+from milstudio import Collection, read_photo
 from milstudio.project import edits
 from milstudio.project.project import read_project
 from milstudio.project.records import RegionMark
@@ -97,6 +97,35 @@ def test_labels_follow_changes_made_while_open(root, event):
         session.look_again()
         assert labels_of(session.state) == expected
         assert session.folder.regions.keys() == {photo.id for photo in session.state.own_photos()}
+
+
+@pytest.mark.parametrize("window", ["open", "closed"])
+@pytest.mark.parametrize("accepted", [False, True])
+def test_labels_follow_copies_that_were_seen_before_the_originals_went(root, window, accepted):
+    def delete():
+        for name in ("red", "blue"):
+            shutil.rmtree(root / name)
+
+    expected = {f"kept/{path}": name for path, name in GIVEN.items()}
+    with opened(root) as session:
+        for name in ("red", "blue"):
+            shutil.copytree(root / name, root / "kept" / name, copy_function=shutil.copyfile)
+        session.look_again()
+        if accepted:
+            guess = {session.photo("kept/red/0.jpg"): (session.class_id("blue"),)}
+            session.do(edits.accept(session.state, guess, bulk=True))
+        if window == "open":
+            delete()
+            session.look_again()
+            assert labels_of(session.state) == expected
+            assert session.counts().missing == 0
+            session.document.undo()
+            assert labels_of(session.state) == expected
+    if window == "closed":
+        delete()
+    assert Collection(root).labels == expected
+    with opened(root) as session:
+        assert labels_of(session.state) == expected
 
 
 def test_the_folder_is_copied_elsewhere_with_new_times(root, tmp_path):
