@@ -16,6 +16,7 @@ from milstudio.project import (
     LabelMapping,
     Origin,
     Photo,
+    State,
     TableOptions,
     class_level,
     edits,
@@ -24,6 +25,7 @@ from milstudio.project import (
     import_found,
     import_mapping,
     read_labels,
+    with_corrections,
 )
 
 
@@ -48,10 +50,10 @@ class FolderReader:
             raise InputError("--class-level counts subfolders from 1, and does not go with --labels")
         if labels is None and level is None:
             return
-        background = state.classes.get(state.background() or 0)
+        background, project = state.classes.get(state.background() or 0), state.copy()
         state.classes, state.labels, state.marks = {}, {}, {}
         if isinstance(labels, str | os.PathLike):
-            self._take_table(Path(labels), options)
+            self._take_table(Path(labels), options, project)
         elif labels is not None:
             state.apply(import_mapping(state, root, labels))
         elif not self._take_subfolders(level):
@@ -78,10 +80,11 @@ class FolderReader:
             state.labels = {}
             self._take_subfolders(None)
 
-    def _take_table(self, table: Path, options: TableOptions) -> None:
+    def _take_table(self, table: Path, options: TableOptions, project: State) -> None:
         state = self.folder.state
         paths, multi_label = (photo.path for photo in state.own_photos()), state.settings.multi_label
         found = read_labels(table, self.folder.store.root, paths, options, multi_label=multi_label).found
+        found = with_corrections(found, project)
         state.apply(import_found(state, found, Origin.TABLE))
         self.reporter.tell(f"{table.name}: " + "\n  ".join(found.summary()))
         for problem in found.problems:

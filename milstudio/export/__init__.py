@@ -8,7 +8,7 @@ from milstudio.export.formats import BURSTS, FORMATS, SIDECARS, TABLE, YOLO, For
 from milstudio.export.maps import export_saliency
 from milstudio.export.objects import CAUTION
 from milstudio.export.paths import check_target, prepare_folder
-from milstudio.export.rows import PREDICTED, Only, Results, Row
+from milstudio.export.rows import Only, Results, Row
 from milstudio.export.table import prediction_lines, write_predictions, write_table
 from milstudio.export.tally import Tally
 from milstudio.export.yolo import USUAL_SPLIT, validation_share
@@ -17,7 +17,6 @@ __all__ = [
     "BURSTS",
     "CAUTION",
     "FORMATS",
-    "PREDICTED",
     "SIDECARS",
     "TABLE",
     "USUAL_SPLIT",

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from milstudio.export.paths import check_target
-from milstudio.export.rows import PREDICTED, Only, Results, Row
+from milstudio.export.rows import Only, Results, Row
 from milstudio.export.table import csv_lines, is_plain, number, write_lines
 from milstudio.export.tally import Tally
 from milstudio.files import guard_cell, join_labels, printable
 from milstudio.models.bursts import Bursts
-from milstudio.project import Origin
+from milstudio.project import PREDICTED, Origin
 from milstudio.work import tracked
 
 _COLUMNS = ("folder", "start", "end", "frames", "class", "confidence", "source", "unsure", "first", "last")

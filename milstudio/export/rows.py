@@ -9,9 +9,8 @@ from functools import cached_property
 from milstudio.index import PhotoStore
 from milstudio.models import Dataset, PhotoModel, Prediction, Predictions
 from milstudio.models.bursts import Bursts
-from milstudio.project import BurstMode, Origin, Photo, PhotoClass, State, by_name
+from milstudio.project import PREDICTED, BurstMode, Origin, Photo, PhotoClass, State, by_name
 
-PREDICTED = "prediction"
 _BLOCK = 2048  # photos that are decided at a time, which bounds the memory with many classes
 
 

@@ -18,7 +18,7 @@ from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import PhotoModel
-from milstudio.project import Change, Document, Listing, Origin, State, identity
+from milstudio.project import Change, Document, Listing, Origin, State, edits, identity
 from milstudio.review import Explanation, explain, prediction_counts
 
 Result = TypeVar("Result")
@@ -99,6 +99,16 @@ class Session:
 
     def do(self, change: Change) -> None:
         self.document.do(change)
+
+    def accept(self, photos: Sequence[int]) -> Change:
+        """Turn the photos' predictions into labels, in bulk. Each keeps its doubt."""
+        photos = [key for key in photos if key in self.state.photos]
+        decisions = self.trainer.predictions.decide(photos)
+        predicted = dict(zip(photos, decisions.classes(), strict=True))
+        doubts = zip(decisions.confidence.tolist(), decisions.unsure.tolist(), strict=True)
+        change = edits.accept(self.state, predicted, bulk=True, doubts=dict(zip(photos, doubts, strict=True)))
+        self.do(change)
+        return change
 
     def run(self, task: Task, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
         """One task at a time, with its progress in the status bar."""

@@ -124,7 +124,8 @@ class Predictions:
                         now = min(decisions.probabilities[row, columns[label.class_id]] for label in labels)
                     kept = now if labels[0].confidence is None else labels[0].confidence
                 confidence[row], least[row] = kept, now if now < kept else kept
-                unsure[row] = least[row] < UNSURE_BELOW
+                doubted = labels[0].unsure or decisions.unlike[row] or least[row] < UNSURE_BELOW
+                unsure[row] = doubted and state.is_accepted(photo)
         return Standing(confidence, least, unsure)
 
     def sure_above(self, photos: Sequence[int], confidence: float) -> list[int]:

@@ -6,7 +6,9 @@ from milstudio.project.document import Document
 from milstudio.project.found_labels import FoundLabels
 from milstudio.project.label_columns import Columns, ColumnsError, TableOptions, ticks_title
 from milstudio.project.label_folders import class_level, folder_labels
-from milstudio.project.label_import import LabelMapping, import_found, import_mapping
+from milstudio.project.label_import import LabelMapping, import_found, import_mapping, with_corrections
+from milstudio.project.label_merge import Difference, Merge, Side, merge_found
+from milstudio.project.label_sources import PREDICTED
 from milstudio.project.label_table import TableLabels, read_labels
 from milstudio.project.listing import EXPORT_MARKER, Listing, last_change, scan
 from milstudio.project.palette import NONE_COLOUR
@@ -15,6 +17,7 @@ from milstudio.project.records import (
     MOST_CLASSES,
     QUICK_KEYS,
     BurstMode,
+    Doubt,
     Label,
     Origin,
     Photo,
@@ -30,17 +33,21 @@ __all__ = [
     "EXPORT_MARKER",
     "MOST_CLASSES",
     "NONE_COLOUR",
+    "PREDICTED",
     "QUICK_KEYS",
     "BurstMode",
     "Change",
     "Columns",
     "ColumnsError",
     "DamagedProjectError",
+    "Difference",
     "Document",
+    "Doubt",
     "FoundLabels",
     "Label",
     "LabelMapping",
     "Listing",
+    "Merge",
     "Origin",
     "OtherProjectError",
     "Photo",
@@ -48,6 +55,7 @@ __all__ = [
     "Project",
     "RegionMark",
     "Settings",
+    "Side",
     "State",
     "TableLabels",
     "TableOptions",
@@ -60,10 +68,12 @@ __all__ = [
     "import_mapping",
     "is_text",
     "last_change",
+    "merge_found",
     "newest_backup",
     "read_labels",
     "read_project",
     "recover",
     "scan",
     "ticks_title",
+    "with_corrections",
 ]

@@ -1,7 +1,7 @@
 """Each thing that a user can do to a project, as a function from its state to a change."""
 
 import functools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from milstudio.errors import InputError
@@ -12,6 +12,7 @@ from milstudio.project.records import (
     LONGEST_NAME,
     MOST_CLASSES,
     QUICK_KEYS,
+    Doubt,
     Label,
     Origin,
     PhotoClass,
@@ -121,20 +122,23 @@ def accept(
     predictions: Mapping[int, tuple[int, ...]],
     *,
     bulk: bool,
-    confidences: Mapping[int, float] | None = None,
+    doubts: Mapping[int, tuple[float, bool]] | None = None,
 ) -> Change:
     """Turn predictions into labels. Labels that are there stay, unless one is now confirmed.
 
-    Labels accepted in bulk keep their photos' `confidences`.
+    Labels accepted in bulk keep their photos' `doubts`: the confidence, and whether they were unsure.
     """
-    origin, known = (Origin.ACCEPTED, confidences or {}) if bulk else (Origin.PERSON, {})
+    origin, known = (Origin.ACCEPTED, doubts or {}) if bulk else (Origin.PERSON, {})
 
     @functools.cache
-    def labels_for(ids: tuple[int, ...], confidence: float | None) -> tuple[Label, ...]:
-        return tuple(Label(key, origin, confidence) for key in sorted(ids) if key in state.classes)
+    def labels_for(ids: tuple[int, ...], doubt: Doubt) -> tuple[Label, ...]:
+        return tuple(Label(key, origin, *doubt) for key in sorted(ids) if key in state.classes)
 
+    kept = {
+        photo: Doubt(round(figure, _CONFIDENCE_DIGITS), unsure) for photo, (figure, unsure) in known.items()
+    }
     labels = {
-        photo: labels_for(ids, round(known[photo], _CONFIDENCE_DIGITS) if photo in known else None)
+        photo: labels_for(ids, kept.get(photo, Doubt()))
         for photo, ids in predictions.items()
         if photo not in state.labels
     }
@@ -148,7 +152,7 @@ def label_by_name(
     names: Mapping[int, Sequence[str]],
     origin: Origin,
     title: str,
-    accepted: Collection[int] = (),
+    accepted: Mapping[int, Doubt] | None = None,
 ) -> Change:
     """Label photos from outside, adding the classes that are new. Look-alike names are one class."""
     trial = State(classes=dict(state.classes), next_class=state.next_class)
@@ -159,10 +163,9 @@ def label_by_name(
         if comparable(name) not in ids:
             ids[comparable(name)] = trial.next_class
             trial.apply(add_class(trial, name))
+    sources = {photo: (Origin.ACCEPTED, *doubt) for photo, doubt in (accepted or {}).items()}
     labels = {
-        photo: {
-            Label(ids[comparable(name)], Origin.ACCEPTED if photo in accepted else origin) for name in given
-        }
+        photo: {Label(ids[comparable(name)], *sources.get(photo, (origin,))) for name in given}
         for photo, given in names.items()
     }
     classes = {key: photo_class for key, photo_class in trial.classes.items() if key not in state.classes}

@@ -1,9 +1,11 @@
 """Labels from outside a project, with what a person needs in order to check that they were understood."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from milstudio.files import comparable, counted
+from milstudio.project.label_sources import Guess
 
 MOST_PROBLEMS = 20  # that are spelled out
 _MOST_LISTED = 100  # classes in a summary
@@ -15,7 +17,7 @@ class FoundLabels:
     reading: str  # which columns or folders were used
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()  # rows that were left out, each with its line; then a count of the rest
-    accepted: frozenset[str] = frozenset()  # paths whose label was only accepted in bulk
+    accepted: Mapping[str, Guess] = field(default_factory=dict)  # by path: labels only accepted in bulk
 
     def counts(self) -> list[tuple[str, int]]:
         """Each class with its number of photos, the largest first. Look-alike names are one class."""

@@ -222,7 +222,11 @@ def _with_chosen_labels(table: str, columns: Columns, wanted: str) -> Columns:
     if "," in wanted and comparable(wanted) not in map(comparable, columns.headers):
         return _with_ticks(columns, [_chosen(table, columns.headers, name) for name in wanted.split(",")])
     chosen = _chosen(table, columns.headers, wanted)
-    return replace(columns, labels=(chosen,), source=None if columns.source == chosen else columns.source)
+    keys = [header_key(header) for header in columns.headers]
+    added = "label" in keys and keys[chosen] not in ("label", "labels")  # `source` says nothing of that one
+    return replace(
+        columns, labels=(chosen,), source=None if added or columns.source == chosen else columns.source
+    )
 
 
 def _with_ticks(columns: Columns, ticks: list[int]) -> Columns:

@@ -9,6 +9,7 @@ from typing import Any
 from milstudio.errors import InputError
 from milstudio.project import edits
 from milstudio.project.found_labels import FoundLabels
+from milstudio.project.label_merge import merge_found
 from milstudio.project.records import Origin
 from milstudio.project.state import Change, State
 
@@ -17,11 +18,22 @@ LabelMapping = Mapping[Any, Any]
 
 
 def import_found(state: State, found: FoundLabels, origin: Origin) -> Change:
-    """The change that gives the photos the labels of a table or of their subfolders."""
-    ids = {photo.path: photo.id for photo in state.own_photos()}
-    names = {ids[path]: classes for path, classes in found.names.items()}
-    title = "import labels" if origin is Origin.TABLE else "take labels from subfolders"
-    return edits.label_by_name(state, names, origin, title, {ids[path] for path in found.accepted})
+    """The change that adds the labels of a table or of subfolders, and replaces none of a person's."""
+    return merge_found(state, found, origin).change()
+
+
+def with_corrections(found: FoundLabels, project: State) -> FoundLabels:
+    """For a table that is to stand in for a project's labels. Its guesses give way to a person's labels."""
+    if not found.accepted:
+        return found
+    names, accepted = dict(found.names), dict(found.accepted)
+    for photo, mine, theirs in merge_found(project, found, Origin.TABLE).differences:
+        path = project.photos[photo].path
+        if not (mine.accepted and theirs.accepted):
+            names[path] = mine.names if theirs.accepted else theirs.names
+            accepted.pop(path, None)
+    confirmed = {project.photos[photo].path for photo in project.taught()}
+    return replace(found, names=names, accepted={p: g for p, g in accepted.items() if p not in confirmed})
 
 
 def import_mapping(state: State, root: Path, labels: LabelMapping) -> Change:

@@ -15,6 +15,7 @@ from milstudio.project import camtrap_dp
 from milstudio.project.found_labels import MOST_PROBLEMS, FoundLabels
 from milstudio.project.label_cells import cell
 from milstudio.project.label_columns import Columns, ColumnsError, TableOptions, find_columns
+from milstudio.project.label_sources import Guess, Sources
 from milstudio.project.path_matching import Finder, Match
 from milstudio.project.records import LONGEST_NAME
 from milstudio.work import checkpoint
@@ -39,7 +40,7 @@ class _Entry(NamedTuple):
     match: Match
     place: str
     classes: list[str]
-    accepted: bool
+    guess: Guess | None
 
 
 class _Problems:
@@ -114,13 +115,10 @@ def _head(table: Path, rows: Iterator[Row]) -> list[Row]:
 def _entries(
     rows: Iterable[Row], columns: Columns, finder: Finder, problems: _Problems, multi_label: bool
 ) -> Iterator[_Entry]:
-    predicted = []
+    predicted, sources = [], Sources(columns.headers, columns.source)
     for row in rows:
         checkpoint()
-        source, given = cell(row, columns.source).lower(), columns.given_path(row)
-        if source == "prediction":
-            predicted.append(row.line)
-            continue
+        given = columns.given_path(row)
         try:
             classes = columns.classes(row, multi_label=multi_label)
             if classes:
@@ -128,16 +126,17 @@ def _entries(
         except InputError as error:
             problems.add([row.line], str(error))
             continue
+        if (guess := sources.guess(row, classes)) and not guess.accepted:
+            predicted += [row.line] if classes else []
+            classes = []
         if (match := finder.find(given)).photos:
-            yield _Entry(row.line, given, match, cell(row, columns.place), classes, source == "accepted")
+            yield _Entry(row.line, given, match, cell(row, columns.place), classes, guess)
         elif classes:
             problems.add([row.line], f"{given[-300:]!r} matches no photo")
     if predicted:
-        problems.add(
-            predicted[:1],
-            f"rows whose source is 'prediction' are no labels, {len(predicted)} in all; "
-            "clear that cell to use one",
-        )
+        cause = f"a machine's rows are no labels, {len(set(predicted)):,} in all"
+        advice = "; clear the cell that says 'prediction' to use one" if columns.source is not None else ""
+        problems.add(predicted[:1], cause + advice)
 
 
 def _check(row: Row, columns: Columns, names: list[str]) -> None:
@@ -184,21 +183,25 @@ def _of_this_folder(
 
 def _labels(
     entries: Iterable[tuple[str, _Entry]], problems: _Problems, multi_label: bool
-) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
+) -> tuple[dict[str, tuple[str, ...]], dict[str, Guess]]:
+    """A person's row for a photo sets aside those that were only accepted."""
+    entries = list(entries)
+    spoken_for = {path for path, entry in entries if entry.guess is None}
     names: dict[str, dict[str, str]] = defaultdict(dict)
     lines: dict[str, list[int]] = defaultdict(list)
-    accepted = set()
+    accepted = {}
     for path, entry in entries:
+        if entry.guess and path in spoken_for:
+            continue
         for name in entry.classes:
             names[path].setdefault(comparable(name), unicodedata.normalize("NFC", " ".join(name.split())))
         lines[path].append(entry.line)
-        if entry.accepted:
-            accepted.add(path)
+        if entry.guess:
+            accepted[path] = entry.guess
     for path in [] if multi_label else [path for path, classes in names.items() if len(classes) > 1]:
         problems.add(
             sorted(set(lines[path])), f"{printable(path)!r} has different labels, and several are not allowed"
         )
         del names[path]
-    return {path: tuple(classes.values()) for path, classes in names.items()}, frozenset(
-        accepted & names.keys()
-    )
+        accepted.pop(path, None)
+    return {path: tuple(classes.values()) for path, classes in names.items()}, accepted

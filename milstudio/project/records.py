@@ -74,13 +74,20 @@ class PhotoClass:
         return self.none or self.background
 
 
+class Doubt(NamedTuple):
+    """Of a prediction, at the time when it was accepted in bulk."""
+
+    confidence: float | None = None
+    unsure: bool = False
+
+
 class Label(NamedTuple):
     """A named tuple, because a large project hashes and sorts tens of thousands at a time."""
 
     class_id: int
     origin: Origin = Origin.PERSON
-    confidence: float | None = None  # of a prediction when it was accepted in bulk, if that is known
-    unsure: bool = False  # that prediction was
+    confidence: float | None = None  # these two are the `Doubt` of an accepted label
+    unsure: bool = False
 
 
 @dataclass(frozen=True)

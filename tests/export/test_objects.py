@@ -105,7 +105,7 @@ def test_accepted_photos_keep_their_confidence_and_only_chooses_the_labels(tmp_p
         for path, (key, confidence) in cases.items():
             photo = session.photo(path)
             session.do(
-                edits.accept(session.state, {photo: (key,)}, bulk=True, confidences={photo: confidence})
+                edits.accept(session.state, {photo: (key,)}, bulk=True, doubts={photo: (confidence, False)})
             )
         session.settle()
     rows = {}

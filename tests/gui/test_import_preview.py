@@ -2,6 +2,8 @@ import shutil
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QPlainTextEdit, QTreeWidget
 
+from milstudio.gui.actions.differences import Differences
+
 
 def shown(user):
     user.until(lambda: not user.session.task)
@@ -47,3 +49,29 @@ def test_the_level_of_subfolders_can_be_changed(user, photos):
     assert shown(user) == {"train": "16", "test": "8"}
     user.dialog().reject()
     assert user.labels() == {}
+
+
+def test_differences_are_shown_as_photos_with_a_choice(user, photos, pick, tmp_path):
+    user.open(photos)
+    user.teach("fish", "tool")
+    rows = "fish0,fish,person\nfish1,tool,person\nfish2,tool,accepted\ntool0,fish,person\ntool5,tool,person"
+    pick(tmp_path / "in.csv").write_text(f"path,label,source\n{rows}")
+    before = user.labels() | {"tool5": "tool"}
+
+    def imported(choose):
+        user.menu("Import labels")
+        shown(user)
+        assert "1 agree, 3 differ, 1 new" in [text.text() for text in user.dialog().findChildren(QLabel)]
+        choose()
+        user.confirm_import()
+        labels = user.labels()
+        user.menu("Undo")
+        return labels
+
+    def click_the_last():
+        cards = user.dialog().findChild(Differences).cards
+        user.click_at(cards.viewport(), cards.visualRect(cards.model().index(2)).center())
+
+    assert imported(lambda: None) == before
+    assert imported(lambda: user.click("Take theirs")) == before | {"fish1": "tool", "tool0": "fish"}
+    assert imported(click_the_last) == before | {"tool0": "fish"}

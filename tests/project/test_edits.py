@@ -74,7 +74,9 @@ def test_the_limit_of_classes_is_named(state):
 
 
 def test_a_label_accepted_in_bulk_keeps_its_confidence_until_a_person_confirms_it(state):
-    state.apply(edits.accept(state, {1: (FOX,), 2: (OWL,)}, bulk=True, confidences={1: 0.91234, 2: 0.8}))
+    state.apply(
+        edits.accept(state, {1: (FOX,), 2: (OWL,)}, bulk=True, doubts={1: (0.91234, False), 2: (0.8, False)})
+    )
     state.apply(edits.merge_classes(state, OWL, FOX))
     assert [state.labels[photo][0].confidence for photo in (1, 2)] == [0.912, 0.8]
     assert state.label_counts() == {Label(FOX, Origin.ACCEPTED): 2}

@@ -84,7 +84,7 @@ def test_several_labels_come_from_bars_or_repeated_rows(read):
 
 def test_predictions_do_not_come_back_as_labels(read):
     found = read("path,label,source\nc.png,fox,accepted\ncamA/IMG_1.JPG,owl,prediction\n")
-    assert (found.names, found.accepted) == ({"c.png": ("fox",)}, {"c.png"})
+    assert (found.names, found.accepted.keys()) == ({"c.png": ("fox",)}, {"c.png"})
     assert "'prediction'" in found.problems[0]
 
 

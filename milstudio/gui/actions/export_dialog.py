@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 from milstudio.export import (
     BURSTS,
     FORMATS,
-    PREDICTED,
     SIDECARS,
     USUAL_SPLIT,
     YOLO,
@@ -26,7 +25,7 @@ from milstudio.gui.common.dialogs import dialog
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, combo, label, panel
 from milstudio.live import Job
-from milstudio.project import Origin
+from milstudio.project import PREDICTED, Origin
 
 _MOST_CLASSES = 8
 _NOTES = {

@@ -20,21 +20,23 @@ from PySide6.QtWidgets import (
 
 from milstudio.errors import InputError
 from milstudio.files import ENCODINGS, counted, printable
+from milstudio.gui.actions.differences import Differences
 from milstudio.gui.common.dialogs import dialog, message_box
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import choose, column, combo, configured, label, panel
+from milstudio.gui.common.widgets import choose, column, combo, configured, label, panel, row
 from milstudio.live import Job, Task
 from milstudio.project import (
-    Change,
     Columns,
     ColumnsError,
     FoundLabels,
+    Merge,
     Origin,
+    Settings,
     State,
     TableOptions,
     class_level,
     folder_labels,
-    import_found,
+    merge_found,
     read_labels,
     ticks_title,
 )
@@ -44,13 +46,14 @@ _DEEPEST_LEVEL = 8
 
 @dataclass(frozen=True)
 class _Reading:
-    """What a worker made of the present choices: labels and their change, or else a fault."""
+    """What a worker made of the present choices: labels and their merge, or else a fault."""
 
     found: FoundLabels | None = None
-    change: Change | None = None
+    merge: Merge | None = None
     fault: str = ""
     choices: tuple[tuple[str, object], ...] = ()  # the table's columns, or the folders' levels
     taken: tuple[object, ...] = ()  # what each box came to
+    settings: Settings | None = None  # if they are to change
 
 
 class _Preview(abc.ABC):
@@ -70,8 +73,10 @@ class _Preview(abc.ABC):
         self._problems = QPlainTextEdit(readOnly=True)
         self._problems.setAccessibleName("Rows left out")
         self._problems.setMaximumHeight(110)
-        body = column(self._choices, self._total, self._classes, self._notes, self._left_out, self._problems)
-        body.setSpacing(10)
+        self._differences = Differences(shared)
+        understood = self._choices, self._total, self._classes, self._notes, self._left_out, self._problems
+        body = row(column(*understood, spacing=10), spacing=20)
+        body.addWidget(self._differences, 1)
         self._dialog = dialog(parent, title, body, "Import")
         self._dialog.resize(560, 540)
         (buttons,) = self._dialog.findChildren(QDialogButtonBox)
@@ -122,9 +127,10 @@ class _Preview(abc.ABC):
         for name, count in found.counts():
             item = QTreeWidgetItem(self._classes, [name, f"{count:,}"])
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        notes, change = [*found.notes], reading.change or Change()
-        if replaced := len(change.labels.keys() & self._state.labels.keys()):
-            notes.append(f"this replaces the labels of {counted(replaced, 'photo')}")
+        notes, merge = [*found.notes], reading.merge
+        if merge and merge.agreed and not merge.differences:
+            notes.append(f"{merge.agreed:,} agree with your labels, and none differs")
+        self._differences.show_merge(merge)
         self._notes.setText("\n".join(f"{note[0].upper()}{note[1:]}." for note in notes))
         self._notes.setVisible(bool(notes))
         self._problems.setPlainText("\n".join(found.problems))
@@ -133,18 +139,20 @@ class _Preview(abc.ABC):
         self._import.setEnabled(bool(found.names))
 
     def _finish(self, accepted: bool) -> None:
-        self._open, now, then, change = False, self._shared.state, self._state, self._reading.change
-        if not accepted or change is None:
+        self._open, now, then, merge = False, self._shared.state, self._state, self._reading.merge
+        if not accepted or merge is None:
             if not self._choices.isEnabled():
                 self._shared.session.scheduler.cancel(Job.TASK)
-        elif (now.classes, now.settings) != (
-            then.classes,
-            then.settings,
-        ) or change.labels.keys() - now.photos:
+            return
+        change = replace(merge.change(self._differences.theirs), settings=self._reading.settings)
+        same = (now.classes, now.settings, now.labels) == (then.classes, then.settings, then.labels)
+        if not same or change.labels.keys() - now.photos:
             message_box(self._parent, "The project changed meanwhile. Please import the labels again.").open()
         else:
             self._shared.session.do(change)
-            self._shared.said.emit(f"Labelled {counted(len(change.labels), 'photo')}.")
+            kept = len(merge.differences) - len(self._differences.theirs)
+            rest = f", and kept your label on {kept:,}" if kept else ""
+            self._shared.said.emit(f"Labelled {counted(len(change.labels), 'photo')}{rest}.")
 
 
 class TablePreview(_Preview):
@@ -187,10 +195,12 @@ class TablePreview(_Preview):
                 fault = f"{error.cause[0].upper()}{error.cause[1:]}."
                 path = error.columns and error.columns.path_title()
                 return _Reading(None, None, fault, _columns(error.headers, error.columns), (path, None, None))
-            change = import_found(state, read.found, Origin.TABLE)
-            change = change if state.settings == before else replace(change, settings=state.settings)
+            merge = merge_found(state, read.found, Origin.TABLE)
+            settings = None if state.settings == before else state.settings
             taken = (read.columns.path_title(), read.columns.label_title(), read.encoding)
-            return _Reading(read.found, change, "", _columns(read.columns.headers, read.columns), taken)
+            return _Reading(
+                read.found, merge, "", _columns(read.columns.headers, read.columns), taken, settings
+            )
 
         return work
 
@@ -236,7 +246,7 @@ class FolderPreview(_Preview):
                 if (names := sorted({parts[depth - 1] for parts in folders if len(parts) >= depth}))
             )
             try:
-                return _Reading(found, import_found(state, found, Origin.FOLDER), "", levels, (level,))
+                return _Reading(found, merge_found(state, found, Origin.FOLDER), "", levels, (level,))
             except InputError as error:  # too many classes at this level
                 return _Reading(fault=str(error), choices=levels, taken=(level,))
 

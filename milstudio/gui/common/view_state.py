@@ -14,7 +14,7 @@ from milstudio.gui.common.painting import swatch
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import choose
 from milstudio.live import Session
-from milstudio.project import Change, State, edits
+from milstudio.project import Change, State
 
 
 @dataclass(frozen=True)
@@ -91,14 +91,12 @@ class ViewState(QObject):
 
     def accept(self, photos: Sequence[int]) -> None:
         """Turn the photos' predictions into labels, in bulk."""
-        state, before = self.state, len(self.state.labels)
-        photos = [key for key in photos if key in state.photos]
-        decisions = self.session.trainer.predictions.decide(photos)
-        predicted = dict(zip(photos, decisions.classes(), strict=True))
-        confidences = dict(zip(photos, decisions.confidence.tolist(), strict=True))
-        self.session.do(edits.accept(state, predicted, bulk=True, confidences=confidences))
-        accepted = counted(len(state.labels) - before, "prediction")
-        self.said.emit(f"Accepted {accepted} in bulk. They are not learned from.")
+        labels = self.session.accept(photos).labels.values()
+        unsure = sum(given[0].unsure for given in labels)
+        doubt = f", and {unsure:,} stay unsure" if unsure else ""
+        self.said.emit(
+            f"Accepted {counted(len(labels), 'prediction')} in bulk{doubt}. They are not learned from."
+        )
 
     def tell(self, parent: QWidget, text: str, problems: Sequence[str], fate: str) -> None:
         """Say how a task went. Its `problems` get a dialog."""
