@@ -13,7 +13,7 @@ from milstudio.models.bursts import Bursts
 from milstudio.project import PREDICTED, Origin
 from milstudio.work import tracked
 
-_COLUMNS = ("folder", "start", "end", "frames", "class", "confidence", "source", "unsure", "first", "last")
+_COLUMNS = "folder start end frames class confidence source unsure first last files predicted".split()
 
 
 def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
@@ -24,14 +24,13 @@ def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
         yield _COLUMNS
         for verdict, frames in burst_rows(results, Bursts.find(results.model.dataset)):
             first, last, names = frames[0].photo, frames[-1].photo, [known.name for known in verdict.classes]
-            folder, _, first_name = first.path.rpartition("/")
-            label = (
-                join_labels(names) if len(names) > 1 or results.state.settings.multi_label else "".join(names)
-            )
-            place = (guard_cell(printable(text or "")) for text in (folder, first.captured, last.captured))
-            files = (guard_cell(printable(name)) for name in (first_name, last.path.rpartition("/")[2]))
+            folder, label = first.path.rpartition("/")[0], join_labels(names)
+            files = [_name_within(folder, row.photo.path) for row in frames]
+            place = (folder, first.captured or "", last.captured or "", str(len(frames)), label)
             standing = number(verdict.confidence), verdict.source, "yes" if verdict.unsure else "no"
-            yield (*place, len(frames), guard_cell(label), *standing, *files)
+            predicted = "" if Only.LABELLED.takes(verdict) else label
+            texts = (*place, *standing, files[0], files[-1], join_labels(files), predicted)
+            yield [guard_cell(printable(text)) for text in texts]
             tally.written += 1
 
     write_lines(path, csv_lines(cells()), plain=is_plain(results))
@@ -47,6 +46,12 @@ def burst_rows(results: Results, bursts: Bursts) -> Iterator[tuple[Row, list[Row
             yield verdict, frames
 
 
+def _name_within(folder: str, path: str) -> str:
+    """A camera may start a new folder in the middle of a burst. Such a frame goes by its whole path."""
+    above, _, name = path.rpartition("/")
+    return name if above == folder else path
+
+
 def _verdict(results: Results, frames: list[Row]) -> Row:
     """One frame with the animal decides. So a label "empty" on some frames leaves the others open."""
     if len(frames) == 1:
@@ -56,9 +61,11 @@ def _verdict(results: Results, frames: list[Row]) -> Row:
     for given in (labelled, accepted):
         if shown := [row for row in given if not all(known.solitary for known in row.classes)]:
             classes = dict.fromkeys(known for row in shown for known in row.classes)
-            return replace(max(shown, key=lambda row: row.confidence or 0), classes=tuple(classes))
+            surest = max(shown, key=lambda row: (not row.unsure, row.confidence or 0))
+            sure = {known for row in shown if not row.unsure for known in row.classes}
+            return replace(surest, classes=tuple(classes), unsure=not sure.issuperset(classes))
     open_ = [row for row in frames if row.source == PREDICTED]
     if open_ and (found := results.predictions.decide_together([[r.photo.id for r in open_]]).prediction(0)):
         predicted = tuple(results.state.classes[key] for key in found.classes)
         return replace(open_[0], classes=predicted, confidence=found.confidence, unsure=found.unsure)
-    return min(frames, key=lambda row: row.confidence or 0)
+    return min(frames, key=lambda row: (not row.unsure, row.confidence or 0))

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.files import Row, comparable
+from milstudio.files import Row, comparable, split_labels
 from milstudio.project.label_cells import cell, class_names, header_key, tick
 from milstudio.project.path_matching import Finder, path_parts
 
 _PATHS = (
     "path filepath imagepath sourcefile filename file relativepath imagename image photo picture img".split()
 )
-_IDS = ["name", "imageid", "id"]  # a row's number can pass for a photo's name, so these come last
+_IDS = ["name", "imageid", "id", "first"]  # a row's number can pass for a photo's name, so these come last
 _FOLDERS = "relativepath directory folder dir folderpath foldername subfolder path".split()
 _PLACES = "deploymentid deployment station camera cameraid site siteid location".split()
 _CLASSES = (
@@ -52,6 +53,12 @@ class ColumnsError(InputError):
         self.cause, self.headers, self.columns = cause, tuple(headers), columns
 
 
+class BurstColumns(NamedTuple):
+    frames: int
+    last: int
+    files: int | None  # tables of earlier versions name only the first and the last
+
+
 @dataclass(frozen=True)
 class Columns:
     headers: tuple[str, ...]  # "column 3" where there is none
@@ -65,9 +72,24 @@ class Columns:
     tickable: tuple[int, ...] = ()  # the columns that look like that
     genus: int | None = None  # goes before the epithet in the column `species`
     blank: int | None = None  # ticked where there is no animal
+    burst: BurstColumns | None = None  # in our own table of bursts
 
-    def given_path(self, row: Row) -> str:
-        given, folder = cell(row, self.path), cell(row, self.folder)
+    def given_paths(self, row: Row, finder: Finder) -> list[str]:
+        """One, or all frames of a burst. Raises `InputError` if those cannot be told."""
+        first = self._placed(row, cell(row, self.path))
+        if self.burst is None:
+            return [first]
+        if files := split_labels(cell(row, self.burst.files)):
+            return [self._placed(row, name) for name in files]
+        frames = finder.between(first, self._placed(row, cell(row, self.burst.last)))
+        if frames and str(len(frames)) != (count := cell(row, self.burst.frames)):
+            raise InputError(
+                f"its {count[:20]} frames are not the {len(frames):,} photos from its first to its last"
+            )
+        return frames or [first]
+
+    def _placed(self, row: Row, given: str) -> str:
+        folder = cell(row, self.folder)
         if not folder or not given or len(path_parts(given)) > 1:
             return given
         return folder if path_parts(folder)[-1:] == path_parts(given) else f"{folder}/{given}"
@@ -82,7 +104,7 @@ class Columns:
             return ["Blank"] if tick(cell(row, self.blank)) else []
         if genus and header_key(self.headers[column]) == "species" and text.islower() and " " not in text:
             text = f"{genus} {text}"
-        return class_names(text, multi_label=multi_label)
+        return class_names(text, multi_label=multi_label or self.burst is not None)
 
     def path_title(self) -> str:
         return " + ".join(self.headers[column] for column in (self.folder, self.path) if column is not None)
@@ -110,7 +132,13 @@ def find_columns(table: str, head: Sequence[Row], finder: Finder, options: Table
     width = len(titles) or max(place for place, text in enumerate(body[0].cells, 1) if text)
     headers = tuple(titles[c] if titles and titles[c] else f"column {c + 1}" for c in range(width))
     keys = [header_key(title) for title in titles] or [""] * width
-    if options.path_column:
+    burst = None
+    if {"frames", "first", "last"} <= {*keys}:
+        path, burst = (
+            keys.index("first"),
+            BurstColumns(keys.index("frames"), keys.index("last"), _first(keys, ["files"])),
+        )
+    elif options.path_column:
         path = _chosen(table, headers, options.path_column)
     elif (named := _path_column(keys, body, finder)) is not None and (path is None or keys[named] in _PATHS):
         path = named if path is None or _names_photos(body, named, finder) else path
@@ -118,7 +146,9 @@ def find_columns(table: str, head: Sequence[Row], finder: Finder, options: Table
         raise _unclear(table, headers, "no column names photos of this folder", "--path-column")
     others = [key if column != path else "" for column, key in enumerate(keys)]
     folder, place, source = (_first(others, names) for names in (_FOLDERS, _PLACES, ["source"]))
-    columns = Columns(headers, first_row, path, folder, place, source, genus=_first(keys, ["genus"]))
+    columns = Columns(
+        headers, first_row, path, folder, place, source, genus=_first(keys, ["genus"]), burst=burst
+    )
     named_others = [c for c, title in enumerate(titles) if title and c != path and keys[c] not in _NO_CLASSES]
     columns = replace(
         columns, tickable=tuple(c for c in named_others if _are_ticks([cell(r, c) for r in body]))

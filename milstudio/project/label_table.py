@@ -118,8 +118,8 @@ def _entries(
     predicted, sources = [], Sources(columns.headers, columns.source)
     for row in rows:
         checkpoint()
-        given = columns.given_path(row)
         try:
+            paths = columns.given_paths(row, finder)
             classes = columns.classes(row, multi_label=multi_label)
             if classes:
                 _check(row, columns, classes)
@@ -129,10 +129,11 @@ def _entries(
         if (guess := sources.guess(row, classes)) and not guess.accepted:
             predicted += [row.line] if classes else []
             classes = []
-        if (match := finder.find(given)).photos:
-            yield _Entry(row.line, given, match, cell(row, columns.place), classes, guess)
-        elif classes:
-            problems.add([row.line], f"{given[-300:]!r} matches no photo")
+        for given in paths:
+            if (match := finder.find(given)).photos:
+                yield _Entry(row.line, given, match, cell(row, columns.place), classes, guess)
+            elif classes:
+                problems.add([row.line], f"{given[-300:]!r} matches no photo")
     if predicted:
         cause = f"a machine's rows are no labels, {len(set(predicted)):,} in all"
         advice = "; clear the cell that says 'prediction' to use one" if columns.source is not None else ""

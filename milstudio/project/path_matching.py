@@ -1,5 +1,6 @@
 """Find the photo that a table's cell names, and tell this folder's rows from another folder's."""
 
+import bisect
 import filecmp
 import functools
 import itertools
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from milstudio.files import comparable, printable
+from milstudio.files import comparable, natural_key, printable
 from milstudio.imaging import UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES
 
 _NOT_READ = (*UNSUPPORTED_SUFFIXES, *VIDEO_SUFFIXES)
@@ -58,6 +59,16 @@ class Finder:
         upload = _UPLOAD.fullmatch(plain)
         return Match(self._uploads.get(_as_uploaded(upload[1]), []) if upload else [])
 
+    def between(self, first: str, last: str) -> list[str]:
+        """The paths from one photo to another, by name. There are none unless each names one photo."""
+        ends = [self.find(given).photos for given in (first, last)]
+        if any(len(photos) != 1 for photos in ends):
+            return []
+        start, end = sorted(
+            bisect.bisect_left(self._by_name, natural_key(p), key=natural_key) for (p,) in ends
+        )
+        return [printable(path) for path in self._by_name[start : end + 1]]
+
     def folder_names(self) -> set[str]:
         """Of `root` and all its subfolders, made comparable."""
         return {comparable(self.root.name)}.union(*(path.split("/")[:-1] for path in self._whole))
@@ -93,6 +104,10 @@ class Finder:
             if photos := self._whole.get("/".join(parts[start:])):
                 return Match(photos, "/" * given.startswith("/") + "/".join(written[:start]))
         return Match([])
+
+    @functools.cached_property
+    def _by_name(self) -> list[str]:
+        return sorted(self._parts, key=natural_key)
 
     @functools.cached_property
     def _uploads(self) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from milstudio import Collection
 from milstudio.project import Origin, edits, import_found, merge_found, read_labels
 from tests.support.commands import run, table
 from tests.support.driver import labels_of, opened
-from tests.support.photos import collection
+from tests.support.photos import camera_card, collection
 
 
 @pytest.fixture
@@ -116,3 +116,27 @@ def test_predictions_of_several_labels_stay_predictions(tmp_path):
             Collection(root, tmp_path / "a.csv", "classic", multi_label=several).labels.keys()
             == labels.keys()
         )
+
+
+@pytest.mark.parametrize("columns", [10, 12])
+def test_the_table_of_bursts_labels_every_frame(tmp_path, columns):
+    visits = ["red", "blue", "empty"] * 3
+    root = camera_card(tmp_path / "photos/north", visits).parent
+    labels = {f"north/{n}-0.jpg": kind for n, kind in enumerate(visits[:6])}
+    labels |= {f"north/{n}-{frame}.jpg": "empty" for n in (2, 5) for frame in range(3)}
+    Collection(root, labels, "classic", background="empty").export(bursts=tmp_path / "a.csv")
+    rows = list(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
+    rows[-1][4] = "hare"
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(row[:columns] for row in rows)
+    expected = dict(enumerate(visits[:6])) | ({8: "hare"} if columns == 12 else {})
+    assert Collection(root, tmp_path / "a.csv", "classic").labels == {
+        f"north/{n}-{frame}.jpg": kind for n, kind in expected.items() for frame in range(3)
+    }
+
+
+def test_a_burst_whose_frames_cannot_be_told_is_reported(tmp_path):
+    (tmp_path / "a.csv").write_text("folder,frames,class,first,last\n,2,fox,a.jpg,c.jpg\n,1,owl,d.jpg,d.jpg")
+    found = read_labels(tmp_path / "a.csv", tmp_path, ["a.jpg", "b.jpg", "c.jpg", "d.jpg"]).found
+    assert found.names == {"d.jpg": ("owl",)}
+    assert found.problems == ("line 2: its 2 frames are not the 3 photos from its first to its last",)
