@@ -2,17 +2,25 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from milstudio.errors import InputError
 from milstudio.files import Row, read_table
 from milstudio.project.label_cells import cell, header_key
+from milstudio.project.label_sources import is_machines
 from milstudio.project.path_matching import Finder
 
 _NO_LABEL = ("unknown", "unclassified")
 _EVENT_KEYS = ("eventid", "sequenceid")  # the second is from before version 1
+
+
+class _Seen(NamedTuple):
+    cells: list[str]
+    rank: tuple[bool, bool, bool]  # it has no label, is a machine's, or says no more than "animal"
+    events: list[tuple[str, str]]
 
 
 def package_of(table: Path, header: Row) -> tuple[Path, Path] | None:
@@ -39,30 +47,32 @@ def joined_rows(
 ) -> Iterator[Row]:
     """A header, then a row for each observation of each file, under the line of `media`.
 
-    A file without observations of its own has those of its event. Where no species is named, the type
-    of the observation, such as `blank`, stands in the column `scientificName`.
+    People's observations come before a machine's, and a file's own before those of its event. Where no
+    species is named, the type of the observation, such as `blank`, stands in the column `scientificName`.
     """
     header, files = _read(media, encoding, most_lines)
     titles, seen = _read(observations, encoding, most_lines)
     if "scientificname" not in titles or "filepath" not in header:
         raise InputError(f"{media.name} needs the column filePath, and {observations.name} scientificName")
     kept = [key for key in titles if key not in ("deploymentid", "filepath")]
-    linked: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    events: dict[str, list[tuple[datetime, datetime, Row]]] = defaultdict(list)
+    linked: dict[tuple[str, str], list[_Seen]] = defaultdict(list)
+    events: dict[str, list[tuple[datetime, datetime, _Seen]]] = defaultdict(list)
     for row in seen:
         said = {key: cell(row, column) for key, (column, _) in titles.items()}
-        kind = said.get("observationtype", "")
-        said["scientificname"] = said["scientificname"] or ("" if kind in _NO_LABEL else kind)
-        row = Row(row.line, [said[key] for key in kept])
-        links = [key for key in ("mediaid", *_EVENT_KEYS) if key in header and said.get(key)]
-        if links:
-            linked[links[0], said[links[0]]].append(row)
-        elif said.get("eventstart"):
+        kind, species = said.get("observationtype", ""), said["scientificname"]
+        said["scientificname"] = species or ("" if kind in _NO_LABEL else kind)
+        machine = any(is_machines(key, text) for key, text in said.items())
+        rank = not said["scientificname"], machine, said["scientificname"] == "animal"
+        one = _Seen([said[key] for key in kept], rank, _links(said, _EVENT_KEYS))
+        links = _links(said, ["mediaid"] if "mediaid" in header else []) or one.events
+        for link in links:
+            linked[link].append(one)
+        if said.get("eventstart") and not any(key in header for key, _ in links):
             start, end = (
                 _time(said.get(k) or said["eventstart"], observations, row)
                 for k in ("eventstart", "eventend")
             )
-            events[said.get("deploymentid", "")].append((start, end, row))
+            events[said.get("deploymentid", "")].append((start, end, one))
     timelines = {deployment: _Timeline(found) for deployment, found in events.items()}
     yield Row(1, ["filePath", "deploymentID", *(titles[key][1] for key in kept)])
     for row in files:
@@ -70,20 +80,32 @@ def joined_rows(
         path, deployment = file["filepath"], file.get("deploymentid", "")
         if file.get("filename") and ("://" in path or not path) and not finder.find(path).photos:
             path = file["filename"]
-        found = next(filter(None, (linked.get((k, file.get(k, ""))) for k in ("mediaid", *_EVENT_KEYS))), [])
-        if not found and deployment in timelines and file.get("timestamp"):
-            found = timelines[deployment].at(_time(file["timestamp"], media, row))
-        for cells in [observation.cells for observation in found] or [[]]:
+        own = linked.get(("mediaid", file.get("mediaid", "")), [])
+        links = [*dict.fromkeys([*_links(file, _EVENT_KEYS), *(link for one in own for link in one.events)])]
+        shared = [one for link in links for one in linked.get(link, ())]
+        if not shared and deployment in timelines and file.get("timestamp"):
+            shared = timelines[deployment].at(_time(file["timestamp"], media, row))
+        for cells in _best(own, shared) or [[]]:
             yield Row(row.line, [path, deployment, *cells])
 
 
+def _links(said: Mapping[str, str], keys: Iterable[str]) -> list[tuple[str, str]]:
+    return [(key, said[key]) for key in keys if said.get(key)]
+
+
+def _best(own: list[_Seen], shared: list[_Seen]) -> list[list[str]]:
+    ranked = [((one.rank, level), one.cells) for level, found in enumerate((own, shared)) for one in found]
+    best = min((rank for rank, _ in ranked), default=None)
+    return [cells for rank, cells in ranked if rank == best]
+
+
 class _Timeline:
-    def __init__(self, events: list[tuple[datetime, datetime, Row]]) -> None:
+    def __init__(self, events: list[tuple[datetime, datetime, _Seen]]) -> None:
         self._events = sorted(events, key=lambda event: event[0])
         self._starts = [start for start, _, _ in self._events]
         self._longest = max(end - start for start, end, _ in events)
 
-    def at(self, time: datetime) -> list[Row]:
+    def at(self, time: datetime) -> list[_Seen]:
         first = bisect.bisect_left(self._starts, -self._longest, key=lambda start: start - time)
         return [row for _, end, row in self._events[first : bisect.bisect(self._starts, time)] if time <= end]
 

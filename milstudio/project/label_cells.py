@@ -7,10 +7,10 @@ from typing import Any
 
 from milstudio.files import Row, comparable, split_labels, unguard_cell
 
-# A failed formula, in English and as Excel translates #N/A.
+# A failed formula, in English and as Excel translates #N/A, and Wildlife Insights' word for no answer.
 _ERROR = re.compile(
     r"#(N/[ABD]|NV|I/T|Н/Д|PUUTTUU!|SAKNAS!|HIÁNYZIK|YOK|NENÍ_K_DISPOZICI|N/D!"  # noqa: RUF001
-    r"|(REF|VALUE|NUM|NULL|DIV/0|SPILL|CALC)!|NAME\?)|<NA>"
+    r"|(REF|VALUE|NUM|NULL|DIV/0|SPILL|CALC)!|NAME\?)|<NA>|(?i:no cv result)"
 )
 _TICKS = frozenset("x y yes true t ja oui si sí wahr vrai + ✓ ✔ ✔️ √ ☑ ☒ ✅ ×".split())
 _NO_TICKS = frozenset(["", *"n no false f nein non falsch faux - – ☐".split()])

@@ -267,3 +267,37 @@ def test_one_odd_cell_among_ticks_costs_its_row_and_not_its_class(read):
         FOX_OWL,
         ("line 4: 'maybe' under 'fox' is neither a tick nor empty",),
     )
+
+
+def test_camtrap_dp_takes_peoples_rows_first_and_no_machines(read, tmp_path):
+    names = "detected unclassified vague corrected machine".split()
+    (tmp_path / "media.csv").write_text(
+        "mediaID,deploymentID,timestamp,filePath\n"
+        + "".join(f"{name},d,2024-05-01T06:0{n}:00Z,{name}.jpg\n" for n, name in enumerate(names))
+    )
+    (tmp_path / "observations.csv").write_text(
+        "observationID,deploymentID,mediaID,eventID,eventStart,eventEnd,observationType,scientificName,"
+        "classificationMethod\n"
+        "1,d,,e1,2024-05-01T06:00:00Z,2024-05-01T06:03:00Z,animal,Vulpes vulpes,human\n"
+        "2,d,detected,,,,animal,,machine\n"
+        "3,d,unclassified,e1,,,unclassified,,\n"
+        "4,d,vague,e1,,,animal,,human\n"
+        "5,d,corrected,e1,,,animal,Canis lupus,machine\n"
+        "6,d,corrected,e1,,,blank,,human\n"
+        "7,d,machine,e2,,,animal,Sus scrofa,machine\n"
+    )
+    found = read(None, paths=[f"{name}.jpg" for name in names], name="media.csv")
+    assert plain(found) == {f"{name}.jpg": "Vulpes vulpes" for name in names[:3]} | {"corrected.jpg": "blank"}
+    assert found.problems == ("line 6: a machine's rows are no labels, 1 in all",)
+
+
+def test_wildlife_insights_gives_only_what_people_identified(read):
+    found = read(
+        "filename,identified_by,is_blank,class,genus,species,common_name\n"
+        "a.jpg,Computer vision,0,Mammalia,Sus,scrofa,Wild Boar\n"
+        "a.jpg,A. Person,0,Mammalia,Vulpes,vulpes,Red Fox\n"
+        "b.jpg,Computer Vision,1,,,,Blank\n"
+        "c (2).jpg,,0,No CV Result,No CV Result,No CV Result,No CV Result\n"
+    )
+    assert plain(found) == {"a.jpg": "Red Fox"}
+    assert "a machine's rows are no labels, 2 in all" in found.problems[0]
