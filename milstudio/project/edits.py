@@ -1,6 +1,7 @@
 """Each thing that a user can do to a project, as a function from its state to a change."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -115,6 +116,17 @@ def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Chan
 
 def clear_labels(state: State, photos: Iterable[int]) -> Change:
     return _changed(state, "clear labels", dict.fromkeys(photos, ()))
+
+
+def count_overruled(before: Mapping[int, tuple[Label, ...]], state: State) -> int:
+    """How many of these photos had a class from a person that they have no longer."""
+    pairs = Counter(zip(before.values(), map(state.labels.get, before), strict=True))
+    return sum(
+        count
+        for (old, new), count in pairs.items()
+        if {one.class_id for one in old if one.origin is not Origin.ACCEPTED}
+        - {one.class_id for one in new or ()}
+    )
 
 
 def accept(

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from tests.gui.monkey import KEYS
 
@@ -48,3 +48,22 @@ def test_enter_on_a_button_presses_the_button(taught):
     taught.type("\n")
     assert button.isChecked() != was_on
     assert taught.labels() == before
+
+
+@pytest.mark.parametrize(
+    ("key", "notice"),
+    [("1", "Replaced 3 labels"), ("0", "Replaced 6 labels"), (Qt.Key.Key_Delete, "Cleared 6")],
+)
+def test_a_key_for_all_photos_says_how_many_labels_it_took_and_offers_undo(taught, key, notice):
+    def notices():
+        texts = taught.workspace.status.findChildren(QLabel)
+        return [text for text in texts if text.isVisible() and text.text().startswith(notice)]
+
+    before = taught.labels()
+    taught.menu("Select all")
+    taught.press(key)
+    taught.settle()
+    assert notices()
+    taught.click("Undo")
+    assert taught.labels() == before
+    assert not notices()

@@ -11,7 +11,7 @@ from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
 from milstudio.gui.common.text import duration, tooltip
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import button, column, label, row
+from milstudio.gui.common.widgets import button, column, label, panel, row
 from milstudio.live import Job, compiling, is_prepared
 from milstudio.models import sampling_note
 from milstudio.project import OtherProjectError
@@ -44,8 +44,11 @@ class StatusBar(QWidget):
         self.skipped, self.stop = button("", self._list_skipped, flat=True), button("", self._stop, flat=True)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(110)
-        layout = row(self.summary, self.skipped, self.activity, self._bar, self.stop, spacing=8)
-        layout.setStretch(0, 1)
+        self._loss = label(role="heading")
+        self._notice = panel(row(self._loss, button("Undo", self._session.document.undo, primary=True)))
+        self._notice.hide()
+        layout = row(self._notice, self.summary, self.skipped, self.activity, self._bar, self.stop, spacing=8)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setMinimumHeight(self.stop.sizeHint().height())  # else the view jumps as Cancel comes and goes
         self._remark = QTimer(self, singleShot=True, interval=6000)
@@ -61,11 +64,18 @@ class StatusBar(QWidget):
             other.connect(show)
         self._show_soon = show
         shared.said.connect(self._say)
+        shared.replaced.connect(self._offer_undo)
+        self._session.document.changed.connect(lambda change: self._notice.hide() if change.title else None)
         self._count()
 
     def _say(self, text: str) -> None:
         self._remark.start()
         self.summary.setText(text)
+
+    def _offer_undo(self, text: str) -> None:
+        """The offer stays until the next step."""
+        self._loss.setText(text)
+        self._notice.show()
 
     def _count(self) -> None:
         state, session = self._shared.state, self._session

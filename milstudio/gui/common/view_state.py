@@ -31,6 +31,7 @@ class Display:
 class ViewState(QObject):
     opened = Signal()  # another photo is the open one
     said = Signal(str)  # a passing remark for the status bar
+    replaced = Signal(str)  # likewise, about a change that the user may want to undo
     go_to = Signal(int)  # a photo to bring into view
     show_photos = Signal(str, object)  # a title, and the photos for the grid to show
     label_with = Signal(int)  # a class for the selection

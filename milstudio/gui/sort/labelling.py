@@ -1,6 +1,7 @@
 """The commands that label the grid's selection."""
 
 import functools
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QSlider
@@ -11,7 +12,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, configured, label
 from milstudio.gui.sort.filmstrip import Filmstrip
 from milstudio.gui.sort.grid import Grid
-from milstudio.project import edits
+from milstudio.project import Change, edits
 
 
 class Labelling(QObject):
@@ -22,7 +23,7 @@ class Labelling(QObject):
 
     def label(self, class_id: int) -> None:
         if photos := self._selection():
-            self._shared.edit(edits.label, photos, class_id)
+            self._edit(edits.label, photos, class_id)
             self._move_on()
 
     def press_key(self, key: str) -> None:
@@ -40,11 +41,11 @@ class Labelling(QObject):
         """Label with a class that may be new, as one undo step."""
         if photo_class := edits.find_class(self._shared.state, name):
             self.label(photo_class.id)
-        elif self._shared.edit(edits.label_with_new_class, self._selection(), name):
+        elif self._edit(edits.label_with_new_class, self._selection(), name):
             self._move_on()
 
     def clear(self) -> None:
-        self._shared.edit(edits.clear_labels, self._selection())
+        self._edit(edits.clear_labels, self._selection())
 
     def accept(self) -> None:
         """One tile has been looked at, so its label is a person's. Several at once are bulk."""
@@ -53,7 +54,7 @@ class Labelling(QObject):
         if len(tiles) > 1:
             shared.accept(photos)
         elif shown and (offer := shared.offer(shown)):
-            shared.edit(edits.label, photos, offer)
+            self._edit(edits.label, photos, offer)
         elif shown and (classes := self._classes_of(shown)):
             shared.edit(functools.partial(edits.accept, bulk=False), dict.fromkeys(photos, classes))
         else:
@@ -84,6 +85,17 @@ class Labelling(QObject):
         asking = dialog(self._grid, "Accept predictions", column(text, slider, note), "Accept")
         asking.accepted.connect(lambda: self._shared.accept(chosen()))
         asking.open()
+
+    def _edit(self, make: Callable[..., Change], photos: list[int], *arguments: object) -> bool:
+        """Where several photos are changed at once, say how many lose a label that a person gave."""
+        state = self._shared.state
+        before = {key: state.labels[key] for key in photos if key in state.labels}
+        if not self._shared.edit(make, photos, *arguments):
+            return False
+        if len(photos) > 1 and (lost := edits.count_overruled(before, state)):
+            verb = "Cleared" if make is edits.clear_labels else "Replaced"
+            self._shared.replaced.emit(f"{verb} {counted(lost, 'label')} that you had given or imported.")
+        return True
 
     def _move_on(self) -> None:
         if not (
