@@ -170,7 +170,9 @@ def _export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--short-names", action="store_true", help="name new sidecars a.xmp, as Lightroom does"
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that exist, or an earlier YOLO export"
+    )
 
 
 def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:

@@ -1,10 +1,20 @@
 """Take results away as tables, copies, sidecars, masks and boxes.
 
-Every file is written atomically, so a cancelled or killed export leaves whole files only.
+Every file is written atomically, and a folder's files are put in place together at the end.
 """
 
 from milstudio.export.burst_table import burst_rows
-from milstudio.export.formats import BURSTS, FORMATS, SIDECARS, TABLE, YOLO, Format, Options, Target
+from milstudio.export.formats import (
+    BURSTS,
+    FORMATS,
+    SIDECARS,
+    TABLE,
+    YOLO,
+    Format,
+    Options,
+    Target,
+    earlier_files,
+)
 from milstudio.export.maps import export_saliency
 from milstudio.export.objects import CAUTION
 from milstudio.export.paths import check_target, prepare_folder
@@ -30,6 +40,7 @@ __all__ = [
     "Target",
     "burst_rows",
     "check_target",
+    "earlier_files",
     "export_saliency",
     "prediction_lines",
     "prepare_folder",

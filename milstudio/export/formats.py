@@ -8,6 +8,7 @@ from pathlib import Path
 from milstudio.export.burst_table import export_bursts
 from milstudio.export.coco import export_coco
 from milstudio.export.folders import export_folders
+from milstudio.export.ledger import Ledger
 from milstudio.export.maps import export_masks
 from milstudio.export.megadetector import export_megadetector
 from milstudio.export.rows import Results
@@ -15,6 +16,7 @@ from milstudio.export.sidecars import export_sidecars
 from milstudio.export.table import export_table
 from milstudio.export.tally import Tally
 from milstudio.export.yolo import USUAL_SPLIT, export_yolo
+from milstudio.project import State
 
 
 class Target(enum.Enum):
@@ -76,3 +78,9 @@ FORMATS = (
         boxes=True,
     ),
 )
+
+
+def earlier_files(kind: Format, target: Path, state: State) -> int:
+    """How many files in a folder an export of this kind would replace or remove."""
+    ledger = Ledger(target, kind.name)
+    return len(ledger.intact if kind is YOLO else ledger.of_collection(state)[0])

@@ -2,16 +2,19 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from milstudio.arrays import Pixels
 from milstudio.errors import InputError, PhotoError
-from milstudio.export.paths import inside, prepare_folder
+from milstudio.export.delivery import delivery
+from milstudio.export.ledger import Ledger
+from milstudio.export.paths import prepare_folder
 from milstudio.export.rows import Results
 from milstudio.export.tally import Tally
-from milstudio.files import folder_names, printable, write_atomically
+from milstudio.files import folder_names, printable
 from milstudio.project import Photo, PhotoClass
 from milstudio.work import stage, tracked
 
@@ -31,7 +34,7 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
         maps, size = model.maps(model.dataset.analysis(photo.id), photo.id), store.full_size(photo)
         return ((photo_class, maps.draw(photo_class.id, size)) for photo_class in wanted[photo])
 
-    return _write_maps(results, target, list(wanted), draw, overwrite)
+    return _write_maps(results, target, "masks", list(wanted), draw, overwrite)
 
 
 def export_saliency(results: Results, target: Path) -> Tally:
@@ -42,12 +45,13 @@ def export_saliency(results: Results, target: Path) -> Tally:
         maps = model.maps(results.store.analysis(photo, model.dataset.settings.features))
         return ((model.dataset.state.classes[key], maps.draw(key)) for key in model.class_ids if key in maps)
 
-    return _write_maps(results, target, [row.photo for row in results.rows], draw, overwrite=True)
+    return _write_maps(results, target, "saliency", [row.photo for row in results.rows], draw, overwrite=True)
 
 
 def _write_maps(
     results: Results,
     target: Path,
+    kind: str,
     photos: Sequence[Photo],
     draw: Callable[[Photo], Iterable[tuple[PhotoClass, Pixels]]],
     overwrite: bool,
@@ -57,21 +61,24 @@ def _write_maps(
     folders, tally = folder_names(photo_class.name for photo_class in classes), Tally("map")
     with stage(0, 0):
         results.model.learn_maps()
-    for photo in tracked(photos):
-        try:
-            for photo_class, values in draw(photo):
-                path = inside(target, PurePosixPath(folders[photo_class.name], f"{photo.path}.png"))
-                if tally.may_write(path, overwrite):
-                    write_atomically(path, _png(values))
-                    tally.written += 1
-        except PhotoError as error:
-            tally.problems.append(f"{printable(photo.path)}: {error.reason}")
-        except OSError as error:  # such as a name that is too long with ".png"
-            tally.problems.append(f"{printable(photo.path)}: {error.strerror}")
+    ledger, unsure = Ledger(target, kind), {row.photo.id for row in results.rows if row.unsure}
+    of_present, of_lost = ledger.of_collection(results.state)
+    with delivery(target, ledger, of_present | of_lost, tally) as files:
+        for photo in tracked(photos):
+            try:
+                for photo_class, values in draw(photo):
+                    if files.may_write(name := f"{folders[photo_class.name]}/{photo.path}.png", overwrite):
+                        files.put(name, _png(values, unsure=photo.id in unsure), photo)
+                        tally.written += 1
+            except PhotoError as error:
+                tally.problems.append(f"{printable(photo.path)}: {error.reason}")
+            except OSError as error:  # such as a name that is too long with ".png"
+                tally.problems.append(f"{printable(photo.path)}: {error.strerror}")
     return tally
 
 
-def _png(pixels: Pixels) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
+def _png(pixels: Pixels, *, unsure: bool) -> bytes:
+    buffer, texts = io.BytesIO(), PngInfo()
+    texts.add_text("unsure", "yes" if unsure else "no")
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3, pnginfo=texts)
     return buffer.getvalue()

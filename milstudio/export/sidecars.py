@@ -13,18 +13,19 @@ from milstudio.work import tracked
 
 
 def export_sidecars(results: Results, *, short: bool = False) -> Tally:
-    """Labels and sure predictions become keywords. A sidecar that exists is merged, never replaced."""
+    """Labels and sure predictions become keywords. A sidecar that exists is merged, never replaced.
+
+    A chosen photo whose label is not taken loses the keywords of earlier exports.
+    """
     stems_in, tally, ignored = functools.cache(suffixes_by_stem), Tally("sidecar"), 0
-    for row in tracked(results.rows):
-        keywords = (
-            [] if row.unsure else [photo_class.name for photo_class in row.classes if not photo_class.none]
-        )
+    for row in tracked(row for row in results.every_row if results.is_chosen(row.photo)):
+        taken = results.only.takes(row) and not row.unsure
+        keywords = [photo_class.name for photo_class in row.classes if taken and not photo_class.none]
         photo = long_path(results.store.root / row.photo.path)
         try:
             photo.stat()  # a photo that has gone gets no sidecar
             for sidecar in sidecars_of(photo, stems_in(photo.parent)[photo.stem.casefold()], short=short):
-                if keywords or sidecar.exists():
-                    write_keywords(sidecar, keywords, photo)
+                if (keywords or sidecar.exists()) and write_keywords(sidecar, keywords, photo):
                     tally.written += 1
                     ignored += photo.suffix.lower() not in RAW_SUFFIXES or sidecar.stem != photo.stem
         except StorageError as error:

@@ -1,9 +1,8 @@
 """What an export has written, and what it could not."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from milstudio.files import counted, printable
+from milstudio.files import counted
 
 
 @dataclass
@@ -15,9 +14,3 @@ class Tally:
 
     def __str__(self) -> str:
         return counted(self.written, self.noun) + (f" ({self.remark})" if self.remark else "")
-
-    def may_write(self, path: Path, overwrite: bool) -> bool:
-        if path.exists() and not overwrite:
-            self.problems.append(f"{printable(str(path))} exists and was left as it is")
-            return False
-        return True

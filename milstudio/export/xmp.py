@@ -35,24 +35,26 @@ _FROM_IPTC = {
 }
 
 
-def write_keywords(sidecar: Path, keywords: Sequence[str], photo: Path | None = None) -> None:
+def write_keywords(sidecar: Path, keywords: Sequence[str], photo: Path | None = None) -> bool:
     """Add the keywords, and take back those that an earlier export added and that no longer hold.
 
     Programs read a sidecar in place of the `photo`'s own metadata, so a new one starts from that.
+    It returns whether there was anything to write.
     """
     document = _read(sidecar)
     try:
         root = _root(document)
         if root is None:
             raise StorageError(f"{sidecar} is not an XMP sidecar; it was left as it is")
-        if not keywords and rdf.value_of(root, _OURS, "Added") is None:
-            return
+        if not (keywords or _words(root, _OURS, "Added")):
+            return False
         if photo and _holds_only_ours(root):
             document, root = _start_from(photo, named=sidecar.stem == photo.stem)
         _merge(root, [re.sub(_NOT_IN_KEYWORDS, " ", word).strip() for word in keywords])
         write_atomically(sidecar, rdf.serialise(document))
     except RecursionError:
         raise StorageError(f"{sidecar} is nested too deeply; it was left as it is") from None
+    return True
 
 
 def named_owner(sidecar: Path) -> str | None:

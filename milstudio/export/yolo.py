@@ -1,24 +1,29 @@
 """A dataset for YOLO, as Ultralytics lays it out: copies of the photos, their boxes, and `data.yaml`."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from milstudio.errors import InputError, PhotoError
+from milstudio.export.delivery import delivery
+from milstudio.export.ledger import Ledger, pixels_of
 from milstudio.export.objects import CAUTION, annotate, object_classes
-from milstudio.export.paths import inside, prepare_folder
+from milstudio.export.paths import prepare_folder
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
-from milstudio.files import comparable, folder_names, printable, write_atomically
+from milstudio.files import comparable, folder_names, printable
 from milstudio.imaging import encode_jpeg, read_photo
 from milstudio.models import Dataset, Likeness
 from milstudio.project import Photo
 
 USUAL_SPLIT = (80, 20)
 _SIDES = ("train", "val")
+_UNSURE = "unsure"  # beside the sides, where no trainer looks
+_DESCRIPTION = "data.yaml"
 _AS_THEY_ARE = (".jpg", ".jpeg")  # if upright. Trainers differ on other formats, on depth and on EXIF.
 _QUALITY = 95
 
@@ -26,35 +31,50 @@ _QUALITY = 95
 def export_yolo(
     results: Results, target: Path, *, overwrite: bool, split: Sequence[float] = USUAL_SPLIT
 ) -> Tally:
-    """With `overwrite`, an earlier export is replaced whole, since a mix of two splits would leak."""
+    """With `overwrite`, an earlier export is replaced whole, since a mix of two splits would leak.
+
+    A photo whose picture or boxes the user has edited keeps both where they are.
+    """
     share = validation_share(split)
     prepare_folder(target, results.store.root, results.state)
-    earlier = _earlier_files(target, overwrite)
     tally, numbers = Tally("photo"), {known: number for number, known in enumerate(object_classes(results))}
-    held_out, stems = _validation_photos(results.model.dataset, results.rows, share), _stems(results.rows)
-    names = "".join(f"  {n}: {json.dumps(known.name, ensure_ascii=False)}\n" for known, n in numbers.items())
-    for path in earlier:
-        path.unlink()
-    write_atomically(
-        target / "data.yaml", f"# {CAUTION}\ntrain: images/train\nval: images/val\nnames:\n{names}".encode()
-    )
-    for photo in annotate(results, results.rows, tally):
-        record = photo.row.photo
-        place = f"{_SIDES[record.id in held_out]}/{stems[record.id]}"
-        lines = [
-            f"{numbers[known]} {x + width / 2:.6f} {y + height / 2:.6f} {width:.6f} {height:.6f}\n"
-            for known, found in photo.objects
-            for x, y, width, height in [found.box]
-        ]
-        try:
-            picture = _picture(results.store.root, record)
-            # The boxes go first: a picture without them would pass for an empty one.
-            write_atomically(inside(target, PurePosixPath(f"labels/{place}.txt")), "".join(lines).encode())
-            write_atomically(inside(target, PurePosixPath(f"images/{place}.jpg")), picture)
-            tally.written += 1
-        except (OSError, PhotoError) as error:
-            reason = error.reason if isinstance(error, PhotoError) else error.strerror
-            tally.problems.append(f"{printable(record.path)}: {reason}")
+    names = "".join(f"  {n}: {_yaml_text(known.name)}\n" for known, n in numbers.items())
+    ledger = Ledger(target, "yolo")
+    _check_dataset(target, ledger, names, overwrite)
+    edited = {entry.pixels for entry in ledger.edited.values() if entry.photo}
+    earlier = {name: entry for name, entry in ledger.intact.items() if entry.pixels not in edited}
+    rows = [row for row in results.rows if pixels_of(row.photo) not in edited]
+    held_out = _validation_photos(results.model.dataset, [row for row in rows if not row.unsure], share)
+    stems, unsure = _stems(results.rows), 0
+    with delivery(target, ledger, earlier, tally) as files:
+        if _DESCRIPTION not in ledger.edited:
+            files.put(
+                _DESCRIPTION, f"# {CAUTION}\ntrain: images/train\nval: images/val\nnames:\n{names}".encode()
+            )
+        for photo in annotate(results, rows, tally):
+            record = photo.row.photo
+            place = f"{_UNSURE if photo.row.unsure else _SIDES[record.id in held_out]}/{stems[record.id]}"
+            boxes, picture = f"labels/{place}.txt", f"images/{place}.jpg"
+            lines = [
+                f"{numbers[known]} {x + width / 2:.6f} {y + height / 2:.6f} {width:.6f} {height:.6f}\n"
+                for known, found in photo.objects
+                for x, y, width, height in [found.box]
+            ]
+            try:
+                if all(files.may_write(name, overwrite=False) for name in (boxes, picture)):
+                    pixels = _picture(results.store.root, record)
+                    # The boxes go first: a picture without them would pass for an empty one.
+                    files.put(boxes, "".join(lines).encode(), record)
+                    files.put(picture, pixels, record)
+                    tally.written, unsure = tally.written + 1, unsure + photo.row.unsure
+            except (OSError, PhotoError) as error:
+                reason = error.reason if isinstance(error, PhotoError) else error.strerror
+                tally.problems.append(f"{printable(record.path)}: {reason}")
+    remarks = {
+        f"{unsure:,} unsure, in images/{_UNSURE}": unsure,
+        f"{len(edited):,} that you edited stayed": edited,
+    }
+    tally.remark = "; ".join(text for text, holds in remarks.items() if holds)
     return tally
 
 
@@ -103,21 +123,30 @@ def _picture(root: Path, photo: Photo) -> bytes:
     return encode_jpeg(read_photo(original, None), _QUALITY)
 
 
-def _earlier_files(target: Path, overwrite: bool) -> list[Path]:
-    """Those of an earlier export of ours. Another dataset is never touched."""
-    kinds = {"images": "*.jpg", "labels": "*.txt"}
-    files = [
-        inside(target, PurePosixPath(kind, side, path.name))
-        for kind, pattern in kinds.items()
-        for side in _SIDES
-        for path in (target / kind / side).glob(pattern)
-    ]
-    if not (files or (target / "data.yaml").exists()):
-        return []
+def _yaml_text(name: str) -> str:
+    """In JSON's quotes, with the characters escaped that YAML does not allow as they are."""
+    quoted = json.dumps(name, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda found: json.dumps(found[0])[1:-1], quoted)
+
+
+def _check_dataset(target: Path, ledger: Ledger, names: str, overwrite: bool) -> None:
+    """Refuse a dataset that is not ours, and one in which the user's boxes would change their class."""
+    description = target / _DESCRIPTION
+    boxes = {path.relative_to(target).as_posix() for path in target.glob("labels/*/*.txt")}
+    if not (boxes or description.exists() or any(target.glob("images/*/*"))):
+        return
+    text = description.read_text("utf-8", "replace") if description.is_file() else ""
+    recorded = _DESCRIPTION in ledger.intact or _DESCRIPTION in ledger.edited
+    if not (recorded and text.startswith("# MIL Studio")) and (text or not ledger.intact):
+        raise InputError(
+            f"{target} holds a dataset that MIL Studio did not write or record; choose a new folder"
+        )
     if not overwrite:
         raise InputError(f"{target} holds a dataset; choose a new folder or allow overwriting (--overwrite)")
-    if not (target / "data.yaml").is_file() or not (target / "data.yaml").read_bytes().startswith(
-        b"# MIL Studio"
-    ):
-        raise InputError(f"{target} holds a dataset that MIL Studio did not write; choose a new folder")
-    return files
+    before = "".join(re.findall(r"(?m)^  \d+: .*\n", text))
+    if _DESCRIPTION in ledger.edited and before != names:
+        raise InputError(f"{description} was edited, and names other classes; choose a new folder")
+    if boxes - ledger.intact.keys() and not names.startswith(before):
+        raise InputError(
+            f"{target} holds your own boxes, and the classes' numbers have changed; choose a new folder"
+        )

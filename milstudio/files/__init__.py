@@ -1,7 +1,7 @@
 """Atomic writes, archives, text tables, safe names, and where things are kept."""
 
 from milstudio.files.archive import Archive, open_archive, write_archive
-from milstudio.files.atomic import PARTIAL_PREFIX, atomic_file, replace_file, write_atomically
+from milstudio.files.atomic import PARTIAL_PREFIX, atomic_file, partial_folder, replace_file, write_atomically
 from milstudio.files.names import folder_names, guard_cell, join_labels, split_labels, unguard_cell
 from milstudio.files.places import (
     SAMPLE_FOLDERS,
@@ -34,6 +34,7 @@ __all__ = [
     "long_path",
     "natural_key",
     "open_archive",
+    "partial_folder",
     "printable",
     "read_table",
     "read_text",

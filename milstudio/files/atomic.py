@@ -38,7 +38,7 @@ class FileInUseError(StorageError, OSError):
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Yield a hidden file beside `path` that takes its name once it is complete and on disk."""
     shown, path = path, long_path(path)
-    partial = path.parent / f"{_OURS}{os.getpid()}-{secrets.token_hex(4)}"
+    partial = _partial_in(path.parent)
     try:
         if path.exists() and not path.is_file():
             raise StorageError(f"cannot write {path}: it is not a plain file")
@@ -60,6 +60,17 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def partial_folder(parent: Path) -> Iterator[Path]:
+    """The path of a hidden folder for files that are not ready to be seen. It goes with all that it holds."""
+    partial = _partial_in(long_path(parent))
+    _sweep(partial.parent)
+    try:
+        yield partial
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_file(path) as file:
         file.write(data)
@@ -75,6 +86,10 @@ def replace_file(new: Path, path: Path) -> None:
     raise FileInUseError(path)
 
 
+def _partial_in(folder: Path) -> Path:
+    return folder / f"{_OURS}{os.getpid()}-{secrets.token_hex(4)}"
+
+
 def _sweep(folder: Path) -> None:
     """Remove the partial files of writers that were killed."""
     if time.monotonic() - _swept.get(folder, -float("inf")) < _SWEEP_EVERY:
@@ -83,7 +98,7 @@ def _sweep(folder: Path) -> None:
     for partial in folder.glob(f"{PARTIAL_PREFIX}*"):
         with contextlib.suppress(OSError, ValueError, OverflowError):
             if _is_abandoned(partial):
-                partial.unlink()
+                (shutil.rmtree if partial.is_dir() else Path.unlink)(partial)
 
 
 def _is_abandoned(partial: Path) -> bool:
@@ -91,7 +106,7 @@ def _is_abandoned(partial: Path) -> bool:
     if age > _ABANDONED_AFTER or not partial.name.startswith(_OURS):
         return age > _ABANDONED_AFTER
     if sys.platform == "win32":  # it refuses to delete a file that is still open
-        return age > _SWEEP_EVERY
+        return age > _SWEEP_EVERY and not partial.is_dir()
     try:
         os.kill(int(partial.name.removeprefix(_OURS).partition("-")[0]), 0)  # only asks
     except ProcessLookupError:

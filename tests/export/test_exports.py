@@ -50,7 +50,7 @@ def test_awkward_class_names_round_trip_and_stay_inside(tmp_path):
         before = files_in(tmp_path)
         export_folders(results, tmp_path / "deep/out", overwrite=False)
         export_masks(results, tmp_path / "deep/out", overwrite=False)
-        added = [name.split("/") for name in files_in(tmp_path) - before if ".milstudio/" not in name]
+        added = [name.split("/") for name in files_in(tmp_path) - before if ".milstudio" not in name]
         assert {(*parts[:2], len(parts)) for parts in added} == {("deep", "out", 5)}
         assert (len(added), len({parts[2] for parts in added})) == (2 * len(NAMES), len(NAMES))
     shutil.rmtree(root / ".milstudio")
@@ -170,4 +170,4 @@ def test_an_export_reports_progress_and_can_be_cancelled(root, tmp_path, kind):
                 export_masks(results, out, overwrite=False)
             else:
                 export_sidecars(results)
-        assert len(files_in(tmp_path) - before) == 3
+        assert len(files_in(tmp_path) - before) == (3 if kind == "sidecars" else 0)

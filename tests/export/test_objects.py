@@ -86,7 +86,7 @@ def test_yolo_replaces_its_own_dataset_whole_and_never_another(root, tmp_path):
     run("export", root, "--yolo", tmp_path)
     assert "--overwrite" in refusal("export", root, "--yolo", tmp_path)
     run("export", root, "--yolo", tmp_path, "--overwrite", "--only", "labelled", "--split", "50,50")
-    assert len(before := files_in(tmp_path)) == 1 + 2 * 15
+    assert len(before := files_in(tmp_path)) == 2 + 2 * 15
     (tmp_path / "data.yaml").write_text("names: [mine]")
     assert "did not write" in refusal("export", root, "--yolo", tmp_path, "--overwrite")
     assert files_in(tmp_path) == before

@@ -38,7 +38,12 @@ def test_a_held_file_is_tried_again_then_listed_while_the_export_goes_on(root, t
     monkeypatch.setattr(Path, "replace", replace)
     monkeypatch.setattr(atomic, "_RETRY_AFTER", (0, 0, 0))
     tally = Collection(root, features="classic").export(folders=tmp_path / "out")
-    assert files_in(tmp_path / "out") == {"blue/blue/0.jpg", "red/red/0.jpg", "red/red/1.jpg"}
+    assert files_in(tmp_path / "out") == {
+        ".milstudio-folders.json",
+        "blue/blue/0.jpg",
+        "red/red/0.jpg",
+        "red/red/1.jpg",
+    }
     assert ["open in another program" in problem for problem in tally.problems] == [True]
 
 

@@ -67,3 +67,17 @@ def test_a_key_for_all_photos_says_how_many_labels_it_took_and_offers_undo(taugh
     taught.click("Undo")
     assert taught.labels() == before
     assert not notices()
+
+
+def test_the_question_before_an_export_is_about_the_earlier_export_alone(taught, pick, tmp_path):
+    (out := pick(tmp_path / "out")).mkdir()
+    (out / "mine.txt").write_text("mine")
+    taught.export("YOLO", labels="Only")
+    assert taught.messages() == []
+    taught.select("fish0")
+    taught.press(Qt.Key.Key_Delete)
+    taught.export("YOLO", labels="Only")
+    assert "holds an earlier export of 13 files" in taught.messages()[0]
+    taught.click("Replace it")
+    taught.settle()
+    assert (len(list(out.glob("images/*/*"))), (out / "mine.txt").read_text()) == (5, "mine")

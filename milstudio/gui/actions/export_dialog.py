@@ -91,8 +91,8 @@ class ExportDialog(QObject):
         body = column(self._form, self.note, panel(column(self.preview, margin=10), "card"), spacing=10)
         self.dialog = dialog(parent, "Export", body, "Export…")
         super().__init__(self.dialog)
-        self.dialog.finished.connect(lambda: self._session.scheduler.cancel(Job.PREVIEW))
-        self.dialog.accepted.connect(lambda: then(self.choice()))
+        self._then = then
+        self.dialog.finished.connect(self._finish)
         self._refresh()
         self._session.preview_export(self._take)
         self.dialog.open()
@@ -102,6 +102,11 @@ class ExportDialog(QObject):
         options = Options(short_names=self.program.currentData(), split=(100 - share, share))
         kind, photos = FORMATS[self.kind.currentIndex()], self._scopes[self.photos.currentIndex()]
         return Choice(kind, photos, Only(self.only.currentData()), options)
+
+    def _finish(self, accepted: int) -> None:
+        self._session.scheduler.cancel(Job.PREVIEW)
+        if accepted:
+            self._then(self.choice())
 
     def _take(self, results: Results) -> None:
         self._results = results

@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from milstudio.export import TABLE, Tally, Target, check_target
-from milstudio.files import counted, is_samples
+from milstudio.export import TABLE, YOLO, Tally, Target, check_target, earlier_files
+from milstudio.files import counted, is_samples, printable
 from milstudio.gui.actions.export_dialog import Choice, ExportDialog
 from milstudio.gui.common.dialogs import ask, message_box, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
-from milstudio.live import Task
+from milstudio.live import Job, Task
 from milstudio.models import save_model
 
 
@@ -54,16 +54,26 @@ class Exporting(QObject):
             self._export(choice, root, overwrite=False)
 
     def _export_into(self, choice: Choice, target: Path) -> None:
-        answers = {
-            "Keep them": lambda: self._export(choice, target, overwrite=False),
-            "Replace them": lambda: self._export(choice, target, overwrite=True),
-        }
-        if target.is_dir() and any(target.iterdir()):
-            ask(
-                self._parent, f"{target} is not empty. What should happen to files of the same name?", answers
-            )
-        else:
-            answers["Keep them"]()
+        """Only what an earlier export wrote is ever replaced. For YOLO, `overwrite` means just that."""
+        state = self._session.state.copy()
+
+        def export() -> None:
+            self._export(choice, target, overwrite=choice.kind is YOLO)
+
+        def confirm(count: int) -> None:
+            if count:
+                text = (
+                    f"{printable(str(target))} holds an earlier export of {counted(count, 'file')}. "
+                    "Replace it?\n\nThose that no longer hold are removed. "
+                    "Files that you added or changed there stay."
+                )
+                ask(self._parent, text, {"Replace it": export})
+            else:
+                export()
+
+        self._session.scheduler.compute(
+            Job.PREVIEW, lambda: earlier_files(choice.kind, target, state), confirm
+        )
 
     def _export(self, choice: Choice, target: Path, *, overwrite: bool) -> None:
         done, total = self._session.indexer.progress
