@@ -3,6 +3,7 @@
 from milstudio.collection.collection import Collection
 from milstudio.collection.folder import Folder
 from milstudio.collection.model import load_model
+from milstudio.collection.reader import FolderReader
 from milstudio.collection.reporting import Reporter
 
-__all__ = ["Collection", "Folder", "Reporter", "load_model"]
+__all__ = ["Collection", "Folder", "FolderReader", "Reporter", "load_model"]

@@ -37,6 +37,8 @@ from milstudio.models import (
     PhotoModel,
     collection_sample,
     evaluate_photos,
+    lost_classes,
+    refuse_lost,
     require_classes,
     sampling_note,
     save_examples,
@@ -176,6 +178,7 @@ class Collection:
         """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object"."""
         dataset, store = self._examples(learner), self.reader.folder.store
         dataset = dataset.with_settings(focus=focus or dataset.settings.focus)
+        refuse_lost(lost_classes(dataset.state, dataset.regions, self.reader.folder.skipped))
         require_classes(dataset)
         with self.reader.reporter.working("Collecting the examples"):
             return Model(save_examples(dataset, store), store.weights, self.reader.reporter)
@@ -238,7 +241,9 @@ class Collection:
             self.prepare_export(path)
         dataset = self._examples(learner, everything=True)
         with reporter.working("Predicting"):
-            results = Results.of(PhotoModel(dataset), folder.store, folder.skipped).choose(Only(only))
+            results = (
+                Results.of(PhotoModel(dataset), folder.store, folder.skipped).choose(Only(only)).checked()
+            )
         with reporter.working("Exporting", len(results.rows)):
             tally = kind.write(results, path, Options(overwrite, short_names, split))
         if kind.boxes:
@@ -251,6 +256,7 @@ class Collection:
 
     def indexed_with(self, features: FeatureSettings) -> Dataset:
         """All photos, with the features of a model."""
+        self.reader.catch_up(scan(self.root))
         self.reader.index(features)
         return self.reader.folder.dataset().with_settings(features=features)
 
@@ -273,6 +279,7 @@ class Collection:
 
     def _needed_photos(self, features: FeatureSettings) -> set[int]:
         """The labelled ones and, with words, those that stand for the collection."""
+        self.reader.catch_up(scan(self.root))
         self._find_labels()
         if not (self._state.labels or (features.words and self._state.classes)):
             raise InputError(

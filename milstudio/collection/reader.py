@@ -14,6 +14,7 @@ from milstudio.models import known_classes
 from milstudio.parallel import parallel_map
 from milstudio.project import (
     LabelMapping,
+    Listing,
     Origin,
     Photo,
     State,
@@ -69,13 +70,29 @@ class FolderReader:
             raise InputError(f"the background {name!r} is not one of the labelled classes: {names}")
         state.apply(edits.set_background(state, found.id))
 
+    def catch_up(self, listing: Listing) -> set[int]:
+        """Take in how the files have changed, and return the photos that this concerns."""
+        if not (change := identity.reconcile(self.folder.state, listing.files)):
+            return set()
+        self.folder.record(change)
+        changed = {*change.photos, *self._follow_moved()}
+        for key in changed:
+            self.folder.regions.pop(key, None)
+            self.folder.skipped.pop(key, None)
+        return changed
+
+    def _follow_moved(self) -> set[int]:
+        state = self.folder.state
+        unreadable = self.identify(identity.suspects(state), "Looking for moved photos")
+        self.folder.record(reunion := identity.reunite(state, unreadable=unreadable))
+        if missing := sum(state.photos[key].missing_from is not None for key in state.labels):
+            self.reporter.warn(f"{missing} of the project's labelled photos are missing")
+        return set(reunion.photos)
+
     def find_labels(self) -> None:
         """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""
         state = self.folder.state
-        unreadable = self.identify(identity.suspects(state), "Looking for moved photos")
-        state.apply(identity.reunite(state, unreadable=unreadable))
-        if missing := sum(state.photos[key].missing_from is not None for key in state.labels):
-            self.reporter.warn(f"{missing} of the project's labelled photos are missing")
+        self._follow_moved()
         if not state.taught():
             state.labels = {}
             self._take_subfolders(None)

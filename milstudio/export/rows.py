@@ -2,12 +2,12 @@
 
 import enum
 import math
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from milstudio.index import PhotoStore
-from milstudio.models import Dataset, PhotoModel, Prediction, Predictions
+from milstudio.models import Dataset, PhotoModel, Prediction, Predictions, lost_classes, refuse_lost
 from milstudio.models.bursts import Bursts
 from milstudio.project import PREDICTED, BurstMode, Origin, Photo, PhotoClass, State, by_name
 
@@ -51,6 +51,7 @@ class Results:
     model: PhotoModel
     predictions: Predictions
     every_row: list[Row]
+    lost: Sequence[str] = ()  # the classes that the model should know and does not
     photos: Container[int] | None = None  # that were chosen; None for all
     only: Only = Only.ALL
 
@@ -59,7 +60,7 @@ class Results:
         cls,
         model: PhotoModel,
         store: PhotoStore,
-        skipped: Iterable[int],
+        skipped: Collection[int],
         predictions: Predictions | None = None,
     ) -> "Results":
         """Of the model's own project, where a label comes before a prediction.
@@ -77,7 +78,9 @@ class Results:
             predictions.share(Bursts.find(model.dataset))
         blocks = (photos[start : start + _BLOCK] for start in range(0, len(photos), _BLOCK))
         rows = [row for block in blocks for row in _rows(state, predictions, block)]
-        return cls(store, state, model, predictions, rows)
+        return cls(
+            store, state, model, predictions, rows, lost_classes(state, model.dataset.regions, skipped)
+        )
 
     @classmethod
     def of_others(cls, model: PhotoModel, store: PhotoStore, others: Dataset) -> "Results":
@@ -107,6 +110,12 @@ class Results:
 
     def choose(self, only: Only, photos: Container[int] | None = None) -> "Results":
         return replace(self, only=only, photos=photos)
+
+    def checked(self) -> "Results":
+        """Raises `InputError` if it would pass on predictions that were made without a class."""
+        if self.lost and any(row.source == PREDICTED for row in self.rows):
+            refuse_lost(self.lost)
+        return self
 
     def is_chosen(self, photo: Photo) -> bool:
         return self.photos is None or photo.id in self.photos

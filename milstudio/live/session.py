@@ -4,20 +4,22 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from milstudio.collection import Folder
 from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
-from milstudio.export import Results, Tally
+from milstudio.export import Results, Tally, check_target
 from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
+from milstudio.live.checking import bring_up_to_date, snapshot
 from milstudio.live.indexer import Indexer
 from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
-from milstudio.models import PhotoModel
+from milstudio.models import PhotoModel, SavedModel, lost_classes, refuse_lost, save_model
 from milstudio.project import Change, Document, Listing, Origin, State, edits, identity
 from milstudio.review import Explanation, explain, prediction_counts
 
@@ -102,6 +104,7 @@ class Session:
 
     def accept(self, photos: Sequence[int]) -> Change:
         """Turn the photos' predictions into labels, in bulk. Each keeps its doubt."""
+        refuse_lost(lost_classes(self.state, self.folder.regions, self.folder.skipped))
         photos = [key for key in photos if key in self.state.photos]
         decisions = self.trainer.predictions.decide(photos)
         predicted = dict(zip(photos, decisions.classes(), strict=True))
@@ -120,14 +123,39 @@ class Session:
             self._task = task
             self.scheduler.compute(Job.TASK, work, then)
 
-    def export(self, write: Callable[[Results], Tally], then: Callable[[Tally], object]) -> None:
-        """Predictions on show may lag behind the labels. An export does not."""
-        (model, predictions), skipped = self.trainer.current_model(), set(self.folder.skipped)
-        self.run(
-            Task("Exporting", writes=True),
-            lambda: write(Results.of(model, self.store, skipped, predictions)),
-            then,
-        )
+    def export(
+        self, write: Callable[[Results], Tally], then: Callable[[Tally], object], *, reads_photos: bool = True
+    ) -> None:
+        """What is on show may lag behind the labels and the files. An export does not.
+
+        One that reads no photo also works while the card is away, which rescues the labels.
+        """
+        (model, predictions), folder = self.trainer.current_model(), snapshot(self.folder)
+
+        def work() -> Tally:
+            try:
+                changed = bring_up_to_date(folder, self._project)
+            except MilStudioError:
+                if reads_photos:
+                    raise
+                changed = False
+            if changed:
+                self.scheduler.deliver(lambda _: self.rescan(), None)
+                return write(Results.of(PhotoModel(folder.dataset()), self.store, folder.skipped))
+            return write(Results.of(model, self.store, folder.skipped, predictions))
+
+        self.run(Task("Exporting", writes=True), work, then)
+
+    def save_model(self, path: Path, then: Callable[[SavedModel], object]) -> None:
+        folder = snapshot(self.folder)
+
+        def work() -> SavedModel:
+            check_target(path, overwrite=True)
+            bring_up_to_date(folder, self._project)
+            refuse_lost(lost_classes(folder.state, folder.regions, folder.skipped))
+            return save_model(path, folder.dataset(), self.store)
+
+        self.run(Task("Saving the model", writes=True), work, then)
 
     def preview_export(self, then: Callable[[Results], object]) -> None:
         """The rows by the predictions on show."""

@@ -14,6 +14,7 @@ from milstudio.models.examples import (
     save_model,
 )
 from milstudio.models.fitting import with_groups
+from milstudio.models.lost_classes import lost_classes, refuse_lost
 from milstudio.models.maps import Maps
 from milstudio.models.model_file import SavedModel, read_model
 from milstudio.models.names import Words, known_classes
@@ -48,7 +49,9 @@ __all__ = [
     "evaluate_photos",
     "held_out_merit",
     "known_classes",
+    "lost_classes",
     "read_model",
+    "refuse_lost",
     "require_classes",
     "restore_examples",
     "sampling_note",

@@ -53,12 +53,13 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
     return replace(saved, texts=texts, sample=dataset.sample_embeddings)
 
 
-def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> None:
+def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> SavedModel:
     require_classes(dataset)
     with stage(0.0, 0.7):
         saved = save_examples(dataset, store)
     with stage(0.7, 1.0):
         write_model(path, saved)
+    return saved
 
 
 def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = False) -> Dataset:

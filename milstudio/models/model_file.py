@@ -22,7 +22,7 @@ from milstudio.features import (
     regions_from_bytes,
     regions_to_bytes,
 )
-from milstudio.files import Archive, comparable, open_archive, printable, write_archive
+from milstudio.files import Archive, comparable, counted, open_archive, printable, write_archive
 from milstudio.models.dataset import SAMPLE
 from milstudio.project import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
 
@@ -59,6 +59,17 @@ class SavedModel:
     # With words:
     texts: Mapping[str, Floats] = field(default_factory=dict)  # the embedding of each class's prompt
     sample: Floats | None = None  # embeddings that stand for the collection
+
+    @property
+    def pictures(self) -> int:
+        return sum(bool(example.picture) for example in self.examples)
+
+    @property
+    def contents(self) -> str:
+        """What someone who passes the file on should know."""
+        if not self.pictures:
+            return "it holds no picture"
+        return f"it holds {counted(self.pictures, 'picture')}, each with its file's name and time"
 
 
 def write_model(path: Path, model: SavedModel) -> None:

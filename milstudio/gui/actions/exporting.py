@@ -7,13 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from milstudio.export import TABLE, YOLO, Tally, Target, check_target, earlier_files
+from milstudio.export import BURSTS, TABLE, YOLO, Tally, Target, earlier_files
 from milstudio.files import counted, is_samples, printable
 from milstudio.gui.actions.export_dialog import Choice, ExportDialog
 from milstudio.gui.common.dialogs import ask, message_box, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
-from milstudio.live import Job, Task
-from milstudio.models import save_model
+from milstudio.live import Job
 
 
 class Exporting(QObject):
@@ -30,14 +29,9 @@ class Exporting(QObject):
 
     def save_model(self) -> None:
         if path := pick_target(self._parent, "Save the model", "model.mil"):
-            dataset = self._session.folder.dataset()
-
-            def save() -> str:
-                check_target(path, overwrite=True)
-                save_model(path, dataset, self._session.store)
-                return f"Saved the model with {counted(len(dataset.examples), 'example')} to {path}"
-
-            self._session.run(Task("Saving the model", writes=True), save, self._shared.said.emit)
+            self._session.save_model(
+                path, lambda saved: self._shared.said.emit(f"Saved {path}: {saved.contents}.")
+            )
 
     def _ask_target(self, choice: Choice) -> None:
         kind, root = choice.kind, self._session.store.root
@@ -90,6 +84,9 @@ class Exporting(QObject):
 
         options = replace(choice.options, overwrite=overwrite)
         self._session.export(
-            lambda results: choice.kind.write(results.choose(choice.only, choice.photos), target, options),
+            lambda results: choice.kind.write(
+                results.choose(choice.only, choice.photos).checked(), target, options
+            ),
             report,
+            reads_photos=choice.kind not in (TABLE, BURSTS),
         )

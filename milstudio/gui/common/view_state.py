@@ -92,7 +92,11 @@ class ViewState(QObject):
 
     def accept(self, photos: Sequence[int]) -> None:
         """Turn the photos' predictions into labels, in bulk."""
-        labels = self.session.accept(photos).labels.values()
+        try:
+            labels = self.session.accept(photos).labels.values()
+        except MilStudioError as error:
+            self.session.failed.emit(error)
+            return
         unsure = sum(given[0].unsure for given in labels)
         doubt = f", and {unsure:,} stay unsure" if unsure else ""
         self.said.emit(
