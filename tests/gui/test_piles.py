@@ -150,3 +150,30 @@ def test_keys_label_on_other_keyboards(
         QApplication.sendEvent(user.grid, event)
         assert key_names("Ctrl+Z") == ("Cmd+Z" if platform == "darwin" else "Ctrl+Z")
     assert user.state.classes[user.class_id(user.labels()["fish0"])].key == expected
+
+
+def test_enter_on_a_pile_is_a_person_s_word_only_if_all_of_it_was_on_screen(user, photos):
+    def accepted():
+        return {name for name in user.labels() if user.state.is_accepted(user.id(name))}
+
+    def confirm(pile):
+        user.click_at(grid.viewport(), QPoint(40, grid.tiles.tops[pile] - bar.value() + 10))
+        user.press(Key.Key_Return)
+        user.settle()
+
+    user.open(photos)
+    user.teach("fish", "tool", "windmill")
+    grid, bar = user.grid, user.grid.verticalScrollBar()
+    grid.zoom(9)
+    user.choose(user.sort.browser.order_box, "Class")
+    confirm(0)
+    assert accepted() == {f"fish{number}" for number in range(3, 8)}
+    for height in range(0, grid.tiles.tops[1], 200):
+        bar.setValue(height)
+        user.until(lambda: grid.seen.issuperset(grid.visible()))
+    bar.setValue(0)
+    confirm(0)
+    assert (accepted(), len(user.labels())) == (set(), 14)
+    user.menu("Select all")
+    user.press(Key.Key_Return)
+    assert len(accepted()) == 10

@@ -29,6 +29,7 @@ class Grid(TileView):
         super().__init__()
         self.empty_text = ""
         self.piles: list[Pile] = []
+        self.seen: set[int] = set()  # the tiles of this list that have been on screen with their pictures
         self.close_ups = CloseUps(shared, self)
         self._shared, self._browsing = shared, shared.session.browsing
         self._drawn: dict[int, tuple[Look, QPixmap]] = {}
@@ -52,7 +53,7 @@ class Grid(TileView):
         selected, opened, bar = self.selected(), self._shared.photo, self.verticalScrollBar()
         height = self.box_of(self.current).top() if self.current else 0
         self.set_photos(self._browsing.photos)
-        self.piles = self._browsing.piles
+        self.piles, self.seen = self._browsing.piles, self.seen if stay else set()
         self._fit()
         if stay and opened and (current := self.tile_of(opened)):
             self.select(filter(None, map(self.tile_of, selected)), current)
@@ -114,6 +115,8 @@ class Grid(TileView):
                 draw_box(painter, frame, colours().wash, colours().accent, edge, 8)
             if photo in self._drawn:
                 painter.drawPixmap(x, y, self._drawn[photo][1])
+                if thumbnail is not None:
+                    self.seen.add(photo)
         if time.perf_counter() >= deadline:  # the rest follows in the next frame
             self._redraw_soon()
 

@@ -48,10 +48,12 @@ class Labelling(QObject):
         self._edit(edits.clear_labels, self._selection())
 
     def accept(self) -> None:
-        """One tile has been looked at, so its label is a person's. Several at once are bulk."""
+        """A tile or a pile that has been looked at gets a person's label. Any other selection is bulk."""
         shared, photos, tiles = self._shared, self._selection(), self._grid.selected()
         shown = shared.photo if self._single.isChecked() else next(iter(tiles), None)
-        if len(tiles) > 1:
+        if len(tiles) > 1 and (pile := self._pile_looked_through(tiles)):
+            self._confirm(photos, pile)
+        elif len(tiles) > 1:
             shared.accept(photos)
         elif shown and (offer := shared.offer(shown)):
             self._edit(edits.label, photos, offer)
@@ -85,6 +87,21 @@ class Labelling(QObject):
         asking = dialog(self._grid, "Accept predictions", column(text, slider, note), "Accept")
         asking.accepted.connect(lambda: self._shared.accept(chosen()))
         asking.open()
+
+    def _pile_looked_through(self, tiles: list[int]) -> int | None:
+        """The class of tiles that are shown together for it, and have all been on screen."""
+        browsing, seen = self._shared.session.browsing, self._grid.seen
+        pile = (browsing.listed.classes or {}).get(tiles[0], browsing.filter.class_id)
+        whole = seen.issuperset(tiles) and all(self._classes_of(tile) == (pile,) for tile in tiles)
+        return pile if whole else None
+
+    def _confirm(self, photos: list[int], class_id: int) -> None:
+        state, name = self._shared.state, self._shared.names([class_id])
+        open_ = [key for key in photos if key not in state.labels or state.is_accepted(key)]
+        if self._shared.edit(edits.label, open_, class_id):
+            self._shared.said.emit(
+                f"Confirmed {counted(len(open_), 'photo')} as “{name}”, as your own labels."
+            )
 
     def _edit(self, make: Callable[..., Change], photos: list[int], *arguments: object) -> bool:
         """Where several photos are changed at once, say how many lose a label that a person gave."""
