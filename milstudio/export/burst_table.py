@@ -59,7 +59,7 @@ def _verdict(results: Results, frames: list[Row]) -> Row:
     labelled = [row for row in frames if Only.LABELLED.takes(row)]
     accepted = [row for row in frames if row.source == Origin.ACCEPTED]
     for given in (labelled, accepted):
-        if shown := [row for row in given if not all(known.solitary for known in row.classes)]:
+        if shown := [row for row in given if any(known.has_objects for known in row.classes)]:
             classes = dict.fromkeys(known for row in shown for known in row.classes)
             surest = max(shown, key=lambda row: (not row.unsure, row.confidence or 0))
             sure = {known for row in shown if not row.unsure for known in row.classes}

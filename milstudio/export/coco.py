@@ -26,6 +26,7 @@ def export_coco(results: Results, path: Path, *, overwrite: bool) -> Tally:
         width, height = photo.size
         images.append(
             {"id": image, "file_name": printable(photo.row.photo.path), "width": width, "height": height}
+            | {"unsure": photo.row.unsure}
         )
         for photo_class, found in photo.objects:
             annotations.append(

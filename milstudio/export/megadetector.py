@@ -2,34 +2,47 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from milstudio.export.objects import CAUTION, Annotated, annotate, object_classes
 from milstudio.export.paths import check_target
-from milstudio.export.rows import Results
+from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
-from milstudio.files import printable, write_atomically
+from milstudio.files import comparable, printable, write_atomically
 from milstudio.project import PhotoClass
 
-# Other programs count on these three, so every object is an "animal" and its class a classification.
+# Other programs count on these three, so any finer class is a classification.
 _DETECTION_CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}
+_ANIMAL = "1"
+_NAMES = {
+    "2": re.compile(r"persons?|people|humans?|homo sapiens|hikers?|pedestrians?|cyclists?"),
+    "3": re.compile(r"(vehicle|car|truck|van|tractor|atv|(motor)?bike|(bi|motor)cycle)s?|lorry|bus"),
+}
+_CONSERVATIVE, _TYPICAL = 0.2, 0.5  # the thresholds on confidence between which doubt lies
+_WHOLE_FRAME = [0.0, 0.0, 1.0, 1.0]
 _INFO = {
     "format_version": "1.4",
     "detector": "MIL Studio",
     "classifier": "MIL Studio",
-    "detector_metadata": {"typical_detection_threshold": 0.5, "conservative_detection_threshold": 0.2},
-    "classifier_metadata": {"typical_classification_threshold": 0.5},
+    "detector_metadata": {
+        "typical_detection_threshold": _TYPICAL,
+        "conservative_detection_threshold": _CONSERVATIVE,
+    },
+    "classifier_metadata": {"typical_classification_threshold": _TYPICAL},
     "summary_report": CAUTION,
 }
 
 
 def export_megadetector(results: Results, path: Path, *, overwrite: bool) -> Tally:
     check_target(path, overwrite=overwrite)
-    tally, keys = Tally("photo"), {known: str(key) for key, known in enumerate(object_classes(results))}
+    finer = (c for c in object_classes(results) if comparable(c.name) not in _DETECTION_CATEGORIES.values())
+    tally, keys = Tally("photo"), {known: str(key) for key, known in enumerate(finer)}
+    blanks = [key for key, known in results.state.classes.items() if known.is_blank]
     images = [
-        {"file": printable(photo.row.photo.path), "detections": list(_detections(photo, keys, results))}
+        {"file": printable(photo.row.photo.path), "detections": list(_detections(photo, keys, blanks))}
         for photo in annotate(results, results.rows, tally)
     ]
     content = {
@@ -44,16 +57,35 @@ def export_megadetector(results: Results, path: Path, *, overwrite: bool) -> Tal
 
 
 def _detections(
-    photo: Annotated, keys: Mapping[PhotoClass, str], results: Results
+    photo: Annotated, keys: Mapping[PhotoClass, str], blanks: Sequence[int]
 ) -> Iterator[dict[str, Any]]:
-    """A detection's confidence is that something is there, so doubt between two classes hides no animal."""
-    row, present = photo.row, 1.0
-    if row.confidence != 1 and (prediction := row.prediction):
-        present -= sum(prediction.scores.get(key, 0) for key in results.state.solitary_classes())
+    """Only a sure blank has none. Where there is doubt and no object, the whole frame stands for it."""
+    row = photo.row
+    present, likelihood = _presence(row, blanks), row.confidence or 0
+    if row.unsure:
+        likelihood = min(likelihood, _TYPICAL - 0.001)
     for photo_class, found in photo.objects:
-        yield {
-            "category": "1",
-            "conf": round(max(present, row.confidence or 0) * photo.strength(found), 3),
+        detection = {
+            "category": _category(photo_class),
+            "conf": round(present * photo.strength(found), 3),
             "bbox": [math.floor(value * 1e4) / 1e4 for value in found.box],
-            "classifications": [[keys[photo_class], round(row.confidence or 0, 3)]],
         }
+        if photo_class in keys:
+            detection["classifications"] = [[keys[photo_class], round(likelihood, 3)]]
+        yield detection
+    if not photo.objects and (row.unsure or any(known.none for known in row.classes)):
+        yield {"category": _ANIMAL, "conf": round(min(present, _TYPICAL), 3), "bbox": _WHOLE_FRAME}
+
+
+def _presence(row: Row, blanks: Sequence[int]) -> float:
+    """That something is there. Doubt between two classes lowers it to the threshold, and hides no animal."""
+    prediction = row.prediction if row.confidence != 1 else None
+    present = 1 - sum(prediction.scores.get(key, 0) for key in blanks) if prediction else 1.0
+    if row.unsure:
+        return min(max(present, _CONSERVATIVE), _TYPICAL)
+    return max(present, row.confidence or 0)
+
+
+def _category(photo_class: PhotoClass) -> str:
+    name = comparable(photo_class.name)
+    return next((key for key, names in _NAMES.items() if names.fullmatch(name)), _ANIMAL)

@@ -30,8 +30,7 @@ class Annotated:
 
 
 def object_classes(results: Results) -> list[PhotoClass]:
-    """The background and "None of these" have no objects."""
-    return [photo_class for photo_class in results.state.ordered_classes() if not photo_class.solitary]
+    return [photo_class for photo_class in results.state.ordered_classes() if photo_class.has_objects]
 
 
 def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[Annotated]:
@@ -41,7 +40,7 @@ def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[An
         raise InputError("boxes need at least one labelled photo")
 
     def find(row: Row) -> Annotated | str:
-        photo, classes = row.photo, [photo_class for photo_class in row.classes if not photo_class.solitary]
+        photo, classes = row.photo, [photo_class for photo_class in row.classes if photo_class.has_objects]
         if not row.source or (classes and photo.id not in model.dataset.regions):
             return f"{printable(photo.path)}: it has no prediction or map yet"
         try:

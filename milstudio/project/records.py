@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from milstudio.errors import InputError
 from milstudio.features import FeatureSettings, Spot
-from milstudio.files import natural_key
+from milstudio.files import comparable, natural_key
 from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, LearnerKind
 
 FOCUSES = ("object", "context")
@@ -19,6 +19,9 @@ LONGEST_DESCRIPTION = 300
 #: The keys that classes get, in this order. The window's commands have the other letters.
 QUICK_KEYS = "123456789QWETYUIPAFGJKCV"
 LARGEST_ID = 2**31 - 1
+_BLANK_NAMES = re.compile(
+    r"empty|empties|blanks?|nothing|background|false.?triggers?|no.?animals?|leer|leeg|vide|vac[ií]o|vazio|vuoto"
+)
 _SAVED_AS = {"multi_label": "several"}  # JSON keys that differ from their setting's name
 
 
@@ -72,6 +75,15 @@ class PhotoClass:
     def solitary(self) -> bool:
         """It goes with no other class on a photo."""
         return self.none or self.background
+
+    @property
+    def is_blank(self) -> bool:
+        """It is the background, or its name says that there is nothing to find."""
+        return self.background or bool(_BLANK_NAMES.fullmatch(comparable(self.name)))
+
+    @property
+    def has_objects(self) -> bool:
+        return not (self.none or self.is_blank)
 
 
 class Doubt(NamedTuple):

@@ -34,6 +34,7 @@ _NOTES = {
     "folders": "Copies of the photos, in a folder for each class. Unsure ones go to “_unsure”.",
     "xmp": "Classes that are not unsure become keywords beside each photo. Sidecars keep all they hold.",
     "masks": "Each photo's saliency for its class, as a grey picture of its full size.",
+    "megadetector": "Importing this into Timelapse replaces the detections that it has for these photos.",
 }
 _BOXES = "A model draws these boxes from its saliency. Review them before you rely on them."
 
@@ -75,7 +76,7 @@ class ExportDialog(QObject):
         self.validation = QSpinBox(minimum=0, maximum=90, value=USUAL_SPLIT[1], suffix="% of the photos")
         self.note, self.preview = label(role="muted", wrap=True), label("Counting…", wrap=True)
         line = parent.fontMetrics().lineSpacing()
-        for text, lines in ((self.note, 2), (self.preview, 6)):
+        for text, lines in ((self.note, 3), (self.preview, 6)):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
             text.setMinimumSize(420, lines * line)
         self._form = QFormLayout(horizontalSpacing=16)
@@ -114,7 +115,7 @@ class ExportDialog(QObject):
 
     def _refresh(self) -> None:
         choice, bursts = self.choice(), self._session.finder.bursts
-        self.note.setText(_BOXES if choice.kind.boxes else _NOTES[choice.kind.name])
+        self.note.setText(f"{_BOXES * choice.kind.boxes} {_NOTES.get(choice.kind.name, '')}".strip())
         self._form.setRowVisible(self.program, choice.kind is SIDECARS)
         self._form.setRowVisible(self.validation, choice.kind is YOLO)
         if self._results:
