@@ -67,6 +67,7 @@ class Folder:
             dict(self.regions),
             lambda key: store.analysis(state.photos[key], features),
             Words(store.words.text),
+            lambda key: store.thumbnail(state.photos[key]),
         )
 
 

@@ -132,7 +132,7 @@ class Model:
         state = dataset.state.copy()
         state.apply(borrow(state, added, guessed=True))
         known = {key: analyses[photo.digest] for key, photo in state.photos.items()}
-        return self._become(dataset_in_memory(state, known, dataset.words))
+        return self._become(dataset_in_memory(state, known, dataset.words, self._store))
 
     @limited_threads
     def forget(self, label: str) -> Self:

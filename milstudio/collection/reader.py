@@ -10,7 +10,7 @@ from milstudio.errors import InputError, PhotoError, WeightsError
 from milstudio.features import FeatureSettings
 from milstudio.files import printable
 from milstudio.index import Outcome, PhotoQueue, index_photos
-from milstudio.models import known_classes
+from milstudio.models import clock_note, known_classes
 from milstudio.parallel import parallel_map
 from milstudio.project import (
     LabelMapping,
@@ -37,6 +37,7 @@ class FolderReader:
         self, folder: Folder, reporter: Reporter, jobs: int | None = None, cluster: str | None = None
     ) -> None:
         self.folder, self.reporter, self._jobs, self._cluster = folder, reporter, jobs, cluster
+        self._told_of_clock = False
 
     def take_labels(
         self, labels: str | os.PathLike[str] | LabelMapping | None, options: TableOptions, level: int | None
@@ -148,6 +149,9 @@ class FolderReader:
         with_weights(run, self.reporter)
         if self.folder.skipped and not self.folder.regions:
             raise InputError(f"none of the photos in {self.folder.store.root} can be read")
+        if not self._told_of_clock and (note := clock_note(self.folder.state)):
+            self._told_of_clock = True
+            self.reporter.warn(note)
 
     def _outcomes(
         self, photos: Sequence[Photo], features: FeatureSettings

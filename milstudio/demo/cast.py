@@ -89,7 +89,13 @@ class Cast:
         return replace(self._everything(), state=state, regions={key: self.regions[key] for key in photos})
 
     def _everything(self) -> Dataset:
-        return Dataset(self.state, self.regions, self.analysis, Words(self.store.words.text))
+        return Dataset(
+            self.state,
+            self.regions,
+            self.analysis,
+            Words(self.store.words.text),
+            lambda key: self.store.thumbnail(self.state.photos[key]),
+        )
 
     def _split(self, of: PhotoClass, photos: list[int]) -> Role:
         photos = np.random.default_rng(self.seed).permutation(photos)[: 4 * _MOST_TRAINING].tolist()

@@ -21,6 +21,7 @@ from milstudio.imaging.reader import (
     read_photo,
     tune_pillow,
 )
+from milstudio.imaging.recompression import is_saved_again, storage
 
 __all__ = [
     "KEPT_SIDE",
@@ -35,10 +36,12 @@ __all__ = [
     "encode_jpeg",
     "failure_reason",
     "fingerprint_parts",
+    "is_saved_again",
     "looks_like_photo",
     "read_embedded",
     "read_photo",
     "refusal_by_name",
     "reorient",
+    "storage",
     "tune_pillow",
 ]

@@ -5,6 +5,7 @@ from milstudio.events import Event
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
+from milstudio.models import clock_note
 from milstudio.models.bursts import Bursts
 from milstudio.project import BurstMode, Change
 
@@ -16,6 +17,7 @@ class BurstFinder:
 
     def __init__(self, folder: Folder, indexer: Indexer, trainer: Trainer, scheduler: Scheduler) -> None:
         self.bursts = Bursts()
+        self.clock_note = ""  # names a stuck clock
         self.changed: Event[[]] = Event()  # the bursts, or how they are shown
         self._folder, self._indexer, self._trainer, self._scheduler = folder, indexer, trainer, scheduler
         self._searched, self._mode = 0, folder.state.settings.bursts
@@ -36,7 +38,10 @@ class BurstFinder:
         if done == total or not self._searched <= count <= _GROWTH * self._searched:
             self._searched, dataset = count, self._folder.dataset()
             self._scheduler.compute(
-                Job.FIND_BURSTS, lambda: Bursts.find(dataset), self._take, interrupt=False
+                Job.FIND_BURSTS,
+                lambda: (Bursts.find(dataset), clock_note(dataset.state)),
+                self._take,
+                interrupt=False,
             )
 
     def on_change(self, change: Change) -> None:
@@ -44,9 +49,9 @@ class BurstFinder:
             self._mode = change.settings.bursts
             self._announce()
 
-    def _take(self, bursts: Bursts) -> None:
-        if bursts != self.bursts:
-            self.bursts = bursts
+    def _take(self, found: tuple[Bursts, str]) -> None:
+        if found != (self.bursts, self.clock_note):
+            self.bursts, self.clock_note = found
             self._announce()
 
     def _announce(self) -> None:

@@ -1,6 +1,7 @@
 """Learn from a snapshot of a project: predictions, maps, evaluation and model files."""
 
 from milstudio.models.bursts import Likeness
+from milstudio.models.cameras import clock_note
 from milstudio.models.dataset import Dataset, collection_sample, sampling_note
 from milstudio.models.decision import Prediction
 from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
@@ -44,6 +45,7 @@ __all__ = [
     "by_words",
     "cache_examples",
     "can_evaluate",
+    "clock_note",
     "collection_sample",
     "dataset_in_memory",
     "evaluate_photos",

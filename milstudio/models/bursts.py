@@ -1,8 +1,7 @@
 """Tell which photos belong together: the frames of a burst, and the copies of a picture."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -10,15 +9,17 @@ import scipy
 
 from milstudio.arrays import Bools, Floats, Ints, unit_length
 from milstudio.files import natural_key
+from milstudio.models.cameras import LONGEST_BURST, Place, stuck_photos
 from milstudio.models.copies import CROWD, Copies, find_copies, find_near_copies
 from milstudio.models.dataset import Dataset
+from milstudio.models.texture import Staying, Textures
 
 BURST_SECONDS = 10
-_LONGEST_UNTIMED = 10  # frames: numbers cannot tell one trigger from the next
+_LARGEST_GROUP = 3 * LONGEST_BURST  # pictures: a burst and its copies in two other sizes
 _NUMBER_STEP = 2  # a frame between may have been deleted
 _REACH = 8  # the frames of other cameras may lie between two in time
 _SAME_PICTURE = 0.999  # the cosine of two sketches, above which the features need not agree
-_NUMBERED = re.compile(r"(.*?)([0-9]{1,15})([^0-9/]*)\.[^./]*", re.DOTALL)
+_BLOCK = 4096  # pairs that are compared at once
 _NO_PAIRS = np.empty((0, 2), int)
 
 
@@ -61,7 +62,8 @@ class Bursts:
 class Likeness:
     """Compares some indexed photos. Its results have a number for each, equal for those that belong together.
 
-    A fixed camera makes all its photos alike, so likeness alone joins no more than a few.
+    Times, names, sketches and features propose pairs, and the texture of the thumbnails decides.
+    A fixed camera makes all its photos alike, so no chain of pairs joins more than a few.
     """
 
     def __init__(self, dataset: Dataset, photos: Sequence[int]) -> None:
@@ -69,29 +71,41 @@ class Likeness:
         regions = [dataset.regions[photo] for photo in photos]
         self._sketches = unit_length(np.array([each.sketch for each in regions], np.float32))
         self._wholes = np.array([each.whole for each in regions], np.float32)
-        self._times = np.array([_seconds(photo.captured) for photo in self._photos])
+        stuck = {photo.id for photo in stuck_photos(dataset.state)}
+        self._times = np.array([_seconds(None if p.id in stuck else p.captured) for p in self._photos])
+        places = [Place.of(photo.path) for photo in self._photos]
+        self._cameras = _numbers(place.camera for place in places)
+        self._series = _numbers(place.series for place in places)
+        self._counters = np.array([(place.folder, place.number) for place in places], int)
         self._near = dataset.settings.features.feature_set.presets.near_copy
+        self._textures = Textures(dataset)
 
     def bursts(self) -> Ints:
         if not self._photos:
             return np.empty(0, int)
-        folders = _numbers(photo.path.rpartition("/")[0] for photo in self._photos)
-        return self._joined(self._timed_pairs(folders), self._numbered_pairs())
+        pairs = np.concatenate([self._timed_pairs(self._cameras), self._numbered_pairs()])
+        return self._runs(pairs, np.arange(len(self._photos)))
 
     def groups(self) -> Ints:
         """What must stay on one side of a split: bursts, also across folders, duplicates and near-copies."""
         if not self._photos:
             return np.empty(0, int)
-        copies, everywhere = self.copies(), np.zeros(len(self._photos), int)
-        sure = [_pairs_of(self.bursts()), self._timed_pairs(everywhere), _pairs_of(self.identical())]
-        sure.append(_mutual_turns(copies, len(self._photos)))
-        pairs = np.stack([copies.first, copies.second], axis=1)
-        pairs = pairs[(copies.turns > 0) | (copies.likeness > _SAME_PICTURE)]
-        pairs = _uncrowded(pairs, self._joined(pairs), self.identical())
-        sure.append(_uncrowded(pairs, self._joined(pairs, *sure), self._joined(*sure)))
+        bursts, copies, identical = self.bursts(), self.copies(), self.identical()
+        pairs = self._timed_pairs(np.zeros(len(self._photos), int))
+        runs = self._runs(pairs[self._cameras[pairs[:, 0]] != self._cameras[pairs[:, 1]]], bursts)
+        sure = [_pairs_of(runs), _pairs_of(identical)]
+        pairs = np.stack([copies.first, copies.second, copies.turns], axis=1)
+        sure.append(self._same_pictures(pairs[_mutual_turns(copies, len(self._photos))]))
+        in_burst = np.bincount(bursts)[bursts] > 1
+        frames = (self._series[copies.first] == self._series[copies.second]) & (
+            in_burst[copies.first] | in_burst[copies.second]
+        )
+        pairs = pairs[(copies.turns > 0) | ((copies.likeness > _SAME_PICTURE) & ~frames)]
+        pairs = self._same_pictures(self._few(pairs, [], CROWD))
+        sure.append(self._few(pairs, sure, _LARGEST_GROUP))
         pairs = find_near_copies(self._sketches, self._wholes, self._near)
         pairs = pairs[np.isnan(self._times[pairs]).any(axis=1)]  # capture times overrule likeness
-        return self._joined(_uncrowded(pairs, self._joined(pairs, *sure), self.identical()), *sure)
+        return self._joined(self._same_pictures(self._few(pairs, sure, CROWD)), *sure)
 
     def identical(self) -> Ints:
         """By their stored pixels."""
@@ -103,41 +117,58 @@ class Likeness:
         differ = np.abs(self._times[found.first] - self._times[found.second]) > 0
         return Copies(*(column[~differ] for column in found))
 
-    def _timed_pairs(self, folders: Ints) -> Ints:
-        order, pairs = np.lexsort((self._times, folders)), [_NO_PAIRS]
+    def _timed_pairs(self, cameras: Ints) -> Ints:
+        order, pairs = np.lexsort((*self._counters.T[::-1], self._times, cameras)), [_NO_PAIRS]
         for step in range(1, _REACH + 1):
             a, b = order[:-step], order[step:]
-            soon = (self._times[b] - self._times[a] <= BURST_SECONDS) & (folders[a] == folders[b])
+            soon = (self._times[b] - self._times[a] <= BURST_SECONDS) & (cameras[a] == cameras[b])
             alike, apart = self._compare(a[soon], b[soon])
             pairs.append(np.stack([a[soon], b[soon]], axis=1)[(alike > 0.6) | (apart < 4)])
         return np.concatenate(pairs)
 
     def _numbered_pairs(self) -> Ints:
         """Without capture times: neighbours in a series of file names that are much alike."""
-        untimed = np.flatnonzero(np.isnan(self._times))
-        names = [numbered(self._photos[row].path) for row in untimed]
-        series, numbers = _numbers(name for name, _ in names), np.array([number for _, number in names], int)
-        order = np.lexsort((numbers, series))
-        a, b = untimed[order[:-1]], untimed[order[1:]]
+        order = np.lexsort((*self._counters.T[::-1], self._series))
+        order = order[np.isnan(self._times[order])]
+        a, b = order[:-1], order[1:]
         alike, apart = self._compare(a, b)
-        linked = (np.diff(series[order]) == 0) & (np.diff(numbers[order]) <= _NUMBER_STEP)
+        folders, steps = (self._counters[b] - self._counters[a]).T
+        steps = np.where(folders == 1, steps % 1000, steps)  # a new folder may start again after 999 or 9999
+        linked = (self._series[a] == self._series[b]) & (folders <= 1) & (steps <= _NUMBER_STEP)
         linked &= ((alike > 0.8) & (apart < 4)) | ((alike > 0.6) & (apart < 2))
-        return np.stack([a, b], axis=1)[_cut_short(linked, apart)]
+        return np.stack([a, b], axis=1)[linked]
+
+    def _runs(self, pairs: Ints, units: Ints) -> Ints:
+        """Join the `units` by pairs that show one scene, in the order of their pause, then their change."""
+        a, b = pairs.T
+        order = np.lexsort((self._compare(a, b)[1], np.nan_to_num(self._times[b] - self._times[a])))
+        links = _short_chains(pairs[order], units, lambda a, b: self._staying(a, b).is_scene)
+        return self._joined(links, _pairs_of(units))
+
+    def _same_pictures(self, pairs: Ints) -> Ints:
+        """The pairs that their thumbnails bear out. A third column holds their turns."""
+        return pairs[np.array([self._staying(*pair).is_picture for pair in pairs.tolist()], bool), :2]
+
+    def _few(self, pairs: Ints, sure: list[Ints], most: int) -> Ints:
+        """The pairs that, with the `sure` ones, join no more than `most` different pictures."""
+        groups = self._joined(pairs[:, :2], *sure)
+        held = np.bincount(np.unique(np.stack([groups, self.identical()]), axis=1)[0])
+        return pairs[held[groups[pairs[:, 0]]] <= most]
+
+    def _staying(self, a: int, b: int, turn: int = 0) -> Staying:
+        return self._textures.staying(self._photos[a], self._photos[b], turn)
 
     def _compare(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """The cosine of the sketches, and the distance of the features in units of a near-copy's."""
-        alike, differences = np.einsum("ij,ij->i", self._sketches[a], self._sketches[b]), self._wholes[a]
-        differences -= self._wholes[b]
-        return alike, np.einsum("ij,ij->i", differences, differences) / self._near
+        alike, apart = np.empty((2, len(a)), np.float32)
+        for start in range(0, len(a), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            alike[rows] = np.einsum("ij,ij->i", self._sketches[a[rows]], self._sketches[b[rows]])
+            apart[rows] = np.square(self._wholes[a[rows]] - self._wholes[b[rows]]).sum(axis=1)
+        return alike, apart / self._near
 
     def _joined(self, *pairs: Ints) -> Ints:
         return connected(np.concatenate(pairs), len(self._photos))
-
-
-def numbered(path: str) -> tuple[tuple[str, ...], int]:
-    """A file's series and its number in it. One without a number is a series of its own."""
-    found = _NUMBERED.fullmatch(path)
-    return (found.group(1, 3), int(found[2])) if found else ((path,), 0)
 
 
 def connected(pairs: Ints, count: int) -> Ints:
@@ -146,30 +177,30 @@ def connected(pairs: Ints, count: int) -> Ints:
     return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
-def _cut_short(linked: Bools, apart: Floats) -> Bools:
-    """Cut each run that is too long for one burst, where the scene changes most within that length."""
-    linked, start = linked.copy(), 0
-    for place in range(len(linked)):
-        if not linked[place]:
-            start = place + 1
-        elif place - start + 2 > _LONGEST_UNTIMED:
-            start += int(apart[start : place + 1].argmax()) + 1
-            linked[start - 1] = False
-    return linked
+def _short_chains(pairs: Ints, units: Ints, holds: Callable[[int, int], bool]) -> Ints:
+    """The pairs that hold, taken in order, while their chain of `units` is no longer than a burst.
+
+    This cuts a longer chain at its weakest links. A part that has met such a cut grows no further.
+    """
+    chains, sizes = scipy.cluster.hierarchy.DisjointSet(units.tolist()), np.bincount(units).tolist()
+    kept = [_NO_PAIRS]
+    for pair in pairs:
+        ours, theirs = (chains[unit] for unit in units[pair].tolist())
+        if ours != theirs and min(sizes[ours], sizes[theirs]) <= LONGEST_BURST and holds(*pair):
+            size = sizes[ours] + sizes[theirs]
+            chains.merge(ours, theirs)
+            sizes[chains[ours]] = size
+            if size <= LONGEST_BURST:
+                kept.append(pair[None])
+    return np.concatenate(kept)
 
 
-def _uncrowded(pairs: Ints, groups: Ints, units: Ints) -> Ints:
-    """The pairs whose group holds no more than a few of the `units`."""
-    held = np.bincount(np.unique(np.stack([groups, units]), axis=1)[0])
-    return pairs[held[groups[pairs[:, 0]]] <= CROWD]
-
-
-def _mutual_turns(copies: Copies, count: int) -> Ints:
+def _mutual_turns(copies: Copies, count: int) -> Bools:
     """The mirrored and turned pairs in which each is the other's best. These stand out from a crowd too."""
-    pairs = np.stack([copies.first, copies.second], axis=1)[copies.turns > 0]
-    likeness, best = copies.likeness[copies.turns > 0, None], np.zeros(count, np.float32)
+    pairs = np.stack([copies.first, copies.second], axis=1)
+    likeness, best = np.where(copies.turns > 0, copies.likeness, 0)[:, None], np.zeros(count, np.float32)
     np.maximum.at(best, pairs, likeness)
-    return pairs[(best[pairs] == likeness).all(axis=1)]
+    return (copies.turns > 0) & (best[pairs] == likeness).all(axis=1)
 
 
 def _pairs_of(groups: Ints) -> Ints:

@@ -31,9 +31,8 @@ def turned(picture: Array, turn: int) -> Array:
     return np.rot90(picture[:, ::-1] if turn >= TURNS // 2 else picture, turn)
 
 
-def find_copies(sketches: Floats) -> Copies:
+def find_copies(sketches: Floats, side: int = SKETCH_SIDE) -> Copies:
     """The pairs that may be copies, also mirrored or turned. Of a crowd, only each photo's best."""
-    side = SKETCH_SIDE
     places = np.arange(sketches.shape[1]).reshape(side, side, -1)
     orders = np.array([turned(places, turn) for turn in range(TURNS)])
     # Turning only shuffles the values within an orbit, so sorted they are the same for every turn.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from milstudio.arrays import Floats
+from milstudio.arrays import Floats, Pixels
 from milstudio.features import Analysis, Cells, Regions
 from milstudio.models.names import Words, class_prompts
 from milstudio.project import Label, Origin, RegionMark, Settings, State
@@ -28,6 +28,7 @@ class Dataset:
     regions: Mapping[int, Regions]
     analysis: Callable[[int], Analysis]  # of an indexed photo; it may read the disk
     words: Words | None = None  # needed if the features have words
+    thumbnail: Callable[[int], Pixels] | None = None  # it may read the disk; without it no burst is found
 
     @property
     def settings(self) -> Settings:

@@ -94,12 +94,19 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     words = Words(
         lambda text: saved.texts[text] if text in saved.texts else store.words.text(text), saved.sample
     )
-    return dataset_in_memory(state, dict(zip(examples, parallel_map(analysis, examples), strict=True)), words)
+    analyses = dict(zip(examples, parallel_map(analysis, examples), strict=True))
+    return dataset_in_memory(state, analyses, words, store)
 
 
-def dataset_in_memory(state: State, analyses: Mapping[int, Analysis], words: Words | None = None) -> Dataset:
+def dataset_in_memory(
+    state: State,
+    analyses: Mapping[int, Analysis],
+    words: Words | None = None,
+    store: PhotoStore | None = None,
+) -> Dataset:
     regions = {key: analysis.regions for key, analysis in analyses.items()}
-    return Dataset(state, regions, analyses.__getitem__, words)
+    thumbnail = (lambda key: store.thumbnail(state.photos[key])) if store else None
+    return Dataset(state, regions, analyses.__getitem__, words, thumbnail)
 
 
 def cache_examples(model: Dataset, store: PhotoStore) -> None:

@@ -84,3 +84,30 @@ def camera_card(root: Path, visits: Iterable[str]) -> Path:
             pixels = trap_frame(kind if frame < 2 else "empty", visit, frame)
             save(root / f"{visit}-{frame}.jpg", pixels, captured=f"2024:05:06 07:{visit:02}:0{frame}")
     return root
+
+
+def noisy(pixels: Pixels, seed: int) -> Pixels:
+    """Another exposure: the same picture with a sensor's noise."""
+    return (pixels + np.random.default_rng(seed).normal(0, 2, pixels.shape)).clip(0, 255).astype(np.uint8)
+
+
+def woodland(seed: int = 0) -> Pixels:
+    """A scene of 320 by 240 pixels with texture all over."""
+    random = np.random.default_rng(seed)
+    layers = (random.integers(40, 200, (rows, rows * 4 // 3, 3), np.uint8) for rows in (6, 48))
+    coarse, fine = (np.asarray(Image.fromarray(layer).resize((320, 240)), float) for layer in layers)
+    return (0.7 * coarse + 0.3 * fine).astype(np.uint8)
+
+
+def specimen(seed: int) -> Pixels:
+    """A brown oval with a mottle of its own, in the middle of a plain ground that darkens outwards."""
+    rows, columns = np.indices((240, 320))
+    reach = np.hypot((columns - 160) / 90, (rows - 120) / 60)[..., None]
+    mottle = np.random.default_rng(seed).integers(0, 90, (40, 53), np.uint8)
+    inside = np.asarray(Image.fromarray(mottle).resize((320, 240)))[..., None] + np.array([90, 50, 20])
+    return noisy(np.where(reach < 1, inside, 230 - 4 * reach**2), seed)
+
+
+def clock(seconds: int) -> str:
+    """A capture time for `save`, so long after seven in the morning."""
+    return f"2024:05:06 {7 + seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"

@@ -106,6 +106,11 @@ def spot_check(shared: ViewState, done: Callable[[], object]) -> Advice | None:
     return Advice(text, {"Done": done, **more})
 
 
+def stuck_clock(shared: ViewState, dismiss: Callable[[], object]) -> Advice | None:
+    note = shared.session.finder.clock_note
+    return Advice(sentence(note), {"OK": dismiss}) if note else None
+
+
 def bursts_found(
     shared: ViewState, stack: Callable[[], object], decline: Callable[[], object]
 ) -> Advice | None:

@@ -20,6 +20,7 @@ from milstudio.gui.sort.banner import (
     next_step,
     offer,
     spot_check,
+    stuck_clock,
     trouble,
 )
 from milstudio.gui.sort.browser import Browser
@@ -98,6 +99,9 @@ class Guide(QObject):
                 "No": lambda: self._decline("subfolders"),
             }
             return Advice("These photos are in subfolders. Are the folder names their classes?", answers)
+        clock = stuck_clock(shared, lambda: self._decline("clock"))
+        if clock and "clock" not in self._declined:
+            return clock
         stacks = bursts_found(shared, self._browser.toggle_stacks, lambda: self._decline("stacks"))
         if stacks and "stacks" not in self._declined:
             return stacks
