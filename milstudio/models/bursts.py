@@ -96,16 +96,13 @@ class Likeness:
         sure = [_pairs_of(runs), _pairs_of(identical)]
         pairs = np.stack([copies.first, copies.second, copies.turns], axis=1)
         sure.append(self._same_pictures(pairs[_mutual_turns(copies, len(self._photos))]))
-        in_burst = np.bincount(bursts)[bursts] > 1
-        frames = (self._series[copies.first] == self._series[copies.second]) & (
-            in_burst[copies.first] | in_burst[copies.second]
-        )
-        pairs = pairs[(copies.turns > 0) | ((copies.likeness > _SAME_PICTURE) & ~frames)]
-        pairs = self._same_pictures(self._few(pairs, [], CROWD))
+        alike = (copies.likeness > _SAME_PICTURE) & ~self._of_one_card(pairs, bursts)
+        pairs = self._same_pictures(self._few(pairs[(copies.turns > 0) | alike], [], CROWD))
         sure.append(self._few(pairs, sure, _LARGEST_GROUP))
         pairs = find_near_copies(self._sketches, self._wholes, self._near)
         pairs = pairs[np.isnan(self._times[pairs]).any(axis=1)]  # capture times overrule likeness
-        return self._joined(self._same_pictures(self._few(pairs, sure, CROWD)), *sure)
+        pairs = self._few(pairs, sure, CROWD)
+        return self._joined(self._same_pictures(pairs[~self._of_one_card(pairs, bursts)]), *sure)
 
     def identical(self) -> Ints:
         """By their stored pixels."""
@@ -144,6 +141,11 @@ class Likeness:
         order = np.lexsort((self._compare(a, b)[1], np.nan_to_num(self._times[b] - self._times[a])))
         links = _short_chains(pairs[order], units, lambda a, b: self._staying(a, b).is_scene)
         return self._joined(links, _pairs_of(units))
+
+    def _of_one_card(self, pairs: Ints, bursts: Ints) -> Bools:
+        """The pairs of a burst's frame and another of its series. Their numbers have decided already."""
+        a, b, in_burst = pairs[:, 0], pairs[:, 1], np.bincount(bursts)[bursts] > 1
+        return (self._series[a] == self._series[b]) & (in_burst[a] | in_burst[b])
 
     def _same_pictures(self, pairs: Ints) -> Ints:
         """The pairs that their thumbnails bear out. A third column holds their turns."""
