@@ -87,14 +87,16 @@ def _grey(picture: Pixels) -> Floats:
 
 
 def _staying(first: Floats, second: Floats) -> Staying:
-    ours, theirs = (
-        (cv2.Sobel(grey, -1, 1, 0, scale=1 / 8), cv2.Sobel(grey, -1, 0, 1, scale=1 / 8))
-        for grey in (first, second)
-    )
+    ours, theirs = _gradients(first), _gradients(second)
     strengths = np.sqrt(np.abs([_texture(*ours, *ours), _texture(*theirs, *theirs)]))
     weights = np.clip(strengths.max(axis=0) - _FAINTEST, 0, _STRONGEST)
     stays = (_texture(*ours, *theirs) > _LEAST_CORRELATION * strengths.prod(axis=0)) & (weights > 0)
     return Staying(float(weights[stays].sum() / weights.sum()) if weights.any() else 1, float(stays.mean()))
+
+
+def _gradients(grey: Floats) -> Floats:
+    """Across and down, in grey levels a pixel."""
+    return np.array([cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)], np.float32) / 8
 
 
 def _texture(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
