@@ -56,7 +56,7 @@ class Model:
             dataset = with_weights(restore, reporter)
         except NotDownloadedError as error:
             reporter.warn(
-                f"{error.__cause__}; without them, this older model's examples show no small objects"
+                f"{error.__cause__}; without them, this older model's examples may miss small objects and heed printed strips"
             )
             dataset = restore(offline=True)
         self._model = PhotoModel(dataset)

@@ -1,4 +1,4 @@
-from .analysis import analyse, without_margin
+from .analysis import analyse, is_uncut, margin_of, without_margin
 from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
 from .classic import describe_classic
 from .colours import saliency_colours
@@ -17,6 +17,7 @@ from .sets import (
     MANY_PHOTOS,
     MOST_MARGIN,
     MOST_REGIONS,
+    NO_MARGIN,
     OFFLINE_FEATURES,
     WORDS,
     FeatureSet,
@@ -34,6 +35,7 @@ __all__ = [
     "MOST_MARGIN",
     "MOST_REGIONS",
     "NETWORKS",
+    "NO_MARGIN",
     "OFFLINE_FEATURES",
     "SKETCH_SIDE",
     "WORDS",
@@ -58,9 +60,11 @@ __all__ = [
     "cells_under",
     "describe_classic",
     "describe_deep",
+    "is_uncut",
     "load_image_tower",
     "load_network",
     "load_text_tower",
+    "margin_of",
     "onnxruntime",
     "outline",
     "overlay",

@@ -6,18 +6,19 @@ import numpy as np
 from milstudio.arrays import Floats, Pixels, unit_length
 from milstudio.features.description import Embed, Request
 from milstudio.features.regions import MAP_SIDE, OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
-from milstudio.features.sets import FeatureSettings
+from milstudio.features.sets import NO_MARGIN, FeatureSettings, Margin
+from milstudio.features.strips import find_strips
 
 
 def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = None) -> Analysis:
     """Analyse a photo that was read at its feature set's `side`. A set with weights needs their `network`."""
     pixels = _fitted(picture)
-    window = _window(pixels, settings)
-    inside = without_margin(pixels, settings)
-    request = Request(without_margin(picture, settings), inside, settings.regions, network)
+    margin = margin_of(pixels, settings)
+    inside = without_margin(pixels, margin)
+    request = Request(without_margin(picture, margin), inside, settings.regions, network)
     found = settings.feature_set.describe(request)
     part_map = np.full(pixels.shape[:2], OUTSIDE, np.uint8)
-    part_map[window] = found.segments.part_map
+    part_map[_window(pixels, margin)] = found.segments.part_map
     steps = (np.abs(found.parts).max(axis=1) / 127).astype(np.float32)
     codes = np.round(found.parts / steps[:, None]).astype(np.int8)
     arrays = found.regions, found.whole, found.importance / found.importance.max(), found.objectness
@@ -30,8 +31,17 @@ def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = 
     )
 
 
-def without_margin(picture: Pixels, settings: FeatureSettings) -> Pixels:
-    return np.ascontiguousarray(picture[_window(picture, settings)])
+def margin_of(picture: Pixels, settings: FeatureSettings) -> Margin:
+    """What is ignored of a photo: the margin that is set, else the strips that are printed on it."""
+    return settings.margin or (*find_strips(_fitted(picture)), 0, 0)
+
+
+def is_uncut(picture: Pixels, settings: FeatureSettings) -> bool:
+    return margin_of(picture, settings) == NO_MARGIN
+
+
+def without_margin(picture: Pixels, margin: Margin) -> Pixels:
+    return np.ascontiguousarray(picture[_window(picture, margin)])
 
 
 def _fitted(picture: Pixels) -> Pixels:
@@ -42,9 +52,9 @@ def _fitted(picture: Pixels) -> Pixels:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.uint8, copy=False)
 
 
-def _window(pixels: Pixels, settings: FeatureSettings) -> tuple[slice, slice]:
+def _window(pixels: Pixels, margin: Margin) -> tuple[slice, slice]:
     """What the margin leaves."""
-    (height, width), (top, bottom, left, right) = pixels.shape[:2], settings.margin or (0, 0, 0, 0)
+    (height, width), (top, bottom, left, right) = pixels.shape[:2], margin
     return (
         slice(height * top // 100, height - height * bottom // 100),
         slice(width * left // 100, width - width * right // 100),

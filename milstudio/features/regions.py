@@ -97,6 +97,11 @@ class Parts:
         rows, columns = (np.flatnonzero((self.map != OUTSIDE).any(axis=axis)) for axis in (1, 0))
         return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether a margin or a printed strip is ignored."""
+        return OUTSIDE in (self.map[0, 0], self.map[-1, -1])
+
     def within_window(self, spot: Spot) -> Spot | None:
         """The same place in fractions of `window`, or None if its middle is in the margin."""
         if self.part_at(spot.x, spot.y) is None:

@@ -10,10 +10,14 @@ from milstudio import features
 from milstudio.errors import InputError
 from milstudio.features.weights import DINOV2, SIGLIP, Weights
 
+Margin = tuple[int, int, int, int]  # the percentages that are ignored: top, bottom, left, right
+
+NO_MARGIN: Margin = (0, 0, 0, 0)
 MOST_REGIONS = 32
 MOST_MARGIN = 45
 CROWDED = 256
 MANY_PHOTOS = 25_000  # past these, the window spends some time to save memory
+_STRIPS_VERSION = 1  # raise it when `find_strips` changes: caches are then rebuilt
 
 
 @dataclass(frozen=True)
@@ -137,8 +141,7 @@ WORDS = WordNetwork(version=1, width=768, side=448, weights=SIGLIP)
 class FeatureSettings:
     kind: str = DEFAULT_FEATURES.name
     regions: int = 12
-    #: The percentages that are ignored: top, bottom, left, right. None ignores each photo's printed strips.
-    margin: tuple[int, int, int, int] | None = None
+    margin: Margin | None = None  # None ignores each photo's printed strips
     words: bool = False  # photos also get an embedding, by which names and searches find them
 
     def __post_init__(self) -> None:
@@ -168,6 +171,11 @@ class FeatureSettings:
     def without_words(self) -> FeatureSettings:
         return replace(self, words=False)
 
+    @property
+    def uncut(self) -> FeatureSettings:
+        """The same, with nothing ignored."""
+        return replace(self, margin=NO_MARGIN)
+
     def with_kind(self, kind: str) -> FeatureSettings:
         """Words stay, unless those features cannot have them."""
         plain = replace(self, kind=kind, words=False)
@@ -176,5 +184,8 @@ class FeatureSettings:
     @property
     def key(self) -> str:
         """Names the features in the cache."""
-        sides = ".".join(map(str, self.margin or (0, 0, 0, 0)))
-        return f"{self.kind}{self.feature_set.version}-{self.regions}-{sides}"
+        return f"{self.kind}{self.feature_set.version}-{self.regions}-{self.margin_key}"
+
+    @property
+    def margin_key(self) -> str:
+        return ".".join(map(str, self.margin)) if self.margin else f"strips{_STRIPS_VERSION}"

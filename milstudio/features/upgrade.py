@@ -22,4 +22,5 @@ def upgraded(picture: Pixels, settings: FeatureSettings, earlier: Analysis) -> A
         under = cv2.resize(part_map, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).astype(int)
         return Tokens(regions.whole.astype(np.float32), parts.features[under] + 1e-6, attention[under])
 
-    return analyse(picture, settings, network)
+    # The tokens span what the earlier version analysed, and that cut no strips.
+    return analyse(picture, settings if settings.margin else settings.uncut, network)

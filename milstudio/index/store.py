@@ -68,15 +68,19 @@ Outcome = Indexed | PhotoError | WeightsError
 
 
 def read_file(
-    path: Path, settings: FeatureSettings | None, weights: Path | None = None, digest: str | None = None
+    path: Path,
+    settings: FeatureSettings | None,
+    weights: Path | None = None,
+    digest: str | None = None,
+    uncut: Analysis | None = None,
 ) -> Reading:
-    """Read a file and, with `settings`, analyse it."""
+    """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is to be ignored."""
     decoded = decode_photo(path)
     analysis = None
     if settings:
         side = settings.feature_set.side
         analysis = _analyse(
-            decoded.pixels if side == THUMBNAIL_SIDE else read_photo(path, side), settings, weights
+            decoded.pixels if side == THUMBNAIL_SIDE else read_photo(path, side), settings, weights, uncut
         )
         if settings.words:
             analysis = analysis.with_embedding(embed_picture(read_photo(path, WORDS.side), settings, weights))
@@ -205,8 +209,10 @@ class PhotoStore:
 
     def _analyse(self, photo: Photo, settings: FeatureSettings) -> tuple[Photo, Analysis]:
         if photo.borrowed:
-            analysis = _analyse(self.picture(photo, settings.feature_set.side), settings, self.weights)
-            self.cache.put(analysis_entries(borrowed_digest(self._stored_jpeg(photo)), settings, analysis))
+            picture = self.picture(photo, settings.feature_set.side)
+            digest = borrowed_digest(self._stored_jpeg(photo))
+            analysis = _analyse(picture, settings, self.weights, self._cached(digest, settings.uncut))
+            self.cache.put(analysis_entries(digest, settings, analysis))
             return photo, analysis
         cached = None
 
@@ -214,7 +220,10 @@ class PhotoStore:
             nonlocal cached
             digest = _digest(path)
             cached = self._cached(_content(photo, digest), settings)  # of a photo that was moved or copied
-            return read_file(path, None if cached else settings, self.weights, digest)
+            if cached:
+                return read_file(path, None, digest=digest)
+            uncut = self._cached(_content(photo, digest), settings.uncut)
+            return read_file(path, settings, self.weights, digest, uncut)
 
         photo, found = self._read(photo, settings, read)
         result = cached or found.analysis
@@ -223,10 +232,13 @@ class PhotoStore:
 
     def _embedding(self, known: Photo, settings: FeatureSettings) -> Floats:
         if (found := self.words.cached_photo(_content(known), settings)) is None:
-            load_image_tower(WORDS.weights, self.words.folder)  # without it, reading the photo is in vain
+            if (found := self.words.cached_photo(_content(known), settings.uncut)) is None:
+                load_image_tower(WORDS.weights, self.words.folder)  # without it, reading the photo is in vain
             path = self.root / known.path
             digest = borrowed_digest(self._stored_jpeg(known)) if known.borrowed else _digest(path)
-            found = embed_picture(self.picture(known, WORDS.side), settings, self.words.folder)
+            picture = self.picture(known, WORDS.side)
+            if found is None or not features.is_uncut(picture, settings):
+                found = embed_picture(picture, settings, self.words.folder)
             if known.borrowed or digest == _digest(path):  # else it was replaced meanwhile
                 self.cache.put(embedding_entries(_content(known, digest), settings, found))
         return found
@@ -307,5 +319,7 @@ def _digest(path: Path) -> str:
         raise PhotoError(str(path), failure_reason(error)) from error
 
 
-def _analyse(picture: Pixels, settings: FeatureSettings, folder: Path | None) -> Analysis:
+def _analyse(picture: Pixels, settings: FeatureSettings, folder: Path | None, uncut: Analysis | None) -> Analysis:
+    if uncut and features.is_uncut(picture, settings):
+        return uncut
     return features.analyse(picture, settings, load_network(settings.feature_set, folder))

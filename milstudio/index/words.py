@@ -36,7 +36,7 @@ class WordStore:
 def embed_picture(picture: Pixels, settings: FeatureSettings, folder: Path | None) -> Floats:
     """Of a photo that was read at `WORDS.side`."""
     tower = load_image_tower(WORDS.weights, folder)
-    return tower(features.without_margin(picture, settings)).astype(np.float16)
+    return tower(features.without_margin(picture, features.margin_of(picture, settings))).astype(np.float16)
 
 
 def embedding_entries(digest: str, settings: FeatureSettings, embedding: Floats | None) -> dict[str, bytes]:
@@ -44,7 +44,7 @@ def embedding_entries(digest: str, settings: FeatureSettings, embedding: Floats 
 
 
 def _photo_key(digest: str | None, settings: FeatureSettings) -> str:
-    return f"{WORDS.key}-{'.'.join(map(str, settings.margin or (0, 0, 0, 0)))}/{digest}"
+    return f"{WORDS.key}-{settings.margin_key}/{digest}"
 
 
 def _to_bytes(embedding: Floats) -> bytes:

@@ -65,6 +65,7 @@ def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> SavedModel:
 def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = False) -> Dataset:
     """A dataset of borrowed photos. If another version of the features analysed them, that is done anew.
 
+    So it is if their printed strips were analysed with them.
     It raises `NotDownloadedError` if that needs the weights. `offline` does without them, and less well.
     """
     state, examples = State(saved.settings), dict(enumerate(saved.examples, 1))
@@ -85,8 +86,9 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     def analysis(key: int) -> Analysis:
         photo, settings = state.photos[key], saved.settings.features
         if saved.version == settings.feature_set.version:
-            return examples[key].analysis
-        if offline:
+            if offline or not saved.with_strips or features.is_uncut(store.thumbnail(photo), settings):
+                return examples[key].analysis
+        elif offline:
             earlier, picture = examples[key].analysis, store.picture(photo, settings.feature_set.side)
             return features.upgraded(picture, settings, earlier).with_embedding(earlier.regions.embedding)
         return store.analysis(photo, settings)

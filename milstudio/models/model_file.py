@@ -56,6 +56,7 @@ class SavedModel:
     classes: tuple[PhotoClass, ...]
     examples: tuple[Example, ...]
     version: int  # of the feature set, when it analysed the examples
+    with_strips: bool = False  # they were analysed before printed strips were ignored
     # With words:
     texts: Mapping[str, Floats] = field(default_factory=dict)  # the embedding of each class's prompt
     sample: Floats | None = None  # embeddings that stand for the collection
@@ -126,7 +127,8 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError("it has no examples of two classes")
         if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
             raise ValueError("an example has several labels")
-        model = SavedModel(settings, tuple(classes.values()), examples, int(manifest["algorithm"]))
+        with_strips = settings.features.margin is None and "find_strips" not in manifest["settings"]["features"]
+        model = SavedModel(settings, tuple(classes.values()), examples, int(manifest["algorithm"]), with_strips)
         return _with_words(model, archive, manifest["texts"]) if settings.features.words else model
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from milstudio.features import FEATURE_SETS, MOST_MARGIN, MOST_REGIONS
+from milstudio.features import FEATURE_SETS, MOST_MARGIN, MOST_REGIONS, NO_MARGIN
 from milstudio.gui.common.dialogs import dialog
 from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
 from milstudio.learners import PHOTO_LEARNERS
@@ -21,8 +21,10 @@ def edit_settings(
     for box, value in ((kind, settings.features.kind), (learner, settings.learner), (focus, settings.focus)):
         choose(box, value)
     regions, order = _whole(settings.features.regions, 1, MOST_REGIONS), _whole(settings.order, 1, 6)
-    sides = zip(("top", "bottom", "left", "right"), settings.features.margin or (0, 0, 0, 0), strict=True)
+    sides = zip(("top", "bottom", "left", "right"), settings.features.margin or NO_MARGIN, strict=True)
     top, bottom, left, right = (_whole(value, 0, MOST_MARGIN, f"{side} ", "%") for side, value in sides)
+    ignored = combo([("Strips that a camera has printed", "strips"), ("A fixed margin", "margin"), ("Nothing", "nothing")])
+    choose(ignored, {None: "strips", NO_MARGIN: "nothing"}.get(settings.features.margin, "margin"))
     sharpness, sparsity = _factor(settings.sharpness), _factor(settings.sparsity)
     multi_label = configured(QCheckBox("A photo can have several labels"), checked=settings.multi_label)
     tuples = configured(QCheckBox("Sort by regions that occur together"), checked=settings.tuples)
@@ -32,7 +34,8 @@ def edit_settings(
     form.addRow(label("Photos", "heading"))
     form.addRow("Features", kind)
     form.addRow("Regions in a photo", row(regions, STRETCH))
-    form.addRow("Ignore a margin", row(top, bottom, left, right))
+    form.addRow("Ignore", ignored)
+    form.addRow("Margin", row(top, bottom, left, right))
     form.addRow("", label("Changing these indexes the photos again. Labels and marks stay.", "muted"))
     form.addRow(label("Learning", "heading"))
     form.addRow("Labels", multi_label)
@@ -48,12 +51,21 @@ def edit_settings(
     form.addRow("Saliency shows", focus)
     form.addRow("", row(tuning, STRETCH))
 
+    def on_choice() -> None:
+        if ignored.currentData() != "margin":
+            for side in (top, bottom, left, right):
+                side.setValue(0)
+
+    def on_side(value: int) -> None:
+        if value:
+            choose(ignored, "margin")
+
     def accept() -> None:
         margin = top.value(), bottom.value(), left.value(), right.value()
         features = replace(
             settings.features.with_kind(kind.currentData()),
             regions=regions.value(),
-            margin=margin if any(margin) else None,
+            margin=None if ignored.currentData() == "strips" else margin,
         )
         apply(
             replace(
@@ -70,6 +82,9 @@ def edit_settings(
             )
         )
 
+    ignored.currentIndexChanged.connect(on_choice)
+    for side in (top, bottom, left, right):
+        side.valueChanged.connect(on_side)
     shown = dialog(parent, "Settings", form, "Apply")
     shown.accepted.connect(accept)
     tuning.setAutoDefault(False)

@@ -200,7 +200,11 @@ class Inspector(QSplitter):
         if shown and value is not None:
             self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click or drag to correct it.")
         else:
-            self.caption.setText(self._note())
+            self.caption.setText((self._is_ignored(x, y) and self._margin_note()) or self._note())
+
+    def _is_ignored(self, x: float, y: float) -> bool:
+        shown = self.loader.explanation
+        return bool(shown and 0 <= x <= 1 and 0 <= y <= 1 and shown.analysis.parts.part_at(x, y) is None)
 
     def _note(self) -> str:
         shared, reasons = self._shared, self._reasons()
@@ -211,4 +215,12 @@ class Inspector(QSplitter):
             return "Scored by the other labels." if reasons.held_out else "Its class's only example."
         if reasons and len(shared.session.finder.shared.of(shared.photo or 0)) > 1:
             return "The scores are this frame's own."
-        return "Unlike any class." if self._prediction and self._prediction.unlike else ""
+        return "Unlike any class." if self._prediction and self._prediction.unlike else self._margin_note()
+
+    def _margin_note(self) -> str:
+        shown = self.canvas.layers.explanation
+        if not (shown and shown.analysis.parts.is_cut):
+            return ""
+        if self._shared.state.settings.features.margin:
+            return "The hatched margin is ignored."
+        return "The hatched strip is ignored. Settings can change that."

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from milstudio.arrays import Floats
-from milstudio.features import Spot
+from milstudio.features import Parts, Spot
 from milstudio.gui.common.painting import centred, draw_chip
 from milstudio.project import RegionMark
 from milstudio.review import Explanation
@@ -43,6 +43,8 @@ class Layers:
         if self.explanation is None:
             return
         place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y())
+        if self.explanation.analysis.parts.is_cut:
+            _hatch_margin(painter, place, self.explanation.analysis.parts)
         if self.objects:
             for colour, width in ((QColor(0, 0, 0, 150), 3.5), (QColor("#ffd23f"), 1.6)):
                 _stroke(painter, [place.map(_path(self.objects))], colour, width)
@@ -94,6 +96,17 @@ def _draw_picture(painter: QPainter, box: QRectF, image: QImage, *, own_pixels: 
     blocks = own_pixels and across < 1 / _SHARP_FROM
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not blocks)
     painter.drawImage(shown, image, part)
+
+
+def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:
+    """Lightly, so that what is printed there can still be read."""
+    (rows, columns), (height, width) = parts.window, parts.map.shape
+    corners = (QPointF(x / width, y / height) for x, y in ((columns.start, rows.start), (columns.stop, rows.stop)))
+    margin = QPainterPath()
+    margin.addRect(0, 0, 1, 1)
+    margin.addRect(QRectF(*corners))
+    painter.fillPath(place.map(margin), QColor(128, 128, 128, 70))
+    painter.fillPath(place.map(margin), QBrush(QColor(150, 150, 150), Qt.BrushStyle.BDiagPattern))
 
 
 @functools.lru_cache(maxsize=3)  # the open photo and two bags
