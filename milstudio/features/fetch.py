@@ -1,7 +1,7 @@
 """Download one file into the Hugging Face cache. Only a process can be stopped at once, so it is a script.
 
-It takes the arguments of `hf_hub_download` as JSON, and writes lines of JSON: the bytes so far, and then
-the path or the error.
+It takes the arguments of `_download` as JSON, and writes lines of JSON: whether it is waiting for the hub's
+first answer, the bytes so far, and then the path or the error.
 """
 
 import io
@@ -9,7 +9,7 @@ import json
 import sys
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from tqdm import tqdm
 
 
@@ -27,8 +27,19 @@ def _say(**news: object) -> None:
     print(json.dumps(news), flush=True)
 
 
+def _download(repository: str, file: str, revision: str, *, replace: bool) -> str:
+    """It first asks for the file's size, which fails soon where a download would retry for minutes."""
+    _say(waiting=True)
+    url = hf_hub_url(repository, file, revision=revision)
+    get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    _say(waiting=False)
+    return hf_hub_download(
+        repository, file, revision=revision, force_download=replace, token=False, tqdm_class=_Progress
+    )
+
+
 if __name__ == "__main__":
     try:
-        _say(path=hf_hub_download(**json.loads(sys.argv[1]), token=False, tqdm_class=_Progress))
+        _say(path=_download(**json.loads(sys.argv[1])))
     except Exception as error:  # the hub raises its own, its HTTP client's and the system's errors
         _say(error=str(error) or type(error).__name__)

@@ -80,9 +80,8 @@ class Weights:
         if self.tokenizer:
             with stage(0, 0):
                 self.tokenizer.download(replace=replace)
-        source = self.repository, self.file, self.revision
-        hub.require_hub(*source, need=f"{self.purpose} need one download of {self.repository}")
-        path = hub.fetch(*source, self.size, replace=replace)
+        need = f"{self.purpose} need one download of {self.repository}"
+        path = hub.fetch(self.repository, self.file, self.revision, self.size, need=need, replace=replace)
         try:
             self.check(path)
         except WeightsError:

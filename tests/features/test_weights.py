@@ -61,18 +61,25 @@ def call(tmp_path):
             "HF_HOME": str(tmp_path / "hub"),
             "HF_HUB_CACHE": str(tmp_path / "hub"),
         }
-        plain = {
-            "HF_HUB_OFFLINE": "0",
-            "HF_HUB_DISABLE_TELEMETRY": "1",
-            "no_proxy": "*",
-            "MILSTUDIO_WEIGHTS_DIR": "",
-        }
-        return python("-c", *arguments, **hub | plain | variables)
+        plain = {"HF_HUB_OFFLINE": "0", "no_proxy": "*", "MILSTUDIO_WEIGHTS_DIR": ""}
+        telemetry = dict.fromkeys(("HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK"), "0")
+        return python("-c", *arguments, **hub | plain | telemetry | variables)
 
     return call
 
 
 DONE = f"done 1.0 {len(CONTENT)}"
+
+
+@pytest.mark.parametrize("first", ["milstudio", "huggingface_hub.file_download"])
+def test_only_the_weights_are_requested_whatever_was_imported_first(hub, call, first):
+    callers_own = """
+from huggingface_hub import constants
+print(constants.HF_HUB_DISABLE_TELEMETRY, os.environ["HF_HUB_DISABLE_TELEMETRY"])
+"""
+    outcome = call(hub.address, f"import {first}{DOWNLOAD}{callers_own}", "finish")
+    assert outcome.out.splitlines() == [DONE, "False 0"]
+    assert set(hub.requests) == {f"/{DINOV2.repository}/resolve/{DINOV2.revision}/{DINOV2.file}"}
 
 
 def test_a_download_that_is_killed_or_cancelled_is_safe_to_repeat(hub, call):

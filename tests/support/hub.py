@@ -22,7 +22,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
-        self.requests: list[str] = []
+        self.requests: list[str] = []  # the path of each, whatever its method
         self.faults: list[str] = []
         self.delays: list[float] = []
         self.xet = False
@@ -34,8 +34,12 @@ class Hub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: Hub
 
+    def parse_request(self) -> bool:
+        understood = super().parse_request()
+        self.server.requests.append(self.path if understood else self.requestline)
+        return understood
+
     def do_HEAD(self) -> None:
-        self.server.requests.append(self.path)
         self.server.answering.wait()
         time.sleep(self.server.delays.pop(0) if self.server.delays else 0)
         with contextlib.suppress(OSError):
