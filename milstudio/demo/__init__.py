@@ -3,7 +3,7 @@
 from milstudio.demo.cast import Cast
 from milstudio.demo.demos import DEMOS, SAMPLES, Demo
 from milstudio.demo.experiment import READINGS, Frame, Outcome, steps_table, take_step, time_step
-from milstudio.demo.guests import MOST_GUESTS, Guest, guest_of, read_guests, save_guests
+from milstudio.demo.guests import MOST_GUESTS, Addition, Guest, guest_of, read_guests, save_pictures
 from milstudio.demo.scenarios import Role, Scenario, Step, Taught, flip_class, flip_example, script
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "MOST_GUESTS",
     "READINGS",
     "SAMPLES",
+    "Addition",
     "Cast",
     "Demo",
     "Frame",
@@ -24,7 +25,7 @@ __all__ = [
     "flip_example",
     "guest_of",
     "read_guests",
-    "save_guests",
+    "save_pictures",
     "script",
     "steps_table",
     "take_step",

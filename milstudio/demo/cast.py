@@ -1,12 +1,12 @@
 """The classes and photos of a demonstration, copied from a project. Nothing here reaches the project."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from milstudio import learners
-from milstudio.demo.guests import Guest
+from milstudio.demo.guests import Addition, Guest
 from milstudio.demo.scenarios import Role, Taught
 from milstudio.features import Analysis, Regions
 from milstudio.files import is_samples
@@ -28,6 +28,7 @@ class Cast:
     seed: int
     roles: tuple[Role, ...] = ()
     guests: Mapping[int, Guest] = field(default_factory=dict)
+    additions: frozenset[Addition] = frozenset()  # that the guests came from
 
     @classmethod
     def of(cls, dataset: Dataset, store: PhotoStore, seed: int) -> "Cast":
@@ -45,11 +46,12 @@ class Cast:
             cast, roles=tuple(cast._split(state.classes[key], by_class[key]) for key in sorted(largest))
         )
 
-    def with_guests(self, name: str, guests: Sequence[Guest]) -> tuple["Cast", Role]:
-        """A new class, or more training photos for the one of that name.
+    def with_addition(self, addition: Addition) -> "Cast":
+        """A new class, or more training photos for the one of that name. It may raise `WeightsError`.
 
         Pictures that are no files are never held out, since a camera's frames would vouch for each other.
         """
+        name, guests = addition.name, addition.guests(self.store, self.state.settings.features)
         state, added = self.state.copy(), dict(enumerate(guests, self.state.next_photo))
         if (known := edits.find_class(state, name)) is None:
             state.apply(edits.add_class(state, name))
@@ -65,7 +67,11 @@ class Cast:
             roles[known.id] = replace(role, training=(*role.training, *photos.values()))
         else:
             roles[known.id] = cast._split(known, list(photos))
-        return replace(cast, roles=tuple(roles.values())), roles[known.id]
+        return replace(cast, roles=tuple(roles.values()), additions=self.additions | {addition})
+
+    def role_named(self, name: str) -> Role | None:
+        known = edits.find_class(self.state, name)
+        return next((role for role in self.roles if known and role.of.id == known.id), None)
 
     @property
     def held_out(self) -> dict[int, Regions]:

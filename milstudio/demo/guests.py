@@ -28,12 +28,38 @@ class Guest:
     jpeg: bytes | None = None  # of a picture that is no file, and lives in memory alone
 
 
-def read_guests(
-    sources: Sequence[Path | Pixels], store: PhotoStore, settings: FeatureSettings
-) -> list[Guest]:
-    """From files, folders and pixels. It may raise `WeightsError`."""
+class Addition:
+    """Pictures that were given to a class. They are kept from that moment, even if they cannot be analysed."""
 
-    def read(source: Path | Pixels) -> Guest | PhotoError:
+    def __init__(self, name: str, sources: Sequence[Path | Pixels]) -> None:
+        self.name = name
+        self.in_memory = sum(not isinstance(source, Path) for source in sources)  # recorded or pasted
+        self._sources: Sequence[Path | Pixels | bytes] = list(sources)
+        self._guests: dict[FeatureSettings, list[Guest]] = {}
+
+    def guests(self, store: PhotoStore, settings: FeatureSettings) -> list[Guest]:
+        """For a job. It may raise `WeightsError`."""
+        if settings not in self._guests:
+            self._guests[settings] = read_guests(self._encoded(), store, settings)
+        return self._guests[settings]
+
+    def jpegs(self) -> list[bytes]:
+        """For a job: the pictures that are no files."""
+        return [source for source in self._encoded() if isinstance(source, bytes)]
+
+    def _encoded(self) -> list[Path | bytes]:
+        """Pixels are let go, since a recording holds many."""
+        encoded = [source if isinstance(source, Path) else _jpeg_of(source) for source in self._sources]
+        self._sources = encoded
+        return encoded
+
+
+def read_guests(
+    sources: Sequence[Path | Pixels | bytes], store: PhotoStore, settings: FeatureSettings
+) -> list[Guest]:
+    """From files, folders, pixels and JPEGs. It may raise `WeightsError`."""
+
+    def read(source: Path | Pixels | bytes) -> Guest | PhotoError:
         if not isinstance(source, Path):
             return guest_of(source, store, settings)
         try:
@@ -57,16 +83,18 @@ def read_guests(
     return guests
 
 
-def guest_of(pixels: Pixels, store: PhotoStore, settings: FeatureSettings) -> Guest:
+def guest_of(picture: Pixels | bytes, store: PhotoStore, settings: FeatureSettings) -> Guest:
     """Nothing of it reaches the disk, not even the cache."""
-    picture = Image.fromarray(pixels)
-    kept = (
-        np.asarray(ImageOps.contain(picture, (KEPT_SIDE, KEPT_SIDE)))
-        if max(picture.size) > KEPT_SIDE
-        else pixels
-    )
-    digest = borrowed_digest(jpeg := encode_jpeg(kept))
+    digest = borrowed_digest(jpeg := _jpeg_of(picture))
     return Guest(Photo(0, digest, 0, 0, digest, borrowed=True), _analyse(jpeg, store, settings), jpeg)
+
+
+def _jpeg_of(picture: Pixels | bytes) -> bytes:
+    if isinstance(picture, bytes):
+        return picture
+    if max(picture.shape[:2]) > KEPT_SIDE:
+        picture = np.asarray(ImageOps.contain(Image.fromarray(picture), (KEPT_SIDE, KEPT_SIDE)))
+    return encode_jpeg(picture)
 
 
 def _analyse(jpeg: bytes, store: PhotoStore, settings: FeatureSettings) -> Analysis:
@@ -77,14 +105,9 @@ def _analyse(jpeg: bytes, store: PhotoStore, settings: FeatureSettings) -> Analy
     return analysis.with_embedding(embed_picture(decode_jpeg(jpeg, WORDS.side), settings, store.words.folder))
 
 
-def save_guests(classes: Iterable[tuple[str, Sequence[Guest]]], target: Path) -> int:
+def save_pictures(additions: Iterable[Addition], target: Path) -> int:
     """Write those that are no files as `target/<class>/<digest>.jpg`, and return how many there are."""
-    pictures = {
-        (name, guest.photo.path[-12:]): guest.jpeg
-        for name, guests in classes
-        for guest in guests
-        if guest.jpeg
-    }
+    pictures = {(one.name, borrowed_digest(jpeg)[-12:]): jpeg for one in additions for jpeg in one.jpegs()}
     folders = folder_names({name for name, _ in pictures})
     for (name, stem), jpeg in pictures.items():
         if not (path := target / folders[name] / f"{stem}.jpg").exists():

@@ -1,9 +1,10 @@
 """An open folder: its session, the scheduler of its background work, and start-up."""
 
+from milstudio.live.additions import Additions
 from milstudio.live.adviser import Finding
 from milstudio.live.browsing import Pile
 from milstudio.live.camera import watch
-from milstudio.live.lecture import Lecture
+from milstudio.live.lecture import Lecture, Setup
 from milstudio.live.opening import Opened, Opener
 from milstudio.live.process import tune_process
 from milstudio.live.scheduler import Job, Scheduler
@@ -12,6 +13,7 @@ from milstudio.live.session import Session, Task
 from milstudio.live.start_up import compiling, is_prepared
 
 __all__ = [
+    "Additions",
     "Finding",
     "Job",
     "Lecture",
@@ -20,6 +22,7 @@ __all__ = [
     "Pile",
     "Scheduler",
     "Session",
+    "Setup",
     "Task",
     "compiling",
     "is_prepared",

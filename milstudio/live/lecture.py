@@ -1,14 +1,39 @@
 """The steps of an online-learning demonstration, in order, with a way back."""
 
 import functools
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
-from milstudio.demo import READINGS, Cast, Frame, Outcome, Step, take_step, time_step
+from milstudio.demo import READINGS, Cast, Frame, Outcome, Scenario, Step, take_step, time_step
 from milstudio.errors import MilStudioError
 from milstudio.events import Event
+from milstudio.learners import PHOTO_LEARNERS
 from milstudio.live.scheduler import Job, Scheduler
 
 _START = Step("", {})
+_MOST_RESETS = 20  # that can be undone; each keeps the models of its steps
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is chosen before the first step."""
+
+    scenario: Scenario = Scenario.NEW_CLASSES
+    learner: str = next(iter(PHOTO_LEARNERS))  # empty for all of them
+    seed: int = 0
+    basis: object = None  # equal for all states of the project that give the same cast
+
+
+@dataclass(eq=False)
+class _Run:
+    """The steps from one reset to the next."""
+
+    setup: Setup
+    make_cast: Callable[[], Cast] | None = None
+    cast: Cast | None = None
+    steps: list[Step] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
 
 
 class Lecture:
@@ -18,20 +43,45 @@ class Lecture:
     """
 
     def __init__(self, scheduler: Scheduler) -> None:
-        self.cast: Cast | None = None
-        self.learners: Sequence[str] = ()
-        self.steps: list[Step] = []
-        self.frames: list[Frame] = []  # of the first steps; the others are on their way
         self.changed: Event[[]] = Event()
         self.timed: Event[[]] = Event()
         self._scheduler = scheduler
-        self._undone: list[Step] = []
+        self._run = _Run(Setup())
+        self._earlier: deque[_Run] = deque(maxlen=_MOST_RESETS)
+        self._undone: list[Step | _Run] = []
         self._taking: Step | None = None
         self._timing = True
 
     @property
+    def setup(self) -> Setup:
+        return self._run.setup
+
+    @property
+    def cast(self) -> Cast | None:
+        """None while it is being made."""
+        return self._run.cast
+
+    @property
+    def learners(self) -> Sequence[str]:
+        return [self.setup.learner] if self.setup.learner else list(PHOTO_LEARNERS)
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._run.steps
+
+    @property
+    def frames(self) -> list[Frame]:
+        """Of the first steps; the others are on their way."""
+        return self._run.frames
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether it has a step, or one that can be redone."""
+        return bool(self.steps or self._undone)
+
+    @property
     def last(self) -> Step:
-        """That was asked for."""
+        """The latest step that was asked for."""
         return self.steps[-1] if self.steps else _START
 
     @property
@@ -40,14 +90,26 @@ class Lecture:
 
     @property
     def undo_title(self) -> str | None:
-        return f"step “{self.last.title}”" if self.steps else None
+        return f"step “{self.last.title}”" if self.steps else "reset" if self._earlier else None
 
     @property
     def redo_title(self) -> str | None:
-        return f"step “{self._undone[-1].title}”" if self._undone else None
+        if not self._undone:
+            return None
+        return f"step “{undone.title}”" if isinstance(undone := self._undone[-1], Step) else "reset"
 
-    def start(self, cast: Cast | None, learners: Sequence[str]) -> None:
-        self.cast, self.learners, self.steps, self._undone = cast, learners, [], []
+    def reset(self, setup: Setup, make_cast: Callable[[], Cast]) -> None:
+        """Start again, in a way that can be undone. A job calls `make_cast` if the old cast will not do."""
+        before = self._run
+        if before.steps:
+            self._earlier.append(before)
+        same = (setup.basis, setup.seed) == (before.setup.basis, before.setup.seed)
+        self._undone.clear()
+        self._turn_to(_Run(setup, make_cast, before.cast if same else None))
+
+    def extend(self, cast: Cast) -> None:
+        """Go on with a cast that holds all of the present one."""
+        self._run.cast = cast
         self._go_on()
 
     def go(self, step: Step) -> None:
@@ -59,16 +121,30 @@ class Lecture:
         if self.steps:
             self._undone.append(self.steps.pop())
             self._go_on()
+        elif self._earlier:
+            self._undone.append(self._run)
+            self._turn_to(self._earlier.pop())
 
     def redo(self) -> None:
-        if self._undone:
-            self.steps.append(self._undone.pop())
+        undone = self._undone.pop() if self._undone else None
+        if isinstance(undone, Step):
+            self.steps.append(undone)
             self._go_on()
+        elif undone:
+            self._earlier.append(self._run)
+            self._turn_to(undone)
 
     def allow_timing(self, allowed: bool) -> None:
         """Other work would spoil the readings, and they would hold it up."""
         self._timing = allowed
         self._work()
+
+    def _turn_to(self, run: _Run) -> None:
+        self._run = run
+        self._scheduler.cancel(Job.CAST)
+        if run.make_cast and not run.cast:
+            self._scheduler.compute(Job.CAST, run.make_cast, self.extend)
+        self._go_on()
 
     def _go_on(self) -> None:
         del self.frames[len(self.steps) :]

@@ -50,7 +50,8 @@ class Job(enum.IntEnum):
     PREVIEW = enum.auto()  # of an export
     TRUST = enum.auto()
     EVALUATE = enum.auto()
-    CAST = enum.auto()  # of the online-learning view, as are the next four
+    CAST = enum.auto()  # of the online-learning view, as are the next five
+    ADD = enum.auto()  # read the pictures of a class that is made on the spot
     INSPECT = enum.auto()
     BAGS = enum.auto()
     WATCH = enum.auto()  # classify the camera's picture

@@ -101,6 +101,50 @@ def test_undo_takes_back_a_step_and_never_a_label(user, photos):
     assert titles(view) == ["Taught fish and tool"]
 
 
+def test_labelling_in_sort_keeps_the_steps_until_a_reset(user, photos):
+    user.open(photos)
+    user.teach("fish", "tool")
+    view = user.view(2)
+    user.click("Step")
+    user.view(0)
+    user.teach("windmill", count=1)
+    user.view(2)
+    assert (titles(view), len(view.roles)) == (["Taught fish and tool"], 2)
+    assert view.note.isVisible()
+    user.click("Reset")
+    user.settle()
+    assert (titles(view), len(view.roles), view.note.isVisible()) == ([], 3, False)
+    user.click("Back")
+    assert (titles(view), len(view.roles), view.note.isVisible()) == (["Taught fish and tool"], 2, True)
+
+
+def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
+    def shown():
+        choices = view.scenario.currentText(), view.learners.currentText(), view.seed.value()
+        return titles(view), view.roles, view.boards["hsr"].accuracy.text(), choices
+
+    view.lecture.allow_timing(False)
+    user.click("Step")
+    user.click("Step")
+    user.settle()
+    before = shown()
+    for start_again in (
+        lambda: (user.click("Reset"), user.click("Reset")),
+        lambda: user.choose(view.scenario, Scenario.SLIDING.value),
+        lambda: user.choose(view.learners, "Both"),
+        lambda: (view.seed.stepUp(), view.seed.stepUp()),
+    ):
+        start_again()
+        assert titles(view) == []
+        user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+        user.settle()
+        assert shown() == before
+    user.menu("Redo reset")
+    user.settle()
+    assert (titles(view), view.seed.value()) == ([], 2)
+    assert view.roles != before[1]
+
+
 def test_a_presentation_is_full_screen_in_large_type_and_steps_back(user, view):
     before = view.title.fontMetrics().height()
     user.click("Present")

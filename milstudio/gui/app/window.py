@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -25,6 +26,14 @@ from milstudio.live import Job, Opened, Opener, Scheduler, Task
 
 _SIZE = QSize(1440, 860)
 _SAVE_PATIENCE = 1.5
+
+
+@runtime_checkable
+class HoldsWork(Protocol):
+    """A view with work that is not in the project."""
+
+    def asks_before_closing(self, close: Callable[[], object]) -> bool:
+        """If some would be lost, ask the user, and `close` once it is saved or given up."""
 
 
 class MainWindow(QMainWindow):
@@ -83,6 +92,17 @@ class MainWindow(QMainWindow):
         if self.workspace and (task := self.workspace.session.task) and task.writes:
             self._ask_about(task, self.workspace.session.scheduler, afterwards)
             return False
+
+        def go_on() -> None:
+            if self._close_project(afterwards):
+                afterwards()
+
+        views = self.workspace.views.values() if self.workspace else ()
+        if any(view.asks_before_closing(go_on) for view in views if isinstance(view, HoldsWork)):
+            return False
+        return self._close_project(afterwards)
+
+    def _close_project(self, afterwards: Callable[[], object]) -> bool:
         if self.workspace and not self.workspace.session.document.flush(_SAVE_PATIENCE):
 
             def anyway() -> None:

@@ -1,6 +1,5 @@
 """Make a class on the spot, from files, the clipboard or the camera."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,15 +9,14 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from milstudio.arrays import Pixels
-from milstudio.demo import Cast, Guest, Step, read_guests, save_guests
-from milstudio.errors import InputError, WeightsError
+from milstudio.demo import Guest, read_guests
+from milstudio.errors import WeightsError
 from milstudio.files import counted, printable
 from milstudio.gui.actions.networks import Networks
-from milstudio.gui.common.dialogs import ask, dialog, pick_folder
+from milstudio.gui.common.dialogs import ask, dialog
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, row
-from milstudio.live import Lecture, Task
-from milstudio.project import edits
+from milstudio.live import Additions, Task
 
 Sources = Sequence[Path | Pixels]
 
@@ -27,10 +25,10 @@ class Adding(QObject):
     wants_camera = Signal(str)  # for the class of this name
     wants_verdict = Signal(object)  # on a guest
 
-    def __init__(self, shared: ViewState, lecture: Lecture, networks: Networks, parent: QWidget) -> None:
+    def __init__(self, shared: ViewState, additions: Additions, networks: Networks, parent: QWidget) -> None:
         super().__init__(parent)
-        self.added: list[tuple[str, list[Guest]]] = []
-        self._shared, self._lecture, self._networks, self._parent = shared, lecture, networks, parent
+        self._shared, self._additions, self._networks, self._parent = shared, additions, networks, parent
+        additions.lacks_weights.connect(self.ask_for_weights)
 
     def ask(self, sources: Sources = ()) -> None:
         """For a name and for photos, which these `sources` start."""
@@ -61,7 +59,7 @@ class Adding(QObject):
         for way in ways:
             way.setAutoDefault(False)
         asking = dialog(self._parent, "Add a class", column(name, row(*ways), count), "Teach")
-        asking.accepted.connect(lambda: self.teach(name.text(), chosen))
+        asking.accepted.connect(lambda: self._additions.add(name.text(), chosen))
         add(())
         asking.open()
 
@@ -75,69 +73,28 @@ class Adding(QObject):
         """One photo is classified. More make a class, which is named after their folder."""
         first = next(iter(sources), None)
         if isinstance(first, Path) and (first.is_dir() or len(sources) > 1):
-            self.teach(printable((first if first.is_dir() else first.parent).name), sources)
+            self._additions.add(printable((first if first.is_dir() else first.parent).name), sources)
         elif first is not None:
             self.classify(first)
 
     def classify(self, source: Path | Pixels) -> None:
-        self._read([source], lambda guests: self.wants_verdict.emit(guests[0]))
+        state = cast.state if (cast := self._additions.lecture.cast) else self._shared.state
+        store, settings = self._shared.session.store, state.settings.features
 
-    def teach(self, name: str, sources: Sources) -> None:
-        def take(guests: list[Guest]) -> None:
-            lecture = self._lecture
-            if (
-                cast := lecture.cast
-            ) is None or cast.state.settings.features != self._shared.state.settings.features:
-                return
-            free = (
-                f"class {n}" for n in itertools.count(1) if not edits.find_class(cast.state, f"class {n}")
-            )
+        def work() -> Guest | WeightsError:
             try:
-                lecture.cast, role = cast.with_guests(name.strip() or next(free), guests)
-            except InputError as error:
-                self._shared.session.failed.emit(error)
-                return
-            self.added.append((role.of.name, guests))
-            taught = {**lecture.last.taught, role.of.id: role.first()}
-            lecture.go(Step(f"Taught {role.of.name}", taught, lecture.last.position))
+                return read_guests([source], store, settings)[0]
+            except WeightsError as error:
+                return error
 
-        self._read(sources, take)
+        def finish(found: Guest | WeightsError) -> None:
+            self.ask_for_weights(found) if isinstance(found, WeightsError) else self.wants_verdict.emit(found)
 
-    def bring_back(self, cast: Cast, *, same_features: bool) -> Cast:
-        """The added classes outlive a new copy of the labels, but not a change of features."""
-        self.added = self.added if same_features else []
-        for name, guests in self.added:
-            cast = cast.with_guests(name, guests)[0]
-        return cast
-
-    def save(self) -> None:
-        added = list(self.added)
-        if not any(guest.jpeg for _, guests in added for guest in guests):
-            self._shared.said.emit("No picture has been recorded or pasted.")
-        elif folder := pick_folder(self._parent, "Save the pictures, in a folder for each class, under"):
-            self._shared.session.run(
-                Task("Saving the pictures", writes=True),
-                lambda: save_guests(added, folder),
-                lambda count: self._shared.said.emit(f"Saved {counted(count, 'picture')} under {folder}"),
-            )
+        self._shared.session.run(Task("Reading the picture"), work, finish)
 
     def ask_for_weights(self, fault: WeightsError) -> None:
         text, answers = self._networks.trouble(fault)
         ask(self._parent, f"New pictures have to be analysed. {text}", answers)
-
-    def _read(self, sources: Sources, then: Callable[[list[Guest]], object]) -> None:
-        store, settings = self._shared.session.store, self._shared.state.settings.features
-
-        def work() -> list[Guest] | WeightsError:
-            try:
-                return read_guests(sources, store, settings)
-            except WeightsError as error:
-                return error
-
-        def finish(found: list[Guest] | WeightsError) -> None:
-            self.ask_for_weights(found) if isinstance(found, WeightsError) else then(found)
-
-        self._shared.session.run(Task("Reading the pictures"), work, finish)
 
 
 def pasted(data: QMimeData | None) -> Sources:

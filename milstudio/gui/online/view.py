@@ -1,6 +1,8 @@
 """The Online learning view: teach and forget classes, and watch the held-out photos move."""
 
+import functools
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
@@ -16,26 +18,40 @@ from PySide6.QtWidgets import (
 )
 
 from milstudio.demo import Cast, Guest, Role, Scenario, Step, flip_class, flip_example, script, steps_table
-from milstudio.features import FeatureSettings
+from milstudio.files import counted, is_samples
 from milstudio.gui.actions.networks import Networks
 from milstudio.gui.actions.snapshots import save_image, save_table
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import STRETCH, action, button, column, combo, configured, label, panel, row
+from milstudio.gui.common.widgets import (
+    STRETCH,
+    action,
+    button,
+    choose,
+    column,
+    combo,
+    configured,
+    label,
+    panel,
+    row,
+)
 from milstudio.gui.online.adding import Adding, pasted
 from milstudio.gui.online.bags import BagsPage
 from milstudio.gui.online.board import Board
 from milstudio.gui.online.charts import Charts
 from milstudio.gui.online.kernel import KernelPage
 from milstudio.gui.online.photo_dialog import PhotoDialog
+from milstudio.gui.online.saving import Saving
 from milstudio.gui.online.shelf import Shelf
 from milstudio.gui.online.webcam import CameraPage
 from milstudio.learners import PHOTO_LEARNERS
-from milstudio.live import Job, Lecture
+from milstudio.live import Additions, Job, Lecture, Setup
+from milstudio.models import Dataset
 from milstudio.project import Photo
 
 _PACE = 1900  # milliseconds from one step to the next
 _HELP = "Held-out photos, by their guessed class. A cross is a mistake. Click one to see why."
+_OUTDATED = "The project has changed. These steps keep their copy of it, and Reset takes a new one."
 _LINES_ON_SCREEN = 62  # a presentation's type, in points, is the screen's height over this
 _Key = Qt.Key
 
@@ -47,18 +63,20 @@ class OnlineView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shared, self._scheduler = shared, shared.session.scheduler
         self.history = self.lecture = Lecture(self._scheduler)
-        self.adding = Adding(shared, self.lecture, networks, self)
+        self._additions = Additions(self.lecture, self._scheduler)
+        self.adding = Adding(shared, self._additions, networks, self)
+        self._saving = Saving(shared, self._additions, self)
         self.presenting = False
-        self._basis: object = None
-        self._features = FeatureSettings()
+        self._basis: object = None  # of the project, when it was last looked at
+        self.note = label(_OUTDATED, "muted", wrap=True)
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
         self.shelf, self.charts = Shelf(shared.thumbnails), Charts()
         self.boards = {key: Board(key, shared.thumbnails) for key in PHOTO_LEARNERS}
         self.bags, self.kernel = BagsPage(self.lecture, self._scheduler), KernelPage()
         self.camera = CameraPage(shared, self.lecture)
-        layout = column(self._make_bar(), self.shelf, *self._make_pages())
-        layout.setStretch(3, 1)
+        layout = column(self._make_bar(), self.note, self.shelf, *self._make_pages())
+        layout.setStretch(4, 1)
         self.setLayout(layout)
         for clicked in (
             self.shelf.clicked,
@@ -69,13 +87,14 @@ class OnlineView(QWidget):
         for flipped in (self.shelf.class_flipped, self.bags.class_flipped):
             flipped.connect(self._flip_class)
         self.shelf.example_flipped.connect(self._flip_example)
-        self.camera.recorded.connect(self.adding.teach)
+        self.camera.recorded.connect(self._additions.add)
         self.camera.lacks_weights.connect(self.adding.ask_for_weights)
         self.adding.wants_camera.connect(self._show_camera)
         self.adding.wants_verdict.connect(self._open_guest)
         self.lecture.changed.connect(self._show)
+        self._scheduler.changed.connect(lambda job: self._name_step() if job is Job.ADD else None)
         self.lecture.timed.connect(self._plot)
-        recast = debounced(self, self._cast, 1000)
+        recast = debounced(self, self._follow_project, 1000)
         shared.session.indexer.indexed.connect(recast)
         shared.session.document.changed.connect(lambda change: recast() if change.settings else None)
         self.reset()
@@ -83,6 +102,14 @@ class OnlineView(QWidget):
     @property
     def roles(self) -> tuple[Role, ...]:
         return self.lecture.cast.roles if self.lecture.cast else ()
+
+    @property
+    def _words(self) -> bool:
+        return bool(self.lecture.cast and self.lecture.cast.state.settings.features.words)
+
+    def asks_before_closing(self, close: Callable[[], object]) -> bool:
+        self.camera.end_recording()
+        return self._saving.asks_before_closing(close)
 
     def toggle_play(self) -> None:
         if self._timer.isActive():
@@ -97,7 +124,7 @@ class OnlineView(QWidget):
     def step(self) -> None:
         if step := self._next_step():
             self.lecture.go(step)
-        if self._next_step() is None:
+        if self.lecture.cast and self._next_step() is None:
             self._pause()
 
     def back(self) -> None:
@@ -105,9 +132,13 @@ class OnlineView(QWidget):
         self.lecture.undo()
 
     def reset(self) -> None:
+        """Start again, from the controls and the project as they are now."""
         self._pause()
-        chosen = self.learners.currentData()
-        self.lecture.start(self.lecture.cast, [chosen] if chosen else list(PHOTO_LEARNERS))
+        if self.lecture.steps:
+            self._shared.said.emit(
+                f"Reset. Back or Undo restores {counted(len(self.lecture.steps), 'step')}."
+            )
+        self._start(self._shared.session.folder.dataset())
 
     def present(self, presenting: bool) -> None:
         """Full screen and large type, without the controls that are set beforehand."""
@@ -118,13 +149,14 @@ class OnlineView(QWidget):
         style = f'* {{ font-size: {size:.0f}pt; }} QLabel[large="true"] {{ font-size: {1.3 * size:.0f}pt; }}'
         self.setStyleSheet(style if presenting else "")
         self._setup.setVisible(not presenting)
+        self._show_note()
         self._present.setText("Leave" if presenting else "Present")
         self._shared.full_screen.emit(presenting)
         self.setFocus()
 
     def showEvent(self, event: object) -> None:
         self.lecture.allow_timing(True)
-        self._cast()
+        self._follow_project()
 
     def hideEvent(self, event: object) -> None:
         self._pause()
@@ -158,16 +190,16 @@ class OnlineView(QWidget):
     def _make_bar(self) -> QLayout:
         scenarios = ((known.value, known) for known in Scenario if known is not Scenario.NAMES_FIRST)
         self.scenario = combo(
-            scenarios, self.reset, "The experiment of the HSR-MIL paper that Play and Step follow"
+            scenarios, self._on_chosen, "The experiment of the HSR-MIL paper that Play and Step follow"
         )
         learners = [*((kind.title, kind.name) for kind in PHOTO_LEARNERS.values()), ("Both", "")]
-        self.learners = combo(learners, self.reset, "The learner")
+        self.learners = combo(learners, self._on_chosen, "The learner")
         tip = "Another number splits the photos anew into training and held-out ones"
         self.seed = configured(QSpinBox(prefix="Split ", maximum=999), toolTip=tip)
-        self.seed.valueChanged.connect(self._cast)
+        self.seed.valueChanged.connect(self._on_chosen)
         self.play = button("Play", self.toggle_play, "Play the experiment (Space)", primary=True)
         self.play.setMinimumWidth(64)
-        self._back = button("Back", self.back, "Undo a step (Left or Page Up)")
+        self._back = button("Back", self.back, "Undo a step or a reset (Left or Page Up)")
         self._step = button("Step", self.step, "The experiment's next step (Right or Page Down)")
         self._present = button(
             "Present", lambda: self.present(not self.presenting), "Full screen, large type (F11)"
@@ -178,7 +210,7 @@ class OnlineView(QWidget):
             self.adding.ask,
             "From files, the clipboard or the camera. A folder can be dropped too.",
         )
-        reset = button("Reset", self.reset, "Forget everything")
+        reset = button("Reset", self.reset, "Start again, from the project as it is now")
         return row(self.play, self._back, self._step, reset, add, STRETCH, self._setup, self._present)
 
     def _make_pages(self) -> tuple[QLayout, QWidget]:
@@ -215,41 +247,46 @@ class OnlineView(QWidget):
         made, menu = button("Save ▾", tip="The plots, the steps or the recorded pictures"), QMenu(self)
         menu.addAction(action(menu, "Plots as PNG…", self._save_plots))
         menu.addAction(action(menu, "Steps as CSV…", self._save_steps))
-        menu.addAction(action(menu, "Recorded and pasted pictures…", self.adding.save))
+        menu.addAction(action(menu, "Recorded and pasted pictures…", self._saving.save))
         made.setMenu(menu)
         return made
 
-    def _cast(self) -> None:
-        """Take a new copy of the labels, if they, the settings or the seed have changed."""
+    def _chosen(self) -> Setup:
+        return Setup(self.scenario.currentData(), self.learners.currentData(), self.seed.value())
+
+    def _on_chosen(self) -> None:
+        if self._chosen() != replace(self.lecture.setup, basis=None):
+            self.reset()
+
+    def _start(self, dataset: Dataset) -> None:
+        self._basis = self._basis_of(dataset)
+        setup = replace(self._chosen(), basis=self._basis)
+        if setup.scenario is Scenario.NAMES_FIRST and not dataset.settings.features.words:
+            setup = replace(setup, scenario=Scenario.NEW_CLASSES)
+        self.lecture.reset(setup, functools.partial(Cast.of, dataset, self._shared.session.store, setup.seed))
+
+    def _follow_project(self) -> None:
+        """Until the first step, the copy follows the project. From then on, only a reset replaces it."""
         if not self.isVisible():
             return
-        session, seed = self._shared.session, self.seed.value()
-        dataset = session.folder.dataset()
-        basis = (
-            dataset.labelled,
+        self._basis = self._basis_of(dataset := self._shared.session.folder.dataset())
+        if self._basis != self.lecture.setup.basis and not self.lecture.has_begun:
+            self._start(dataset)
+        self._show_note()
+
+    def _basis_of(self, dataset: Dataset) -> object:
+        session = self._shared.session
+        labelled = {} if is_samples(session.store.root) else dataset.labelled
+        return (
+            labelled,
             dataset.settings,
             dataset.prompts,
-            seed,
-            self._scheduler.busy(Job.INDEX) and not dataset.labelled and len(dataset.regions),
+            self._scheduler.busy(Job.INDEX) and not labelled and len(dataset.regions),
             len(dataset.regions) == session.indexer.progress[1],
         )
-        if basis != self._basis:
-            self._basis, self.lecture.cast = basis, None
-            self.reset()
-            self._scheduler.compute(Job.CAST, lambda: Cast.of(dataset, session.store, seed), self._set_cast)
-
-    def _set_cast(self, cast: Cast) -> None:
-        features, names = cast.state.settings.features, Scenario.NAMES_FIRST
-        if features.words and not self._features.words:
-            self.scenario.addItem(names.value, names)
-        elif self._features.words and not features.words:
-            self.scenario.removeItem(self.scenario.count() - 1)
-        self.lecture.cast = self.adding.bring_back(cast, same_features=features == self._features)
-        self._features = features
-        self.reset()
 
     def _next_step(self) -> Step | None:
-        steps = script(self.scenario.currentData(), self.roles) if len(self.roles) > 1 else []
+        steps = script(self.lecture.setup.scenario, self.roles) if len(self.roles) > 1 else []
         return next(iter(steps[self.lecture.last.position :]), None)
 
     def _tick(self) -> None:
@@ -262,7 +299,7 @@ class OnlineView(QWidget):
 
     def _flip_class(self, role: Role) -> None:
         self._pause()
-        self.lecture.go(flip_class(self.lecture.last, role, words=self._features.words))
+        self.lecture.go(flip_class(self.lecture.last, role, words=self._words))
 
     def _flip_example(self, photo: Photo) -> None:
         if self.lecture.cast and (role := self.lecture.cast.role_of(photo)):
@@ -282,11 +319,13 @@ class OnlineView(QWidget):
 
     def _show(self) -> None:
         lecture, frame = self.lecture, self.lecture.frame
-        self.title.setText(f"{len(lecture.frames)}. {frame.step.title}" if frame else self._idle_title())
+        self._name_step()
+        self._show_setup()
+        self._show_note()
         self.play.setEnabled(len(self.roles) > 1)
         self._step.setEnabled(self._next_step() is not None)
-        self._back.setEnabled(bool(lecture.steps))
-        self.shelf.show_roles(self.roles, lecture.last.taught, words=self._features.words)
+        self._back.setEnabled(lecture.undo_title is not None)
+        self.shelf.show_roles(self.roles, lecture.last.taught, words=self._words)
         for key, board in self.boards.items():
             board.setVisible(key in lecture.learners)
             board.show_frame(self.roles, frame)
@@ -298,12 +337,34 @@ class OnlineView(QWidget):
     def _plot(self) -> None:
         self.charts.show_frames(self.lecture.frames, self.lecture.learners)
 
-    def _idle_title(self) -> str:
+    def _show_setup(self) -> None:
+        """Undoing a reset brings its choices back too."""
+        setup, names = self.lecture.setup, Scenario.NAMES_FIRST
+        wanted, listed = self._words or setup.scenario is names, self.scenario.findText(names.value)
+        if wanted and listed < 0:
+            self.scenario.addItem(names.value, names)
+        elif not wanted:
+            self.scenario.removeItem(listed)
+        choose(self.scenario, setup.scenario)
+        choose(self.learners, setup.learner)
+        if self.seed.value() != setup.seed:
+            self.seed.setValue(setup.seed)
+
+    def _show_note(self) -> None:
+        self.note.setVisible(self._basis != self.lecture.setup.basis and not self.presenting)
+
+    def _name_step(self) -> None:
         if self.lecture.cast is None:
-            return "Preparing…"
-        return (
-            "Press Play, or click a class" if len(self.roles) > 1 else "Add two classes, or label some photos"
-        )
+            title = "Preparing…"
+        elif self._scheduler.busy(Job.ADD):
+            title = "Reading the pictures…"
+        elif frame := self.lecture.frame:
+            title = f"{len(self.lecture.frames)}. {frame.step.title}"
+        elif len(self.roles) > 1:
+            title = "Press Play, or click a class"
+        else:
+            title = "Add two classes, or label some photos"
+        self.title.setText(title)
 
     def _save_plots(self) -> None:
         save_image(self._shared, self, self.charts.grab().toImage(), "plots.png")

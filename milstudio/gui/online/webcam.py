@@ -16,6 +16,7 @@ from milstudio.gui.online.verdict import Verdict, VerdictView, judge
 from milstudio.live import Job, Lecture, watch
 
 _RECORD_EVERY = 250  # milliseconds
+_BUSY = (Job.WATCH, Job.ADD, Job.TASK, Job.EXPERIMENT)  # no frame is classified meanwhile
 _OFF = "The camera is off. Its frames stay in memory, unless you save them from the Save menu."
 
 
@@ -42,8 +43,7 @@ class CameraPage(QFrame):
         self._timer = QTimer(self, interval=_RECORD_EVERY)
         self._timer.timeout.connect(self._keep_frame)
         self.record.pressed.connect(self._begin)
-        self.record.released.connect(self._end)
-        self.name.returnPressed.connect(self.name.clearFocus)
+        self.record.released.connect(self.end_recording)
         layout = column(
             row(self._start, self._number, video, STRETCH, self.name, self.record), self.view, margin=8
         )
@@ -84,7 +84,7 @@ class CameraPage(QFrame):
         self.view.show_picture(to_image(pixels))
         if not (frame and frame.outcomes):
             self.view.show_verdict(None, "Name a class and hold to record, or teach one above.")
-        elif not (self._scheduler.busy(Job.WATCH, Job.TASK, Job.EXPERIMENT) or self._timer.isActive()):
+        elif not (self._scheduler.busy(*_BUSY) or self._timer.isActive()):
             model = next(iter(frame.outcomes.values())).model
 
             def work() -> Verdict | WeightsError:
@@ -112,7 +112,7 @@ class CameraPage(QFrame):
             self._frames.append(self._latest)
         self.view.show_verdict(None, f"Recording: {len(self._frames)} of at most {MOST_GUESTS}")
 
-    def _end(self) -> None:
+    def end_recording(self) -> None:
         self._timer.stop()
         if self._frames:
             self.recorded.emit(self.name.text(), self._frames)
