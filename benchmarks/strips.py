@@ -15,9 +15,7 @@ from milstudio.features.strips import find_strips
 from milstudio.imaging import decode_jpeg, read_photo
 
 PRINTED = ("traps", "cameras", "ranch")
-ORDINARY = (
-    "aerial", "airports", "apples", "birds", "boards", "bottles", "caltech4", "corel1k", "flowers", "msrc", "tiles",
-)  # fmt: skip
+ORDINARY = "aerial airports apples birds boards bottles caltech4 corel1k flowers msrc tiles"
 #: The colours of the bar and of the print.
 STYLES = {
     "black": ((0, 0, 0, 255), "white"),
@@ -33,12 +31,14 @@ _DRAWN = 200  # photos for each style
 
 def photos(root: Path, half: str | None) -> list[Path]:
     files = sorted(path for path in root.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
-    files = [path for path in files if not {"masks", "ground_truth"} & set(path.relative_to(root).parts)]
+    files = [
+        path for path in files if not {"masks", "void", "ground_truth"} & set(path.relative_to(root).parts)
+    ]
     return files if half is None else files[half == "unseen" :: 2]
 
 
 def drawn(scene: Pixels, style: str, night: bool, seed: int) -> tuple[Pixels, int, float]:
-    """A scene with a strip of any size: its pixels, the side (0 is the top), and the percent that is print."""
+    """A scene with a strip of any size: its pixels, the side (0 is the top), and the percent of print."""
     random = np.random.default_rng(seed)
     width, height = ((400, 300), (640, 480), (896, 504))[seed % 3]
     image = Image.fromarray(scene).resize((width, height))
@@ -67,8 +67,10 @@ def covered(scenes: list[Pixels], style: str, night: bool) -> Iterator[bool]:
 
 def main() -> None:
     arguments = parser(__doc__).parse_args()
-    heading("Real photos", "Set", "Photos", "With a strip at the top", "At the bottom", "At either", "ms a photo")
-    for name in (*PRINTED, *ORDINARY):
+    heading(
+        "Real photos", "Set", "Photos", "With a strip at the top", "At the bottom", "At either", "ms a photo"
+    )
+    for name in (*PRINTED, *ORDINARY.split()):
         pictures = [read_photo(path, MAP_SIDE) for path in photos(arguments.data / name, arguments.half)]
         start = time.process_time()
         found = np.array([find_strips(pixels) for pixels in pictures]) > 0

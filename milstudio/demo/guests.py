@@ -29,7 +29,7 @@ class Guest:
 
 
 class Addition:
-    """Pictures that were given to a class. They are kept from that moment, even if they cannot be analysed."""
+    """Pictures that were given to a class. They are kept even if they cannot be analysed."""
 
     def __init__(self, name: str, sources: Sequence[Path | Pixels]) -> None:
         self.name = name

@@ -22,6 +22,8 @@ _LEAST_INK = 16  # how far a stroke stands out from both its sides
 _WIDEST_STROKE = 4
 _RUN = 64  # the length over which strokes are counted
 _FEWEST_STROKES = 7
+_BOLD = 80
+_FADED = 0.2  # of the strokes in the fullest row
 
 _TOLERANCES = (2, 5, 12)  # of a bar's colour: from a clean bar at night to a much compressed one
 _LEAST_CLEAR = 0.12  # the share of a bar's columns that hold no print
@@ -91,9 +93,8 @@ def _solid_bar(band: Pixels, grey: Floats, inks: tuple[Floats, Floats]) -> int:
     if not flat.any():
         return 0
     lighter = grey - np.median(grey[:3, 1:][flat])
-    strokes = np.maximum(
-        *(_in_runs(_strokes(np.minimum(ink, sign * lighter))) for ink, sign in zip(inks, (1, -1), strict=True))
-    )
+    light, dark = np.minimum(inks[0], lighter), np.minimum(inks[1], -lighter)
+    strokes = np.maximum(_in_runs(_strokes(light)), _in_runs(_strokes(dark)))
     printed = np.flatnonzero(np.minimum(strokes[1:], strokes[:-1]).max(axis=1) >= _FEWEST_STROKES)
     if not len(printed):
         return 0
@@ -108,9 +109,19 @@ def _solid_bar(band: Pixels, grey: Floats, inks: tuple[Floats, Floats]) -> int:
                 and np.ptp(clear) >= grey.shape[1] / 2
                 and (beyond[row + 1, clear] > 2 * tolerance).mean() >= _LEAST_EDGE
                 and (apart[:row] <= 2 * tolerance + 6).mean() > 0.5
+                and _is_lettering(np.maximum(light, dark)[: row + 2])
             ):
                 return row + 1
     return 0
+
+
+def _is_lettering(ink: Floats) -> bool:
+    """Print is bold, or ends before its bar does. Twigs against the sky and grain on a floor do neither."""
+    strokes = _strokes(ink) > 0
+    counts, strengths = strokes.sum(axis=1), ink[:-2][strokes[:-2]]
+    fullest = counts[:-2].argmax()
+    ends = counts[fullest + 1 :].min() <= _FADED * counts[fullest]
+    return bool(len(strengths) and (ends or np.percentile(strengths, 75) >= _BOLD))
 
 
 def _shaded_bar(grey: Floats) -> int:

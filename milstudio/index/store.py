@@ -74,7 +74,7 @@ def read_file(
     digest: str | None = None,
     uncut: Analysis | None = None,
 ) -> Reading:
-    """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is to be ignored."""
+    """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is ignored."""
     decoded = decode_photo(path)
     analysis = None
     if settings:
@@ -319,7 +319,9 @@ def _digest(path: Path) -> str:
         raise PhotoError(str(path), failure_reason(error)) from error
 
 
-def _analyse(picture: Pixels, settings: FeatureSettings, folder: Path | None, uncut: Analysis | None) -> Analysis:
+def _analyse(
+    picture: Pixels, settings: FeatureSettings, folder: Path | None, uncut: Analysis | None
+) -> Analysis:
     if uncut and features.is_uncut(picture, settings):
         return uncut
     return features.analyse(picture, settings, load_network(settings.feature_set, folder))

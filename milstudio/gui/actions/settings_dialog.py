@@ -23,7 +23,9 @@ def edit_settings(
     regions, order = _whole(settings.features.regions, 1, MOST_REGIONS), _whole(settings.order, 1, 6)
     sides = zip(("top", "bottom", "left", "right"), settings.features.margin or NO_MARGIN, strict=True)
     top, bottom, left, right = (_whole(value, 0, MOST_MARGIN, f"{side} ", "%") for side, value in sides)
-    ignored = combo([("Strips that a camera has printed", "strips"), ("A fixed margin", "margin"), ("Nothing", "nothing")])
+    ignored = combo(
+        [("Strips that a camera has printed", "strips"), ("A fixed margin", "margin"), ("Nothing", "nothing")]
+    )
     choose(ignored, {None: "strips", NO_MARGIN: "nothing"}.get(settings.features.margin, "margin"))
     sharpness, sparsity = _factor(settings.sharpness), _factor(settings.sparsity)
     multi_label = configured(QCheckBox("A photo can have several labels"), checked=settings.multi_label)

@@ -101,7 +101,9 @@ def _draw_picture(painter: QPainter, box: QRectF, image: QImage, *, own_pixels: 
 def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:
     """Lightly, so that what is printed there can still be read."""
     (rows, columns), (height, width) = parts.window, parts.map.shape
-    corners = (QPointF(x / width, y / height) for x, y in ((columns.start, rows.start), (columns.stop, rows.stop)))
+    corners = (
+        QPointF(x / width, y / height) for x, y in ((columns.start, rows.start), (columns.stop, rows.stop))
+    )
     margin = QPainterPath()
     margin.addRect(0, 0, 1, 1)
     margin.addRect(QRectF(*corners))
