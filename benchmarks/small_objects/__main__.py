@@ -11,7 +11,7 @@ PARTS = {
     "sorting": sorting.report_sorting,
     "counts": sorting.report_other_counts,
     "background": sorting.report_background,
-    "trial": sorting.report_trial,
+    "offer": sorting.report_offer,
     "maps": maps.report_maps,
     "marks": maps.report_marks,
 }

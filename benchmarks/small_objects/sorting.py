@@ -1,4 +1,4 @@
-"""Mean recall beside the probes, and what a background class and the window's trial are worth."""
+"""Mean recall beside the probes, what a background class is worth, and where detail features are offered."""
 
 import functools
 from argparse import Namespace
@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.common import heading, line, percent
 from benchmarks.small_objects.sets import BACKGROUNDS, HALVES, NAMES, HardSet, Split, hard_set
 from milstudio.learners.table import PHOTO_LEARNERS
-from milstudio.models.trial import held_out_merit, trial_sample
+from milstudio.models import SMALL_PART, PhotoModel, deciding_share
 from milstudio.parallel import parallel_map
 
 FEATURES = ("deep", "detail")
@@ -80,17 +80,11 @@ def _losses(hard: HardSet, named: bool, split: Split) -> tuple[float, float, flo
     )
 
 
-def report_trial(options: Namespace) -> None:
-    heading(
-        "The window's trial, with five labels a class",
-        "Set",
-        "Splits with an offer",
-        "Gain on the labels, points",
-    )
+def report_offer(options: Namespace) -> None:
+    columns = "Set", "Deciding part, % of the photo", "Splits with an offer"
+    heading("The offer of detail features, with five labels a class", *columns)
     for name in NAMES:
-        sets, offers, gains = [hard_set(options.data, name, features) for features in FEATURES], 0, []
-        for train, _ in sets[0].splits(5, options.splits):
-            now, then = (held_out_merit(trial_sample(hard.dataset(train))) for hard in sets)
-            offers += now.leaves_room and then.is_clearly_above(now)
-            gains.append(then.recall - now.recall)
-        line(name, f"{offers} of {options.splits}", percent(gains))
+        hard = hard_set(options.data, name, FEATURES[0])
+        datasets = [hard.dataset(train) for train, _ in hard.splits(5, options.splits)]
+        shares = np.array([deciding_share(PhotoModel(dataset)) for dataset in datasets], float)
+        line(name, percent(shares), f"{(shares < SMALL_PART).sum()} of {options.splits}")

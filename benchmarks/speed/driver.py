@@ -31,7 +31,6 @@ class Driver:
         self.wait(lambda: self.window.workspace is not None and bool(self.window.workspace.sort.grid.photos))
         assert self.window.workspace is not None
         self.workspace, self.session = self.window.workspace, self.window.workspace.session
-        self.session.adviser.automatic = False  # its trial runs the network, which is measured apart
         self.grid, self.trainer = self.workspace.sort.grid, self.session.trainer
         thumbnails = self.workspace.shared.thumbnails
         self.wait(lambda: all(thumbnails.get(self.session.state.photos[key]) for key in self.grid.visible()))

@@ -1,7 +1,6 @@
 """An open folder: its session, the scheduler of its background work, and start-up."""
 
 from milstudio.live.additions import Additions
-from milstudio.live.adviser import Finding
 from milstudio.live.browsing import Pile
 from milstudio.live.camera import watch
 from milstudio.live.lecture import Lecture, Setup
@@ -14,7 +13,6 @@ from milstudio.live.start_up import compiling, is_prepared
 
 __all__ = [
     "Additions",
-    "Finding",
     "Job",
     "Lecture",
     "Opened",

@@ -62,7 +62,7 @@ class Job(enum.IntEnum):
     PREDICT = enum.auto()
     FIND_BURSTS = enum.auto()
     COUNT = enum.auto()  # each class's predictions
-    TRIAL = enum.auto()  # of finer features
+    ADVISE = enum.auto()  # on finer features
 
 
 @dataclass(eq=False)

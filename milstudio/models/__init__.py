@@ -19,21 +19,21 @@ from milstudio.models.lost_classes import lost_classes, refuse_lost
 from milstudio.models.maps import Maps
 from milstudio.models.model_file import SavedModel, read_model
 from milstudio.models.names import Words, known_classes
+from milstudio.models.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_bags import sorting_bag
 from milstudio.models.photo_model import PhotoModel
 from milstudio.models.prediction_cache import PredictionCache
 from milstudio.models.predictions import Batch, Predictions
 from milstudio.models.reasons import Reasons
 from milstudio.models.search import by_words
-from milstudio.models.trial import Merit, held_out_merit, trial_sample
 
 __all__ = [
+    "SMALL_PART",
     "Batch",
     "Dataset",
     "Evaluation",
     "Likeness",
     "Maps",
-    "Merit",
     "PhotoModel",
     "Prediction",
     "PredictionCache",
@@ -48,8 +48,8 @@ __all__ = [
     "clock_note",
     "collection_sample",
     "dataset_in_memory",
+    "deciding_share",
     "evaluate_photos",
-    "held_out_merit",
     "known_classes",
     "lost_classes",
     "read_model",
@@ -60,7 +60,6 @@ __all__ = [
     "save_examples",
     "save_model",
     "sorting_bag",
-    "trial_sample",
     "tuned_settings",
     "with_groups",
 ]

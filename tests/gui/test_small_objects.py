@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from milstudio.models.trial import Merit
 from tests.support.photos import collection
 
 
@@ -50,21 +49,19 @@ def test_a_background_class_shows_the_next_likeliest_map_and_can_be_undone(user,
 
 
 @pytest.mark.weights
-def test_finer_features_are_tried_on_the_labels_and_offered_with_gain_and_time(user, tmp_path, monkeypatch):
-    merits = {"deep": Merit(0.6, 0.5), "detail": Merit(0.9, 0.8)}
+def test_finer_features_are_offered_by_the_size_of_the_parts_and_promise_no_figure(
+    user, tmp_path, monkeypatch
+):
     monkeypatch.setattr("milstudio.live.adviser._FEWEST_LABELS", 6)
-    monkeypatch.setattr(
-        "milstudio.live.adviser.held_out_merit", lambda dataset: merits[dataset.settings.features.kind]
-    )
     user.open(collection(tmp_path, ["red", "blue"], 4, seed=700))
     for name in ("red", "blue"):
         user.grid.select([user.id(f"{name}/{n}") for n in range(3)], user.id(f"{name}/0"))
         user.type(f"/{name}\n")
-    user.until(lambda: "detail features are 90% right, against 60% now" in user.sort.banner.text.text())
-    assert "takes about" in user.sort.banner.text.text()
+    user.until(lambda: "What decides covers only about" in user.sort.banner.text.text())
+    assert "right" not in user.sort.banner.text.text()
     user.click("Use detail")
     user.settle()
-    assert (user.session.folder.features.kind, user.session.adviser.finding) == ("detail", None)
+    assert (user.session.folder.features.kind, user.session.adviser.small_share) == ("detail", None)
     assert (user.predicted("red/3"), user.predicted("blue/3")) == ("red", "blue")
 
 

@@ -8,10 +8,10 @@ from milstudio.learners.conmil import witnesses
 from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.models.classifier import Classifier
 from milstudio.models.detection import preferred_order
+from milstudio.models.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
 from milstudio.models.prediction_cache import PredictionCache
 from milstudio.models.predictions import Predictions
-from milstudio.models.trial import held_out_merit, trial_sample
 from milstudio.project import edits
 from milstudio.project.records import RegionMark
 from tests.support.specks import speck, specks
@@ -131,11 +131,8 @@ def test_the_reasons_include_the_examples_that_share_the_small_part():
     assert reasons.evidence[0].class_id == 2
 
 
-def test_a_trial_sees_which_features_sort_the_labels_better():
-    good = specks([1, 2], 6)
-    blind = replace(good, regions={key: speck(0, key)[0].regions for key in good.regions})
-    assert held_out_merit(trial_sample(good)).is_clearly_above(held_out_merit(trial_sample(blind)))
-    assert trial_sample(specks([1, 2], 2)) is None
+def test_a_speck_is_measured_as_a_small_part():
+    assert 0 < deciding_share(PhotoModel(specks([1, 2], 6))) < SMALL_PART
 
 
 @pytest.mark.parametrize("learner", PHOTO_LEARNERS)

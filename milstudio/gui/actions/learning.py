@@ -11,12 +11,10 @@ from PySide6.QtWidgets import QMenu, QWidget
 from milstudio.files import is_samples
 from milstudio.gui.actions.networks import Networks
 from milstudio.gui.actions.settings_dialog import edit_settings
-from milstudio.gui.common.dialogs import ask, message_box
 from milstudio.gui.common.preferences import preferences
-from milstudio.gui.common.text import duration
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action
-from milstudio.live import Finding, Task
+from milstudio.live import Task
 from milstudio.models import tuned_settings
 from milstudio.project import Settings, edits
 
@@ -33,7 +31,6 @@ class Learning(QObject):
     def fill_menu(self, menu: QMenu) -> None:
         menu.addAction(action(self._parent, "Train &now", self._session.trainer.train, "Ctrl+T"))
         menu.addAction(action(self._parent, "&Tune", self.tune))
-        menu.addAction(action(self._parent, "Try &finer features…", self.try_finer))
         menu.addAction(action(self._parent, "S&ettings…", self.open_settings, "Ctrl+,"))
         menu.addSeparator()
 
@@ -65,38 +62,11 @@ class Learning(QObject):
 
         self._session.run(Task("Tuning"), lambda: tuned_settings(dataset), apply)
 
-    def try_finer(self) -> None:
-        def show(finding: Finding | None) -> None:
-            if finding is None:
-                message_box(
-                    self._parent, "To tell, this needs three labels each of two classes, and the network."
-                ).open()
-            else:
-                verdict = "" if finding.helps else "That is no clear gain.\n\n"
-                use = {f"Use {finding.finer.name}": lambda: self.use_features(finding.finer.name)}
-                ask(self._parent, f"{comparison(finding)} {verdict}{cost(finding)}", use)
-
-        if self._session.adviser.finer:
-            self._session.adviser.ask(show)
-        else:
-            self._shared.said.emit("These features have no finer kind. Model > Settings lists them all.")
-
     def decline_finer(self) -> None:
-        """For good in this folder. The menu can still try them."""
+        """For good in this folder. The settings still have them."""
         preferences().setValue(self._declined, True)
         self._session.adviser.automatic = False
         self._session.adviser.dismiss()
 
     def use_features(self, kind: str) -> None:
         self._shared.edit(edits.change_settings, self._shared.state.settings.with_features(kind))
-
-
-def comparison(finding: Finding) -> str:
-    return (
-        f"On {finding.photos} of your labels, {finding.finer.name} features are "
-        f"{finding.then.recall:.0%} right, against {finding.now.recall:.0%} now."
-    )
-
-
-def cost(finding: Finding) -> str:
-    return f"Switching takes about {duration(finding.seconds)}; you can label meanwhile."

@@ -128,9 +128,6 @@ class StatusBar(QWidget):
         for job, text in _LEARNING.items():
             if scheduler.busy(job):
                 return _Work(text, scheduler.progress(job) or 0.0, trainer.cancel)
-        if scheduler.busy(Job.TRIAL) and (finer := session.adviser.finer):
-            text = f"Trying {finer.name} features on your labels"
-            return _Work(text, scheduler.progress(Job.TRIAL) or 0.0, lambda: scheduler.cancel(Job.TRIAL))
         if done < total and not indexer.weights_fault:
             return _Work(f"Indexing stopped at {done:,}/{total:,}", None, session.start, "Resume")
         if trainer.stale and trainer.known:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtWidgets import QFrame
 
 from milstudio.errors import NotDownloadedError
-from milstudio.gui.actions.learning import Learning, comparison, cost
+from milstudio.gui.actions.learning import Learning
 from milstudio.gui.actions.networks import DOWNLOADING
 from milstudio.gui.common.text import sentence, tooltip
 from milstudio.gui.common.view_state import ViewState
@@ -15,7 +15,7 @@ from milstudio.gui.words.notes import naming_hint
 from milstudio.project import BurstMode, edits
 
 _BURSTY = 0.4  # of the photos
-_NOTHING_THERE = {"empty", "blank", "nothing", "background", "healthy", "good"}
+_NOTHING_THERE = {"healthy", "good"}  # beside the names of blanks
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,15 @@ def next_step(shared: ViewState, suggest: Callable[[], object], add_class: Calla
 
 
 def offer(shared: ViewState, learning: Learning) -> Advice | None:
-    if (finding := shared.session.adviser.finding) is None:
+    share, finer = shared.session.adviser.small_share, shared.session.adviser.finer
+    if not (share and finer):
         return None
-    name = finding.finer.name
-    answers = {f"Use {name}": lambda: learning.use_features(name), "No": learning.decline_finer}
-    return Advice(f"{comparison(finding)} {cost(finding)}", answers)
+    answers = {f"Use {finer.name}": lambda: learning.use_features(finer.name), "No": learning.decline_finer}
+    return Advice(
+        f"What decides covers only about {max(share, 0.01):.0%} of a photo. "
+        f"{finer.name.capitalize()} features see small parts better, but index more slowly.",
+        answers,
+    )
 
 
 def spot_check(shared: ViewState, done: Callable[[], object]) -> Advice | None:
@@ -127,7 +131,7 @@ def bursts_found(
 def likely_background(shared: ViewState, decline: Callable[[], object]) -> Advice | None:
     """A class whose name says that there is nothing to find."""
     state = shared.state
-    named = (one for one in state.classes.values() if one.name.casefold() in _NOTHING_THERE)
+    named = (one for one in state.classes.values() if one.is_blank or one.name.casefold() in _NOTHING_THERE)
     if state.background() is not None or (found := next(named, None)) is None:
         return None
     answers = {"Make it the background": lambda: shared.edit(edits.set_background, found.id), "No": decline}
