@@ -11,7 +11,7 @@ from typing import Any
 from milstudio import learners
 from milstudio.collection.folder import Folder, open_store
 from milstudio.collection.model import Model
-from milstudio.collection.naming import name_classes
+from milstudio.collection.naming import descriptions, name_classes
 from milstudio.collection.reader import FolderReader
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, NotDownloadedError
@@ -110,17 +110,18 @@ class Collection:
         state.settings = replace(saved, multi_label=multi_label or saved.multi_label)
         if margin is not None:
             state.settings = state.settings.with_margin(margin)
-        if classes and words is False:
+        named = descriptions(classes)
+        if named and words is False:
             raise InputError("a class that is known by its name needs words")
-        if classes or words is not None:
-            state.settings = state.settings.with_words(bool(classes or words))
+        if named or words is not None:
+            state.settings = state.settings.with_words(bool(named or words))
         self.root = store.root
         self.reader = FolderReader(Folder(state, store), reporter, jobs, scheduler)
         self._state, self._may_fall_back = state, features is None and not state.settings.features.words
         self._has_labels = labels is not None or class_level is not None
         self._background = background
         self.reader.take_labels(labels, TableOptions(label_column, path_column, encoding), class_level)
-        name_classes(state, classes or ())
+        name_classes(state, named)
 
     def __repr__(self) -> str:
         return f"Collection({str(self.root)!r}, features={self.features!r})"
@@ -176,8 +177,10 @@ class Collection:
     @limited_threads
     def fit(self, learner: str | None = None, *, focus: str | None = None) -> Model:
         """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object"."""
-        dataset, store = self._examples(learner), self.reader.folder.store
-        dataset = dataset.with_settings(focus=focus or dataset.settings.focus)
+        focus = replace(
+            self._state.settings, focus=focus or self._state.settings.focus
+        ).focus  # checked first
+        dataset, store = self._examples(learner).with_settings(focus=focus), self.reader.folder.store
         refuse_lost(lost_classes(dataset.state, dataset.regions, self.reader.folder.skipped))
         require_classes(dataset)
         with self.reader.reporter.working("Collecting the examples"):

@@ -56,13 +56,17 @@ class Model:
             dataset = with_weights(restore, reporter)
         except NotDownloadedError as error:
             reporter.warn(
-                f"{error.__cause__}; without them, this older model's examples may miss small objects and heed printed strips"
+                f"{error.__cause__}; without them, this older model's examples "
+                "may miss small objects and heed printed strips"
             )
             dataset = restore(offline=True)
         self._model = PhotoModel(dataset)
 
     def __repr__(self) -> str:
         return f"<Model of {self.examples} photos of {len(self.classes)} classes, {self.features} features>"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[SavedModel, Path | None, Reporter]]:
+        return type(self), (save_examples(self._dataset, self._store), self._store.weights, Reporter())
 
     @property
     def classes(self) -> list[str]:
@@ -130,7 +134,7 @@ class Model:
             for photo in side.state.photos.values()
         }
         state = dataset.state.copy()
-        state.apply(borrow(state, added, guessed=True))
+        state.apply(borrow(state, added, into_model=True))
         known = {key: analyses[photo.digest] for key, photo in state.photos.items()}
         return self._become(dataset_in_memory(state, known, dataset.words, self._store))
 
@@ -145,7 +149,8 @@ class Model:
         """Write the file that `milstudio train` writes. It replaces any file but a photo."""
         check_target(Path(path), overwrite=True)
         with self._reporter.working("Saving"):
-            save_model(Path(path), self._dataset, self._store)
+            saved = save_model(Path(path), self._dataset, self._store)
+        self._reporter.tell(f"{path}: {saved.contents}")
 
     @limited_threads
     def results(self, photos: Collection) -> Results:

@@ -90,6 +90,8 @@ class Results:
         """
         photos = by_name(photo for photo in others.state.own_photos() if photo.id in others.regions)
         predictions, classes = model.predict(others.regions), model.dataset.state.classes
+        if model.dataset.settings.bursts is BurstMode.SHARED:
+            predictions.share(Bursts.find(others))
 
         def predict(photo: int) -> Prediction | None:
             decisions = predictions.decide([photo])

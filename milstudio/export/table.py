@@ -52,7 +52,10 @@ def is_plain(results: Results) -> bool:
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     for cells in rows:
         line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(cells)
+        divided = any(";" in cell or "\t" in cell for cell in map(str, cells))
+        csv.writer(
+            line, lineterminator="\n", quoting=csv.QUOTE_ALL if divided else csv.QUOTE_MINIMAL
+        ).writerow(cells)
         yield line.getvalue()
 
 
@@ -64,7 +67,7 @@ def _cells(
     rows: Sequence[Row], classes: Sequence[PhotoClass], *, joined: bool = False, every_label: bool = False
 ) -> Iterator[list[str]]:
     last = ["labels"] if every_label else []
-    yield [*_COLUMNS, *(f"score:{photo_class.name}" for photo_class in classes), *last]
+    yield [*_COLUMNS, *(guard_cell(f"score:{photo_class.name}") for photo_class in classes), *last]
     for row in tracked(rows):
         names, prediction = [photo_class.name for photo_class in row.classes], row.prediction
         scores, likely = (prediction.scores, prediction.classes) if prediction else ({}, ())

@@ -1,5 +1,5 @@
 from .analysis import analyse, is_uncut, margin_of, without_margin
-from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
+from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes, unpacked_size
 from .classic import describe_classic
 from .colours import saliency_colours
 from .deep import describe_deep
@@ -81,6 +81,7 @@ __all__ = [
     "saliency_map",
     "selected_pixels",
     "to_peak",
+    "unpacked_size",
     "upgraded",
     "without_margin",
 ]

@@ -57,10 +57,7 @@ def parts_to_bytes(parts: Parts) -> bytes:
 
 def parts_from_bytes(data: bytes) -> Parts:
     """Raises ValueError for bytes that `parts_to_bytes` did not make."""
-    try:
-        reader = _Reader(zlib.decompressobj().decompress(data, _LARGEST_PARTS))
-    except zlib.error as error:
-        raise ValueError(str(error)) from error
+    reader = _Reader(_unpacked(data))
     count, width, rows, columns = reader.header()
     steps, part_map = reader.array("<f4", count), reader.array("u1", rows, columns)
     sized = 0 < count < OUTSIDE and 0 < rows <= MAP_SIDE and 0 < columns <= MAP_SIDE
@@ -71,6 +68,18 @@ def parts_from_bytes(data: bytes) -> Parts:
         parts = replace(parts, superpixels=_read_superpixels(reader, part_map[parts.window].shape))
     reader.finish()
     return parts
+
+
+def unpacked_size(data: bytes) -> int:
+    """The memory that `parts_from_bytes` takes."""
+    return len(_unpacked(data))
+
+
+def _unpacked(data: bytes) -> bytes:
+    try:
+        return zlib.decompressobj().decompress(data, _LARGEST_PARTS)
+    except zlib.error as error:
+        raise ValueError(str(error)) from error
 
 
 class _Reader:

@@ -13,7 +13,7 @@ from milstudio.files.places import (
     shipped,
 )
 from milstudio.files.tables import ENCODINGS, Row, detect_encoding, read_table, read_text
-from milstudio.files.text import comparable, counted, natural_key, printable
+from milstudio.files.text import comparable, counted, legible, natural_key, printable
 
 __all__ = [
     "ENCODINGS",
@@ -31,6 +31,7 @@ __all__ = [
     "guard_cell",
     "is_samples",
     "join_labels",
+    "legible",
     "long_path",
     "natural_key",
     "open_archive",

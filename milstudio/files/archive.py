@@ -2,13 +2,14 @@
 
 import contextlib
 import io
+import itertools
 import json
 import math
 import struct
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +22,7 @@ from milstudio.work import tracked
 
 MOST_UNPACKED = 2 << 30
 _MANIFEST = "manifest.json"
-_MOST_MANIFEST = 64 << 20
+_MOST_MANIFEST = 16 << 20  # parsed, it takes up to 25 times as much
 _FAULTS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -51,15 +52,26 @@ def write_archive(path: Path, manifest: Mapping[str, Any], members: Mapping[str,
 class Archive:
     def __init__(self, path: Path, opened: zipfile.ZipFile) -> None:
         self._path, self._zip = path, opened
+        self.count_inner(())
 
     def __contains__(self, name: str) -> bool:
         return name in self._zip.NameToInfo
 
+    def named(self, name: str) -> list[str]:
+        """The members with this name, in any folder."""
+        return [member for member in self._zip.NameToInfo if member.rpartition("/")[2] == name]
+
+    def count_inner(self, sizes: Iterable[int]) -> None:
+        """Refuse the file if it is too large, together with what its members unpack to in turn."""
+        stated = sum(member.file_size for member in self._zip.infolist())
+        if any(total > MOST_UNPACKED for total in itertools.accumulate(sizes, initial=stated)):
+            raise StorageError(f"{self._path} unpacks to more than the limit of {MOST_UNPACKED >> 30} GB")
+
     def manifest(self, kind: str, version: int) -> Any:
         """The manifest, if it is of this `kind` and no newer than `version`."""
-        if _MANIFEST not in self or self._zip.getinfo(_MANIFEST).file_size > _MOST_MANIFEST:
+        if _MANIFEST not in self:
             raise StorageError(f"{self._path} is not a {kind}")
-        manifest = json.loads(self.read(_MANIFEST))
+        manifest = json.loads(self.read(_MANIFEST, _MOST_MANIFEST))
         if manifest["format"] != kind:
             raise StorageError(
                 f"{self._path} is not a {kind} but says it is a {str(manifest['format'])[:40]}"
@@ -103,8 +115,6 @@ def open_archive(path: Path, kind: str) -> Iterator[Archive]:
     """Open for reading. Any fault in the content, in here or in the block, is a `StorageError`."""
     try:
         with zipfile.ZipFile(path) as opened:
-            if sum(member.file_size for member in opened.infolist()) > MOST_UNPACKED:
-                raise StorageError(f"{path} unpacks to more than the limit of {MOST_UNPACKED >> 30} GB")
             yield Archive(path, opened)
     except StorageError:
         raise

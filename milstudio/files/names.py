@@ -5,18 +5,20 @@ from collections.abc import Iterable
 
 from milstudio.files.text import comparable
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+#: Where a formula would start: in a cell, or in what follows a sign at which some spreadsheets divide cells.
+_FORMULA = re.compile(r"""^(?='*[=+\-@\t\r])|(?<=[;\t\r\n])(?=['" ]*[=+\-@])""")
+_GUARD = re.compile(f"(?:{_FORMULA.pattern})'")
 _NEGATIVE = re.compile(r"-[1-9][0-9]*")
 _RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 def guard_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
+    return text if _NEGATIVE.fullmatch(text) else _FORMULA.sub("'", text)
 
 
 def unguard_cell(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return _GUARD.sub("", text)
 
 
 def join_labels(names: Iterable[str]) -> str:

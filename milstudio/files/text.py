@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _NUMBERS = re.compile("([0-9]+)")
 
 
@@ -17,6 +18,11 @@ def natural_key(text: str) -> tuple[str, str]:
 def printable(path: str) -> str:
     """A path as text that any widget or UTF-8 file can hold, even if its name is not UTF-8."""
     return path.encode("utf-8", "backslashreplace").decode()
+
+
+def legible(name: str) -> str:
+    """With a symbol for each control character, which YAML, XML and tables cannot hold."""
+    return _CONTROL.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", name)
 
 
 def comparable(text: str) -> str:

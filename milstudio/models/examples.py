@@ -8,7 +8,7 @@ from milstudio import features
 from milstudio.errors import InputError
 from milstudio.features import Analysis
 from milstudio.files import printable
-from milstudio.index import PhotoStore, analysis_entries, borrowed_digest
+from milstudio.index import PhotoStore, analysis_entries
 from milstudio.models.dataset import Dataset
 from milstudio.models.guesses import guesses
 from milstudio.models.model_file import Example, SavedModel, write_model
@@ -29,18 +29,23 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
     """All that is needed to learn the dataset again, without its photos."""
     state, taught = dataset.state, set(dataset.known_ids)
 
+    marks = {key: tuple(m for m in entries if m.class_id in taught) for key, entries in dataset.marks.items()}
+
     def example(photo: Photo) -> Example:
         return Example(
             printable(photo.path),
             store.kept_picture(photo),
             dataset.analysis(photo.id),
             dataset.examples.get(photo.id, ()),
-            tuple(mark for mark in state.marks.get(photo.id, ()) if mark.class_id in taught),
+            marks.get(photo.id, ()),
             photo.captured,
         )
 
-    kept = dataset.examples | dataset.marks | guesses(dataset)
-    examples = tuple(parallel_map(example, [state.photos[key] for key in kept]))
+    kept = dataset.examples | {key: entries for key, entries in marks.items() if entries}
+    examples = (
+        *parallel_map(example, [state.photos[key] for key in kept]),
+        *(Example.anonymous(dataset.regions[key]) for key in guesses(dataset) if key not in kept),
+    )
     saved = SavedModel(
         dataset.settings,
         tuple(state.classes[key] for key in dataset.known_ids),
@@ -68,25 +73,27 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     So it is if their printed strips were analysed with them.
     It raises `NotDownloadedError` if that needs the weights. `offline` does without them, and less well.
     """
-    state, examples = State(saved.settings), dict(enumerate(saved.examples, 1))
+    state, current = State(saved.settings), saved.version == saved.settings.features.feature_set.version
+    examples = dict(enumerate((e for e in saved.examples if e.picture or current), 1))
     state.apply(
         Change(
             classes={photo_class.id: photo_class for photo_class in saved.classes},
             photos={
-                key: Photo(key, e.name, 0, 0, borrowed_digest(e.picture), captured=e.captured, borrowed=True)
+                key: Photo(key, e.name, 0, 0, e.digest, captured=e.captured, borrowed=True)
                 for key, e in examples.items()
             },
             labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
             marks={key: example.marks for key, example in examples.items()},
-            thumbnails={key: example.picture for key, example in examples.items()},
+            thumbnails={key: example.picture for key, example in examples.items() if example.picture},
         )
     )
     store.add_thumbnails(state)
 
     def analysis(key: int) -> Analysis:
         photo, settings = state.photos[key], saved.settings.features
-        if saved.version == settings.feature_set.version:
-            if offline or not saved.with_strips or features.is_uncut(store.thumbnail(photo), settings):
+        if current:
+            heeds_strips = saved.with_strips and not offline and (key in state.labels or key in state.marks)
+            if not heeds_strips or features.is_uncut(store.thumbnail(photo), settings):
                 return examples[key].analysis
         elif offline:
             earlier, picture = examples[key].analysis, store.picture(photo, settings.feature_set.side)
@@ -119,13 +126,13 @@ def cache_examples(model: Dataset, store: PhotoStore) -> None:
         )
 
 
-def borrow(state: State, model: Dataset, *, guessed: bool = False) -> Change:
+def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
     """Add a model's classes and examples to a project. One without labels takes its settings too.
 
-    A project finds its own guesses for a name, so the model's come along only with `guessed`.
+    A project finds its own guesses for a name. `into_model` brings them along, and keeps the settings.
     """
     theirs = model.state.copy()
-    if not guessed:
+    if not into_model:
         idle = dict.fromkeys(theirs.photos.keys() - theirs.labels.keys() - theirs.marks.keys())
         theirs.apply(Change(photos=idle, thumbnails=idle))
     trial = State(classes=dict(state.classes), next_class=state.next_class)
@@ -148,7 +155,7 @@ def borrow(state: State, model: Dataset, *, guessed: bool = False) -> Change:
         for place, p in enumerate(theirs.photos.values())
     }
     settings = replace(
-        state.settings if state.labels else theirs.settings,
+        state.settings if state.labels or into_model else theirs.settings,
         multi_label=state.settings.multi_label or theirs.settings.multi_label,
     )
     if model.name_only and settings.features.feature_set.weights:

@@ -28,8 +28,10 @@ def guesses(dataset: Dataset) -> dict[int, tuple[int, ...]]:
     for column in np.flatnonzero(~view.labelled):
         rows = np.flatnonzero(sure[:, column])
         rows = rows[np.argsort(-table[rows, column], kind="stable")[:_CANDIDATES]]
-        _, firsts = np.unique(Likeness(dataset, [photos[row] for row in rows]).groups(), return_index=True)
-        found |= {photos[row]: tuple(known[sure[row]].tolist()) for row in rows[np.sort(firsts)[:GUESSES]]}
+        candidates = [photos[row] for row in rows]
+        if not all(dataset.state.photos[photo].borrowed for photo in candidates):  # a model's are distinct
+            rows = rows[np.sort(np.unique(Likeness(dataset, candidates).groups(), return_index=True)[1])]
+        found |= {photos[row]: tuple(known[sure[row]].tolist()) for row in rows[:GUESSES]}
     return found
 
 

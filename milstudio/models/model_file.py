@@ -7,36 +7,38 @@ analysed again by another feature set or a later version.
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from milstudio.arrays import Floats
+from milstudio.errors import InputError
 from milstudio.features import (
     SKETCH_SIDE,
     WORDS,
     Analysis,
+    Parts,
+    Regions,
     parts_from_bytes,
     parts_to_bytes,
     regions_from_bytes,
     regions_to_bytes,
+    unpacked_size,
 )
-from milstudio.files import Archive, comparable, counted, open_archive, printable, write_archive
+from milstudio.files import Archive, comparable, counted, legible, open_archive, printable, write_archive
+from milstudio.index import borrowed_digest
 from milstudio.models.dataset import SAMPLE
-from milstudio.project import MOST_CLASSES, PhotoClass, RegionMark, Settings, is_text
+from milstudio.project import MOST_CLASSES, MOST_MARKS, PhotoClass, RegionMark, Settings, is_text
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MOST_SAVED_EXAMPLES = 10_000
 _LARGEST_MEMBER = 200_000  # bytes
 _LARGEST_VALUE = 1e3
 _MOST_ATTENTION = 1e4  # one patch of 1,024 can have it all
-#: By format: the name of an example's picture, and its most bytes.
-_PICTURES = {
-    1: ("thumbnail.jpg", _LARGEST_MEMBER),
-    2: ("picture.jpg", 3_000_000),
-    3: ("picture.jpg", 3_000_000),
-}
+_LARGEST_PICTURE = 3_000_000
+_NO_PARTS = Parts(np.zeros((1, 1), np.uint8), np.zeros(1, np.uint8), np.zeros((1, 1), np.int8), np.ones(1))
 _KIND = "MIL Studio model"
 
 
@@ -48,6 +50,15 @@ class Example:
     classes: tuple[int, ...]  # empty for a photo that only carries marks, or is a guess for a name
     marks: tuple[RegionMark, ...] = ()
     captured: str | None = None
+
+    @classmethod
+    def anonymous(cls, regions: Regions) -> "Example":
+        """A guess for a name. Nobody chose to pass that photo on: nothing shows or names it."""
+        return cls("", b"", Analysis(replace(regions, sketch=np.zeros_like(regions.sketch)), _NO_PARTS), ())
+
+    @property
+    def digest(self) -> str:
+        return borrowed_digest(self.picture or regions_to_bytes(self.analysis.regions))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +85,16 @@ class SavedModel:
 
 
 def write_model(path: Path, model: SavedModel) -> None:
+    if len(model.examples) > MOST_SAVED_EXAMPLES or sum(len(e.marks) for e in model.examples) > MOST_MARKS:
+        raise InputError(
+            f"a model can hold at most {MOST_SAVED_EXAMPLES:,} examples and {MOST_MARKS:,} marks"
+        )
     members: dict[str, bytes] = {}
     for place, example in enumerate(model.examples):
-        members[f"{place}/picture.jpg"] = example.picture
         members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
-        members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
+        if example.picture:
+            members[f"{place}/picture.jpg"] = example.picture
+            members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
     if model.settings.features.words:
         embeddings = [example.analysis.regions.embedding for example in model.examples]
         tables = {"examples": embeddings, "texts": list(model.texts.values()), "sample": model.sample}
@@ -107,28 +123,41 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
         if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
             raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
+        if sum(len(saved["marks"]) for saved in manifest["examples"]) > MOST_MARKS:
+            raise ValueError(f"it has more than the limit of {MOST_MARKS:,} marks")
         classes = {photo_class.id: photo_class for photo_class in map(_read_class, manifest["classes"])}
         current = manifest["algorithm"] == settings.features.feature_set.version
-        picture, largest_picture = _PICTURES[manifest["version"]]
-        examples = tuple(
-            Example(
+        picture = "thumbnail.jpg" if manifest["version"] == 1 else "picture.jpg"
+        archive.count_inner(
+            unpacked_size(archive.read(name, _LARGEST_MEMBER)) for name in archive.named("parts")
+        )
+
+        def example(place: int, saved: Any) -> Example:
+            regions = _read_regions(archive, place, settings, current)
+            if not (saved["name"] or saved["classes"] or saved["marks"]):
+                return Example.anonymous(regions)
+            return Example(
                 printable(str(saved["name"])),
-                archive.read(f"{place}/{picture}", largest_picture),
-                _read_analysis(archive, place, settings, current),
+                archive.read(f"{place}/{picture}", _LARGEST_PICTURE),
+                Analysis(regions, _read_parts(archive, place, regions, current)),
                 tuple(sorted({classes[key].id for key in saved["classes"]})),
                 tuple(_read_mark(mark, classes) for mark in saved["marks"]),
                 saved["captured"] if is_text(saved["captured"]) else None,
             )
-            for place, saved in enumerate(manifest["examples"])
-        )
+
+        examples = tuple(starmap(example, enumerate(manifest["examples"])))
         if len({comparable(photo_class.name) for photo_class in classes.values()}) < len(manifest["classes"]):
             raise ValueError("two of its classes are the same")
         if len(classes if settings.features.words else {key for e in examples for key in e.classes}) < 2:
             raise ValueError("it has no examples of two classes")
         if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
             raise ValueError("an example has several labels")
-        with_strips = settings.features.margin is None and "find_strips" not in manifest["settings"]["features"]
-        model = SavedModel(settings, tuple(classes.values()), examples, int(manifest["algorithm"]), with_strips)
+        with_strips = (
+            settings.features.margin is None and "find_strips" not in manifest["settings"]["features"]
+        )
+        model = SavedModel(
+            settings, tuple(classes.values()), examples, int(manifest["algorithm"]), with_strips
+        )
         return _with_words(model, archive, manifest["texts"]) if settings.features.words else model
 
 
@@ -153,7 +182,12 @@ def _with_words(model: SavedModel, archive: Archive, prompts: list[Any]) -> Save
 def _read_class(saved: Any) -> PhotoClass:
     flags = bool(saved["none"]), bool(saved.get("background"))
     return PhotoClass(
-        saved["id"], saved["name"], saved["colour"], saved["key"], *flags, saved.get("description", "")
+        saved["id"],
+        legible(saved["name"]),
+        saved["colour"],
+        saved["key"],
+        *flags,
+        saved.get("description", ""),
     )
 
 
@@ -164,27 +198,32 @@ def _read_mark(saved: Any, classes: Mapping[int, PhotoClass]) -> RegionMark:
     )
 
 
-def _read_analysis(archive: Archive, place: int, settings: Settings, current: bool) -> Analysis:
+def _read_regions(archive: Archive, place: int, settings: Settings, current: bool) -> Regions:
     regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
-    parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
     feature_set, cells = settings.features.feature_set, regions.cells
     width = feature_set.width
-    sized = (
-        regions.features.shape[1] == parts.codes.shape[1] == width
-        and len(regions.sketch) == 3 * SKETCH_SIDE**2
-    )
+    sized = regions.features.shape[1] == width and len(regions.sketch) == 3 * SKETCH_SIDE**2
     fits = not current or (
         len(regions.views) == len(feature_set.presets.context) - 1
-        and (cells is not None) == (parts.superpixels is not None) == feature_set.has_cells
+        and (cells is not None) == feature_set.has_cells
         and (cells is None or (2 * cells.codes.shape[1] == width and cells.attention.min() >= 0))
     )
-    bounded = all((np.abs(array) < _LARGEST_VALUE).all() for array in (*regions.arrays, parts.steps)) and (
+    bounded = all((np.abs(array) < _LARGEST_VALUE).all() for array in regions.arrays) and (
         cells is None or (np.abs(cells.attention) < _MOST_ATTENTION).all()
     )
     weighted = (
         regions.importance.min() >= 0 and regions.importance.max() > 0 and regions.objectness.min() >= 0
     )
-    covered = np.array_equal(np.unique(parts.region_of), np.arange(len(regions.features)))
-    if not (sized and fits and bounded and weighted and covered):
+    if not (sized and fits and bounded and weighted):
         raise ValueError(f"the features of example {place} are not valid")
-    return Analysis(regions, parts)
+    return regions
+
+
+def _read_parts(archive: Archive, place: int, regions: Regions, current: bool) -> Parts:
+    parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
+    count, width = regions.features.shape
+    fits = not current or (parts.superpixels is None) == (regions.cells is None)
+    covered = parts.codes.shape[1] == width and np.array_equal(np.unique(parts.region_of), np.arange(count))
+    if not (fits and covered and (np.abs(parts.steps) < _LARGEST_VALUE).all()):
+        raise ValueError(f"the features of example {place} are not valid")
+    return parts

@@ -15,6 +15,7 @@ from milstudio.project.palette import NONE_COLOUR
 from milstudio.project.project import Project, newest_backup, read_project, recover
 from milstudio.project.records import (
     MOST_CLASSES,
+    MOST_MARKS,
     QUICK_KEYS,
     BurstMode,
     Doubt,
@@ -32,6 +33,7 @@ from milstudio.project.state import Change, State
 __all__ = [
     "EXPORT_MARKER",
     "MOST_CLASSES",
+    "MOST_MARKS",
     "NONE_COLOUR",
     "PREDICTED",
     "QUICK_KEYS",

@@ -16,9 +16,11 @@ from types import NoneType
 from typing import Any
 
 from milstudio.errors import StorageError
+from milstudio.files import legible
 from milstudio.project.records import (
     LARGEST_ID,
     MOST_CLASSES,
+    MOST_MARKS,
     Label,
     Origin,
     Photo,
@@ -199,6 +201,8 @@ class Database:
         state.classes = {known.id: known for known in starmap(_read_class, rows("SELECT * FROM classes"))}
         if len(state.classes) > MOST_CLASSES:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
+        if rows("SELECT count(*) FROM marks").fetchone()[0] > MOST_MARKS:
+            raise ValueError(f"it has more than the limit of {MOST_MARKS:,} marks")
         state.photos = {photo.id: photo for photo in map(_read_photo, rows("SELECT * FROM photos"))}
         labels, marks = defaultdict(list), defaultdict(list)
         for photo, key, *rest in rows("SELECT * FROM labels ORDER BY photo, class"):
@@ -259,7 +263,7 @@ class Database:
 def _read_class(
     key: int, name: str, colour: str, quick_key: str, none: int, background: int = 0, description: str = ""
 ) -> PhotoClass:
-    return PhotoClass(key, name, colour, quick_key, bool(none), bool(background), description)
+    return PhotoClass(key, legible(name), colour, quick_key, bool(none), bool(background), description)
 
 
 def _read_label(class_id: int, origin: str, confidence: float | None = None, unsure: int = 0) -> Label:

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from milstudio.errors import InputError
-from milstudio.files import comparable, printable
+from milstudio.files import comparable, legible, printable
 from milstudio.project.label_folders import class_folder, class_level
 from milstudio.project.palette import NONE_COLOUR, free_colour
 from milstudio.project.records import (
     LONGEST_NAME,
     MOST_CLASSES,
+    MOST_MARKS,
     QUICK_KEYS,
     Doubt,
     Label,
@@ -198,6 +199,11 @@ def label_from_subfolders(state: State) -> Change:
 def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str) -> Change:
     """To say where a class is in a photo that has no label yet is to label it, too."""
     marks, before = tuple(marks), state.marks.get(photo, ())
+    if (
+        len(marks) > len(before)
+        and sum(map(len, state.marks.values())) - len(before) + len(marks) > MOST_MARKS
+    ):
+        raise InputError(f"A project can hold at most {MOST_MARKS:,} marks.")
     shown = [mark.class_id for mark in marks if mark.present and mark not in before]
     labelled = any(given.origin is not Origin.ACCEPTED for given in state.labels.get(photo, ()))
     labels = label(state, [photo], shown[0]).labels if shown and not labelled else {}
@@ -253,6 +259,8 @@ def _checked_name(state: State, name: str, class_id: int | None = None) -> str:
     name = " ".join(printable(name).split())
     if not comparable(name) or len(name) > LONGEST_NAME:
         raise InputError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
+    if legible(name) != name:
+        raise InputError(f"A class's name cannot hold a control character, as “{legible(name)}” does.")
     if (twin := find_class(state, name)) and twin.id != class_id:
         raise InputError(f"There is already a class “{twin.name}”.")
     return name

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.files import ENCODINGS, Row, comparable, counted, printable, read_table
+from milstudio.files import ENCODINGS, Row, comparable, counted, legible, printable, read_table
 from milstudio.project import camtrap_dp
 from milstudio.project.found_labels import MOST_PROBLEMS, FoundLabels
 from milstudio.project.label_cells import cell
 from milstudio.project.label_columns import Columns, ColumnsError, TableOptions, find_columns
 from milstudio.project.label_sources import Guess, Sources
 from milstudio.project.path_matching import Finder, Match
-from milstudio.project.records import LONGEST_NAME
+from milstudio.project.records import LONGEST_NAME, is_text
 from milstudio.work import checkpoint
 
 MOST_LINES = 1_100_000  # a full sheet of a spreadsheet
@@ -145,7 +145,10 @@ def _check(row: Row, columns: Columns, names: list[str]) -> None:
         raise InputError("there are more cells than columns; put quotes around a name with a comma")
     if any("\n" in name for name in names):
         raise InputError("the label runs over several lines; is a closing quote missing above?")
-    if any(re.search("[\x00-\x08\x0e-\x1f\ud800-\udfff]", name) or not comparable(name) for name in names):
+    if any(
+        not (is_text(name) and comparable(name)) or legible(comparable(name)) != comparable(name)
+        for name in names
+    ):
         raise InputError("the label holds invisible control characters")
     if any(len(name) > LONGEST_NAME for name in names):
         raise InputError(f"the label is longer than the limit of {LONGEST_NAME} characters")

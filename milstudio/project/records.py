@@ -14,6 +14,7 @@ from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, LearnerKind
 
 FOCUSES = ("object", "context")
 MOST_CLASSES = 1000
+MOST_MARKS = 10_000
 LONGEST_NAME = 200
 LONGEST_DESCRIPTION = 300
 #: The keys that classes get, in this order. The window's commands have the other letters.
@@ -151,10 +152,13 @@ class Settings:
     tuples: bool = False  # ConMIL sorts by the regions that occur together
 
     def __post_init__(self) -> None:
-        switches = isinstance(self.multi_label, bool) and isinstance(self.tuples, bool)
-        chosen = self.learner in PHOTO_LEARNERS and self.focus in FOCUSES and switches
-        if not (chosen and type(self.order) is int and 1 <= self.order <= 6):
-            raise InputError(f"these settings are not valid: {self}")
+        for name, choices in (("learner", tuple(PHOTO_LEARNERS)), ("focus", FOCUSES)):
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r:.40}")
+        if not (isinstance(self.multi_label, bool) and isinstance(self.tuples, bool)):
+            raise InputError("multi_label and tuples must be True or False")
+        if not (type(self.order) is int and 1 <= self.order <= 6):
+            raise InputError("order must be a whole number from 1 to 6")
         numbers = (self.sharpness, self.sparsity, *(v for kernel in self.blend for v in kernel))
         if not all(isinstance(v, int | float) and 1e-4 <= v <= 1e4 for v in numbers):
             raise InputError("sharpness and sparsity must be numbers from 0.0001 to 10000")

@@ -1,9 +1,11 @@
 """Named classes in `Collection`, in saved models and in the commands."""
 
 import json
+import pickle
 import shutil
 import zipfile
 
+import numpy as np
 import pytest
 
 from milstudio import Collection, load_model
@@ -109,8 +111,35 @@ def test_mistakes_are_named(towers, tmp_path):
     assert "words need one download" in refusal("train", photos, "--class", "a", "--class", "b", *output)
 
 
-def test_a_model_of_format_3_opens_whole(towers, tmp_path):
-    model = load_model(FIXTURES / "format-3.model")
+def test_a_model_holds_nothing_that_shows_or_names_an_unlabelled_photo(towers, tmp_path):
+    photos = folder(tmp_path / "photos")
+    told = run("train", photos, "--class", "fish", "--class", "tool", "-o", tmp_path / "m").err
+    assert "it holds no picture" in told
+    with zipfile.ZipFile(tmp_path / "m") as saved:
+        assert not any(name.endswith((".jpg", "parts")) for name in saved.namelist())
+        assert b".jpg" not in saved.read("manifest.json")
+    guesses = read_model(tmp_path / "m").examples
+    assert guesses and not any(guess.analysis.regions.sketch.any() or guess.captured for guess in guesses)
+    assert load_model(tmp_path / "m").saliency(photos / "tool-0.jpg", "tool").max() > 0.5
+
+
+def test_an_older_model_loses_its_unlabelled_pictures_when_it_is_saved_again(towers, tmp_path, caplog):
+    assert read_model(FIXTURES / "format-3.model").pictures > 1
+    with caplog.at_level("INFO"):
+        load_model(FIXTURES / "format-3.model").save(tmp_path / "m")
+    assert read_model(tmp_path / "m").pictures == 1 and "it holds 1 picture" in caplog.text
+
+
+def test_names_may_come_as_an_array_and_a_model_can_be_pickled(towers, tmp_path):
+    photos = Collection(folder(tmp_path / "photos"), {"fish-0.jpg": "fish"}, classes=np.array(KINDS))
+    model = photos.fit()
+    assert [type(name) for name in model.classes] == [str] * 3
+    assert pickle.loads(pickle.dumps(model)).predict(photos) == model.predict(photos)
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_model_with_words_opens_whole(towers, tmp_path, version):
+    model = load_model(FIXTURES / f"format-{version}.model")
     assert (model.classes, model.name_only, model.examples) == (["fish", "007"], ["007"], 1)
     rows = model.predict(Collection(folder(tmp_path / "photos", slice(2, 4), ["fish", "windmill"])))
     assert [row.label for row in rows] == ["fish", "fish", "007", "007"]

@@ -1,5 +1,6 @@
 import json
 import zipfile
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,8 @@ from milstudio.models.model_file import read_model, write_model
 from tests.support.commands import run
 from tests.support.fuzzing import MODEL
 from tests.support.photos import collection, files_in
+
+MARK = {"class_id": 1, "x": 0.5, "y": 0.5, "present": True}
 
 
 def edited(path, change):
@@ -32,7 +35,7 @@ def test_equal_models_are_equal_files(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, _: m.update(version=4), "newer MIL Studio"),
+        (lambda m, _: m.update(version=5), "newer MIL Studio"),
         (lambda m, _: m.update(format="other"), "not a MIL Studio model"),
         (lambda m, _: m.update(classes=m["classes"] * 1000), "limit of 1000 classes"),
         (lambda m, _: m.update(examples=m["examples"] * 5000), "limit of 10000 examples"),
@@ -43,7 +46,15 @@ def test_equal_models_are_equal_files(tmp_path):
             lambda m, _: m["examples"][0].update(marks=[{"class_id": 1, "x": "nan", "y": 0, "present": 1}]),
             "mark",
         ),
-        (lambda _, members: members.update({"0/thumbnail.jpg": bytes(200_001)}), "limit of 200,000 bytes"),
+        (
+            lambda _, members: members.update({"0/thumbnail.jpg": bytes(3_000_001)}),
+            "limit of 3,000,000 bytes",
+        ),
+        (lambda m, _: m["examples"][0].update(marks=[MARK] * 10_001), "limit of 10,000 marks"),
+        (
+            lambda m, _: m["examples"][0].update(marks=[MARK] * 600_000),
+            "manifest.json is larger than the limit",
+        ),
         (lambda _, members: members.pop("0/parts"), "damaged"),
         (
             lambda _, members: members.update({"0/regions": members["0/regions"][:-2] + b"\xff\xff"}),
@@ -99,3 +110,17 @@ def test_features_of_another_version_are_made_anew_from_the_thumbnails(tmp_path)
     model = edited(tmp_path / "m", lambda manifest, _: manifest.update(algorithm=0))
     rows = run("predict", model, collection(tmp_path / "photos", ["red", "blue"], 1, seed=50)).rows
     assert [row["label"] for row in rows.values()] == ["blue", "red"]
+
+
+def test_what_is_packed_inside_a_member_counts_against_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_UNPACKED", 3 << 20)
+    packed = zlib.compress(bytes(1 << 20))
+    edited(tmp_path / "m", lambda _, members: members.update({f"{n}/parts": packed for n in range(4)}))
+    assert (tmp_path / "m").stat().st_size < 100_000
+    with pytest.raises(StorageError, match="unpacks to more than the limit"):
+        read_model(tmp_path / "m")
+
+
+def test_a_control_character_in_a_saved_name_becomes_a_symbol(tmp_path):
+    edited(tmp_path / "m", lambda m, _: m["classes"][0].update(name="a\x07b"))
+    assert read_model(tmp_path / "m").classes[0].name == "a␇b"
