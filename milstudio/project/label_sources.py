@@ -36,11 +36,15 @@ class Sources:
         keys = {header_key(header): column for column, header in enumerate(headers)}
         self._source, self._tools = source, [(key, keys[key]) for key in _MACHINES if key in keys]
         self._confidence, self._unsure, self._predicted = map(keys.get, ("confidence", "unsure", "predicted"))
-        self._scores = {
-            _key(unguard_cell(header)[len(_SCORE) :]): column
-            for column, header in enumerate(headers)
-            if header.startswith(_SCORE)
+        scored = {unguard_cell(h)[len(_SCORE) :]: at for at, h in enumerate(headers) if h.startswith(_SCORE)}
+        self._scores = {_key(name): column for name, column in scored.items()}
+        self._spellings = {name.lstrip("0"): name for name in scored if name.isdigit()} | {
+            n: n for n in scored
         }
+
+    def spelled(self, name: str) -> str:
+        """As the `score:` columns have it, which a spreadsheet leaves alone."""
+        return self._spellings.get(name, name)
 
     def guess(self, row: Row, classes: Sequence[str]) -> Guess | None:
         """None for a person's row."""

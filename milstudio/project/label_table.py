@@ -120,7 +120,7 @@ def _entries(
         checkpoint()
         try:
             paths = columns.given_paths(row, finder)
-            classes = columns.classes(row, multi_label=multi_label)
+            classes = list(map(sources.spelled, columns.classes(row, multi_label=multi_label)))
             if classes:
                 _check(row, columns, classes)
         except InputError as error:

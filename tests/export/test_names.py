@@ -40,3 +40,9 @@ def test_any_guarded_text_comes_back_as_it_was():
     for _ in range(5000):
         text = "".join(dice.choices("a1;=-@+'\" \t\n\r", k=dice.randint(0, 6)))
         assert unguard_cell(guard_cell(text)) == text
+
+
+def test_a_class_keeps_the_zeros_that_a_spreadsheet_dropped(tmp_path):
+    collection(tmp_path / "photos", ["red"], each=1)
+    (tmp_path / "t.csv").write_text("path,label,source,score:007,score:owl\nred/0,7,person,0.9,0.1\n")
+    assert [*Collection(tmp_path / "photos", tmp_path / "t.csv").labels.values()] == ["007"]
