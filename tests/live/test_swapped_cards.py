@@ -11,7 +11,7 @@ from milstudio.errors import StorageError
 from milstudio.project import Change, Project, Settings, identity, read_project, scan
 from tests.support.driver import Driver, labels_of, opened
 from tests.support.fuzzing import FIXTURES
-from tests.support.photos import collection, files_in
+from tests.support.photos import collection, files_in, swap
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it does not move a folder that is in use")
 
@@ -27,12 +27,6 @@ def other(tmp_path):
     with opened(other, live=False) as session:
         session.label("owl", "blue/1.jpg")
     return other
-
-
-def swap(first, second):
-    spare = first.rename(first.with_name("spare"))
-    second.rename(first)
-    spare.rename(second)
 
 
 def contents(root):

@@ -62,6 +62,13 @@ def collection(
     return root
 
 
+def swap(first: Path, second: Path) -> None:
+    """Exchange two folders, as cards are in a reader."""
+    spare = first.rename(first.with_name("spare"))
+    second.rename(first)
+    spare.rename(second)
+
+
 def files_in(root: Path) -> set[str]:
     return {path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()}
 
