@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
@@ -12,7 +13,9 @@ from milstudio.files import natural_key
 from milstudio.models.cameras import LONGEST_BURST, Place, stuck_photos
 from milstudio.models.copies import CROWD, Copies, find_copies, find_near_copies
 from milstudio.models.dataset import Dataset
-from milstudio.models.texture import Staying, Textures
+
+if TYPE_CHECKING:
+    from milstudio.models.texture import Staying
 
 BURST_SECONDS = 10
 _LARGEST_GROUP = 3 * LONGEST_BURST  # pictures: a burst and its copies in two other sizes
@@ -67,6 +70,8 @@ class Likeness:
     """
 
     def __init__(self, dataset: Dataset, photos: Sequence[int]) -> None:
+        from milstudio.models.texture import Textures  # OpenCV is slow to import, and the window waits
+
         self._photos = [dataset.state.photos[photo] for photo in photos]
         regions = [dataset.regions[photo] for photo in photos]
         self._sketches = unit_length(np.array([each.sketch for each in regions], np.float32))
@@ -157,7 +162,7 @@ class Likeness:
         held = np.bincount(np.unique(np.stack([groups, self.identical()]), axis=1)[0])
         return pairs[held[groups[pairs[:, 0]]] <= most]
 
-    def _staying(self, a: int, b: int, turn: int = 0) -> Staying:
+    def _staying(self, a: int, b: int, turn: int = 0) -> "Staying":
         return self._textures.staying(self._photos[a], self._photos[b], turn)
 
     def _compare(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:

@@ -52,7 +52,7 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
     )
     assert (remote.out, len(adopted), victim.is_alive()) == (local.out, 30, not worker_dies)
     assert all(line in remote.err for line in local.err.splitlines() if line.startswith("skipped"))
-    for name in files_in(tmp_path / "local"):
+    for name in files_in(tmp_path / "local") - {".milstudio-saliency.json"}:  # it holds times
         assert (tmp_path / "local" / name).read_bytes() == (tmp_path / "remote" / name).read_bytes()
 
 

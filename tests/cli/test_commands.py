@@ -37,7 +37,8 @@ def test_predict_writes_its_table_and_a_map_for_every_class(photos, tmp_path, le
     ((path, row),) = outcome.rows.items()
     assert (path, row["label"]) == ("Größe 鹿/été #1.JPG", "red")
     assert 0.5 < float(row["confidence"]) <= 1
-    assert files_in(tmp_path / "maps") == {f"{name}/{path}.png" for name in ("red", "green", "blue")}
+    maps = {f"{name}/{path}.png" for name in ("red", "green", "blue")}
+    assert files_in(tmp_path / "maps") == maps | {".milstudio-saliency.json"}
     red, blue = (np.asarray(Image.open(tmp_path / "maps" / name / f"{path}.png")) for name in ("red", "blue"))
     assert (red.shape, red.dtype) == ((64, 96), np.uint8)
     assert red[disc(0.3, 0.4)].mean() > 128 > max(red[~disc(0.3, 0.4)].mean(), blue.mean())
@@ -162,7 +163,7 @@ def test_a_closed_pipe_does_not_stop_the_files_from_being_written(photos, model,
     command = [sys.executable, "-m", "milstudio", "predict", model, photos, "--saliency", tmp_path]
     with os.fdopen(writer, "wb") as pipe:
         assert subprocess.run(command, stdout=pipe, stderr=pipe, timeout=300).returncode == 0
-    assert len(files_in(tmp_path)) == 3 * 18
+    assert len(list(tmp_path.rglob("*.png"))) == 3 * 18
 
 
 def test_with_several_labels_predict_gives_the_confidence_of_the_class_that_it_names(photos, tmp_path):
@@ -200,4 +201,4 @@ def test_a_background_class_is_saved_in_the_model_and_gets_no_maps(tmp_path):
     assert rows["green/0.jpg"]["label"] == "green"
     run("export", photos, *options, "green", "--masks", tmp_path / "masks")
     for folder in ("maps", "masks"):
-        assert {path.name for path in (tmp_path / folder).iterdir()} == {"blue", "red"}
+        assert {path.name for path in (tmp_path / folder).glob("[!.]*")} == {"blue", "red"}

@@ -114,7 +114,7 @@ def test_every_way_out_asks_about_pictures_until_they_are_saved(user, view, phot
     user.click("Reset")
     user.view(0)
     pick(photos / "fish")
-    for way in ("Quit", "Close folder", "Open folder", "Open the ", "Take the tour"):
+    for way in ("Quit", "Close folder", "Open folder", "Open the sample", "Take the tour"):
         user.menu(way)
         assert user.workspace is workspace
         assert "1 recorded or pasted picture" in user.dismiss()
