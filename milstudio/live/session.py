@@ -158,9 +158,8 @@ class Session:
         self.run(Task("Saving the model", writes=True), work, then)
 
     def preview_export(self, then: Callable[[Results], object]) -> None:
-        """The rows by the predictions on show."""
-        model, skipped = PhotoModel(self.folder.dataset()), set(self.folder.skipped)
-        predictions = self.trainer.predictions.copy()
+        """The rows that an export would write, also while those on show lag behind the labels."""
+        (model, predictions), skipped = self.trainer.current_model(), set(self.folder.skipped)
         self.scheduler.compute(Job.PREVIEW, lambda: Results.of(model, self.store, skipped, predictions), then)
 
     def count_predictions(self, then: Callable[[dict[int, int]], object]) -> None:

@@ -114,7 +114,7 @@ class Database:
         self.path = path
         with self._errors("open"):
             if not create and not path.is_file():
-                raise StorageError(f"cannot open {path}: it is gone")
+                raise StorageError(f"cannot open {path}: it is gone. Put back its card or drive.")
             _check_journal(path)
             self._sql = sqlite3.connect(path, timeout=10, check_same_thread=False)
             try:

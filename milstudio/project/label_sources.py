@@ -36,7 +36,9 @@ class Sources:
         keys = {header_key(header): column for column, header in enumerate(headers)}
         self._source, self._tools = source, [(key, keys[key]) for key in _MACHINES if key in keys]
         self._confidence, self._unsure, self._predicted = map(keys.get, ("confidence", "unsure", "predicted"))
-        scored = {unguard_cell(h)[len(_SCORE) :]: at for at, h in enumerate(headers) if h.startswith(_SCORE)}
+        scored = {
+            unguard_cell(h)[len(_SCORE) :]: at for at, h in enumerate(headers) if h.lower().startswith(_SCORE)
+        }
         self._scores = {_key(name): column for name, column in scored.items()}
         self._spellings = {name.lstrip("0"): name for name in scored if name.isdigit()} | {
             n: n for n in scored

@@ -81,3 +81,13 @@ def test_the_question_before_an_export_is_about_the_earlier_export_alone(taught,
     taught.click("Replace it")
     taught.settle()
     assert (len(list(out.glob("images/*/*"))), (out / "mine.txt").read_text()) == (5, "mine")
+
+
+def test_the_preview_of_an_export_counts_what_will_be_written(user, photos, pick, tmp_path):
+    user.open(photos)
+    user.menu("Learn after every label")
+    user.teach("fish", "tool")
+    assert user.predicted("fish5") is None
+    pick(tmp_path / "out.csv")
+    assert "without a class" not in user.export("Table")
+    assert "fish/fish5.jpg,fish," in (tmp_path / "out.csv").read_text("utf-8")

@@ -26,14 +26,14 @@ def exported(root, tmp_path):
     return tmp_path / "labels.csv"
 
 
-def edit(path, changes, *, keep=None, delimiter=",", comma=False):
+def edit(path, changes, *, keep=None, delimiter=",", comma=False, header=str):
     rows = list(csv.DictReader(path.read_text("utf-8").splitlines()))
     for row in rows:
         row["label"] = changes.get(row["path"], row["label"])
         row |= {key: row[key].replace(".", ",") for key in row if comma and key != "path"}
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, keep or list(rows[0]), delimiter=delimiter, extrasaction="ignore")
-        writer.writeheader()
+        writer.writerow({name: header(name) for name in writer.fieldnames})
         writer.writerows(rows)
 
 
@@ -59,7 +59,7 @@ def test_old_guesses_do_not_replace_corrections(root, exported):
     assert Collection(root, exported).labels["red/2.jpg"] == "blue"
 
 
-@pytest.mark.parametrize("saved", [{}, {"delimiter": ";", "comma": True}])
+@pytest.mark.parametrize("saved", [{}, {"delimiter": ";", "comma": True}, {"header": str.title}])
 @pytest.mark.parametrize("project", ["same", "new"])
 def test_a_changed_row_is_a_persons(root, exported, tmp_path, project, saved):
     changes = {"red/2.jpg": "blue", "red/3.jpg": "pink", "red/5.jpg": "blue"}

@@ -58,7 +58,7 @@ class Exporting(QObject):
             if count:
                 text = (
                     f"{printable(str(target))} holds an earlier export of {counted(count, 'file')}. "
-                    "Replace it?\n\nThose that no longer hold are removed. "
+                    "Replace it?\n\nIts files that are out of date are removed. "
                     "Files that you added or changed there stay."
                 )
                 ask(self._parent, text, {"Replace it": export})

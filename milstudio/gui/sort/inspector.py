@@ -221,6 +221,6 @@ class Inspector(QSplitter):
         shown = self.canvas.layers.explanation
         if not (shown and shown.analysis.parts.is_cut):
             return ""
-        if self._shared.state.settings.features.margin:
-            return "The hatched margin is ignored."
-        return "The hatched strip is ignored. Settings can change that."
+        return (
+            f"The hatched {'margin' if self._shared.state.settings.features.margin else 'strip'} is ignored."
+        )
