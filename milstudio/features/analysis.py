@@ -22,8 +22,10 @@ def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = 
     steps = (np.abs(found.parts).max(axis=1) / 127).astype(np.float32)
     codes = np.round(found.parts / steps[:, None]).astype(np.int8)
     arrays = found.regions, found.whole, found.importance / found.importance.max(), found.objectness
+    # With the strips, which may not be found in a small or turned copy.
+    sketched = _sketch(inside if settings.margin else pixels)
     regions, whole, importance, objectness, sketch, *views = (
-        array.astype(np.float16) for array in (*arrays, _sketch(inside), *found.views)
+        array.astype(np.float16) for array in (*arrays, sketched, *found.views)
     )
     return Analysis(
         Regions(regions, whole, importance, objectness, sketch, tuple(views), found.cells),

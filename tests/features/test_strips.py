@@ -9,10 +9,12 @@ import pytest
 from PIL import Image, ImageDraw
 
 from milstudio import Collection, load_model
+from milstudio.features import FeatureSettings
 from milstudio.features.strips import find_strips
 from milstudio.files.places import shipped
 from milstudio.imaging import read_photo
 from milstudio.models import read_model
+from milstudio.review import duplicates
 from tests.support.photos import scene, woodland
 
 CAMERAS = {"white": "black", "black": "white", "navy": "yellow"}  # the bar's colour, and the print's
@@ -92,3 +94,13 @@ def test_an_older_model_stops_heeding_the_strips_of_its_examples(tmp_path):
     model.save(tmp_path / "again")
     assert all(example.analysis.parts.is_cut for example in read_model(tmp_path / "again").examples)
     assert sway(model, tmp_path) < 0.15
+
+
+def test_a_copy_is_found_although_its_strip_is_not(tmp_path):
+    photo = printed(woodland(), "white")
+    photo.save(tmp_path / "photo.jpg")
+    photo.resize((80, 60)).save(tmp_path / "small.png")
+    photo.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.jpg")
+    photos = Collection(tmp_path, features="classic")
+    dataset = photos.indexed_with(FeatureSettings("classic"))
+    assert list(map(len, duplicates(dataset, photos.reader.folder.store, list(dataset.regions)))) == [3]
