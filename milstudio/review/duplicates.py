@@ -15,7 +15,7 @@ from milstudio.errors import PhotoError
 from milstudio.imaging import is_saved_again, storage
 from milstudio.index import PhotoStore
 from milstudio.models import Dataset, Likeness
-from milstudio.models.copies import Copies, find_copies, turned
+from milstudio.models.copies import TURNS, Copies, find_copies, turned
 from milstudio.project import Photo, by_name
 from milstudio.work import stage, tracked
 
@@ -76,10 +76,16 @@ class _Judge:
         return sorted(differences, key=differences.__getitem__)
 
     def may_join(self, a: int, b: int, turn: int, ours: set[int], theirs: set[int]) -> bool:
-        """Whether a matching pair's sets of copies are one set. None holds two frames of a camera."""
+        """Whether a matching pair's sets of copies are one set.
+
+        None holds two frames of a camera, nor two pictures that only a small copy makes alike.
+        """
+        pairs = list(itertools.product(ours, theirs))
+        if not all(itertools.starmap(self._agree, pairs)):
+            return False
         if not turn and self._storage(a) == self._storage(b):
             return not self._are_frames(a, b)
-        return not any(itertools.starmap(self._are_frames, itertools.product(ours, theirs)))
+        return not any(itertools.starmap(self._are_frames, pairs))
 
     def _closest(self, rows: Sequence[int]) -> set[Pair]:
         """A fixed camera's frames all have the same sketch, so search among them with finer ones."""
@@ -105,6 +111,9 @@ class _Judge:
         usual = float(np.sqrt(np.square(fine[0]).mean()))
         agree = coarse.max() < _MOST_DIFFERENCE and fine[0].max() < _SPECK[0] + _SPECK[1] * usual
         return usual if agree else None
+
+    def _agree(self, a: int, b: int) -> bool:
+        return any(self._difference(a, b, turn) is not None for turn in range(TURNS))
 
     def _are_frames(self, a: int, b: int) -> bool:
         """Frames were taken at different times, or are stored alike and each have a noise of their own."""

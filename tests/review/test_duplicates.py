@@ -67,3 +67,10 @@ def test_a_picture_s_copies_of_several_qualities_and_sizes_are_one_set(tmp_path)
         for quality in (50, 85):
             original.reduce(2).save(tmp_path / f"{quality}.jpg", quality=quality)
     assert listed(tmp_path) == [[f"{quality}.jpg" for quality in (0, 40, 50, 75, 85, 92)]]
+
+
+def test_a_small_copy_does_not_join_two_pictures_that_differ(tmp_path):
+    save(tmp_path / "other.jpg", with_speck(woodland()))
+    with Image.open(save(tmp_path / "scene.jpg", woodland())) as scene:
+        scene.reduce(8).save(tmp_path / "small.png")
+    assert listed(tmp_path) == [["scene.jpg", "small.png"]]
