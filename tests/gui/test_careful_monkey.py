@@ -51,8 +51,8 @@ class Monkey:
         user.click_at(user.grid.viewport(), user.grid.box_of(tile).center())
         return user.state.photos[key].path
 
-    def _press_a_class(self):
-        name = self.rng.choice(KINDS)
+    def _press_a_class(self, but=None):
+        name = self.rng.choice([kind for kind in KINDS if kind != but])
         self.user.type(self.user.state.classes[self.user.class_id(name)].key)
         return name
 
@@ -143,7 +143,7 @@ class Monkey:
     def label_with_the_wrong_card_in(self):
         path = self._select()
         swap(self.slot, self.drawer)
-        self.meant[path] = self._press_a_class()
+        self.meant[path] = self._press_a_class(but=self.meant.get(path))
         self.user.menu("Rescan")
         self.user.until(lambda: self.user.session.document.fault and self.user.messages())
         swap(self.slot, self.drawer)
