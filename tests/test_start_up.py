@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.commands import python
 
-SLOW = {"numba", "sklearn", "skimage", "cv2", "huggingface_hub"}
+SLOW = {"numba", "sklearn", "skimage", "cv2", "huggingface_hub", "pyqtgraph"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """One open folder: its three views and its status bar."""
 
 import functools
+import importlib
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -145,7 +146,8 @@ class Workspace(QWidget):
         page.setFocus()
         self._name_history()
         if tab not in self.views:
-            self.session.scheduler.compute(Job.LOAD_VIEW, lambda: tab, self._add_view)  # after start-up
+            load = functools.partial(importlib.import_module, "pyqtgraph")  # it would stall the main thread
+            self.session.scheduler.compute(Job.LOAD_VIEW, load, lambda _: self._add_view(tab))
 
     def _add_view(self, tab: int) -> None:
         if tab not in self.views:

@@ -1,38 +1,33 @@
-"""Line plots in the theme's colours. A plotting library would freeze the window while it is imported."""
+"""Line plots in the theme's colours. pyqtgraph is slow to import, so only the later views use this module."""
 
 import html
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
-from PySide6.QtWidgets import QFrame, QWidget
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QFrame
 
 from milstudio.arrays import Floats
-from milstudio.gui.common.painting import CENTRE, RIGHT, SMOOTH, draw_text
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.widgets import column, label
 
 _PADDING = 0.05  # of an axis, at each end
+_REACH = 24  # pixels from the pointer, within which a point is read out
+_DEEPEST_ZOOM = 100
 
 
 class Axis(NamedTuple):
     title: str
     low: float = 0.0
     high: float = 1.0
-    least_step: float = 0.0
+    whole: bool = False  # it counts, so that it has no ticks between whole numbers
 
-    def ticks(self, most: float) -> list[float]:
-        """Round values: multiples of 1, 2 or 5 times a power of ten."""
-        rough = max((self.high - self.low) / max(most, 2), self.least_step)
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        return [n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)]
-
-    def fraction(self, value: float) -> float:
-        return _PADDING + (1 - 2 * _PADDING) * (value - self.low) / (self.high - self.low)
+    def bounds(self) -> tuple[float, float]:
+        padding = _PADDING * (self.high - self.low)
+        return self.low - padding, self.high + padding
 
 
 class Line(NamedTuple):
@@ -59,8 +54,7 @@ class Plot(QFrame):
         self.key.hide()
 
     def show_lines(self, lines: Sequence[Line]) -> None:
-        self.area.lines = lines
-        self.area.update()
+        self.area.show_lines(lines)
         entries = (
             f"<span style='color:{line.colour}'>{'╍╍' if line.dashed else '━━'}</span>&nbsp;"
             + html.escape(line.name).replace(" ", "&nbsp;")
@@ -69,56 +63,114 @@ class Plot(QFrame):
         self.key.setText(" &nbsp; ".join(entries))
         self.key.setVisible(bool(lines))
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and self.layout():
+            self.area.show_lines(self.area.lines)
+        super().changeEvent(event)
 
-class _Area(QWidget):
+
+class _Ticks(pg.AxisItem):
+    def __init__(self, side: str, whole: bool) -> None:
+        super().__init__(side)
+        self._whole = whole
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        (step, offset), *_ = super().tickSpacing(low, high, size)
+        return [(max(np.floor(step), 1) if self._whole else step, offset)]
+
+
+class _Area(pg.PlotWidget):
+    """The pointer reads out the nearest point. The wheel zooms, a drag pans, and a double click shows all."""
+
     def __init__(self, across: Axis, up: Axis) -> None:
-        super().__init__()
+        ticks = {"bottom": _Ticks("bottom", across.whole), "left": _Ticks("left", up.whole)}
+        super().__init__(enableMenu=False, axisItems=ticks)
         self.across, self.up = across, up
-        self.lines: Sequence[Line] = ()
         self.setMinimumSize(200, 70)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.hideButtons()
+        self.getPlotItem().setContentsMargins(0, 6, 6, 0)  # room for the outermost figures
+        self.showGrid(y=True, alpha=0.5)
+        self.reading = pg.TextItem()
+        self.reading.setParentItem(self.getViewBox())
+        self._ring = pg.ScatterPlotItem(size=12, brush=None)
+        self.show_lines(())
 
-    def paintEvent(self, event: object) -> None:
-        em = self.fontMetrics().height()
-        box = QRectF(self.rect()).adjusted(3.4 * em, 0.3 * em, -0.5 * em, -2.2 * em)
-        with QPainter(self) as painter:
-            self._draw_axes(painter, box, em)
-            painter.setRenderHints(SMOOTH)
-            for line in self.lines:
-                self._draw_line(painter, box, line, em)
+    def show_lines(self, lines: Sequence[Line]) -> None:
+        self.lines, theme = lines, colours()
+        self.clear()
+        self.setBackground(theme.surface)
+        for side, axis in (("bottom", self.across), ("left", self.up)):
+            ticks = self.getAxis(side)
+            ticks.setPen(theme.line)
+            ticks.setTextPen(theme.muted)
+            ticks.setTickFont(self.font())
+            ticks.label.setFont(self.font())
+            ticks.setLabel(axis.title, color=theme.muted)
+        for line in (line for line in lines if np.isfinite(line.y).any()):
+            style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
+            self.plot(
+                np.asarray(line.x, float),
+                np.asarray(line.y, float),
+                pen=pg.mkPen(line.colour, width=2, style=style),
+                connect="finite",
+                antialias=True,
+                symbol="o" if line.dots else None,
+                symbolSize=7,
+                symbolPen=line.colour,
+                symbolBrush=theme.surface if line.dashed else line.colour,
+            )
+        self._ring.setPen(theme.text, width=1.5)
+        self.addItem(self._ring)
+        self.reading.setFont(self.font())
+        self.reading.fill = pg.mkBrush(theme.raised)
+        self._read_out(None)
+        self._show_all()
 
-    def _place(self, box: QRectF, x: float, y: float) -> QPointF:
-        across, up = self.across.fraction(x), self.up.fraction(y)
-        return QPointF(box.left() + across * box.width(), box.bottom() - up * box.height())
+    def place(self, x: float, y: float) -> QPointF:
+        """Where a point lies in the widget."""
+        return self.getViewBox().mapViewToDevice(QPointF(x, y))
 
-    def _draw_axes(self, painter: QPainter, box: QRectF, em: float) -> None:
-        muted = colours().muted
-        for value in self.up.ticks(box.height() / (1.6 * em)):
-            y = self._place(box, 0, value).y()
-            painter.setPen(QColor(colours().raised))
-            painter.drawLine(QLineF(box.left(), y, box.right(), y))
-            draw_text(painter, QRectF(0, y - em / 2, box.left() - 4, em), f"{value:g}", muted, RIGHT)
-        for value in self.across.ticks(box.width() / (2.5 * em)):
-            x = self._place(box, value, 0).x()
-            draw_text(painter, QRectF(x - 2 * em, box.bottom() + 2, 4 * em, em), f"{value:g}", muted, CENTRE)
-        painter.setPen(QColor(colours().line))
-        painter.drawPolyline([box.topLeft(), box.bottomLeft(), box.bottomRight()])
-        draw_text(
-            painter, QRectF(box.left(), self.height() - em, box.width(), em), self.across.title, muted, CENTRE
-        )
-        painter.rotate(-90)
-        draw_text(painter, QRectF(-self.height(), 0, self.height(), em), self.up.title, muted, CENTRE)
-        painter.rotate(90)
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._read_out(event.position())
 
-    def _draw_line(self, painter: QPainter, box: QRectF, line: Line, em: float) -> None:
-        path, points, joined = QPainterPath(), [], False
-        for x, y in np.column_stack([line.x, line.y]).tolist():
-            if math.isfinite(y):
-                points.append(self._place(box, x, y))
-                (path.lineTo if joined else path.moveTo)(points[-1])
-            joined = math.isfinite(y)
-        colour, style = QColor(line.colour), Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
-        painter.strokePath(path, QPen(colour, em / 8, style))
-        painter.setPen(colour)
-        painter.setBrush(QColor(colours().surface) if line.dashed else colour)
-        for point in points if line.dots else ():
-            painter.drawEllipse(point, em / 5, em / 5)
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._read_out(None)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._show_all()
+
+    def _show_all(self) -> None:
+        (left, right), (bottom, top) = across, up = self.across.bounds(), self.up.bounds()
+        least = {"minXRange": (right - left) / _DEEPEST_ZOOM, "minYRange": (top - bottom) / _DEEPEST_ZOOM}
+        self.setLimits(xMin=left, xMax=right, yMin=bottom, yMax=top, **least)
+        self.getViewBox().setRange(xRange=across, yRange=up, padding=0)
+
+    def _nearest(self, pointer: QPointF) -> tuple[Line, float, float] | None:
+        box, found, reach = self.getViewBox(), None, float(_REACH)
+        at = box.mapSceneToView(self.mapToScene(pointer.toPoint()))
+        for line in self.lines:
+            points = np.column_stack([line.x, line.y])
+            distances = np.hypot(*((points - (at.x(), at.y())) / box.viewPixelSize()).T)
+            if (distances < reach).any():
+                row = np.nanargmin(distances)
+                found, reach = (line, points[row, 0], points[row, 1]), distances[row]
+        return found
+
+    def _read_out(self, pointer: QPointF | None) -> None:
+        found = self._nearest(pointer) if pointer is not None else None
+        for item in (self.reading, self._ring):
+            item.setVisible(found is not None)
+        if found:
+            (line, x, y), box = found, self.getViewBox()
+            text = f"{line.name}\n{self.across.title}: {x:.4g}\n{self.up.title}: {y:.4g}"
+            self.reading.setText(text, colours().text)
+            spot = box.mapFromView(QPointF(x, y))
+            self.reading.setAnchor((spot.x() > box.width() / 2, 0))
+            lowest = box.height() - self.reading.boundingRect().height()
+            self.reading.setPos(spot.x() + (-10 if spot.x() > box.width() / 2 else 10), min(spot.y(), lowest))
+            self._ring.setData([x], [y])

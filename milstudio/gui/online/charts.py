@@ -12,7 +12,7 @@ from milstudio.gui.common.widgets import column
 from milstudio.learners import PHOTO_LEARNERS
 
 _COLOURS = dict(zip(PHOTO_LEARNERS, itertools.cycle(("#3d7bf0", "#e07b1a"))))
-_STEPS = Axis("step", 1, 5, least_step=1)
+_STEPS = Axis("step", 1, 5, whole=True)
 
 
 class Charts(QWidget):
