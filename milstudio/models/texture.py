@@ -25,7 +25,7 @@ _FAINTEST = 0.2  # grey levels a pixel; a fainter texture is noise
 _STRONGEST = 4.0  # a stronger one weighs no more, so that an animal does not outweigh a dim scene
 _LEAST_CORRELATION = 0.6  # of a tile that stays
 _LEAST_SHARE = 0.4
-_LEAST_AREA = 0.25
+_LEAST_AREA = 1 / 3  # the glints of specimens from one mould cover less
 _NEARLY_ALL = 0.8
 _MOST_REMEMBERED = 250_000  # pairs
 
