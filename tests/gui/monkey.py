@@ -21,7 +21,7 @@ from milstudio.gui.app.window import MainWindow
 
 NAMED = "Return Delete Left Right Up Down PageDown End Home Escape Space Tab F11".split()
 KEYS = [*"1112223334450srbmn//abldxohzq.,", *(getattr(Qt.Key, f"Key_{name}") for name in NAMED)]
-LEAVES_THE_TEST = ("Show in folder", "Open", "Close", "Quit", "Download", "/")
+LEAVES_THE_TEST = ("Show in folder", "Open", "Close", "Quit", "Take the tour", "Download", "/")
 
 
 def rampage(window, seed, steps):
