@@ -21,8 +21,7 @@ from milstudio.project import Settings
 
 _FOLDS = 5
 _FEW = 200  # examples, which are held out as quickly as a screen of photos is scored
-#: The score below which a photo is unlike its class: of a name alone, and of one that overrules the examples.
-_FAMILIAR, _PLAIN = 3.5, 5.0
+_FAMILIAR = 5.0  # the score at which a name vouches for a photo. A bare scene gives "empty" about 3.5.
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +157,7 @@ class WordClassifier:
             if not view.multi_label:
                 mixed *= table[:, view.labelled].sum(axis=1, keepdims=True)
             table[:, view.labelled] = mixed
-            by_name = UNLIKE_ABOVE + (_PLAIN - view.trust * view.names.scores(embeddings)) / 2
+            by_name = UNLIKE_ABOVE + (_FAMILIAR - view.trust * view.names.scores(embeddings)) / 2
             either = np.minimum(by_name, self.taught.strangeness(learned)[:, None])
             strangeness = np.where(view.labelled, either, strangeness)
         if view.multi_label and (background := view.names.background).any():

@@ -12,7 +12,7 @@ from milstudio.files.places import shipped
 from milstudio.learners import Protocol
 from milstudio.models import PhotoModel, by_words, evaluate_photos
 from milstudio.models.guesses import GUESSES, guesses
-from milstudio.models.word_view import _regress
+from milstudio.models.word_view import WordView, _regress
 from milstudio.project import edits
 from tests.support.words import NAMES, Towers
 
@@ -66,6 +66,17 @@ def test_names_alone_sort_and_are_no_surer_than_right(whole):
     decisions = decided(dataset)[2]
     assert 0.9 < decisions.confidence.mean() < 0.98 <= accuracy(whole, dataset)
     assert decisions.probabilities.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("score", "unsure"), [(4.2, True), (7, False)])
+def test_a_name_that_fits_faintly_is_unsure_even_without_a_rival(whole, score, unsure):
+    dataset, photo = taught(whole), next(iter(whole.regions))
+    view, wanted = WordView.of(dataset), np.array([score, -3, -3, -3, -3, -3])
+    embedding = np.linalg.pinv(view.weights.T) @ (wanted - view.offsets + view.handicaps)
+    regions = replace(whole.regions[photo], embedding=embedding.astype(np.float16))
+    decisions = PhotoModel(dataset).predict({photo: regions}).decide([photo])
+    assert decisions.confidence[0] > 0.7
+    assert decisions.unsure[0] == unsure
 
 
 def test_meaningless_names_leave_most_photos_unsure(whole):
