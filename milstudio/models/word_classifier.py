@@ -162,5 +162,4 @@ class WordClassifier:
             strangeness = np.where(view.labelled, either, strangeness)
         if view.multi_label and (background := view.names.background).any():
             table[:, background] = (1 - table[:, ~background]).prod(axis=1, keepdims=True)
-        strangeness[:, view.nothing] = 0
         return np.column_stack([table, strangeness[rows, table.argmax(axis=1)]])

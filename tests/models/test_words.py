@@ -146,7 +146,9 @@ def test_with_several_labels_each_name_answers_alone(whole):
 @pytest.mark.parametrize("multi_label", [False, True])
 def test_a_background_without_labels_takes_what_no_name_fits(whole, multi_label):
     dataset = taught(whole, called={"tool": "type B"}, multi_label=multi_label)
-    assert accuracy(whole, edited(dataset, edits.set_background, "type B"), photos_of(whole, "tool")) > 0.8
+    dataset, tools = edited(dataset, edits.set_background, "type B"), photos_of(whole, "tool")
+    assert accuracy(whole, dataset, tools) > 0.8
+    assert decided(dataset, tools)[2].unsure.mean() > 0.8  # they may hold what the network has missed
 
 
 def test_an_update_equals_a_fresh_fit_and_a_new_name_refits_no_learner(whole):
