@@ -13,7 +13,7 @@ from benchmarks.common import PhotoSet, heading, line, parser, photo_set
 from milstudio.arrays import Bools, Pixels
 from milstudio.features.analysis import analyse
 from milstudio.features.loading import load_network
-from milstudio.features.regions import Analysis
+from milstudio.features.regions import OUTSIDE, Analysis
 from milstudio.features.saliency import region_centres
 from milstudio.imaging.reader import read_photo
 from milstudio.models.dataset import Dataset
@@ -103,10 +103,11 @@ def correct(dataset: Dataset, model: PhotoModel, cases: Sequence[Case]) -> Datas
 def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, RegionMark]]:
     """For each region that is plainly object or background: the pixels that are wrong, and its mark."""
     regions = case.analysis.parts.region_map
-    areas = np.bincount(regions.ravel())
+    inside = regions != OUTSIDE
+    areas = np.bincount(regions[inside])
     mask = cv2.resize(case.mask.astype(np.float32), regions.shape[::-1])
     drawn = draw(model, case.analysis, case.class_id, regions.shape) / 255
-    truth, shown = (np.bincount(regions.ravel(), plane.ravel()) / areas for plane in (mask, drawn))
+    truth, shown = (np.bincount(regions[inside], plane[inside]) / areas for plane in (mask, drawn))
     centres = region_centres(case.analysis.parts)
     for share, value, area, (x, y) in zip(truth, shown, areas, centres, strict=True):
         if abs(share - 0.5) > 0.3:

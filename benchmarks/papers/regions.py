@@ -10,7 +10,7 @@ from benchmarks.papers import photos
 from benchmarks.papers.output import spread, table
 from benchmarks.papers.setup import Setup, halves, pick
 from milstudio.arrays import Array, Bools
-from milstudio.features.regions import Analysis
+from milstudio.features.regions import OUTSIDE, Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.conmil.conmil import ConMIL
 from milstudio.models.photo_bags import saliency_bag
@@ -38,7 +38,8 @@ def _inside(mask: Path, analysis: Analysis) -> Bools:
     regions = analysis.parts.region_map
     with Image.open(mask) as image:
         pixels = np.asarray(image.convert("L").resize(regions.shape[::-1], Image.Resampling.NEAREST)) > 0
-    return np.bincount(regions.ravel(), pixels.ravel()) > np.bincount(regions.ravel()) / 2
+    kept = regions != OUTSIDE
+    return np.bincount(regions[kept], pixels[kept]) > np.bincount(regions[kept]) / 2
 
 
 def _split(bags: list[Bag], y: Array, inside: list[Bools], seed: int) -> list[float]:
