@@ -13,7 +13,7 @@ from benchmarks.common import PhotoSet, heading, line, parser, photo_set
 from milstudio.arrays import Bools, Pixels
 from milstudio.features.analysis import analyse
 from milstudio.features.loading import load_network
-from milstudio.features.regions import OUTSIDE, Analysis
+from milstudio.features.regions import Analysis
 from milstudio.features.saliency import region_centres
 from milstudio.imaging.reader import read_photo
 from milstudio.models.dataset import Dataset
@@ -102,13 +102,11 @@ def correct(dataset: Dataset, model: PhotoModel, cases: Sequence[Case]) -> Datas
 
 def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, RegionMark]]:
     """For each region that is plainly object or background: the pixels that are wrong, and its mark."""
-    regions = case.analysis.parts.region_map
-    inside = regions != OUTSIDE
-    areas = np.bincount(regions[inside])
-    mask = cv2.resize(case.mask.astype(np.float32), regions.shape[::-1])
-    drawn = draw(model, case.analysis, case.class_id, regions.shape) / 255
-    truth, shown = (np.bincount(regions[inside], plane[inside]) / areas for plane in (mask, drawn))
-    centres = region_centres(case.analysis.parts)
+    parts = case.analysis.parts
+    areas = np.bincount(parts.region_map[parts.window].ravel())
+    truth = parts.region_means(cv2.resize(case.mask.astype(np.float32), parts.map.shape[::-1]))
+    shown = parts.region_means(draw(model, case.analysis, case.class_id, parts.map.shape) / 255)
+    centres = region_centres(parts)
     for share, value, area, (x, y) in zip(truth, shown, areas, centres, strict=True):
         if abs(share - 0.5) > 0.3:
             yield abs(share - value) * area, case.photo, RegionMark(case.class_id, x, y, share > 0.5)

@@ -10,7 +10,7 @@ from benchmarks.papers import photos
 from benchmarks.papers.output import spread, table
 from benchmarks.papers.setup import Setup, halves, pick
 from milstudio.arrays import Array, Bools
-from milstudio.features.regions import OUTSIDE, Analysis
+from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.conmil.conmil import ConMIL
 from milstudio.models.photo_bags import saliency_bag
@@ -35,11 +35,10 @@ def run(setup: Setup) -> dict[str, str]:
 
 def _inside(mask: Path, analysis: Analysis) -> Bools:
     """The regions that lie more than half in the mask."""
-    regions = analysis.parts.region_map
+    parts = analysis.parts
     with Image.open(mask) as image:
-        pixels = np.asarray(image.convert("L").resize(regions.shape[::-1], Image.Resampling.NEAREST)) > 0
-    kept = regions != OUTSIDE
-    return np.bincount(regions[kept], pixels[kept]) > np.bincount(regions[kept]) / 2
+        pixels = np.asarray(image.convert("L").resize(parts.map.shape[::-1], Image.Resampling.NEAREST)) > 0
+    return parts.region_means(pixels) > 0.5
 
 
 def _split(bags: list[Bag], y: Array, inside: list[Bools], seed: int) -> list[float]:

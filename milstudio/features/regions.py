@@ -125,6 +125,12 @@ class Parts:
         table[: len(values)] = values
         return table[self.map]
 
+    def region_means(self, plane: Array) -> Floats:
+        """The mean over each region of a plane that has the shape of `map`."""
+        window = self.window
+        regions = self.region_map[window].ravel()
+        return np.bincount(regions, plane[window].ravel()) / np.bincount(regions)
+
     def part_at(self, x: float, y: float) -> int | None:
         """The part at a point given as fractions of the width and height."""
         height, width = self.map.shape

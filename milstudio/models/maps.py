@@ -53,6 +53,4 @@ class Maps:
 
     def by_region(self, class_id: int) -> Floats:
         """The mean of a class's map over each region."""
-        window = self.parts.window
-        regions = self.parts.region_map[window].ravel()
-        return np.bincount(regions, self.values(class_id)[window].ravel()) / np.bincount(regions)
+        return self.parts.region_means(self.values(class_id))

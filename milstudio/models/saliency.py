@@ -166,8 +166,7 @@ def _marked_regions(mark: RegionMark, parts: Parts) -> list[int]:
     """The region under a point, or those that lie mostly in a box."""
     if not (mark.width or mark.height):
         return [] if (region := parts.region_at(mark.x, mark.y)) is None else [region]
-    regions, inside = parts.region_map[parts.window].ravel(), mark.spot.covers(parts.map.shape)[parts.window]
-    return np.flatnonzero(np.bincount(regions, inside.ravel()) > np.bincount(regions) / 2).tolist()
+    return np.flatnonzero(parts.region_means(mark.spot.covers(parts.map.shape)) > 0.5).tolist()
 
 
 def _bearing(settings: Settings) -> tuple[object, ...]:
