@@ -18,7 +18,7 @@ from benchmarks.common import heading, line, parser, percent
 from milstudio import Collection
 from milstudio.features import FeatureSettings
 from milstudio.models import Dataset, Likeness
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.parallel import limited_threads
 from milstudio.review import duplicates
 

@@ -13,12 +13,12 @@ from milstudio.arrays import Floats, Ints
 from milstudio.cli.console import Console
 from milstudio.collection.collection import Collection
 from milstudio.features.sets import FeatureSettings
-from milstudio.index.store import PhotoStore
 from milstudio.learners.selection.folds import few_shot_split
-from milstudio.models.bursts import Likeness
+from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import limited_threads
+from milstudio.store.photos import PhotoStore
 
 FOLDERS = {"corel1k": "corel1k", "msrc": "msrc/images", "flowers": "flowers"}
 

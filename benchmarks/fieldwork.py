@@ -15,8 +15,8 @@ from benchmarks.small_objects.sets import HardSet, hard_set
 from milstudio.arrays import Bools, Floats
 from milstudio.learners import Protocol
 from milstudio.models import Dataset, PhotoModel, Predictions, evaluate_photos
-from milstudio.models.bursts import Bursts
-from milstudio.models.objects import find_objects
+from milstudio.models.bursts.likeness import Bursts
+from milstudio.models.maps.outlines import find_objects
 from milstudio.parallel import limited_threads
 from milstudio.project import BurstMode, edits
 from milstudio.review import Order, arrange, ranking

@@ -12,10 +12,9 @@ from PIL import Image
 from benchmarks.common import PhotoSet, heading, line, parser, photo_set
 from milstudio.arrays import Bools, Pixels
 from milstudio.features.analysis import analyse
-from milstudio.features.loading import load_network
 from milstudio.features.regions import Analysis
 from milstudio.features.saliency import region_centres
-from milstudio.imaging.reader import read_photo
+from milstudio.media.reader import read_photo
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map
@@ -81,7 +80,7 @@ def pair_is_right(model: PhotoModel, pair: Sequence[Case]) -> bool:
     )
     small, features = Image.fromarray(joined), model.dataset.settings.features
     small.thumbnail((features.feature_set.side,) * 2)
-    analysis = analyse(np.array(small), features, load_network(features.feature_set))
+    analysis = analyse(np.array(small), features, features.feature_set.network())
     maps = [draw(model, analysis, case.class_id, objects.shape) for case in pair]
     return all(
         values[objects == own].mean() > values[objects == 3 - own].mean()

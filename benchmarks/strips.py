@@ -12,7 +12,7 @@ from benchmarks.common import heading, line, parser, percent
 from milstudio.arrays import Pixels
 from milstudio.features.regions import MAP_SIDE
 from milstudio.features.strips import find_strips
-from milstudio.imaging import decode_jpeg, read_photo
+from milstudio.media import decode_jpeg, read_photo
 
 PRINTED = ("traps", "cameras", "ranch")
 ORDINARY = "aerial airports apples birds boards bottles caltech4 corel1k flowers msrc tiles"

@@ -1,6 +1,6 @@
 from .collection import Collection, load_model
 from .errors import MilStudioError
-from .imaging import read_photo
+from .media import read_photo
 from .learners import (
     HSRMIL,
     Bag,

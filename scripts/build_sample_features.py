@@ -5,13 +5,13 @@ import zipfile
 from pathlib import Path
 
 from milstudio.demo import DEMOS
+from milstudio.features.backbones.weights import DINOV2
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import DINOV2
 from milstudio.files.atomic import atomic_file
-from milstudio.index.cache import SAMPLE_FEATURES
-from milstudio.index.store import analysis_entries, read_file
 from milstudio.parallel import limit_threads, parallel_map
 from milstudio.project.listing import scan
+from milstudio.store.cache import SAMPLE_FEATURES
+from milstudio.store.photos import analysis_entries, read_file
 
 
 def build(root: Path) -> None:

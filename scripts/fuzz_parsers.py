@@ -9,7 +9,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from milstudio.imaging import tune_pillow
+from milstudio.media import tune_pillow
 from milstudio.parallel import limit_threads
 from tests.support.fuzzing import TARGETS, accepts
 

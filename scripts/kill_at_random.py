@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from milstudio import read_photo
 from milstudio.files.atomic import PARTIAL_PREFIX
-from milstudio.models.model_file import read_model
+from milstudio.models.io.model_file import read_model
 from milstudio.project.project import read_project
 from tests.support.commands import run, table
 from tests.support.driver import Driver, labels_of, opened

@@ -14,7 +14,7 @@ settings.load_profile("quick")
 
 
 def pytest_runtest_setup(item):
-    from milstudio.features.weights import DINOV2
+    from milstudio.features.backbones.weights import DINOV2
 
     if item.get_closest_marker("weights") and DINOV2.find() is None:
         pytest.skip("the weights are not on disk")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from milstudio.features.weights import DINOV2
+from milstudio.features.backbones.weights import DINOV2
 from tests.support.photos import collection, files_in
 
 WINDOW = "from milstudio.gui.app.launch import application; application()"

@@ -13,7 +13,7 @@ from milstudio.arrays import Array, Bools
 from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.conmil.conmil import ConMIL
-from milstudio.models.photo_bags import saliency_bag
+from milstudio.models.sorting.bags import saliency_bag
 
 
 def run(setup: Setup) -> dict[str, str]:

@@ -15,7 +15,7 @@ from benchmarks.saliency import score
 from benchmarks.small_objects.sets import HALVES, HardSet, Split, hard_set
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.features.regions import Spot
-from milstudio.imaging.reader import read_photo
+from milstudio.media.reader import read_photo
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map

@@ -11,10 +11,10 @@ from benchmarks.common import photo_set
 from milstudio.arrays import Floats, unit_length
 from milstudio.features.cells import find_cells
 from milstudio.features.regions import Analysis
-from milstudio.index.cache import Cache
-from milstudio.index.store import PhotoStore, analysis_entries
 from milstudio.parallel import parallel_map
 from milstudio.project.records import Photo
+from milstudio.store.cache import Cache
+from milstudio.store.photos import PhotoStore, analysis_entries
 
 COPIES = 20
 _STAND_IN_NOISE = 0.35  # leaves two crops of one photo at a cosine of about 0.9

@@ -15,16 +15,15 @@ from skimage.segmentation import slic
 from benchmarks.common import heading, line
 from benchmarks.speed.timing import seconds, shown
 from milstudio.arrays import Pixels
-from milstudio.features.loading import load_network
-from milstudio.features.network import PATCH, WIDTH, patch_grid
+from milstudio.features.backbones.dinov2 import PATCH, WIDTH, patch_grid
+from milstudio.features.backbones.weights import DINOV2
 from milstudio.features.sets import FEATURE_SETS, FeatureSettings
-from milstudio.features.weights import DINOV2
-from milstudio.imaging.reader import read_photo
-from milstudio.index.cache import Cache
-from milstudio.index.store import PhotoStore
+from milstudio.media.reader import read_photo
 from milstudio.parallel import parallel_map
 from milstudio.project.listing import scan
 from milstudio.project.records import Photo
+from milstudio.store.cache import Cache
+from milstudio.store.photos import PhotoStore
 
 
 def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
@@ -72,7 +71,7 @@ def report_costs(data: Path) -> None:
 
 def _network(kind: str, patches: int, pictures: Sequence[Pixels]) -> Iterator[tuple[str, str, str, str]]:
     """On one thread. The operations are those of the blocks' matrix products."""
-    network, work = load_network(FeatureSettings(kind).feature_set), f"The network at {patches:,} patches"
+    network, work = FeatureSettings(kind).feature_set.network(), f"The network at {patches:,} patches"
     ours = seconds(lambda: [network(pixels, patches) for pixels in pictures], 2) / len(pictures)
     tokens = np.mean([1 + np.prod(patch_grid(*pixels.shape[:2], patches)) for pixels in pictures])
     operations, square = (

@@ -17,19 +17,19 @@ from milstudio.demo.experiment import take_step, time_step
 from milstudio.demo.scenarios import Scenario, script
 from milstudio.features.regions import Analysis
 from milstudio.files.places import shipped
-from milstudio.index.cache import Cache
-from milstudio.index.store import PhotoStore
 from milstudio.kernels.feature_sign import sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners import HSRMIL
 from milstudio.models.dataset import Dataset
-from milstudio.models.photo_bags import sorting_bag
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.prediction_cache import PredictionCache
-from milstudio.models.predictions import Predictions
+from milstudio.models.predictions.cache import PredictionCache
+from milstudio.models.predictions.table import Predictions
+from milstudio.models.sorting.bags import sorting_bag
 from milstudio.project.listing import scan
 from milstudio.project.records import Label, Photo
 from milstudio.project.state import State
+from milstudio.store.cache import Cache
+from milstudio.store.photos import PhotoStore
 
 Row = tuple[str, str, str, str]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.speed.driver import Driver
-from milstudio.features import WORDS, load_image_tower
+from milstudio.features import WORDS
 from milstudio.gui.app.launch import application
 from milstudio.live.start_up import is_prepared
 from milstudio.project import edits
@@ -18,7 +18,7 @@ def run(driver: Driver) -> None:
     shared, trainer, browser = driver.workspace.shared, driver.trainer, driver.workspace.sort.browser
     unseen = f" {time.time_ns() % 10**6}"  # so that the cache knows none of the texts
     driver.wait(is_prepared)
-    load_image_tower(WORDS.weights)  # as if the photos had just been indexed
+    WORDS.load()  # as if the photos had just been indexed
     driver.watch(", while photos and the text tower load")
     driver.workspace.learning.networks.set_words(True)
     for name in ("boat", "tree"):

@@ -13,7 +13,7 @@ from benchmarks.small_objects.sets import BACKGROUNDS, HardSet
 from benchmarks.words.sets import FAR, NEAR, embeddings, named_set, renamed, rows_of, true_names
 from milstudio.arrays import Ints
 from milstudio.models import Dataset, PhotoModel, PredictionCache, Predictions
-from milstudio.models.decision import Decisions
+from milstudio.models.predictions.decision import Decisions
 
 Figures = Iterator[tuple[str, float]]
 _MOST_UNNAMED = 10

@@ -17,10 +17,10 @@ from benchmarks.speed.timing import shown
 from benchmarks.speed.window import drive, make_project, tabulate
 from benchmarks.words.sets import named_set
 from milstudio.arrays import unit_length
-from milstudio.features import WORDS, FeatureSettings, load_image_tower
-from milstudio.index import Cache, PhotoStore
-from milstudio.index.words import embedding_entries
+from milstudio.features import WORDS, FeatureSettings
 from milstudio.project import Photo
+from milstudio.store import Cache, PhotoStore
+from milstudio.store.words import embedding_entries
 
 _PHOTOS = 12
 _SETTINGS = FeatureSettings(words=True)
@@ -30,7 +30,7 @@ _STAND_IN_NOISE = 0.35
 def report_indexing(options: Namespace) -> None:
     """In processor time. Ours includes reading the file; the peer's is its forward pass alone."""
     heading("Indexing one photo", "Photos", "Added by words", "PyTorch's forward pass", "Least cosine")
-    load_image_tower(WORDS.weights)
+    WORDS.load()
     for name in ("flowers", "ranch/images"):
         files, times, found = sorted((options.data / name).glob("*/*"))[::15][:_PHOTOS], [], []
         with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cache(Path(folder))) as cache:
@@ -62,7 +62,7 @@ def report_window(options: Namespace) -> None:
 
 def _add_embeddings(data: Path, collection: Path) -> None:
     """As with the other features, each crop gets its original's embedding plus noise."""
-    if (done := collection / WORDS.key).exists():
+    if (done := collection / WORDS.name).exists():
         return
     whole, rng = named_set(data, "corel1k").photos.whole, np.random.default_rng(0)
     with contextlib.closing(Cache(collection / "cache")) as cache:

@@ -20,8 +20,8 @@ from milstudio.export import (
     write_predictions,
 )
 from milstudio.files import same_file
-from milstudio.imaging import tune_pillow
 from milstudio.learners import DEFAULT_LEARNER, LEARNERS, PHOTO_LEARNERS
+from milstudio.media import tune_pillow
 from milstudio.parallel import limited_threads
 
 _console = Console()

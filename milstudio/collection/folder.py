@@ -8,9 +8,9 @@ from pathlib import Path
 from milstudio.collection.reporting import Reporter
 from milstudio.errors import PhotoError, WeightsError
 from milstudio.features import DEFAULT_FEATURES, FeatureSettings, Regions
-from milstudio.index import Cache, Outcome, PhotoStore
 from milstudio.models import Dataset, Words
 from milstudio.project import Change, Photo, State, identity
+from milstudio.store import Cache, Outcome, PhotoStore
 
 
 class Folder:

@@ -9,7 +9,6 @@ from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, PhotoError, WeightsError
 from milstudio.features import FeatureSettings
 from milstudio.files import printable
-from milstudio.index import Outcome, PhotoQueue, index_photos
 from milstudio.models import clock_note, known_classes
 from milstudio.parallel import parallel_map
 from milstudio.project import (
@@ -28,6 +27,7 @@ from milstudio.project import (
     read_labels,
     with_corrections,
 )
+from milstudio.store import Outcome, PhotoQueue, index_photos
 
 
 class FolderReader:

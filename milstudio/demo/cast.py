@@ -10,9 +10,9 @@ from milstudio.demo.guests import Addition, Guest
 from milstudio.demo.scenarios import Role, Taught
 from milstudio.features import Analysis, Regions
 from milstudio.files import is_samples
-from milstudio.index import PhotoStore
 from milstudio.models import Dataset, Likeness, Words
 from milstudio.project import Change, Label, Photo, PhotoClass, State, edits
+from milstudio.store import PhotoStore
 
 MOST_CLASSES = 10
 _MOST_TRAINING, _MOST_HELD_OUT = 20, 10

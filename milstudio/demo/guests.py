@@ -12,11 +12,11 @@ from milstudio.arrays import Pixels
 from milstudio.errors import InputError, PhotoError
 from milstudio.features import WORDS, Analysis, FeatureSettings
 from milstudio.files import folder_names, write_atomically
-from milstudio.imaging import KEPT_SIDE, decode_jpeg, encode_jpeg
-from milstudio.index import PhotoStore, borrowed_digest
-from milstudio.index.words import embed_picture
+from milstudio.media import KEPT_SIDE, decode_jpeg, encode_jpeg
 from milstudio.parallel import parallel_map
 from milstudio.project import Photo, scan
+from milstudio.store import PhotoStore, borrowed_digest
+from milstudio.store.words import embed_picture
 
 MOST_GUESTS = 30  # at a time
 
@@ -98,7 +98,7 @@ def _jpeg_of(picture: Pixels | bytes) -> bytes:
 
 
 def _analyse(jpeg: bytes, store: PhotoStore, settings: FeatureSettings) -> Analysis:
-    network = features.load_network(settings.feature_set, store.weights)
+    network = settings.feature_set.network(store.weights)
     analysis = features.analyse(decode_jpeg(jpeg, settings.feature_set.side), settings, network)
     if not settings.words:
         return analysis

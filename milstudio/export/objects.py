@@ -8,7 +8,7 @@ from milstudio.errors import InputError, PhotoError
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import printable
-from milstudio.models.objects import Found, find_objects
+from milstudio.models.maps.outlines import Found, find_objects
 from milstudio.parallel import parallel_map
 from milstudio.project import PhotoClass
 from milstudio.work import stage

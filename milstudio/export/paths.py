@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from milstudio.errors import InputError, StorageError
 from milstudio.files import long_path, same_file, write_atomically
-from milstudio.imaging import looks_like_photo
+from milstudio.media import looks_like_photo
 from milstudio.project import EXPORT_MARKER, State
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from milstudio.index import PhotoStore
 from milstudio.models import Dataset, PhotoModel, Prediction, Predictions, lost_classes, refuse_lost
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.project import PREDICTED, BurstMode, Origin, Photo, PhotoClass, State, by_name
+from milstudio.store import PhotoStore
 
 _BLOCK = 2048  # photos that are decided at a time, which bounds the memory with many classes
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from milstudio.export.xmp import named_owner
-from milstudio.imaging import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
+from milstudio.media import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
 
 
 def suffixes_by_stem(folder: Path) -> dict[str, list[str]]:

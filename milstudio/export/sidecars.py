@@ -8,7 +8,7 @@ from milstudio.export.sidecar_names import sidecars_of, suffixes_by_stem
 from milstudio.export.tally import Tally
 from milstudio.export.xmp import write_keywords
 from milstudio.files import long_path, printable
-from milstudio.imaging import RAW_SUFFIXES
+from milstudio.media import RAW_SUFFIXES
 from milstudio.work import tracked
 
 

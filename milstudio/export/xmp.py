@@ -10,7 +10,7 @@ from xml.parsers.expat import ExpatError
 from milstudio.errors import StorageError
 from milstudio.export import rdf
 from milstudio.files import detect_encoding, write_atomically
-from milstudio.imaging import RAW_SUFFIXES, Embedded, read_embedded
+from milstudio.media import RAW_SUFFIXES, Embedded, read_embedded
 
 _DC = "http://purl.org/dc/elements/1.1/"
 _XMP = "http://ns.adobe.com/xap/1.0/"

@@ -16,7 +16,7 @@ from milstudio.export.paths import prepare_folder
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import comparable, folder_names, printable
-from milstudio.imaging import encode_jpeg, read_photo
+from milstudio.media import encode_jpeg, read_photo
 from milstudio.models import Dataset, Likeness
 from milstudio.project import Photo
 

@@ -1,12 +1,14 @@
 from .analysis import analyse, is_uncut, margin_of, without_margin
+from .backbones.dinov2 import Dinov2, PackedDinov2, Tokens
+from .backbones.offline_runtime import onnxruntime
+from .backbones.siglip import ImageTower, TextTower
+from .backbones.table import TEXTS, WORDS
+from .backbones.weights import NETWORKS, Weights
 from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes, unpacked_size
 from .classic import describe_classic
 from .colours import saliency_colours
 from .deep import describe_deep
 from .description import Description, Request
-from .loading import load_image_tower, load_network, load_text_tower
-from .network import Network, PackedNetwork, Tokens
-from .offline_runtime import onnxruntime
 from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, to_peak
 from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels
 from .saliency import outline, overlay, region_centres, region_crop, region_outlines, saliency_map
@@ -19,13 +21,10 @@ from .sets import (
     MOST_REGIONS,
     NO_MARGIN,
     OFFLINE_FEATURES,
-    WORDS,
     FeatureSet,
     FeatureSettings,
 )
-from .siglip import ImageTower, TextTower
 from .upgrade import upgraded
-from .weights import NETWORKS, Weights
 
 __all__ = [
     "CROWDED",
@@ -38,15 +37,16 @@ __all__ = [
     "NO_MARGIN",
     "OFFLINE_FEATURES",
     "SKETCH_SIDE",
+    "TEXTS",
     "WORDS",
     "Analysis",
     "Cells",
     "Description",
+    "Dinov2",
     "FeatureSet",
     "FeatureSettings",
     "ImageTower",
-    "Network",
-    "PackedNetwork",
+    "PackedDinov2",
     "Parts",
     "Regions",
     "Request",
@@ -61,9 +61,6 @@ __all__ = [
     "describe_classic",
     "describe_deep",
     "is_uncut",
-    "load_image_tower",
-    "load_network",
-    "load_text_tower",
     "margin_of",
     "onnxruntime",
     "outline",

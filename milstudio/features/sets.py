@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from milstudio import features
 from milstudio.errors import InputError
-from milstudio.features.weights import DINOV2, SIGLIP, Weights
+from milstudio.features.backbones.table import FINE_PATCHES, PATCHES, WORDS, Backbone
+from milstudio.features.backbones.weights import Weights
+from milstudio.features.regions import MAP_SIDE
 
 Margin = tuple[int, int, int, int]  # the percentages that are ignored: top, bottom, left, right
 
@@ -17,6 +20,7 @@ MOST_REGIONS = 32
 MOST_MARGIN = 45
 CROWDED = 256
 MANY_PHOTOS = 25_000  # past these, the window spends some time to save memory
+_CLASSIC_WIDTH = 191
 _STRIPS_VERSION = 1  # raise it when `find_strips` changes: caches are then rebuilt
 
 
@@ -46,16 +50,29 @@ class FeatureSet:
     name: str
     title: str  # in the window's settings
     version: int  # raise it when the regions or features change: caches are then rebuilt
-    width: int  # the number of features
-    unit_length: bool
-    has_cells: bool  # so its models also sort and map by the small part that decides
-    side: int  # the long side of the picture that it takes
-    weights: Weights | None
+    backbone: Backbone[features.Dinov2] | None
     presets: Presets
     costs: Costs
     describe: Callable[[features.Request], features.Description]
-    packed: bool = False  # the network works in integers
+    patches: int = 0  # about how many the backbone sees
+    cells: int = 0  # that the patches are grouped into, among which WitnessMIL finds the deciding part
     finer: FeatureSet | None = None  # the one that the window tries on the labels, and may offer
+
+    @property
+    def width(self) -> int:
+        return self.backbone.width if self.backbone else _CLASSIC_WIDTH
+
+    @property
+    def side(self) -> int:
+        """The long side of the picture that it takes."""
+        return self.backbone.side if self.backbone else MAP_SIDE
+
+    @property
+    def weights(self) -> Weights | None:
+        return self.backbone.weights if self.backbone else None
+
+    def network(self, folder: Path | None = None) -> features.Dinov2 | None:
+        return self.backbone.load(folder) if self.backbone else None
 
 
 _NETWORK_PRESETS = Presets(
@@ -66,41 +83,35 @@ _NETWORK_PRESETS = Presets(
     mark_trust=1.0,
     near_copy=0.12,
 )
-_DETAIL = FeatureSet(
+_DETAIL: FeatureSet = FeatureSet(
     name="detail",
     title="Detail: for small objects, four times slower",
     version=1,
-    width=384,
-    unit_length=True,
-    has_cells=True,
-    side=896,
-    weights=DINOV2,
+    backbone=FINE_PATCHES,
     presets=replace(_NETWORK_PRESETS, context=(0.493, 0.2, 0.247)),  # the second look may have missed
     costs=Costs(disk=96_000, memory=12_000),
-    describe=lambda request: features.describe_deep(request, patch_count=1024, cell_count=96, look=256),
-    packed=True,
+    describe=lambda request: features.describe_deep(request, _DETAIL.patches, _DETAIL.cells, look=256),
+    patches=1024,
+    cells=96,
 )
-_DEEP = replace(
+_DEEP: FeatureSet = replace(
     _DETAIL,
     name="deep",
     title="Deep: best with few labels",
     version=2,
-    side=256,
+    backbone=PATCHES,
     presets=_NETWORK_PRESETS,
     costs=Costs(disk=89_000, memory=12_000),
-    describe=lambda request: features.describe_deep(request, patch_count=256, cell_count=64),
-    packed=False,
+    describe=lambda request: features.describe_deep(request, _DEEP.patches, _DEEP.cells),
+    patches=256,
+    cells=64,
     finer=_DETAIL,
 )
 _CLASSIC = FeatureSet(
     name="classic",
     title="Classic: colour and texture, faster",
     version=1,
-    width=191,
-    unit_length=False,
-    has_cells=False,
-    side=256,
-    weights=None,
+    backbone=None,
     presets=Presets(
         context=(0.2,),
         sorting={
@@ -118,23 +129,6 @@ _CLASSIC = FeatureSet(
 FEATURE_SETS = {row.name: row for row in (_DEEP, _DETAIL, _CLASSIC)}
 DEFAULT_FEATURES = _DEEP
 OFFLINE_FEATURES = _CLASSIC  # for when the weights cannot be had
-
-
-@dataclass(frozen=True)
-class WordNetwork:
-    """The network that puts photos and texts into one space. It adds to a feature set with weights."""
-
-    version: int  # raise it when the embeddings change
-    width: int
-    side: int  # the long side of the picture that it takes
-    weights: Weights
-
-    @property
-    def key(self) -> str:
-        return f"words{self.version}"
-
-
-WORDS = WordNetwork(version=1, width=768, side=448, weights=SIGLIP)
 
 
 @dataclass(frozen=True)

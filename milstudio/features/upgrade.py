@@ -5,7 +5,7 @@ import numpy as np
 
 from milstudio.arrays import Pixels
 from milstudio.features.analysis import analyse
-from milstudio.features.network import Tokens, patch_grid
+from milstudio.features.backbones.dinov2 import Tokens, patch_grid
 from milstudio.features.regions import Analysis
 from milstudio.features.sets import FeatureSettings
 

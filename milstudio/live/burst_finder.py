@@ -6,7 +6,7 @@ from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import clock_note
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.project import BurstMode, Change
 
 _GROWTH = 1.25  # of the indexed photos between two searches, while indexing goes on

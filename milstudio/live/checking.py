@@ -1,8 +1,8 @@
 """Look at the files once more before anything leaves the project. The window may not have seen a change."""
 
 from milstudio.collection import Folder, FolderReader, Reporter
-from milstudio.index import PhotoQueue, index_photos
 from milstudio.project import Project
+from milstudio.store import PhotoQueue, index_photos
 
 
 class _Quiet(Reporter):

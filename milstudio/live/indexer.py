@@ -8,10 +8,10 @@ from milstudio.collection import Folder
 from milstudio.errors import WeightsError
 from milstudio.events import Event
 from milstudio.features import MANY_PHOTOS, FeatureSettings
-from milstudio.index import Indexed, Outcome, Overflow, PhotoQueue, index_photos, recall, shortage
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.models import collection_sample
 from milstudio.project import Document, Photo, identity
+from milstudio.store import Indexed, Outcome, Overflow, PhotoQueue, index_photos, recall, shortage
 from milstudio.work import checkpoint
 
 _BATCH_SECONDS = 0.25

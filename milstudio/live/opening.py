@@ -10,7 +10,6 @@ from pathlib import Path
 from milstudio.errors import StorageError
 from milstudio.events import Event, Post
 from milstudio.features import DEFAULT_FEATURES, FeatureSettings
-from milstudio.index import Cache, PhotoStore
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.project import (
     Change,
@@ -24,6 +23,7 @@ from milstudio.project import (
     recover,
     scan,
 )
+from milstudio.store import Cache, PhotoStore
 
 _CLOSING_SECONDS = 0.5
 

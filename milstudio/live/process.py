@@ -5,7 +5,7 @@ import ctypes
 import sys
 
 from milstudio import features
-from milstudio.imaging import tune_pillow
+from milstudio.media import tune_pillow
 
 _M_ARENA_MAX = -8  # from malloc.h
 

@@ -1,11 +1,10 @@
 """Learn from a snapshot of a project: predictions, maps, evaluation and model files."""
 
-from milstudio.models.bursts import Likeness
-from milstudio.models.cameras import clock_note
+from milstudio.models.bursts.cameras import clock_note
+from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.dataset import Dataset, collection_sample, sampling_note
-from milstudio.models.decision import Prediction
 from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
-from milstudio.models.examples import (
+from milstudio.models.io.examples import (
     borrow,
     cache_examples,
     dataset_in_memory,
@@ -14,18 +13,19 @@ from milstudio.models.examples import (
     save_examples,
     save_model,
 )
-from milstudio.models.fitting import with_groups
-from milstudio.models.lost_classes import lost_classes, refuse_lost
-from milstudio.models.maps import Maps
-from milstudio.models.model_file import SavedModel, read_model
-from milstudio.models.names import Words, known_classes
-from milstudio.models.part_size import SMALL_PART, deciding_share
-from milstudio.models.photo_bags import sorting_bag
+from milstudio.models.io.model_file import SavedModel, read_model
+from milstudio.models.maps.maps import Maps
+from milstudio.models.maps.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.prediction_cache import PredictionCache
-from milstudio.models.predictions import Batch, Predictions
-from milstudio.models.reasons import Reasons
-from milstudio.models.search import by_words
+from milstudio.models.predictions.cache import PredictionCache
+from milstudio.models.predictions.decision import Prediction
+from milstudio.models.predictions.lost_classes import lost_classes, refuse_lost
+from milstudio.models.predictions.table import Batch, Predictions
+from milstudio.models.sorting.bags import sorting_bag
+from milstudio.models.sorting.fitting import with_groups
+from milstudio.models.sorting.reasons import Reasons
+from milstudio.models.words.prompts import Words, known_classes
+from milstudio.models.words.search import by_words
 
 __all__ = [
     "SMALL_PART",

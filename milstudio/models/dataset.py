@@ -11,7 +11,7 @@ import numpy as np
 
 from milstudio.arrays import Floats, Pixels
 from milstudio.features import Analysis, Cells, Regions
-from milstudio.models.names import Words, class_prompts
+from milstudio.models.words.prompts import Words, class_prompts
 from milstudio.project import Label, Origin, RegionMark, Settings, State
 
 #: Time and memory grow with the square of the examples, so no more than this many are used.

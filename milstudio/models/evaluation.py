@@ -10,11 +10,11 @@ from milstudio import learners
 from milstudio.arrays import Array, Floats, Ints
 from milstudio.errors import InputError
 from milstudio.learners import Bag
-from milstudio.models.bursts import Likeness
+from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.dataset import Dataset
-from milstudio.models.fitting import with_groups
-from milstudio.models.photo_bags import sorting_bag, sorting_learner
 from milstudio.models.photo_model import PhotoModel
+from milstudio.models.sorting.bags import sorting_bag, sorting_learner
+from milstudio.models.sorting.fitting import with_groups
 from milstudio.project import Settings
 
 _SHARPNESSES = (1.0, 0.5, 2.0)

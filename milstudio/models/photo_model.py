@@ -10,15 +10,15 @@ import numpy as np
 
 from milstudio.arrays import Bools, Floats
 from milstudio.features import Analysis, Regions
-from milstudio.models.classifier import Classifier
 from milstudio.models.dataset import Dataset
-from milstudio.models.guesses import with_guesses
-from milstudio.models.maps import Maps
-from milstudio.models.part_classifier import PartClassifier
-from milstudio.models.predictions import FEWEST_CLASSES, Batch, Predictions
-from milstudio.models.reasons import Reasons
-from milstudio.models.saliency import SaliencyModel
-from milstudio.models.word_classifier import WordClassifier
+from milstudio.models.maps.maps import Maps
+from milstudio.models.maps.saliency import SaliencyModel
+from milstudio.models.predictions.table import FEWEST_CLASSES, Batch, Predictions
+from milstudio.models.sorting.names import WordClassifier
+from milstudio.models.sorting.reasons import Reasons
+from milstudio.models.sorting.sorter import PartClassifier
+from milstudio.models.sorting.whole import Classifier
+from milstudio.models.words.guesses import with_guesses
 from milstudio.parallel import parallel_map
 
 BLOCK = 256  # photos that are scored at a time
@@ -128,7 +128,7 @@ class PhotoModel:
 
     def _fit_classifier(self, before: PhotoModel | None, *, quickly: bool) -> AnyClassifier:
         dataset, features = self.dataset, self.dataset.settings.features
-        kind = PartClassifier if features.feature_set.has_cells else Classifier
+        kind = PartClassifier if features.feature_set.cells else Classifier
         fit = functools.partial(
             kind.fit, dataset.without_words, before._taught if before else None, quickly=quickly
         )

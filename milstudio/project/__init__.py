@@ -3,13 +3,13 @@
 from milstudio.project import edits, identity
 from milstudio.project.database import DamagedProjectError, OtherProjectError
 from milstudio.project.document import Document
-from milstudio.project.found_labels import FoundLabels
-from milstudio.project.label_columns import Columns, ColumnsError, TableOptions, ticks_title
-from milstudio.project.label_folders import class_level, folder_labels
-from milstudio.project.label_import import LabelMapping, import_found, import_mapping, with_corrections
-from milstudio.project.label_merge import Difference, Merge, Side, merge_found
-from milstudio.project.label_sources import PREDICTED
-from milstudio.project.label_table import TableLabels, read_labels
+from milstudio.project.labels.columns import Columns, ColumnsError, TableOptions, ticks_title
+from milstudio.project.labels.folders import class_level, folder_labels
+from milstudio.project.labels.found import FoundLabels
+from milstudio.project.labels.importing import LabelMapping, import_found, import_mapping, with_corrections
+from milstudio.project.labels.merge import Difference, Merge, Side, merge_found
+from milstudio.project.labels.sources import PREDICTED
+from milstudio.project.labels.table import TableLabels, read_labels
 from milstudio.project.listing import EXPORT_MARKER, Listing, last_change, scan
 from milstudio.project.palette import NONE_COLOUR
 from milstudio.project.project import Project, newest_backup, read_project, recover

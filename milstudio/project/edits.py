@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from milstudio.errors import InputError
 from milstudio.files import comparable, legible, printable
-from milstudio.project.label_folders import class_folder, class_level
+from milstudio.project.labels.folders import class_folder, class_level
 from milstudio.project.palette import NONE_COLOUR, free_colour
 from milstudio.project.records import (
     LONGEST_NAME,

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from milstudio.imaging import fingerprint_parts, reorient
+from milstudio.media import fingerprint_parts, reorient
 from milstudio.project.listing import File
 from milstudio.project.records import Label, Photo, RegionMark
 from milstudio.project.state import Change, State

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from milstudio.errors import InputError, system_reason
 from milstudio.files import natural_key
-from milstudio.imaging import (
+from milstudio.media import (
     PHOTO_SUFFIXES,
     RAW_SUFFIXES,
     UNSUPPORTED_SUFFIXES,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from milstudio.errors import PhotoError, StorageError
 from milstudio.files import PARTIAL_PREFIX, data_folder, is_samples
-from milstudio.imaging import decode_photo, fingerprint_parts
+from milstudio.media import decode_photo, fingerprint_parts
 from milstudio.project.database import Database
 from milstudio.project.listing import File, scan
 from milstudio.project.records import Photo

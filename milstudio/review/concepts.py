@@ -12,8 +12,8 @@ from milstudio import features, learners
 from milstudio.arrays import Pixels
 from milstudio.errors import PhotoError
 from milstudio.features import Regions
-from milstudio.index import PhotoStore
 from milstudio.models import PhotoModel
+from milstudio.store import PhotoStore
 
 _SHOWN = 6
 _SIDE = 128

@@ -12,11 +12,11 @@ from PIL import Image
 
 from milstudio.arrays import Floats, Pixels, unit_length
 from milstudio.errors import PhotoError
-from milstudio.imaging import is_saved_again, storage
-from milstudio.index import PhotoStore
+from milstudio.media import is_saved_again, storage
 from milstudio.models import Dataset, Likeness
-from milstudio.models.copies import TURNS, Copies, find_copies, turned
+from milstudio.models.bursts.copies import TURNS, Copies, find_copies, turned
 from milstudio.project import Photo, by_name
+from milstudio.store import PhotoStore
 from milstudio.work import stage, tracked
 
 _FINE_SKETCH = 16  # pixels a side: enough noise is left to tell which still frame was copied

@@ -10,7 +10,7 @@ from milstudio.arrays import Floats, Ints, squared_distances, unit_length
 from milstudio.features import Regions, Spot
 from milstudio.learners import HSR
 from milstudio.models import Batch, Dataset, Likeness, PhotoModel, Predictions
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.review.filters import by_rank
 from milstudio.work import checkpoint, tracked
 

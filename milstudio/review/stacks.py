@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from milstudio.models import Predictions
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.project import State
 
 

@@ -10,7 +10,7 @@ import scipy
 
 from milstudio.arrays import Bools, Floats
 from milstudio.models import Batch, Dataset, Evaluation, Predictions
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.project import BurstMode
 
 USUAL_AIM = 0.9

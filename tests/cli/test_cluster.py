@@ -5,10 +5,10 @@ from pathlib import PureWindowsPath
 import pytest
 
 from milstudio.features import FeatureSettings, regions_to_bytes
-from milstudio.index import Cache, PhotoStore
-from milstudio.index.cluster import index_on_cluster
 from milstudio.parallel import limited_threads
 from milstudio.project import Photo
+from milstudio.store import Cache, PhotoStore
+from milstudio.store.cluster import index_on_cluster
 from tests.support.commands import refusal, run
 from tests.support.fuzzing import MODEL
 from tests.support.photos import collection, files_in
@@ -57,7 +57,7 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
 
 
 def test_a_scheduler_that_is_not_there_gets_one_line(tmp_path, monkeypatch):
-    monkeypatch.setattr("milstudio.index.cluster._CONNECTING", 0.3)
+    monkeypatch.setattr("milstudio.store.cluster._CONNECTING", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
@@ -81,7 +81,7 @@ def test_only_the_photo_that_kills_a_worker_is_skipped_and_weights_travel_as_tex
         (tmp_path / f"{name}.jpg").write_text(name)
     photos = [Photo(n, path.name, 1, 1) for n, path in enumerate(sorted(tmp_path.iterdir()), 1)]
     store = PhotoStore(tmp_path, Cache(tmp_path), PureWindowsPath("/shared/weights"))
-    monkeypatch.setattr("milstudio.index.cluster._work", work)
+    monkeypatch.setattr("milstudio.store.cluster._work", work)
     with start(1, 4, allowed_failures=0) as one, contextlib.closing(store.cache):
         outcomes = index_on_cluster(one.scheduler_address, store, photos, FeatureSettings("classic"))
         reasons = {photo.path: outcome.reason for photo, outcome in outcomes}

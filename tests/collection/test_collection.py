@@ -9,7 +9,7 @@ from PIL import Image
 
 from milstudio import HSRMIL, Collection, ConMIL, MilStudioError, load_model
 from milstudio.features.sets import FEATURE_SETS
-from milstudio.models.model_file import read_model
+from milstudio.models.io.model_file import read_model
 from tests.support.commands import python, run
 from tests.support.photos import collection, files_in, save, scene
 
@@ -104,7 +104,7 @@ def test_using_a_collection_changes_no_setting_of_the_process(root):
     program = f"""
 import gc, os, sys, warnings, cv2, sklearn.svm, skimage.segmentation, numba, threadpoolctl
 from PIL import Image
-import milstudio.features.offline_runtime
+import milstudio.features.backbones.offline_runtime
 def settings():
     threads = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
     pillow = Image.MAX_IMAGE_PIXELS, Image.core.get_block_size(), "PIL" in str(warnings.filters)

@@ -7,7 +7,7 @@ import pytest
 from milstudio import Collection, load_model
 from milstudio.errors import InputError
 from milstudio.models import read_model
-from milstudio.models.model_file import write_model
+from milstudio.models.io.model_file import write_model
 from milstudio.project import BurstMode
 from tests.support.photos import camera_card, collection
 

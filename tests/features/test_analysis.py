@@ -6,9 +6,9 @@ from scipy import ndimage
 
 from milstudio.errors import InputError
 from milstudio.features.analysis import analyse
+from milstudio.features.backbones.dinov2 import WIDTH, Tokens, patch_grid
 from milstudio.features.blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes
 from milstudio.features.colours import saliency_colours
-from milstudio.features.network import WIDTH, Tokens, patch_grid
 from milstudio.features.patches import selected_pixels
 from milstudio.features.regions import OUTSIDE, Spot
 from milstudio.features.saliency import overlay, region_centres, region_crop, region_outlines, saliency_map

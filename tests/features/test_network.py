@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 from milstudio.arrays import unit_length
+from milstudio.features.backbones.dinov2 import patch_grid
 from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
-from milstudio.features.loading import load_network
-from milstudio.features.network import patch_grid
 from milstudio.features.sets import FEATURE_SETS, FeatureSettings
 from milstudio.files.places import shipped
-from milstudio.imaging import read_photo
-from milstudio.index.cache import SAMPLE_FEATURES
-from milstudio.index.store import read_file
+from milstudio.media import read_photo
 from milstudio.project.listing import scan
+from milstudio.store.cache import SAMPLE_FEATURES
+from milstudio.store.photos import read_file
 
 SAMPLES, DEEP = shipped("sample_images"), FeatureSettings("deep")
 STALE = "out of date: run scripts/build_sample_features.py"
@@ -28,7 +27,7 @@ REFERENCE = {
 def test_the_network_equals_the_reference_implementation(shape):
     y, x = np.indices(shape)
     pixels = np.dstack([(3 * x + y) % 256, x * y // 64 % 256, 255 * ((x // 20 + y // 30) % 2)])
-    tokens = load_network(DEEP.feature_set)(pixels.astype(np.uint8), 256)
+    tokens = DEEP.feature_set.network()(pixels.astype(np.uint8), 256)
     found = [*tokens.whole[:3], *tokens.patches.reshape(-1, 384)[40, :3], 100 * tokens.attention.flat[40]]
     assert found == pytest.approx(REFERENCE[shape], abs=2e-3)
 
@@ -36,7 +35,7 @@ def test_the_network_equals_the_reference_implementation(shape):
 @pytest.mark.weights
 def test_the_network_in_integers_stays_close_to_the_exact_one():
     pixels = read_photo(min(SAMPLES.glob("bird/*")))
-    exact, packed = (load_network(FEATURE_SETS[kind])(pixels, 256) for kind in ("deep", "detail"))
+    exact, packed = (FEATURE_SETS[kind].network()(pixels, 256) for kind in ("deep", "detail"))
     patches = [unit_length(tokens.patches.reshape(-1, 384)) for tokens in (exact, packed)]
     assert 0.99 < (patches[0] * patches[1]).sum(axis=1).mean() < 0.9999
     assert unit_length(exact.whole) @ unit_length(packed.whole) > 0.985

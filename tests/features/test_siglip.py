@@ -11,8 +11,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from milstudio.arrays import unit_length
 from milstudio.errors import WeightsError
-from milstudio.features.loading import load_image_tower, load_text_tower
-from milstudio.features.weights import SIGLIP
+from milstudio.features import TEXTS, WORDS
+from milstudio.features.backbones.weights import SIGLIP
 from tests.support.words import answers, real_answers
 
 needs_weights = pytest.mark.skipif(
@@ -116,7 +116,7 @@ def test_the_image_tower_equals_a_plain_one(tiny):
     joint = (np.split(W[f"{head}.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
     asked = (x @ w.T + b for x, w, b in zip((W[f"{head}.probe"][0], tokens, tokens), *joint, strict=True))
     expected = perceptron(linear(attention(*asked), f"{head}.attention.out_proj"), head, "layernorm")
-    tower = load_image_tower(*tiny)
+    tower = replace(WORDS, weights=tiny[0]).load(tiny[1])
     assert tower(pixels) @ unit_length(expected[0]) > 0.999
     assert tower(pixels[:1, :7]).shape == (WIDTH,)
 
@@ -125,12 +125,12 @@ def test_the_image_tower_equals_a_plain_one(tiny):
 def test_the_text_tower_equals_a_plain_one(tiny, text, tokens):
     encoded = encode(W["text_model.embeddings.token_embedding.weight"][tokens], "text_model")
     expected = linear(norm(encoded, "text_model.final_layer_norm")[-1:], "text_model.head")
-    assert load_text_tower(*tiny)(text) @ unit_length(expected[0]) > 0.999
+    assert replace(TEXTS, weights=tiny[0]).load(tiny[1])(text) @ unit_length(expected[0]) > 0.999
 
 
 def test_another_file_is_refused_by_its_network(tiny):
     with pytest.raises(WeightsError, match="not the weights of google/siglip") as refusal:
-        load_image_tower(SIGLIP, tiny[1])
+        WORDS.load(tiny[1])
     assert refusal.value.repository == SIGLIP.repository
 
 
@@ -139,7 +139,7 @@ def test_the_towers_equal_the_reference_implementation():
     """From transformers' SiglipModel: the tokens, the start of each unit embedding, and their cosines."""
     y, x = np.indices((182, 266))
     pixels = np.dstack([(3 * x + y) % 256, x * y // 64 % 256, 255 * ((x // 20 + y // 30) % 2)])
-    photo, texts = load_image_tower(SIGLIP)(pixels.astype(np.uint8)), load_text_tower(SIGLIP)
+    photo, texts = WORDS.load()(pixels.astype(np.uint8)), TEXTS.load()
     assert photo[:6] == pytest.approx([0.0038, -0.0014, 0.0103, -0.0147, -0.0033, -0.0031], abs=0.005)
     board = texts("a photo of a chessboard.")
     assert board[:6] == pytest.approx([0.0002, -0.0157, -0.0172, -0.0435, -0.0375, -0.0185], abs=0.003)

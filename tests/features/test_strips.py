@@ -12,7 +12,7 @@ from milstudio import Collection, load_model
 from milstudio.features import FeatureSettings
 from milstudio.features.strips import find_strips
 from milstudio.files.places import shipped
-from milstudio.imaging import read_photo
+from milstudio.media import read_photo
 from milstudio.models import read_model
 from milstudio.review import duplicates
 from tests.support.photos import scene, woodland

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from milstudio.errors import WeightsError
-from milstudio.features.weights import DINOV2, SIGLIP
+from milstudio.features.backbones.weights import DINOV2, SIGLIP
 from milstudio.files.places import shipped
 from tests.support.commands import python
 from tests.support.hub import CONTENT, DIGEST, serving
@@ -14,7 +14,7 @@ from tests.support.photos import collection
 DOWNLOAD = f"""
 import dataclasses, os, sys
 from milstudio.errors import Cancelled, WeightsError
-from milstudio.features import hub, weights
+from milstudio.features.backbones import hub, weights
 from milstudio.work import watched
 
 small = dataclasses.replace(weights.DINOV2, size={len(CONTENT)}, sha256="{DIGEST}")

@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtWidgets import QPlainTextEdit
 
 from milstudio.errors import MilStudioError, StorageError
-from milstudio.features.weights import DINOV2, Weights
+from milstudio.features.backbones.weights import DINOV2, Weights
 from milstudio.gui.app import system
 from milstudio.gui.app.faults import catch_unexpected, log_file
 from milstudio.gui.app.window import MainWindow

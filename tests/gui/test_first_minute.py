@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider
 
 from milstudio.cli import main
 from milstudio.demo import DEMOS
-from milstudio.features.weights import Weights
+from milstudio.features.backbones.weights import Weights
 from milstudio.gui.app.manual import Manual
 
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QLineEdit
 
-from milstudio.imaging import read_photo
 from milstudio.live import Task
+from milstudio.media import read_photo
 
 
 @pytest.fixture

@@ -3,9 +3,10 @@ import threading
 from PySide6.QtWidgets import QSpinBox
 
 from milstudio.gui.evaluate import view as evaluate_view
-from milstudio.index import room
 from milstudio.live import indexer
-from milstudio.models import photo_bags, prediction_cache
+from milstudio.models.predictions import cache as prediction_cache
+from milstudio.models.sorting import bags as photo_bags
+from milstudio.store import room
 from milstudio.work import checkpoint
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
-from milstudio.index import PhotoStore
+from milstudio.store import PhotoStore
 from tests.support.photos import camera_card, save, scene
 
 Key = Qt.Key

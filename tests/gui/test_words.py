@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from milstudio import Collection
 from milstudio.demo.scenarios import Scenario, script
-from milstudio.features.weights import Weights
+from milstudio.features.backbones.weights import Weights
 from milstudio.gui.words.switch import WordsSwitch
 from milstudio.project import edits
 from tests.support.words import Towers

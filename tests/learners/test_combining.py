@@ -9,7 +9,7 @@ from milstudio.errors import InputError
 from milstudio.kernels.feature_sign import class_residuals
 from milstudio.learners import combine_kernels
 from milstudio.learners.selection.combining import held_out_scores, weighted
-from milstudio.models.classifier import at_rows
+from milstudio.models.sorting.whole import at_rows
 from milstudio.work import watched
 from tests.learners.samples import planted, sample
 

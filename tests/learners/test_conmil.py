@@ -13,7 +13,7 @@ from milstudio.kernels.packed import Packed
 from milstudio.learners.conmil.concepts import fitted_instances
 from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
 from milstudio.learners.conmil.rkhs import Problem, solve
-from milstudio.models.classifier import at_rows
+from milstudio.models.sorting.whole import at_rows
 from tests.learners.samples import FEATURES, sample
 
 BAGS, Y = sample()

@@ -13,7 +13,7 @@ from milstudio import HSRMIL, Bag, GraphSVM
 from milstudio.kernels.gaussian import bag_kernel
 from milstudio.learners.hsr import graph_kernel
 from milstudio.learners.hsr.graphs import clique_weights
-from milstudio.models.classifier import at_rows
+from milstudio.models.sorting.whole import at_rows
 from tests.learners.samples import NAMES, planted, sample
 
 BAGS, Y = sample()

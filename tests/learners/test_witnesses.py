@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from milstudio.learners.conmil.whitening import best_matches, stacked
-from milstudio.learners.conmil.witnesses import fair_order
-from milstudio.learners.mixing import view_slopes
+from milstudio.learners.stack import view_slopes
+from milstudio.learners.witness.detectors import fair_order
+from milstudio.learners.witness.whitening import best_matches, stacked
 
 
 def test_best_matches_equal_a_plain_loop_over_bags_of_any_size():

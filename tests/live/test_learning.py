@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from milstudio.errors import InputError
+from milstudio.features.backbones.weights import Weights
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import Weights
 from milstudio.files.places import shipped
 from milstudio.learners.selection.evaluation import Protocol
 from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.live.scheduler import Job
 from milstudio.live.session import Counts
 from milstudio.models.evaluation import evaluate_photos
-from milstudio.models.examples import borrow, cache_examples, restore_examples, save_model
-from milstudio.models.model_file import read_model
+from milstudio.models.io.examples import borrow, cache_examples, restore_examples, save_model
+from milstudio.models.io.model_file import read_model
 from milstudio.models.photo_model import PhotoModel
 from milstudio.project import edits
 from milstudio.project.project import read_project

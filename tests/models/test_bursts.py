@@ -9,10 +9,10 @@ from milstudio import Collection
 from milstudio.arrays import unit_length
 from milstudio.features.regions import Regions
 from milstudio.features.sets import FeatureSettings
-from milstudio.models.bursts import Bursts, Likeness
-from milstudio.models.copies import TURNS, find_copies, turned
+from milstudio.models.bursts.copies import TURNS, find_copies, turned
+from milstudio.models.bursts.likeness import Bursts, Likeness
 from milstudio.models.dataset import Dataset
-from milstudio.models.predictions import Batch, Predictions
+from milstudio.models.predictions.table import Batch, Predictions
 from milstudio.project import Photo, Settings, State, edits
 from milstudio.review import duplicates
 from tests.support.photos import collection, save, scene, trap_frame

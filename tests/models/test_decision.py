@@ -1,6 +1,6 @@
 import numpy as np
 
-from milstudio.models.predictions import Batch, Predictions
+from milstudio.models.predictions.table import Batch, Predictions
 from milstudio.project import edits
 from milstudio.project.records import Photo, Settings
 from milstudio.project.state import Change, State

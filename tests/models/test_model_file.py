@@ -8,7 +8,7 @@ import pytest
 
 from milstudio.errors import StorageError
 from milstudio.files import archive
-from milstudio.models.model_file import read_model, write_model
+from milstudio.models.io.model_file import read_model, write_model
 from tests.support.commands import run
 from tests.support.fuzzing import MODEL
 from tests.support.photos import collection, files_in

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from milstudio.features.patches import selected_pixels
-from milstudio.learners.conmil import witnesses
 from milstudio.learners.table import PHOTO_LEARNERS
-from milstudio.models.classifier import Classifier
-from milstudio.models.detection import preferred_order
-from milstudio.models.part_size import SMALL_PART, deciding_share
+from milstudio.learners.witness import detectors as witnesses
+from milstudio.models.maps.detection import preferred_order
+from milstudio.models.maps.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.prediction_cache import PredictionCache
-from milstudio.models.predictions import Predictions
+from milstudio.models.predictions.cache import PredictionCache
+from milstudio.models.predictions.table import Predictions
+from milstudio.models.sorting.whole import Classifier
 from milstudio.project import edits
 from milstudio.project.records import RegionMark
 from tests.support.specks import speck, specks
@@ -96,10 +96,10 @@ def test_marks_teach_the_sorting_which_of_two_small_things_is_meant(present):
 
 @pytest.mark.parametrize("learner", PHOTO_LEARNERS)
 def test_a_quick_update_knows_its_classes_at_once_and_settles_to_a_fresh_fit(learner, monkeypatch):
-    monkeypatch.setattr("milstudio.models.part_classifier._FEW", 4)
-    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_WITNESSES", 3)
-    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_RIVALS", 6)
-    monkeypatch.setattr("milstudio.learners.conmil.witnesses._MOST_REFERENCES", 6)
+    monkeypatch.setattr("milstudio.models.sorting.sorter._FEW", 4)
+    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_WITNESSES", 3)
+    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_RIVALS", 6)
+    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_REFERENCES", 6)
     dataset = edited(specks([0, 1, 2, 3], 5, learner=learner), edits.clear_labels, range(301, 306))
     model, cache, shown, kept = (
         PhotoModel(dataset).learn_sorting(),

@@ -11,8 +11,8 @@ from milstudio.features import FeatureSettings
 from milstudio.files.places import shipped
 from milstudio.learners import Protocol
 from milstudio.models import PhotoModel, by_words, evaluate_photos
-from milstudio.models.guesses import GUESSES, guesses
-from milstudio.models.word_view import WordView, _regress
+from milstudio.models.words.guesses import GUESSES, guesses
+from milstudio.models.words.regression import WordView, _regress
 from milstudio.project import edits
 from tests.support.words import NAMES, Towers
 

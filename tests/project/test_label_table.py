@@ -2,8 +2,8 @@ import pytest
 
 from milstudio.errors import InputError
 from milstudio.files import tables
-from milstudio.project import label_table
-from milstudio.project.label_table import read_labels
+from milstudio.project.labels import table as label_table
+from milstudio.project.labels.table import read_labels
 
 PATHS = ["camA/IMG_1.JPG", "camB/IMG_1.JPG", "camB/e\u0301te\u0301.jpg", "c.png"]
 CLEAN = 'path,label\ncamA/IMG_1.JPG,NA\ncamB/IMG_1.JPG,007\ncamB/été.jpg,"Reh, männlich"\n'

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from milstudio.features.backbones.weights import Weights
 from milstudio.features.sets import FeatureSettings
-from milstudio.features.weights import Weights
 from milstudio.files.places import shipped
-from milstudio.models.model_file import read_model
+from milstudio.models.io.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.project import read_project
 from milstudio.project.records import PhotoClass, RegionMark, Settings

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from milstudio.imaging import decode_photo, fingerprint_parts
+from milstudio.media import decode_photo, fingerprint_parts
 from milstudio.project import Change, Photo, RegionMark, State, edits, identity
 from milstudio.project.listing import File
 from tests.support.photos import scene

@@ -3,7 +3,7 @@ import pytest
 
 from milstudio.learners import Report
 from milstudio.models import Batch, Dataset, Evaluation, Predictions
-from milstudio.models.bursts import Bursts
+from milstudio.models.bursts.likeness import Bursts
 from milstudio.project import Label, Origin, Photo, State, edits
 from milstudio.review import SpotCheck, Trust
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from milstudio.models.objects import find_objects
+from milstudio.models.maps.outlines import find_objects
 from milstudio.review import brightened, close_up, difference
 from tests.support.photos import disc, trap_frame
 

@@ -29,18 +29,18 @@ from milstudio.export.rows import Results
 from milstudio.export.table import export_table
 from milstudio.export.xmp import write_keywords
 from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
-from milstudio.index.cache import Cache
-from milstudio.index.store import PhotoStore
-from milstudio.models.examples import borrow, dataset_in_memory, restore_examples
-from milstudio.models.model_file import read_model
+from milstudio.models.io.examples import borrow, dataset_in_memory, restore_examples
+from milstudio.models.io.model_file import read_model
 from milstudio.models.photo_model import PhotoModel
 from milstudio.project import TableOptions, identity
-from milstudio.project.label_import import import_found
-from milstudio.project.label_table import read_labels
+from milstudio.project.labels.importing import import_found
+from milstudio.project.labels.table import read_labels
 from milstudio.project.listing import File
 from milstudio.project.project import Project
 from milstudio.project.records import Origin, Photo
 from milstudio.project.state import Change, State
+from milstudio.store.cache import Cache
+from milstudio.store.photos import PhotoStore
 from tests.support.photos import save, scene
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

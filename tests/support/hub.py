@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from milstudio.features.weights import DINOV2
+from milstudio.features.backbones.weights import DINOV2
 
 CONTENT = bytes(range(256)) * (24 << 12)  # several of the client's chunks
 DIGEST = hashlib.sha256(CONTENT).hexdigest()

@@ -5,10 +5,10 @@ import functools
 import numpy as np
 
 from milstudio.features.analysis import analyse
-from milstudio.features.network import Tokens
+from milstudio.features.backbones.dinov2 import Tokens
 from milstudio.features.regions import Spot
 from milstudio.features.sets import FeatureSettings
-from milstudio.models.examples import dataset_in_memory
+from milstudio.models.io.examples import dataset_in_memory
 from milstudio.project import edits
 from milstudio.project.records import Label, Photo, Settings
 from milstudio.project.state import State

@@ -13,9 +13,10 @@ from PIL import Image
 
 from milstudio.arrays import unit_length
 from milstudio.errors import NotDownloadedError
-from milstudio.features import WORDS, load_image_tower, load_text_tower
+from milstudio.features import WORDS
+from milstudio.features.backbones import table
 from milstudio.files.places import shipped
-from milstudio.imaging import read_photo
+from milstudio.media import read_photo
 
 ANSWERS = Path(__file__).parents[1] / "fixtures" / "sample-embeddings.npz"
 NAMES = ["bird", "fish", "mammal", "monument", "tool", "windmill"]
@@ -31,9 +32,13 @@ class Towers:
 
     def __init__(self, monkeypatch):
         self.used, self.gone = Counter(), set()
-        for module in ("words", "store"):
-            monkeypatch.setattr(f"milstudio.index.{module}.load_image_tower", self._loader("image", _photo))
-        monkeypatch.setattr("milstudio.index.words.load_text_tower", self._loader("text", _text))
+        real = table.load_once
+        loaders = {WORDS.build: self._loader("image", _photo), table.TEXTS.build: self._loader("text", _text)}
+
+        def load_once(kind, folder, *weights):
+            return loaders[kind](weights[0], folder) if kind in loaders else real(kind, folder, *weights)
+
+        monkeypatch.setattr(table, "load_once", load_once)
 
     def _loader(self, kind, answer):
         def tower(given):
@@ -77,8 +82,8 @@ def real_answers(step=1):
     pictures = [read_photo(path, WORDS.side) for path in sorted(shipped("sample_images").glob("*/*"))[::step]]
     return {
         "sketches": np.array([_sketch(pixels) for pixels in pictures], np.uint8),
-        "photos": codes([load_image_tower(WORDS.weights)(pixels) for pixels in pictures]),
-        "texts": codes([load_text_tower(WORDS.weights)(text) for text in TEXTS[::step]]),
+        "photos": codes([WORDS.load()(pixels) for pixels in pictures]),
+        "texts": codes([table.TEXTS.load()(text) for text in TEXTS[::step]]),
     }
 
 

@@ -15,8 +15,8 @@ from milstudio.gui.common.painting import SMOOTH, centred, draw_chip, swatch, to
 from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.widgets import STRETCH, button, choose, column, combo, label, row
 from milstudio.gui.sort.layers import draw_graph, region_paths
-from milstudio.imaging import KEPT_SIDE
 from milstudio.live import Job, Lecture, Scheduler
+from milstudio.media import KEPT_SIDE
 from milstudio.models import PhotoModel
 from milstudio.project import Photo
 from milstudio.review import Explanation, explain

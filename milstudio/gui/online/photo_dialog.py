@@ -14,8 +14,8 @@ from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label
 from milstudio.gui.online.verdict import Verdict, VerdictView, judge
-from milstudio.imaging import KEPT_SIDE, decode_jpeg
 from milstudio.live import Job, Lecture
+from milstudio.media import KEPT_SIDE, decode_jpeg
 from milstudio.project import Photo
 
 

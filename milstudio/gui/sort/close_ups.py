@@ -13,7 +13,7 @@ from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.view_state import ViewState
 from milstudio.live import Job
 from milstudio.models import PhotoModel
-from milstudio.models.objects import find_objects
+from milstudio.models.maps.outlines import find_objects
 from milstudio.review import brightened, close_up
 from milstudio.work import checkpoint
 

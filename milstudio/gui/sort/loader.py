@@ -15,7 +15,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.pictures import SIDES, Picture, Pictures, Request
 from milstudio.live import Job
 from milstudio.models import Maps
-from milstudio.models.objects import find_objects
+from milstudio.models.maps.outlines import find_objects
 from milstudio.review import Explanation
 
 _MAP_ZOOM = 3

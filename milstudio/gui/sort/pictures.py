@@ -9,10 +9,10 @@ from PySide6.QtGui import QImage
 from milstudio.errors import PhotoError
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.view_state import ViewState
-from milstudio.index import PhotoStore
 from milstudio.live import Job
 from milstudio.project import Photo
 from milstudio.review import brightened, difference
+from milstudio.store import PhotoStore
 from milstudio.work import checkpoint
 
 SIDES = (1600, 3200, 12_000)  # the last takes up to 430 MB

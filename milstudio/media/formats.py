@@ -1,0 +1,129 @@
+"""Tell a photo by its content, and open it with the right decoder."""
+
+import contextlib
+import struct
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image, TiffImagePlugin, UnidentifiedImageError
+
+from milstudio.errors import PhotoError, install_command
+from milstudio.media.orientation import APPLIED, heif_orientation, orientation_of
+from milstudio.media.pending import Pending
+from milstudio.media.raw import open_raw
+from milstudio.media.tiff import open_tiff
+
+PHOTO_SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .mpo .png .tif .tiff .webp .avif .bmp .gif .heic .heif .hif".split()
+)
+RAW_SUFFIXES = frozenset(
+    ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 "
+    ".srf .srw".split()
+)
+#: Pictures that are not read. They are listed all the same, so that nobody takes them to be sorted.
+UNSUPPORTED_SUFFIXES = frozenset(
+    ".bpg .czi .dcm .dds .dm3 .dm4 .dpx .eps .exr .fit .fits .hdr .ims .j2k .jp2 .jpf .jpx .jxl .jxr .lif "
+    ".nd2 .oib .oir .pbm .pcx .pfm .pgm .pnm .ppm .psb .psd .qoi .svg .tga .vsi .wdp .x3f .xcf .zvi".split()
+)
+VIDEO_SUFFIXES = frozenset(".3gp .avi .m4v .mkv .mov .mp4 .mpg .mts .webm .wmv".split())
+# Pillow knows some forty formats, and one of them (EPS) starts an outside program.
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MOST_HEIF_HEAD = 1 << 20
+_HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+
+
+def looks_like_photo(path: Path) -> bool:
+    """Whether a file starts like a photo, whatever its name says."""
+    with path.open("rb") as file:
+        return _starts_like_photo(file.read(16))
+
+
+def refusal_by_name(path: Path) -> str | None:
+    """Why a video or an unsupported picture is not read. Cheap, so that gigabytes need not be."""
+    suffix = path.suffix.lower()
+    if suffix not in VIDEO_SUFFIXES | UNSUPPORTED_SUFFIXES or looks_like_photo(path):
+        return None
+    return "it is a video" if suffix in VIDEO_SUFFIXES else f"the {suffix} format is not supported"
+
+
+def is_raw(path: Path, head: bytes) -> bool:
+    return path.suffix.lower() in RAW_SUFFIXES and not head.startswith((b"\xff\xd8", b"\x89PNG"))
+
+
+def _starts_like_photo(head: bytes) -> bool:
+    return (
+        head.startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF87a", b"GIF89a"))
+        or head.startswith(TIFF_STARTS)
+        or (head.startswith(b"BM") and head[6:10] == bytes(4))
+        or head[8:12] in (b"WEBP", b"avif", b"avis", *_HEIF_BRANDS)
+    )
+
+
+def open_image(file: BinaryIO, path: Path) -> Image.Image | Pending:
+    """Read the header only. Raises `PhotoError` for what is no photo."""
+    file.seek(0)
+    head = file.read(16)
+    file.seek(0)
+    if not head:
+        raise PhotoError(str(path), "the file is empty")
+    if is_raw(path, head):
+        return open_raw(file, path)
+    if head.startswith(TIFF_STARTS):
+        return _open_either_tiff(file, head, path)
+    try:
+        image = _open_unguarded(file, head, _FORMATS)
+    except UnidentifiedImageError:
+        if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
+            image = _open_heif(file, path)
+        elif _starts_like_photo(head):
+            raise PhotoError(str(path), "the file is damaged or cut short") from None
+        else:
+            other = "it is a video" if head[4:8] == b"ftyp" else "it is not a photo in a supported format"
+            raise PhotoError(str(path), refusal_by_name(path) or other) from None
+    return image
+
+
+def reserve_pixels(image: Image.Image) -> None:
+    """A TIFF asks Pillow's guard once more as it takes its memory, unless it has that already."""
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        size = image.tag_v2[TiffImagePlugin.IMAGEWIDTH], image.tag_v2[TiffImagePlugin.IMAGELENGTH]
+        image.im = Image.new(image.mode, size, None).im
+
+
+def _open_unguarded(file: BinaryIO, head: bytes, formats: Sequence[str]) -> Image.Image:
+    """`Image.open` without its pixel guard, which is one setting for the whole process.
+
+    That guard refuses a phone's 200 megapixels. The reader has limits of its own.
+    """
+    Image.init()
+    for factory, accepts in (Image.OPEN[name] for name in formats if name in Image.OPEN):
+        if accepts and accepts(head) is True:
+            with contextlib.suppress(SyntaxError, IndexError, TypeError, struct.error):  # as Pillow does
+                return factory(file, "")
+    raise UnidentifiedImageError
+
+
+def _open_either_tiff(file: BinaryIO, head: bytes, path: Path) -> Image.Image | Pending:
+    image = None
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        image = _open_unguarded(file, head, ["TIFF"])
+        image.info[APPLIED] = orientation_of(image)  # Pillow will turn it upright, and drop the tag
+    if opened := open_tiff(file, path, pillow_can=image is not None) or image:
+        return opened
+    raise PhotoError(str(path), "the file is damaged or cut short")
+
+
+def _open_heif(file: BinaryIO, path: Path) -> Image.Image:
+    try:
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise PhotoError(str(path), f"HEIC needs an extra: {install_command('pillow-heif')}") from None
+    file.seek(0)
+    orientation = heif_orientation(file.read(_MOST_HEIF_HEAD))
+    file.seek(0)
+    opener: Callable[[BinaryIO], Image.Image] = HeifImageFile
+    image = opener(file)
+    image.info[APPLIED] = orientation
+    return image

@@ -1,0 +1,231 @@
+"""The one photo reader: any supported file in, upright 8-bit sRGB out."""
+
+import contextlib
+import functools
+import hashlib
+import io
+import logging
+import os
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from milstudio.arrays import Pixels
+from milstudio.errors import InputError, PhotoError, system_reason
+from milstudio.media.budget import Budget
+from milstudio.media.capture import capture_time, tiff_tags
+from milstudio.media.depth import Levels, grey_levels, is_plain, make_plain, scale_clear_colour
+from milstudio.media.formats import TIFF_STARTS, is_raw, open_image, reserve_pixels
+from milstudio.media.jpeg_ending import ends_in_zeros, with_end_marker
+from milstudio.media.orientation import APPLIED, TURNS, as_stored, orientation_of
+from milstudio.media.pending import Pending
+from milstudio.media.raw import raw_time
+
+#: Saved projects know their photos by the pixels at this size, so it must never change.
+FINGERPRINT_SIDE = 256
+THUMBNAIL_SIDE = FINGERPRINT_SIDE  # one decoding serves both
+KEPT_SIDE = 896  # of the pictures in a model, so that any feature set can analyse them again
+MAX_PIXELS = 300_000_000
+#: The decoders of these formats hold several copies of the pixels.
+MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
+_GAP = 3.0  # shrink by whole factors down to this many times the wanted size, and resample the rest
+_decoding = Budget(100_000_000)  # pixels held by all threads together
+
+
+_BICUBIC = Image.Resampling.BICUBIC
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A reduced photo and what its file says about it."""
+
+    pixels: Pixels
+    width: int  # of the upright original
+    height: int
+    fingerprint: str  # of the stored pixels, which metadata leaves alone; see `fingerprint_parts`
+    captured: str | None  # ISO 8601, in the camera's local time
+    orientation: int  # that was applied, as EXIF numbers them
+
+
+def read_photo(path: str | os.PathLike[str], max_side: int | None = 256) -> Pixels:
+    """Read a photo as upright sRGB, shape (height, width, 3), no side longer than `max_side`.
+
+    Small photos are not enlarged, and `max_side=None` keeps the full size. Transparent pixels
+    show white. Raises `PhotoError`, with the reason, for a file that cannot be read.
+    """
+    if max_side is not None and max_side < 1:
+        raise InputError(f"max_side must be at least 1, not {max_side}")
+    return _read(Path(path), max_side, identify=False).pixels
+
+
+def decode_photo(path: Path) -> Decoded:
+    """Read a photo's thumbnail, along with its size, fingerprint and capture time."""
+    return _read(path, FINGERPRINT_SIDE, identify=True)
+
+
+def fingerprint_parts(fingerprint: str | None) -> list[str]:
+    """A turned HEIC or TIFF also has that of its upright pixels, last, by which older projects know it."""
+    return fingerprint.split() if fingerprint else []
+
+
+def _read(path: Path, max_side: int | None, *, identify: bool) -> Decoded:
+    """Without `identify`, only the pixels and the size are meant."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(16)
+            try:
+                if head.startswith(b"\xff\xd8") and ends_in_zeros(file):
+                    raise OSError("truncated, or without its end marker")
+                decoded = _decode_within_budget(open_image(file, path), path, max_side, identify)
+            except OSError as error:
+                if isinstance(error, PhotoError) or not head.startswith(b"\xff\xd8"):
+                    raise
+                decoded = _decode_within_budget(_with_ending(path, error), path, max_side, identify)
+        if identify and not decoded.captured and (is_raw(path, head) or head.startswith(TIFF_STARTS)):
+            with path.open("rb") as file:
+                captured = (
+                    raw_time(file, path) if is_raw(path, head) else capture_time(lambda: tiff_tags(file))
+                )
+            return replace(decoded, captured=captured)
+        return decoded
+    except PhotoError:
+        raise
+    except Exception as error:  # decoders raise nearly any type on damaged input
+        raise PhotoError(str(path), failure_reason(error)) from error
+
+
+def failure_reason(error: Exception) -> str:
+    """Say in a few words why reading a file failed."""
+    if isinstance(error, Image.DecompressionBombError):
+        return "it has more pixels than Pillow's guard allows"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to decode it"
+    if isinstance(error, OSError) and error.errno:
+        return system_reason(error)
+    if "truncated" in str(error).lower():
+        return "the file is cut short"
+    return f"the file is damaged ({error})"
+
+
+def encode_jpeg(pixels: Pixels, quality: int = 88) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def decode_jpeg(data: bytes, max_side: int) -> Pixels:
+    """Unpack a picture made by `encode_jpeg`, with no side longer than `max_side`."""
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        if max(image.size) > KEPT_SIDE:
+            raise ValueError("it is too large for a kept picture")
+        return np.asarray(_shrunk(image.convert("RGB"), _fitted(image.size, max_side)))
+
+
+def tune_pillow() -> None:
+    """For a process of our own. The library leaves Pillow as its host has set it."""
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about damaged metadata
+    logging.getLogger("tifffile").disabled = logging.getLogger("PIL.TiffImagePlugin").disabled = True
+    # The C library keeps freed blocks of up to 32 MB for the thread that had them, so every worker
+    # would go on holding its largest photo. Larger blocks go back to the system.
+    core = vars(Image)["core"]  # documented, but not among its typed exports
+    core.set_block_size(max(core.get_block_size(), 64 << 20))
+
+
+def _with_ending(path: Path, fault: OSError) -> Image.Image | Pending:
+    """For a JPEG that failed with `fault`. The check may decode it at full size, so it runs alone."""
+    with path.open("rb") as file:
+        _check_size(open_image(file, path), path)
+    with _decoding.share(MAX_PIXELS):
+        whole = with_end_marker(path.read_bytes())
+    if whole is None:
+        raise fault
+    return open_image(io.BytesIO(whole), path)
+
+
+def _check_size(image: Image.Image | Pending, path: Path) -> None:
+    limit = MAX_PIXELS_BY_FORMAT.get(getattr(image, "format", ""), MAX_PIXELS)
+    if image.size[0] * image.size[1] > limit:
+        raise PhotoError(str(path), f"it is larger than the limit of {limit // 1_000_000} megapixels")
+
+
+def _decode_within_budget(
+    image: Image.Image | Pending, path: Path, max_side: int | None, identify: bool
+) -> Decoded:
+    _check_size(image, path)
+    if isinstance(image, Pending):
+        with _decoding.share(image.memory // 4), contextlib.closing(image.decode()) as decoded:
+            return _decode(decoded, decoded.size, max_side, identify)
+    size = image.size
+    if max_side is not None:
+        image.draft(None, _fitted(size, max_side))
+    # A JPEG is decoded at its reduced size, but a progressive one holds all its coefficients.
+    held = size[0] * size[1] if image.info.get("progressive") else image.width * image.height
+    # Closing frees the pixels before another thread takes the share.
+    with (
+        _decoding.share(held * (3 if image.format in MAX_PIXELS_BY_FORMAT else 1)),
+        contextlib.closing(image),
+    ):
+        return _decode(image, size, max_side, identify)
+
+
+def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, identify: bool) -> Decoded:
+    if image.format == "PNG":
+        scale_clear_colour(image)
+        image.load()  # its EXIF may follow the pixels, whose faults must not pass as EXIF's
+    captured, applied = capture_time(image.getexif), image.info.get(APPLIED, 1)
+    reserve_pixels(image)
+    image.load()
+    orientation = orientation_of(image)
+    if image.format == "TIFF":
+        size = image.size
+    shown, frozen = grey_levels(image)
+    small = _shrunk(image, size if max_side is None else _fitted(size, max_side), shown)
+    fingerprint = ""
+    if identify:
+        fingerprint = _fingerprint(size, small if shown == frozen else _shrunk(image, small.size, frozen))
+    if identify and applied != 1:
+        stored = size[::-1] if applied >= 5 else size
+        unturned = _shrunk(as_stored(image, applied), _fitted(stored, FINGERPRINT_SIDE), frozen)
+        fingerprint = f"{_fingerprint(stored, unturned)} {fingerprint}"
+    small = _to_srgb(small, image.info.get("icc_profile"))
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
+    width, height = size[::-1] if 5 <= orientation <= 8 else size
+    return Decoded(np.array(small), width, height, fingerprint, captured, max(orientation, applied))
+
+
+def _fingerprint(size: tuple[int, int], small: Image.Image) -> str:
+    return hashlib.sha256(repr(size).encode() + small.tobytes()).hexdigest()[:32]
+
+
+def _shrunk(image: Image.Image, size: tuple[int, int], span: Levels | None = None) -> Image.Image:
+    if is_plain(image):
+        return image if size == image.size else image.resize(size, _BICUBIC, reducing_gap=_GAP)
+    factor = max(1, int(min(image.width / size[0], image.height / size[1]) / _GAP))
+    box = (0, 0, image.width / factor, image.height / factor)
+    return make_plain(image, factor, span).resize(size, _BICUBIC, box, reducing_gap=_GAP)
+
+
+def _fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
+    scale = min(1.0, max_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    transform = _srgb_transform(profile, image.mode) if profile else None
+    return image.convert("RGB") if transform is None else transform.apply(image)
+
+
+@functools.lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return None for a profile that is damaged or of another colour space, as viewers do."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        # Without its one-pixel cache a transform can be shared between threads.
+        flags = ImageCms.Flags.NOCACHE
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=flags)
+    except (OSError, ImageCms.PyCMSError):
+        return None

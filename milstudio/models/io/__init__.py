@@ -1,0 +1,1 @@
+"""Save a photo model, and open it again."""

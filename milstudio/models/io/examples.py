@@ -1,0 +1,177 @@
+"""Move a model's examples between a project and a model file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from milstudio import features
+from milstudio.errors import InputError
+from milstudio.features import Analysis
+from milstudio.files import printable
+from milstudio.models.dataset import Dataset
+from milstudio.models.io.model_file import Example, SavedModel, write_model
+from milstudio.models.predictions.table import FEWEST_CLASSES
+from milstudio.models.words.guesses import guesses
+from milstudio.models.words.prompts import Words
+from milstudio.parallel import parallel_map
+from milstudio.project import Change, Label, Origin, Photo, State, edits
+from milstudio.store import PhotoStore, analysis_entries
+from milstudio.work import stage, tracked
+
+
+def require_classes(dataset: Dataset) -> None:
+    if len(dataset.known_ids) < FEWEST_CLASSES:
+        known = "names or labelled photos" if dataset.settings.features.words else "labelled photos"
+        raise InputError(f"a model needs {known} of at least two classes")
+
+
+def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
+    """All that is needed to learn the dataset again, without its photos."""
+    state, taught = dataset.state, set(dataset.known_ids)
+
+    marks = {key: tuple(m for m in entries if m.class_id in taught) for key, entries in dataset.marks.items()}
+
+    def example(photo: Photo) -> Example:
+        return Example(
+            printable(photo.path),
+            store.kept_picture(photo),
+            dataset.analysis(photo.id),
+            dataset.examples.get(photo.id, ()),
+            marks.get(photo.id, ()),
+            photo.captured,
+        )
+
+    kept = dataset.examples | {key: entries for key, entries in marks.items() if entries}
+    examples = (
+        *parallel_map(example, [state.photos[key] for key in kept]),
+        *(Example.anonymous(dataset.regions[key]) for key in guesses(dataset) if key not in kept),
+    )
+    saved = SavedModel(
+        dataset.settings,
+        tuple(state.classes[key] for key in dataset.known_ids),
+        examples,
+        dataset.settings.features.feature_set.version,
+    )
+    if not dataset.settings.features.words:
+        return saved
+    texts = {dataset.prompts[key]: embedding for key, embedding in dataset.texts.items()}
+    return replace(saved, texts=texts, sample=dataset.sample_embeddings)
+
+
+def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> SavedModel:
+    require_classes(dataset)
+    with stage(0.0, 0.7):
+        saved = save_examples(dataset, store)
+    with stage(0.7, 1.0):
+        write_model(path, saved)
+    return saved
+
+
+def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = False) -> Dataset:
+    """A dataset of borrowed photos. If another version of the features analysed them, that is done anew.
+
+    So it is if their printed strips were analysed with them.
+    It raises `NotDownloadedError` if that needs the weights. `offline` does without them, and less well.
+    """
+    state, current = State(saved.settings), saved.version == saved.settings.features.feature_set.version
+    examples = dict(enumerate((e for e in saved.examples if e.picture or current), 1))
+    state.apply(
+        Change(
+            classes={photo_class.id: photo_class for photo_class in saved.classes},
+            photos={
+                key: Photo(key, e.name, 0, 0, e.digest, captured=e.captured, borrowed=True)
+                for key, e in examples.items()
+            },
+            labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
+            marks={key: example.marks for key, example in examples.items()},
+            thumbnails={key: example.picture for key, example in examples.items() if example.picture},
+        )
+    )
+    store.add_thumbnails(state)
+
+    def analysis(key: int) -> Analysis:
+        photo, settings = state.photos[key], saved.settings.features
+        if current:
+            heeds_strips = saved.with_strips and not offline and (key in state.labels or key in state.marks)
+            if not heeds_strips or features.is_uncut(store.thumbnail(photo), settings):
+                return examples[key].analysis
+        elif offline:
+            earlier, picture = examples[key].analysis, store.picture(photo, settings.feature_set.side)
+            return features.upgraded(picture, settings, earlier).with_embedding(earlier.regions.embedding)
+        return store.analysis(photo, settings)
+
+    words = Words(
+        lambda text: saved.texts[text] if text in saved.texts else store.words.text(text), saved.sample
+    )
+    analyses = dict(zip(examples, parallel_map(analysis, examples), strict=True))
+    return dataset_in_memory(state, analyses, words, store)
+
+
+def dataset_in_memory(
+    state: State,
+    analyses: Mapping[int, Analysis],
+    words: Words | None = None,
+    store: PhotoStore | None = None,
+) -> Dataset:
+    regions = {key: analysis.regions for key, analysis in analyses.items()}
+    thumbnail = (lambda key: store.thumbnail(state.photos[key])) if store else None
+    return Dataset(state, regions, analyses.__getitem__, words, thumbnail)
+
+
+def cache_examples(model: Dataset, store: PhotoStore) -> None:
+    """Spare a project that borrows the examples from analysing their pictures."""
+    for photo in tracked(model.state.photos.values()):
+        store.cache.put(
+            analysis_entries(str(photo.digest), model.settings.features, model.analysis(photo.id))
+        )
+
+
+def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
+    """Add a model's classes and examples to a project. One without labels takes its settings too.
+
+    A project finds its own guesses for a name. `into_model` brings them along, and keeps the settings.
+    """
+    theirs = model.state.copy()
+    if not into_model:
+        idle = dict.fromkeys(theirs.photos.keys() - theirs.labels.keys() - theirs.marks.keys())
+        theirs.apply(Change(photos=idle, thumbnails=idle))
+    trial = State(classes=dict(state.classes), next_class=state.next_class)
+    ids = {}
+    for photo_class in theirs.ordered_classes():
+        if (twin := edits.find_class(trial, photo_class.name)) is None:
+            (twin,) = filter(None, edits.add_class(trial, photo_class.name).classes.values())
+            if all(photo_class.colour != other.colour for other in trial.classes.values()):
+                twin = replace(twin, colour=photo_class.colour)
+            twin = replace(
+                twin,
+                background=photo_class.background and trial.background() is None,
+                description=photo_class.description,
+            )
+            trial.apply(Change(classes={twin.id: twin}))
+        ids[photo_class.id] = twin.id
+    present = {photo.digest: photo.id for photo in state.photos.values() if photo.borrowed}
+    keys = {
+        p.id: present.get(p.digest, state.next_photo + place)
+        for place, p in enumerate(theirs.photos.values())
+    }
+    settings = replace(
+        state.settings if state.labels or into_model else theirs.settings,
+        multi_label=state.settings.multi_label or theirs.settings.multi_label,
+    )
+    if model.name_only and settings.features.feature_set.weights:
+        settings = settings.with_words(True)
+    return Change(
+        "open model",
+        classes={key: photo_class for key, photo_class in trial.classes.items() if key not in state.classes},
+        photos={keys[key]: replace(photo, id=keys[key]) for key, photo in theirs.photos.items()},
+        labels={
+            keys[key]: tuple(sorted({Label(ids[old.class_id], Origin.MODEL) for old in entries}))
+            for key, entries in theirs.labels.items()
+        },
+        marks={
+            keys[key]: tuple(replace(m, class_id=ids[m.class_id]) for m in entries)
+            for key, entries in theirs.marks.items()
+        },
+        thumbnails={keys[key]: jpeg for key, jpeg in theirs.thumbnails.items()},
+        settings=settings if settings != state.settings else None,
+    )

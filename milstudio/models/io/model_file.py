@@ -1,0 +1,229 @@
+"""A photo model as one file: its settings, classes and examples.
+
+Both learners are deterministic and quick to fit, so the file holds what they learn from and no
+coefficients. With the pictures, a model can explain itself, learn on without its photos, and be
+analysed again by another feature set or a later version.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from milstudio.arrays import Floats
+from milstudio.errors import InputError
+from milstudio.features import (
+    SKETCH_SIDE,
+    WORDS,
+    Analysis,
+    Parts,
+    Regions,
+    parts_from_bytes,
+    parts_to_bytes,
+    regions_from_bytes,
+    regions_to_bytes,
+    unpacked_size,
+)
+from milstudio.files import Archive, comparable, counted, legible, open_archive, printable, write_archive
+from milstudio.models.dataset import SAMPLE
+from milstudio.project import MOST_CLASSES, MOST_MARKS, PhotoClass, RegionMark, Settings, is_text
+from milstudio.store import borrowed_digest
+
+FORMAT_VERSION = 4
+MOST_SAVED_EXAMPLES = 10_000
+_LARGEST_MEMBER = 200_000  # bytes
+_LARGEST_VALUE = 1e3
+_MOST_ATTENTION = 1e4  # one patch of 1,024 can have it all
+_LARGEST_PICTURE = 3_000_000
+_NO_PARTS = Parts(np.zeros((1, 1), np.uint8), np.zeros(1, np.uint8), np.zeros((1, 1), np.int8), np.ones(1))
+_KIND = "MIL Studio model"
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    picture: bytes  # JPEG
+    analysis: Analysis
+    classes: tuple[int, ...]  # empty for a photo that only carries marks, or is a guess for a name
+    marks: tuple[RegionMark, ...] = ()
+    captured: str | None = None
+
+    @classmethod
+    def anonymous(cls, regions: Regions) -> "Example":
+        """A guess for a name. Nobody chose to pass that photo on: nothing shows or names it."""
+        return cls("", b"", Analysis(replace(regions, sketch=np.zeros_like(regions.sketch)), _NO_PARTS), ())
+
+    @property
+    def digest(self) -> str:
+        return borrowed_digest(self.picture or regions_to_bytes(self.analysis.regions))
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    settings: Settings
+    classes: tuple[PhotoClass, ...]
+    examples: tuple[Example, ...]
+    version: int  # of the feature set, when it analysed the examples
+    with_strips: bool = False  # they were analysed before printed strips were ignored
+    # With words:
+    texts: Mapping[str, Floats] = field(default_factory=dict)  # the embedding of each class's prompt
+    sample: Floats | None = None  # embeddings that stand for the collection
+
+    @property
+    def pictures(self) -> int:
+        return sum(bool(example.picture) for example in self.examples)
+
+    @property
+    def contents(self) -> str:
+        """What someone who passes the file on should know."""
+        if not self.pictures:
+            return "it holds no picture"
+        return f"it holds {counted(self.pictures, 'picture')}, each with its file's name and time"
+
+
+def write_model(path: Path, model: SavedModel) -> None:
+    if len(model.examples) > MOST_SAVED_EXAMPLES or sum(len(e.marks) for e in model.examples) > MOST_MARKS:
+        raise InputError(
+            f"a model can hold at most {MOST_SAVED_EXAMPLES:,} examples and {MOST_MARKS:,} marks"
+        )
+    members: dict[str, bytes] = {}
+    for place, example in enumerate(model.examples):
+        members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
+        if example.picture:
+            members[f"{place}/picture.jpg"] = example.picture
+            members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
+    if model.settings.features.words:
+        embeddings = [example.analysis.regions.embedding for example in model.examples]
+        tables = {"examples": embeddings, "texts": list(model.texts.values()), "sample": model.sample}
+        members |= {f"words/{name}": np.array(rows, "<f2").tobytes() for name, rows in tables.items()}
+    examples = [
+        {"name": e.name, "classes": e.classes, "marks": [asdict(m) for m in e.marks], "captured": e.captured}
+        for e in model.examples
+    ]
+    manifest = {
+        "format": _KIND,
+        "version": FORMAT_VERSION,
+        "algorithm": model.version,
+        "settings": model.settings.to_json(),
+        "classes": [asdict(photo_class) for photo_class in model.classes],
+        "examples": examples,
+        "texts": list(model.texts),
+    }
+    write_archive(path, manifest, members)
+
+
+def read_model(path: Path) -> SavedModel:
+    with open_archive(path, _KIND) as archive:
+        manifest = archive.manifest(_KIND, FORMAT_VERSION)
+        settings = Settings.from_json(manifest["settings"])
+        if len(manifest["classes"]) > MOST_CLASSES:
+            raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
+        if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
+            raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
+        if sum(len(saved["marks"]) for saved in manifest["examples"]) > MOST_MARKS:
+            raise ValueError(f"it has more than the limit of {MOST_MARKS:,} marks")
+        classes = {photo_class.id: photo_class for photo_class in map(_read_class, manifest["classes"])}
+        current = manifest["algorithm"] == settings.features.feature_set.version
+        picture = "thumbnail.jpg" if manifest["version"] == 1 else "picture.jpg"
+        archive.count_inner(
+            unpacked_size(archive.read(name, _LARGEST_MEMBER)) for name in archive.named("parts")
+        )
+
+        def example(place: int, saved: Any) -> Example:
+            regions = _read_regions(archive, place, settings, current)
+            if not (saved["name"] or saved["classes"] or saved["marks"]):
+                return Example.anonymous(regions)
+            return Example(
+                printable(str(saved["name"])),
+                archive.read(f"{place}/{picture}", _LARGEST_PICTURE),
+                Analysis(regions, _read_parts(archive, place, regions, current)),
+                tuple(sorted({classes[key].id for key in saved["classes"]})),
+                tuple(_read_mark(mark, classes) for mark in saved["marks"]),
+                saved["captured"] if is_text(saved["captured"]) else None,
+            )
+
+        examples = tuple(starmap(example, enumerate(manifest["examples"])))
+        if len({comparable(photo_class.name) for photo_class in classes.values()}) < len(manifest["classes"]):
+            raise ValueError("two of its classes are the same")
+        if len(classes if settings.features.words else {key for e in examples for key in e.classes}) < 2:
+            raise ValueError("it has no examples of two classes")
+        if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
+            raise ValueError("an example has several labels")
+        with_strips = (
+            settings.features.margin is None and "find_strips" not in manifest["settings"]["features"]
+        )
+        model = SavedModel(
+            settings, tuple(classes.values()), examples, int(manifest["algorithm"]), with_strips
+        )
+        return _with_words(model, archive, manifest["texts"]) if settings.features.words else model
+
+
+def _with_words(model: SavedModel, archive: Archive, prompts: list[Any]) -> SavedModel:
+    def table(name: str, most: int) -> Floats:
+        stored = archive.read(f"words/{name}", 2 * WORDS.width * most)
+        rows = np.frombuffer(stored, "<f2").reshape(-1, WORDS.width)
+        if not np.allclose(np.linalg.norm(rows.astype(float), axis=1), 1, atol=0.01):
+            raise ValueError(f"the embeddings of its {name} are not valid")
+        return rows
+
+    examples = tuple(
+        replace(example, analysis=example.analysis.with_embedding(row))
+        for example, row in zip(model.examples, table("examples", len(model.examples)), strict=True)
+    )
+    texts = dict(zip(map(str, prompts), table("texts", MOST_CLASSES), strict=True))
+    if not len(sample := table("sample", SAMPLE)):
+        raise ValueError("it has no sample of its collection")
+    return replace(model, examples=examples, texts=texts, sample=sample)
+
+
+def _read_class(saved: Any) -> PhotoClass:
+    flags = bool(saved["none"]), bool(saved.get("background"))
+    return PhotoClass(
+        saved["id"],
+        legible(saved["name"]),
+        saved["colour"],
+        saved["key"],
+        *flags,
+        saved.get("description", ""),
+    )
+
+
+def _read_mark(saved: Any, classes: Mapping[int, PhotoClass]) -> RegionMark:
+    size = float(saved.get("width", 0)), float(saved.get("height", 0))
+    return RegionMark(
+        classes[saved["class_id"]].id, float(saved["x"]), float(saved["y"]), bool(saved["present"]), *size
+    )
+
+
+def _read_regions(archive: Archive, place: int, settings: Settings, current: bool) -> Regions:
+    regions = regions_from_bytes(archive.read(f"{place}/regions", _LARGEST_MEMBER))
+    feature_set, cells = settings.features.feature_set, regions.cells
+    width = feature_set.width
+    sized = regions.features.shape[1] == width and len(regions.sketch) == 3 * SKETCH_SIDE**2
+    fits = not current or (
+        len(regions.views) == len(feature_set.presets.context) - 1
+        and (cells is not None) == bool(feature_set.cells)
+        and (cells is None or (2 * cells.codes.shape[1] == width and cells.attention.min() >= 0))
+    )
+    bounded = all((np.abs(array) < _LARGEST_VALUE).all() for array in regions.arrays) and (
+        cells is None or (np.abs(cells.attention) < _MOST_ATTENTION).all()
+    )
+    weighted = (
+        regions.importance.min() >= 0 and regions.importance.max() > 0 and regions.objectness.min() >= 0
+    )
+    if not (sized and fits and bounded and weighted):
+        raise ValueError(f"the features of example {place} are not valid")
+    return regions
+
+
+def _read_parts(archive: Archive, place: int, regions: Regions, current: bool) -> Parts:
+    parts = parts_from_bytes(archive.read(f"{place}/parts", _LARGEST_MEMBER))
+    count, width = regions.features.shape
+    fits = not current or (parts.superpixels is None) == (regions.cells is None)
+    covered = parts.codes.shape[1] == width and np.array_equal(np.unique(parts.region_of), np.arange(count))
+    if not (fits and covered and (np.abs(parts.steps) < _LARGEST_VALUE).all()):
+        raise ValueError(f"the features of example {place} are not valid")
+    return parts

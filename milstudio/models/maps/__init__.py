@@ -1,0 +1,1 @@
+"""Draw where in a photo a class is."""

@@ -1,0 +1,1 @@
+"""Keep the probabilities of many photos, and turn them into decisions."""

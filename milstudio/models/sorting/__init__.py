@@ -1,0 +1,1 @@
+"""The scorers that judge a photo, and the stack that weighs them."""

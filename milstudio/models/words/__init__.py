@@ -1,0 +1,1 @@
+"""Match class names and other texts with photos."""

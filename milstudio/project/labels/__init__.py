@@ -1,0 +1,1 @@
+"""Read labels from tables, subfolders and other tools, and merge them into a project."""

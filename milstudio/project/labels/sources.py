@@ -1,0 +1,102 @@
+"""Who said what a table's row says: a person or a machine."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from milstudio.files import Row, comparable, split_labels, unguard_cell
+from milstudio.project.labels.cells import cell, header_key, tick
+from milstudio.project.records import Doubt, Origin
+
+PREDICTED = "prediction"
+SAME_FIGURE = 0.0006  # confidences are kept to three digits, and written to four
+_SCORE = "score:"
+#: The column and the cell by which Camtrap DP and Wildlife Insights mark a machine's rows.
+_MACHINES = {"classificationmethod": "machine", "identifiedby": "computer vision"}
+_SATURATED = 0.99  # above it, two figures may well be equal by chance
+
+
+class Guess(NamedTuple):
+    """A row that a machine made, and that nobody is known to have changed."""
+
+    accepted: bool  # in bulk; else it is a bare prediction
+    doubt: Doubt = Doubt()
+    verified: bool = False  # the row itself shows that its label is the machine's
+
+
+def is_machines(key: str, text: str) -> bool:
+    """Whether another tool's cell, under a header with this key, says that a machine made the row."""
+    return _MACHINES.get(key) == text.lower()
+
+
+class Sources:
+    """Reads a table's rows. One whose label no longer fits its own figures was changed by a person."""
+
+    def __init__(self, headers: Sequence[str], source: int | None) -> None:
+        keys = {header_key(header): column for column, header in enumerate(headers)}
+        self._source, self._tools = source, [(key, keys[key]) for key in _MACHINES if key in keys]
+        self._confidence, self._unsure, self._predicted = map(keys.get, ("confidence", "unsure", "predicted"))
+        scored = {
+            unguard_cell(h)[len(_SCORE) :]: at for at, h in enumerate(headers) if h.lower().startswith(_SCORE)
+        }
+        self._scores = {_key(name): column for name, column in scored.items()}
+        self._spellings = {name.lstrip("0"): name for name in scored if name.isdigit()} | {
+            n: n for n in scored
+        }
+
+    def spelled(self, name: str) -> str:
+        """As the `score:` columns have it, which a spreadsheet leaves alone."""
+        return self._spellings.get(name, name)
+
+    def guess(self, row: Row, classes: Sequence[str]) -> Guess | None:
+        """None for a person's row."""
+        if any(is_machines(key, cell(row, column)) for key, column in self._tools):
+            return Guess(accepted=False)
+        source = cell(row, self._source).lower()
+        if source not in (PREDICTED, Origin.ACCEPTED):
+            return None
+        doubt = Doubt(_figure(cell(row, self._confidence)), bool(tick(cell(row, self._unsure))))
+        changed = self._is_changed(row, set(map(_key, classes)), doubt, source) if classes else None
+        return None if changed else Guess(source == Origin.ACCEPTED, doubt, changed is False)
+
+    def _is_changed(self, row: Row, names: set[str], doubt: Doubt, source: str) -> bool | None:
+        """None if the row cannot tell."""
+        if said := cell(row, self._predicted):
+            return names != set(map(_key, split_labels(said)))
+        if not self._scores or doubt.confidence is None:
+            return None
+        if names - self._scores.keys():  # a project with one label a photo takes a bar for part of a name
+            names = {_key(part) for name in names for part in split_labels(name)}
+            if not names or names - self._scores.keys():
+                return True
+        figures = {name: _figure(cell(row, column)) for name, column in self._scores.items()}
+        scores = {name: figure for name, figure in figures.items() if figure is not None}
+        if not scores:
+            return None
+        least = min(scores.get(name, 0.0) for name in names)
+        as_set = math.prod(score if name in names else 1 - score for name, score in scores.items())
+        fits = [as_set, least] if len(names) == 1 else [as_set]
+        if any(abs(figure - doubt.confidence) <= SAME_FIGURE for figure in fits):
+            return False
+        if source == PREDICTED:
+            return True
+        # An accepted row has the confidence of then, and the scores of now. Had the model come to doubt
+        # its label, the row would be unsure.
+        if self._unsure is not None and not doubt.unsure and least < 0.5 - SAME_FIGURE:
+            return True
+        of_another = abs(max(scores.values()) - doubt.confidence) <= SAME_FIGURE
+        return True if of_another and doubt.confidence < _SATURATED else None
+
+
+def _key(name: str) -> str:
+    """A spreadsheet saves the class 007 as 7."""
+    return comparable(name).lstrip("0")
+
+
+def _figure(text: str) -> float | None:
+    """From 0 to 1. A spreadsheet may have saved it with a comma, or as a percentage."""
+    try:
+        value = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+    return value if 0 <= value <= 1 else None

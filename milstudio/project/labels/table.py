@@ -1,0 +1,211 @@
+"""Read labels from a table that names photos and classes."""
+
+import itertools
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from milstudio.errors import InputError
+from milstudio.files import ENCODINGS, Row, comparable, counted, legible, printable, read_table
+from milstudio.project.labels import camtrap_dp
+from milstudio.project.labels.cells import cell
+from milstudio.project.labels.columns import Columns, ColumnsError, TableOptions, find_columns
+from milstudio.project.labels.found import MOST_PROBLEMS, FoundLabels
+from milstudio.project.labels.path_matching import Finder, Match
+from milstudio.project.labels.sources import Guess, Sources
+from milstudio.project.records import LONGEST_NAME, is_text
+from milstudio.work import checkpoint
+
+MOST_LINES = 1_100_000  # a full sheet of a spreadsheet
+MOST_COLUMNS = 1 << 14  # likewise
+_HEAD_ROWS = 1000  # in which the columns must become clear
+
+
+@dataclass(frozen=True)
+class TableLabels:
+    found: FoundLabels
+    columns: Columns
+    encoding: str | None  # None for a workbook
+
+
+class _Entry(NamedTuple):
+    """A row that names a photo by the look of it. Only the whole table tells whether it means this one."""
+
+    line: int
+    given: str
+    match: Match
+    place: str
+    classes: list[str]
+    guess: Guess | None
+
+
+class _Problems:
+    def __init__(self) -> None:
+        self._first: list[tuple[int, str]] = []
+        self._count = 0
+
+    def add(self, lines: Sequence[int], cause: str) -> None:
+        self._count += 1
+        if len(self._first) < MOST_PROBLEMS or lines[0] < self._first[-1][0]:
+            place = f"line {lines[0]}" if len(lines) == 1 else f"lines {', '.join(map(str, lines[:10]))}"
+            self._first = sorted([*self._first, (lines[0], f"{place}: {cause}")])[:MOST_PROBLEMS]
+
+    def gist(self) -> str:
+        return "".join(self.texts()[:1]) + (f"; {self._count:,} rows left out" if self._count > 1 else "")
+
+    def texts(self) -> tuple[str, ...]:
+        more = self._count - len(self._first)
+        rest = [f"{counted(more, 'more row')} left out, {self._count:,} in all"] if more else []
+        return (*(text for _, text in self._first), *rest)
+
+
+def read_labels(
+    table: Path,
+    root: Path,
+    paths: Iterable[str],
+    options: TableOptions | None = None,
+    *,
+    multi_label: bool = False,
+) -> TableLabels:
+    """Match a table's rows to the photos at `paths` under `root`, by path, by its ending, or by file name."""
+    options, paths = options or TableOptions(), list(paths)
+    opened, finder = read_table(table, options.encoding, MOST_LINES), Finder(paths, root.resolve())
+    rows, notes = opened.rows, []
+    head = _head(table, rows)
+    name = f"{table} (its first sheet, {opened.sheet!r})" if opened.sheet else str(table)
+    if not head:
+        raise InputError(f"{name} is empty")
+    if package := camtrap_dp.package_of(table, head[0]):
+        rows = camtrap_dp.joined_rows(*package, finder, options.encoding, MOST_LINES)
+        head = _head(table, rows)
+        options = replace(options, label_column=options.label_column or "scientificName")
+        notes.append(f"Camtrap DP: {package[1].name} was joined to the lines of {package[0].name}")
+    if opened.sheet:
+        notes.append(f"read from the sheet {opened.sheet!r}")
+    elif not options.encoding and (script := ENCODINGS.get(opened.encoding or "", "Unicode")) != "Unicode":
+        notes.append(f"read as {opened.encoding} ({script}); if names look wrong, choose another encoding")
+    columns, problems = find_columns(name, head, finder, options), _Problems()
+    header = head[columns.first_row - 1].cells if columns.first_row else None
+    body = (row for row in itertools.chain(head[columns.first_row :], rows) if row.cells != header)
+    entries = list(_entries(body, columns, finder, problems, multi_label))
+    names, accepted = _labels(_of_this_folder(entries, finder, table, problems, notes), problems, multi_label)
+    if not names:
+        cause = f"labels none of the photos ({problems.gist() or 'its label column is empty'})"
+        raise ColumnsError(f"{name} {cause}", f"it {cause}", columns.headers, columns)
+    if len(names) < len(paths):
+        notes.append(f"no label for {len(paths) - len(names):,} of the {len(paths):,} photos")
+    reading = f"photos from {columns.path_title()}; classes from {columns.label_title()}"
+    found = FoundLabels(names, reading, tuple(notes), problems.texts(), accepted)
+    return TableLabels(found, columns, opened.encoding)
+
+
+def _head(table: Path, rows: Iterator[Row]) -> list[Row]:
+    head = []
+    for row in itertools.islice(rows, _HEAD_ROWS):
+        if len(row.cells) > MOST_COLUMNS:
+            raise InputError(f"{table} has more than the limit of {MOST_COLUMNS:,} columns")
+        head.append(row)
+    return head
+
+
+def _entries(
+    rows: Iterable[Row], columns: Columns, finder: Finder, problems: _Problems, multi_label: bool
+) -> Iterator[_Entry]:
+    predicted, sources = [], Sources(columns.headers, columns.source)
+    for row in rows:
+        checkpoint()
+        try:
+            paths = columns.given_paths(row, finder)
+            classes = list(map(sources.spelled, columns.classes(row, multi_label=multi_label)))
+            if classes:
+                _check(row, columns, classes)
+        except InputError as error:
+            problems.add([row.line], str(error))
+            continue
+        if (guess := sources.guess(row, classes)) and not guess.accepted:
+            predicted += [row.line] if classes else []
+            classes = []
+        for given in paths:
+            if (match := finder.find(given)).photos:
+                yield _Entry(row.line, given, match, cell(row, columns.place), classes, guess)
+            elif classes:
+                problems.add([row.line], f"{given[-300:]!r} matches no photo")
+    if predicted:
+        cause = f"a machine's rows are no labels, {len(set(predicted)):,} in all"
+        advice = "; clear the cell that says 'prediction' to use one" if columns.source is not None else ""
+        problems.add(predicted[:1], cause + advice)
+
+
+def _check(row: Row, columns: Columns, names: list[str]) -> None:
+    if any(row.cells[len(columns.headers) :]):
+        raise InputError("there are more cells than columns; put quotes around a name with a comma")
+    if any("\n" in name for name in names):
+        raise InputError("the label runs over several lines; is a closing quote missing above?")
+    if any(
+        not (is_text(name) and comparable(name)) or legible(comparable(name)) != comparable(name)
+        for name in names
+    ):
+        raise InputError("the label holds invisible control characters")
+    if any(len(name) > LONGEST_NAME for name in names):
+        raise InputError(f"the label is longer than the limit of {LONGEST_NAME} characters")
+
+
+def _of_this_folder(
+    entries: list[_Entry], finder: Finder, table: Path, problems: _Problems, notes: list[str]
+) -> Iterator[tuple[str, _Entry]]:
+    """The labelled rows with their photos. Cameras number their files alike, so a name proves little."""
+    claims: dict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        if entry.match.above:
+            claims[entry.match.above].update(entry.match.photos)
+    own = finder.own_folders(claims, table)
+    if strange := sorted(above for above in own if not finder.likeness(above)):
+        notes.append(f"{', '.join(map(repr, strange[:3]))} in the table's paths was taken to be this folder")
+    folders = finder.folder_names()
+    by_place = any(comparable(place) in folders for place in {entry.place for entry in entries})
+    for entry in entries:
+        checkpoint()
+        photos, above = entry.match
+        if not entry.classes:
+            continue
+        if by_place and entry.place and not above and not re.search(r"[\\/]", entry.given):
+            photos = finder.within(photos, entry.place)
+        if above and above not in own:
+            advice = "" if own or len(claims) < 2 else "; open the folder that holds all the table's folders"
+            problems.add([entry.line], f"{entry.given!r} matches no photo: it is in another folder{advice}")
+        elif not photos:
+            problems.add([entry.line], f"{entry.given!r} of {entry.place!r} matches no photo")
+        elif len(photos) > 1:
+            problems.add([entry.line], f"{entry.given!r} could be any of {len(photos)} photos")
+        else:
+            yield photos[0], entry
+
+
+def _labels(
+    entries: Iterable[tuple[str, _Entry]], problems: _Problems, multi_label: bool
+) -> tuple[dict[str, tuple[str, ...]], dict[str, Guess]]:
+    """A person's row for a photo sets aside those that were only accepted."""
+    entries = list(entries)
+    spoken_for = {path for path, entry in entries if entry.guess is None}
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    lines: dict[str, list[int]] = defaultdict(list)
+    accepted = {}
+    for path, entry in entries:
+        if entry.guess and path in spoken_for:
+            continue
+        for name in entry.classes:
+            names[path].setdefault(comparable(name), unicodedata.normalize("NFC", " ".join(name.split())))
+        lines[path].append(entry.line)
+        if entry.guess:
+            accepted[path] = entry.guess
+    for path in [] if multi_label else [path for path, classes in names.items() if len(classes) > 1]:
+        problems.add(
+            sorted(set(lines[path])), f"{printable(path)!r} has different labels, and several are not allowed"
+        )
+        del names[path]
+        accepted.pop(path, None)
+    return {path: tuple(classes.values()) for path, classes in names.items()}, accepted

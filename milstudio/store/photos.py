@@ -1,0 +1,325 @@
+"""The store of photos and their features: each file is identified, shrunk and analysed at most once."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from milstudio import features
+from milstudio.arrays import Floats, Pixels
+from milstudio.errors import PhotoError, WeightsError
+from milstudio.features import (
+    WORDS,
+    Analysis,
+    FeatureSettings,
+    Regions,
+    parts_from_bytes,
+    parts_to_bytes,
+    regions_from_bytes,
+    regions_to_bytes,
+)
+from milstudio.media import (
+    KEPT_SIDE,
+    THUMBNAIL_SIDE,
+    decode_jpeg,
+    decode_photo,
+    encode_jpeg,
+    failure_reason,
+    read_photo,
+    refusal_by_name,
+)
+from milstudio.project import Photo, State, last_change
+from milstudio.store.cache import Cache
+from milstudio.store.words import WordStore, embed_picture, embedding_entries
+
+_KEPT_QUALITY = 92  # of a picture that may be analysed again
+MOST_READINGS = 3  # of a file that changes while it is read
+KEEPS_CHANGING = "it kept changing while it was read"
+
+
+@dataclass(frozen=True)
+class Identity:
+    digest: str
+    fingerprint: str
+    captured: str | None
+    orientation: int
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """All that comes of reading one file."""
+
+    identity: Identity
+    thumbnail: bytes
+    analysis: Analysis | None
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    photo: Photo  # with its identity
+    regions: Regions
+
+
+Outcome = Indexed | PhotoError | WeightsError
+
+
+def read_file(
+    path: Path,
+    settings: FeatureSettings | None,
+    weights: Path | None = None,
+    digest: str | None = None,
+    uncut: Analysis | None = None,
+) -> Reading:
+    """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is ignored."""
+    decoded = decode_photo(path)
+    analysis = None
+    if settings:
+        side = settings.feature_set.side
+        analysis = _analyse(
+            decoded.pixels if side == THUMBNAIL_SIDE else read_photo(path, side), settings, weights, uncut
+        )
+        if settings.words:
+            analysis = analysis.with_embedding(embed_picture(read_photo(path, WORDS.side), settings, weights))
+    return Reading(
+        Identity(digest or _digest(path), decoded.fingerprint, decoded.captured, decoded.orientation),
+        encode_jpeg(decoded.pixels),
+        analysis,
+    )
+
+
+class PhotoStore:
+    """The photos under `root`, through the cache. For any thread; methods raise `PhotoError`."""
+
+    def __init__(self, root: Path, cache: Cache, weights: Path | None = None) -> None:
+        self.root = root.resolve()
+        self.cache = cache
+        self.weights = weights  # a folder that the user named
+        self.words = WordStore(cache, weights)
+        self._borrowed: dict[str | None, bytes] = {}  # thumbnails by digest
+
+    def add_thumbnails(self, state: State) -> None:
+        """Take note of the thumbnails that stand in for borrowed photos."""
+        self._borrowed.update({state.photos[key].digest: jpeg for key, jpeg in state.thumbnails.items()})
+
+    def can_analyse(self, settings: FeatureSettings) -> bool:
+        needed = settings.feature_set.weights
+        try:
+            return needed is None or needed.find(self.weights) is not None
+        except WeightsError:
+            return False
+
+    def identify(self, photo: Photo) -> Photo:
+        return self._recognise(photo) or self._read(photo, None, lambda path: read_file(path, None))[0]
+
+    def recalled(self, photo: Photo, settings: FeatureSettings) -> Indexed | None:
+        """What the cache has, if it knows the file."""
+        with contextlib.suppress(PhotoError):
+            if (known := self._recognise(photo)) and (regions := self.cached_regions(known, settings)):
+                return Indexed(known, regions)
+        return None
+
+    def index(self, photo: Photo, settings: FeatureSettings) -> Indexed:
+        if found := self.recalled(photo, settings):
+            return found
+        if settings.words:
+            plain = self.index(photo, settings.without_words)
+            return Indexed(
+                plain.photo, replace(plain.regions, embedding=self._embedding(plain.photo, settings))
+            )
+        photo, analysis = self._analyse(photo, settings)
+        return Indexed(photo, analysis.regions)
+
+    def cached_regions(self, known: Photo, settings: FeatureSettings) -> Regions | None:
+        prefix = f"{settings.key}/{_content(known)}"
+        stored = self.cache.get(f"{prefix}/regions", f"{prefix}/parts")
+        if not (stored and settings.words):
+            return regions_from_bytes(stored) if stored else None
+        embedding = self.words.cached_photo(_content(known), settings)
+        return None if embedding is None else replace(regions_from_bytes(stored), embedding=embedding)
+
+    def try_index(self, photo: Photo, settings: FeatureSettings) -> Outcome:
+        try:
+            return self.index(photo, settings)
+        except WeightsError as error:  # the photos that are cached need none, so indexing goes on
+            return error.with_traceback(None)
+        except PhotoError as error:
+            return PhotoError(photo.path, error.reason)
+
+    def put(self, photo: Photo, settings: FeatureSettings, found: Reading, key: str) -> Indexed:
+        """Cache a reading that was made elsewhere, of the file as it was at this `file_key`."""
+        assert found.analysis is not None
+        return Indexed(self._note(photo, settings, found, key), found.analysis.regions)
+
+    def analysis(self, photo: Photo, settings: FeatureSettings) -> Analysis:
+        known = self._recognise(photo)
+        if not (known and (analysis := self._cached(_content(known), settings))):
+            known, analysis = self._analyse(photo, settings.without_words)
+        return analysis.with_embedding(self._embedding(known, settings)) if settings.words else analysis
+
+    def thumbnail(self, photo: Photo) -> Pixels:
+        return _unpacked(photo, self._stored_jpeg(photo), THUMBNAIL_SIDE)
+
+    def picture(self, photo: Photo, max_side: int) -> Pixels:
+        if photo.borrowed:
+            return _unpacked(photo, self._stored_jpeg(photo), max_side)
+        return read_photo(self.root / photo.path, max_side)
+
+    def kept_picture(self, photo: Photo) -> bytes:
+        """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail."""
+        if not photo.borrowed:
+            with contextlib.suppress(PhotoError):
+                return encode_jpeg(self.picture(photo, KEPT_SIDE), _KEPT_QUALITY)
+        return self._stored_jpeg(photo)
+
+    def full_size(self, photo: Photo) -> tuple[int, int]:
+        """The upright original's width and height."""
+        decoded = decode_photo(self.root / photo.path)
+        return decoded.width, decoded.height
+
+    def file_key(self, photo: Photo) -> str:
+        """It changes with the file, and its number with what is found out about a file."""
+        path = self.root / photo.path
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise PhotoError(photo.path, failure_reason(error)) from error
+        return f"file-2/{str(path)!a}/{status.st_size}/{status.st_mtime_ns}/{last_change(status)}"
+
+    def _stored_jpeg(self, photo: Photo) -> bytes:
+        if photo.borrowed:
+            return self._borrowed.get(photo.digest, b"")
+        known = self._recognise(photo)
+        if known and (jpeg := self.cache.get(f"thumbnail/{_content(known)}")):
+            return jpeg
+        return self._read(photo, None, lambda path: read_file(path, None))[1].thumbnail
+
+    def _recognise(self, photo: Photo) -> Photo | None:
+        if photo.digest is not None:
+            return photo
+        known = self.cache.get(self.file_key(photo))
+        return replace(self._as_it_is(photo), **json.loads(known)) if known else None
+
+    def _cached(self, digest: str | None, settings: FeatureSettings) -> Analysis | None:
+        regions, parts = (self.cache.get(f"{settings.key}/{digest}/{name}") for name in ("regions", "parts"))
+        return Analysis(regions_from_bytes(regions), parts_from_bytes(parts)) if regions and parts else None
+
+    def _analyse(self, photo: Photo, settings: FeatureSettings) -> tuple[Photo, Analysis]:
+        if photo.borrowed:
+            picture = self.picture(photo, settings.feature_set.side)
+            digest = borrowed_digest(self._stored_jpeg(photo))
+            analysis = _analyse(picture, settings, self.weights, self._cached(digest, settings.uncut))
+            self.cache.put(analysis_entries(digest, settings, analysis))
+            return photo, analysis
+        cached = None
+
+        def read(path: Path) -> Reading:
+            nonlocal cached
+            digest = _digest(path)
+            cached = self._cached(_content(photo, digest), settings)  # of a photo that was moved or copied
+            if cached:
+                return read_file(path, None, digest=digest)
+            uncut = self._cached(_content(photo, digest), settings.uncut)
+            return read_file(path, settings, self.weights, digest, uncut)
+
+        photo, found = self._read(photo, settings, read)
+        result = cached or found.analysis
+        assert result is not None
+        return photo, result
+
+    def _embedding(self, known: Photo, settings: FeatureSettings) -> Floats:
+        if (found := self.words.cached_photo(_content(known), settings)) is None:
+            if (found := self.words.cached_photo(_content(known), settings.uncut)) is None:
+                WORDS.load(self.words.folder)  # without it, reading the photo is in vain
+            path = self.root / known.path
+            digest = borrowed_digest(self._stored_jpeg(known)) if known.borrowed else _digest(path)
+            picture = self.picture(known, WORDS.side)
+            if found is None or not features.is_uncut(picture, settings):
+                found = embed_picture(picture, settings, self.words.folder)
+            if known.borrowed or digest == _digest(path):  # else it was replaced meanwhile
+                self.cache.put(embedding_entries(_content(known, digest), settings, found))
+        return found
+
+    def _read(
+        self, photo: Photo, settings: FeatureSettings | None, read: Callable[[Path], Reading]
+    ) -> tuple[Photo, Reading]:
+        """Reading opens a file several times. If it was replaced meanwhile, the parts do not match."""
+        for _ in range(MOST_READINGS):
+            key = self.file_key(photo)
+            try:
+                found = read(self.root / photo.path)
+            except PhotoError:
+                if key == self.file_key(photo):
+                    raise
+                continue
+            if key == self.file_key(photo):
+                return self._note(photo, settings, found, key), found
+        raise PhotoError(photo.path, KEEPS_CHANGING)
+
+    def _note(self, photo: Photo, settings: FeatureSettings | None, found: Reading, key: str) -> Photo:
+        facts, digest = asdict(found.identity), _content(photo, found.identity.digest)
+        entries = {key: json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
+        if settings and found.analysis:
+            entries |= analysis_entries(digest, settings, found.analysis)
+        self.cache.put(entries)
+        return replace(self._as_it_is(photo), **facts)
+
+    def _as_it_is(self, photo: Photo) -> Photo:
+        """With the size and time of the file that is at its path now, which may be another card's."""
+        with contextlib.suppress(OSError):
+            status = (self.root / photo.path).stat()
+            if status.st_size != photo.size or photo.modified not in (
+                status.st_mtime_ns,
+                last_change(status),
+            ):
+                return replace(photo, size=status.st_size, modified=status.st_mtime_ns)
+        return photo
+
+
+def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis) -> dict[str, bytes]:
+    prefix = f"{settings.key}/{digest}"
+    return {
+        f"{prefix}/regions": regions_to_bytes(analysis.regions),
+        f"{prefix}/parts": parts_to_bytes(analysis.parts),
+        **embedding_entries(digest, settings, analysis.regions.embedding),
+    }
+
+
+def borrowed_digest(thumbnail: bytes) -> str:
+    """Marked as borrowed, so that someone else's model can never speak for a real photo."""
+    return "borrowed-" + hashlib.sha256(thumbnail).hexdigest()[:32]
+
+
+def _content(photo: Photo, digest: str | None = None) -> str:
+    """The name of a file's content in the cache. Under its bare digest, a TIFF may have been cached black."""
+    is_tiff = not photo.borrowed and photo.path.lower().endswith((".tif", ".tiff"))
+    return f"{digest or photo.digest}" + "-2" * is_tiff
+
+
+def _unpacked(photo: Photo, jpeg: bytes, max_side: int) -> Pixels:
+    try:
+        return decode_jpeg(jpeg, max_side)
+    except Exception as error:  # a borrowed picture comes from someone else's file
+        raise PhotoError(photo.path, failure_reason(error)) from error
+
+
+def _digest(path: Path) -> str:
+    """It names entries of a shared cache, so it is taken from the file and never from a project."""
+    try:
+        with path.open("rb") as file:
+            if reason := refusal_by_name(path):
+                raise PhotoError(str(path), reason)
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except PhotoError:
+        raise
+    except OSError as error:
+        raise PhotoError(str(path), failure_reason(error)) from error
+
+
+def _analyse(
+    picture: Pixels, settings: FeatureSettings, folder: Path | None, uncut: Analysis | None
+) -> Analysis:
+    if uncut and features.is_uncut(picture, settings):
+        return uncut
+    return features.analyse(picture, settings, settings.feature_set.network(folder))
