@@ -15,14 +15,21 @@ from milstudio.models import dataset
 
 def peer_accuracy(photos: PhotoSet, train: Ints, test: Ints) -> float:
     """On unit-length tokens with C = 10, the better of two settings tried on the development half."""
-    tokens = np.array([photos.whole.regions[key].whole for key in photos.ids.tolist()], np.float32)
+    tokens = photos.column("whole")
     peer = LogisticRegression(C=10, max_iter=1000).fit(tokens[train], photos.classes[train])
     return float(peer.score(tokens[test], photos.classes[test]))
 
 
 def main() -> None:
     options = parser(__doc__).parse_args()
-    heading("Deep features: accuracy, %", "Set", "Labels a class", "HSR-MIL", "ConMIL", "Logistic regression")
+    heading(
+        "Deep features: accuracy, %",
+        "Set",
+        "Labels a class",
+        "Combined",
+        "Combined, with ConMIL",
+        "Logistic regression",
+    )
     for name, folder in FOLDERS.items():
         with photo_set(options.data / folder, "deep", options.half) as photos:
             for shots in (1, 5) if options.half else (1, 5, 20):
@@ -33,7 +40,9 @@ def main() -> None:
                 ]
                 line(name, shots, *ours, percent([peer_accuracy(photos, *split) for split in splits]))
 
-    heading("Classic features", "Set", "Labels a class", "HSR-MIL, %", "ConMIL, %", "ConMIL mean AUC")
+    heading(
+        "Classic features", "Set", "Labels a class", "Combined, %", "With ConMIL, %", "With ConMIL, mean AUC"
+    )
     for name, folder in FOLDERS.items():
         with photo_set(options.data / folder, "classic", options.half) as photos:
             for shots in (5, None):
@@ -52,7 +61,7 @@ def main() -> None:
 def report_cap(options: Namespace) -> None:
     """No set here has enough labels to reach the app's cap on examples, so lower caps stand in."""
     heading(
-        "HSR-MIL under a cap on examples, 80 labels a class: %", "Set", "Features", "All", "Half", "A tenth"
+        "Combined under a cap on examples, 80 labels a class: %", "Set", "Features", "All", "Half", "A tenth"
     )
     for name, features in itertools.product(("corel1k", "flowers"), ("deep", "classic")):
         with photo_set(options.data / FOLDERS[name], features, options.half) as photos:

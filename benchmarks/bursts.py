@@ -17,8 +17,7 @@ from PIL import Image
 from benchmarks.common import heading, line, parser, percent
 from milstudio import Collection
 from milstudio.features import FeatureSettings
-from milstudio.models import Dataset, Likeness
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Dataset, Likeness
 from milstudio.parallel import limited_threads
 from milstudio.review import duplicates
 
@@ -63,7 +62,7 @@ def real_bursts(options: argparse.Namespace) -> None:
         dataset = indexed(options.data / name / "images", options.features)
         with (options.data / name / table).open(encoding="utf-8") as file:
             visit_of = {Path(row["path"]).name: row["group"] for row in csv.DictReader(file)}
-        names = {key: Path(dataset.state.photos[key].path).name for key in dataset.regions}
+        names = {key: Path(dataset.state.photos[key].path).name for key in dataset.frames}
         order = sorted(names, key=names.__getitem__)
         numbers = {key: int(re.findall(r"\d+", names[key])[-1]) for key in order}
         follows = [
@@ -85,7 +84,7 @@ def false_bursts(options: argparse.Namespace) -> None:
     heading("False bursts: photos in one", "Set", "Photos", "Numbered", "3 s apart", "In a group, numbered")
     for name in options.sets:
         dataset = indexed(options.data / SINGLES[name], options.features)
-        order = sorted(dataset.regions, key=lambda key: dataset.state.photos[key].path)
+        order = sorted(dataset.frames, key=lambda key: dataset.state.photos[key].path)
         numbered, timed = (
             on_one_card(dataset, order, times) for times in (None, [*range(0, 3 * len(order), 3)])
         )
@@ -101,7 +100,7 @@ def copies(options: argparse.Namespace) -> None:
             source, made = plant_copies(originals, Path(folder))
             collection = Collection(folder, features=options.features, project=False)
             dataset = collection.indexed_with(FeatureSettings(options.features))
-            found = duplicates(dataset, collection.reader.folder.store, list(dataset.regions))
+            found = duplicates(dataset, collection.store, list(dataset.frames))
         sets = [{dataset.state.photos[key].path for key in keys} for keys in found]
         wrong = sum(len(files) for files in sets if len({source[file] for file in files}) > 1)
         right = {file for files in sets for file in files if source[file] in files}

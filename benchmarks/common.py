@@ -35,6 +35,9 @@ class PhotoSet:
         """Rows to train and to test on: `shots` of each class, or half. Near-copies stay together."""
         return few_shot_split(self.classes, self.groups, shots, seed)
 
+    def column(self, name: str) -> Floats:
+        return self.whole.frames.only(self.ids.tolist()).column(name).astype(np.float32)
+
     def dataset(self, rows: Iterable[int], classes: Ints | None = None, **settings: Any) -> Dataset:
         classes = self.classes if classes is None else classes
         labels = {int(self.ids[row]): [int(classes[row])] for row in rows}
@@ -44,7 +47,7 @@ class PhotoSet:
         """The class ids, and their probabilities for the test rows, as the app would give them."""
         photos = self.ids[test].tolist()
         model = PhotoModel(self.dataset(train, learner=learner))
-        predictions = model.predict({key: self.whole.regions[key] for key in photos})
+        predictions = model.predict(self.whole.frames.only(photos))
         return np.array(model.class_ids), predictions.decide(photos).probabilities
 
     def accuracy(self, train: Iterable[int], test: Ints, learner: str = "hsr") -> float:
@@ -74,12 +77,10 @@ def photo_set(
     with limited_threads:
         collection = Collection(root, features=features, project=False, reporter=Console())
         whole = collection.examples_with(FeatureSettings(features, words=words))
-        ids = sorted(whole.regions, key=lambda key: Path(whole.state.photos[key].path))
+        ids = sorted(whole.frames, key=lambda key: Path(whole.state.photos[key].path))
         ids = ids if half is None else ids[half == "unseen" :: 2]
         classes = np.array([whole.labelled[key][0] for key in ids])
-        yield PhotoSet(
-            collection.reader.folder.store, whole, np.array(ids), classes, Likeness(whole, ids).groups()
-        )
+        yield PhotoSet(collection.store, whole, np.array(ids), classes, Likeness(whole, ids).groups())
 
 
 def heading(title: str, *columns: str) -> None:

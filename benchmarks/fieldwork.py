@@ -14,8 +14,7 @@ from benchmarks.saliency import load_cases
 from benchmarks.small_objects.sets import HardSet, hard_set
 from milstudio.arrays import Bools, Floats
 from milstudio.learners import Protocol
-from milstudio.models import Dataset, PhotoModel, Predictions, evaluate_photos
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Dataset, PhotoModel, Predictions, evaluate_photos
 from milstudio.models.maps.outlines import find_objects
 from milstudio.parallel import limited_threads
 from milstudio.project import BurstMode, edits

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import heading, line
-from milstudio import HSRMIL, ConMIL, MilStudioError, read_bags
+from milstudio import HSRMIL, ConMIL, MilStudioError, WitnessMIL, read_bags
 from milstudio.learners import Learner
 from milstudio.parallel import limit_threads
 
@@ -48,7 +48,9 @@ CASES: dict[str, Callable[[Path], object]] = {
     "ConMIL, the same": _fit(ConMIL(), _SLIDE),
     "HSR-MIL, 10,000 bags of 5": _fit(HSRMIL(), [5] * 10_000),
     "HSR-MIL, 20,000 bags of 5": _fit(HSRMIL(), [5] * 20_000),
-    "ConMIL, 20,000 bags of 5": _fit(ConMIL(), [5] * 20_000),
+    "WitnessMIL, 20,000 bags of 10": _fit(WitnessMIL(), [10] * 20_000),
+    "ConMIL, 10,000 bags of 10": _fit(ConMIL(), [10] * 10_000),
+    "ConMIL, 20,000 bags of 10": _fit(ConMIL(), [10] * 20_000),
     "ConMIL, 20,000 bags of 50": _fit(ConMIL(), [50] * 20_000),
     "`read_bags`, 1.9 GB of half-precision numbers": read_bags,
 }

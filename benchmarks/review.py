@@ -17,9 +17,9 @@ MOST = 100
 def suggested_rows(photos: PhotoSet, pool: Ints) -> list[int]:
     """The rows of the pool in the order in which the app would have them labelled, from none."""
     row_of, rows = dict(zip(photos.ids[pool].tolist(), pool.tolist(), strict=True)), []
-    regions = {key: photos.whole.regions[key] for key in row_of}
+    frames = photos.whole.frames.only(row_of)
     while len(rows) < MOST:
-        dataset = replace(photos.dataset(rows), regions=regions)
+        dataset = replace(photos.dataset(rows), frames=frames)
         rows += [
             row_of[key]
             for key in ranking.suggested(dataset, PhotoModel(dataset).predict(), list(row_of))[:BATCH]
@@ -90,9 +90,9 @@ def main() -> None:
         "Set",
         "Features",
         "Flipped labels found, %",
-        "HSR-MIL ECE",
+        "Combined: ECE",
         "Brier (constant)",
-        "ConMIL ECE",
+        "With ConMIL: ECE",
         "Brier (constant)",
     )
     for cells in checks:

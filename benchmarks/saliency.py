@@ -139,10 +139,9 @@ def one_split(photos: PhotoSet, cases: dict[int, Case], seed: int) -> dict[str, 
         "A fixed blob in the centre": tuple(
             np.mean([score(centre_blob(c.mask.shape), c.mask) for c in tested], axis=0)
         ),
-        "ConMIL as printed (object with context)": mean_score(
-            teach(photos.dataset(train, focus="context")), tested
-        ),
-        "Default (object)": (
+        "ConMIL as published": mean_score(teach(photos.dataset(train, published=True)), tested),
+        "Combined, object with context": mean_score(teach(photos.dataset(train, focus="context")), tested),
+        "Combined, object (the default)": (
             *mean_score(model, tested),
             specific,
             np.mean([absent_brightness(model, c) for c in tested]),

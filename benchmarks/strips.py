@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.common import heading, line, parser, percent
 from milstudio.arrays import Pixels
-from milstudio.features.regions import MAP_SIDE
+from milstudio.features.sets import MAP_SIDE
 from milstudio.features.strips import find_strips
 from milstudio.media import decode_jpeg, read_photo
 

@@ -1,18 +1,19 @@
 from .collection import Collection, load_model
 from .errors import MilStudioError
-from .media import read_photo
 from .learners import (
     HSRMIL,
     Bag,
     ConMIL,
     GraphSVM,
     Mark,
+    WitnessMIL,
     combine_kernels,
     load_learner,
     read_bags,
     save_learner,
     tune,
 )
+from .media import read_photo
 
 __all__ = [
     "HSRMIL",
@@ -22,6 +23,7 @@ __all__ = [
     "GraphSVM",
     "Mark",
     "MilStudioError",
+    "WitnessMIL",
     "__version__",
     "combine_kernels",
     "load_learner",

@@ -2,18 +2,13 @@
 
 import contextlib
 import ctypes
-import mmap
 import sys
-import tempfile
-import weakref
-from pathlib import Path
 
 import psutil
 
 from milstudio.errors import TooLargeError
 
 _NEGLIGIBLE = 64 << 20  # not worth asking the system
-_mapped: list[weakref.ref[mmap.mmap]] = []
 
 
 def free_memory() -> int:
@@ -37,21 +32,8 @@ def gigabytes(size: float) -> str:
     return f"{size / 2**30:,.1f} GB" if size >= 2**30 / 10 else f"{size / 2**20:.0f} MB"
 
 
-def disk_buffer(size: int, folder: Path) -> mmap.mmap:
-    """Memory that a nameless file backs. It is written in full, so that a full disk is an `OSError` now."""
-    with tempfile.TemporaryFile(dir=folder) as file:
-        file.write(bytes(size))
-        file.flush()
-        buffer = mmap.mmap(file.fileno(), size)
-    _mapped.append(weakref.ref(buffer))
-    return buffer
-
-
 def release_memory() -> None:
     """glibc keeps what a worker frees for that thread alone, so new blocks would come on top."""
     with contextlib.suppress(OSError, AttributeError):
         if sys.platform == "linux":
             ctypes.CDLL(None).malloc_trim(0)
-    if sys.platform != "win32":  # which trims a working set by itself
-        for buffer in filter(None, (reference() for reference in _mapped)):
-            buffer.madvise(mmap.MADV_DONTNEED)

@@ -95,7 +95,7 @@ def check(folder: Path, work: Callable[[Path, Say], None], confirmed: int) -> No
             os.environ["MILSTUDIO_CACHE_DIR"] = str(folder / "cache")
         with opened(photos, live=False) as session:
             assert labels_of(session.state) in (labels_after(confirmed), labels_after(confirmed + 1))
-            assert len(session.folder.regions) == len(PATHS)
+            assert len(session.frames) == len(PATHS)
         assert read_project(photos) is not None
     if (folder / "model").exists():
         assert len(read_model(folder / "model").examples) == len(PATHS)

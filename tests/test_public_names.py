@@ -11,42 +11,45 @@ from milstudio.cli.arguments import COMMANDS, command_parser, window_parser
 NAMES = {
     "HSRMIL": "(*, gamma=None, scale='auto', sharpness=2.0, sparsity=0.01, weighting='degree', "
     "epsilon=1.0, graph_sparsity=0.1, expected_slope=None, kernels=None)",
-    "HSRMIL.fit": "(bags, y, *, sample_weight=None)",
-    "HSRMIL.partial_fit": "(bags, y, classes=None, *, sample_weight=None)",
+    "HSRMIL.fit": "(X, y, *, sample_weight=None)",
+    "HSRMIL.partial_fit": "(X, y, classes=None, *, sample_weight=None)",
     "HSRMIL.forget": "(label=None, *, indices=None)",
-    "HSRMIL.predict": "(bags)",
-    "HSRMIL.predict_proba": "(bags)",
-    "HSRMIL.decision_function": "(bags)",
+    "HSRMIL.predict": "(X)",
+    "HSRMIL.predict_proba": "(X)",
+    "HSRMIL.decision_function": "(X)",
     "HSRMIL.renew_scaling": "()",
     "Bag": "(instances, weights=None, shared=None, group=None)",
     "ConMIL": "(order=4, *, gamma=None, scale='auto', sharpness=4.0, width=1.0, "
     "regularization=0.001, pooling=0.5, partners=64, centres=256, max_iter=30, "
     "expected_slope=None, random_state=0, scoring='instances', bag_limit=32)",
-    "ConMIL.fit": "(bags, y, marks=(), *, sample_weight=None)",
-    "ConMIL.partial_fit": "(bags, y, classes=None, *, sample_weight=None)",
+    "ConMIL.fit": "(X, y, marks=(), *, sample_weight=None)",
+    "ConMIL.partial_fit": "(X, y, classes=None, *, sample_weight=None)",
     "ConMIL.forget": "(label=None, *, indices=None)",
-    "ConMIL.predict": "(bags)",
-    "ConMIL.predict_proba": "(bags)",
-    "ConMIL.predict_instances": "(bags, *, within=None)",
-    "ConMIL.deciding_tuples": "(bags)",
+    "ConMIL.predict": "(X)",
+    "ConMIL.predict_proba": "(X)",
+    "ConMIL.predict_instances": "(X, *, within=None)",
+    "ConMIL.deciding_tuples": "(X)",
     "GraphSVM": "(method='sg-svm', *, C=10.0, gamma=None, scale='auto', sharpness=2.0, "
     "weighting='degree', epsilon=1.0, graph_sparsity=0.1, random_state=0, kernels=None)",
-    "GraphSVM.fit": "(bags, y, *, sample_weight=None)",
-    "GraphSVM.partial_fit": "(bags, y, classes=None, *, sample_weight=None)",
+    "GraphSVM.fit": "(X, y, *, sample_weight=None)",
+    "GraphSVM.partial_fit": "(X, y, classes=None, *, sample_weight=None)",
     "GraphSVM.forget": "(label=None, *, indices=None)",
-    "GraphSVM.predict": "(bags)",
-    "GraphSVM.predict_proba": "(bags)",
+    "GraphSVM.predict": "(X)",
+    "GraphSVM.predict_proba": "(X)",
+    "WitnessMIL": "(*, gamma=None, scale='auto', sharpness=10.0, axes=128, ridge=0.5, background=None)",
+    "WitnessMIL.fit": "(X, y, *, sample_weight=None)",
+    "WitnessMIL.predict_instances": "(X)",
     "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
     "project=True, weights=None, jobs=None, scheduler=None, reporter=None, "
     "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
     "margin=None)",
     "Collection.bags": "()",
     "Collection.index": "()",
-    "Collection.fit": "(learner=None, *, focus=None)",
-    "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, tune=False)",
+    "Collection.fit": "(learner=None, *, focus=None, published=None)",
+    "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, tune=False, published=None)",
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
-    "short_names=False, overwrite=False)",
+    "short_names=False, overwrite=False, published=None)",
     "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "combine_kernels": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
@@ -62,16 +65,16 @@ FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
     "train": _LABELS
     + _NAMES
-    + "--background --features --focus --help --jobs --labels --learner --multi-label "
+    + "--background --features --focus --help --jobs --labels --learner --published --no-published --multi-label "
     "--output --weights -h -o PHOTOS",
     "predict": "--help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
     "evaluate": _LABELS
-    + "--background --features --folds --help --jobs --json --labels --learner --multi-label "
+    + "--background --features --folds --help --jobs --json --labels --learner --published --no-published --multi-label "
     "--repeats --seed --shots --tune --weights -h DATA",
     "index": "--features --help --jobs --margin --scheduler --weights --words --no-words -h PHOTOS",
     "export": _LABELS
     + _NAMES
-    + "--background --csv --features --folders --help --jobs --labels --learner --masks "
+    + "--background --csv --features --folders --help --jobs --labels --learner --published --no-published --masks "
     "--multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
     "--bursts --coco --megadetector --only --split --yolo",
 }

@@ -38,8 +38,9 @@ def _accuracies(photos: PhotoSet, train: Ints, test: Ints) -> list[float]:
     best, accuracies = tuned_settings(plain), []
     tuned = {"sharpness": best.sharpness, "sparsity": best.sparsity, "blend": best.blend}
     for settings in ({}, tuned, {"learner": "conmil"}, {"learner": "conmil", "tuples": True}):
-        classifier = PhotoModel(plain.with_settings(**settings)).classifier
-        scores = classifier.scores([plain.regions[key] for key in photos.ids[test].tolist()])
-        predicted = np.array(classifier.class_ids)[classifier.probabilities(scores).argmax(axis=1)]
+        batch = PhotoModel(plain.with_settings(**settings)).sorter.predict(
+            plain.frames.only(photos.ids[test].tolist())
+        )
+        predicted = np.take(batch.class_ids, batch.probabilities.argmax(axis=1))
         accuracies.append(100 * float(np.mean(predicted == photos.classes[test])))
     return accuracies

@@ -37,14 +37,14 @@ class Photos:
 
 def load(setup: Setup, name: str | Path, features: str) -> Photos:
     """The photos in a folder's class subfolders; in quick mode, every fifth."""
-    reader = Collection(
+    folder = Collection(
         setup.data / name, features=features, project=False, jobs=setup.jobs, reporter=Console()
-    ).reader
-    photos = sorted(reader.folder.present(), key=lambda photo: photo.path)[:: 5 if setup.quick else 1]
-    settings = reader.folder.state.settings
+    )
+    photos = sorted(folder.present(), key=lambda photo: photo.path)[:: 5 if setup.quick else 1]
+    settings = folder.state.settings
     with limited_threads:
-        reader.index(settings.features, {photo.id for photo in photos})
-    analyses = [reader.folder.store.analysis(photo, settings.features) for photo in photos]
+        folder.read(settings.features, {photo.id for photo in photos})
+    analyses = [folder.store.analysis(photo, settings.features) for photo in photos]
     paths = [Path(photo.path) for photo in photos]
     return Photos(paths, np.array([path.parts[0] for path in paths]), analyses, settings)
 

@@ -13,7 +13,8 @@ from milstudio.arrays import Array, Bools
 from milstudio.features.regions import Analysis
 from milstudio.learners.bags import Bag
 from milstudio.learners.conmil.conmil import ConMIL
-from milstudio.models.sorting.bags import saliency_bag
+from milstudio.models import region_bags, unpacked
+from milstudio.store import Frames
 
 
 def run(setup: Setup) -> dict[str, str]:
@@ -22,7 +23,8 @@ def run(setup: Setup) -> dict[str, str]:
         msrc = photos.load(setup, "msrc/images", features)
         masks = (setup.data / "msrc/masks" / path.with_suffix(".png") for path in msrc.paths)
         inside = [_inside(mask, analysis) for mask, analysis in zip(masks, msrc.analyses, strict=True)]
-        weighted = [saliency_bag(analysis.regions, msrc.settings) for analysis in msrc.analyses]
+        frames = Frames.of({row: analysis.regions for row, analysis in enumerate(msrc.analyses)})
+        weighted = unpacked(region_bags(frames, "objectness"), [None] * len(frames))
         for name, bags in (("as printed", msrc.bags), ("with object weights", weighted)):
             results = np.array(setup.map(_split, ((bags, msrc.y, inside, seed) for seed in setup.repeats(3))))
             rows.append([f"{features}, {name}", *(spread(column, 3) for column in results.T)])

@@ -72,7 +72,7 @@ class HardSet:
     def probabilities(self, dataset: Dataset, test: Ints) -> Floats:
         """With a column for each class id, in rising order."""
         photos = self.photos.ids[test].tolist()
-        predictions = PhotoModel(dataset).predict({key: dataset.regions[key] for key in photos})
+        predictions = PhotoModel(dataset).predict(dataset.frames.only(photos))
         return predictions.decide(photos).probabilities
 
     def recall(self, dataset: Dataset, test: Ints) -> float:
@@ -82,9 +82,7 @@ class HardSet:
 
     def probe_recall(self, train: Ints, test: Ints) -> float:
         """Of logistic regression on the network's unit-length CLS token."""
-        tokens = np.array(
-            [self.photos.whole.regions[key].whole for key in self.photos.ids.tolist()], np.float32
-        )
+        tokens = self.photos.column("whole")
         probe = LogisticRegression(C=100, max_iter=1000).fit(tokens[train], self.photos.classes[train])
         return self.mean_recall(probe.predict(tokens[test]), test)
 

@@ -2,23 +2,23 @@
 
 import functools
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from benchmarks.common import heading, line, percent
 from benchmarks.small_objects.sets import BACKGROUNDS, HALVES, NAMES, HardSet, Split, hard_set
-from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.models import SMALL_PART, PhotoModel, deciding_share
 from milstudio.parallel import parallel_map
 
+_TITLES = {"hsr": "Combined", "conmil": "Combined, with ConMIL"}
 FEATURES = ("deep", "detail")
 
 
 def report_sorting(options: Namespace) -> None:
     for half in HALVES:
-        _table(options, 5, half, list(PHOTO_LEARNERS) if half == HALVES[0] else ["hsr"])
+        _table(options, 5, half, _TITLES if half == HALVES[0] else ["hsr"])
 
 
 def report_other_counts(options: Namespace) -> None:
@@ -26,21 +26,19 @@ def report_other_counts(options: Namespace) -> None:
         _table(options, shots, HALVES[0], ["hsr"])
 
 
-def _table(options: Namespace, shots: int, half: str, learners: Sequence[str]) -> None:
+def _table(options: Namespace, shots: int, half: str, learners: Iterable[str]) -> None:
     heading(f"Mean recall, %, with {shots} of each class labelled: {half}", "", *NAMES)
     splits = {
         name: hard_set(options.data, name, FEATURES[0]).splits(shots, options.splits, half) for name in NAMES
     }
-    floor = None
     for features, patches in zip(FEATURES, ("256", "1,024"), strict=True):
         sets = [hard_set(options.data, name, features) for name in NAMES]
         probes = [100 * np.mean([hard.probe_recall(*split) for split in splits[hard.name]]) for hard in sets]
-        floor = floor or probes
         line(f"Probe, {patches} patches", *(f"{probe:.1f}" for probe in probes))
         for learner in learners:
             ours = [100 * np.mean(_recalls(hard, splits[hard.name], learner=learner)) for hard in sets]
-            cells = (f"{mine:.1f} ({mine - probe:+.1f})" for mine, probe in zip(ours, floor, strict=True))
-            line(f"{PHOTO_LEARNERS[learner].title}, `{features}`", *cells)
+            cells = (f"{mine:.1f} ({mine - probe:+.1f})" for mine, probe in zip(ours, probes, strict=True))
+            line(f"{_TITLES[learner]}, `{features}`", *cells)
 
 
 def _recalls(hard: HardSet, splits: Sequence[Split], **settings: Any) -> list[float]:

@@ -65,6 +65,8 @@ def _disturbed(analysis: Analysis, rng: np.random.Generator) -> Analysis:
         whole=noisy(original.whole, _STAND_IN_NOISE),
         sketch=noisy(original.sketch, 0.7),
         views=tuple(noisy(view, _STAND_IN_NOISE) for view in original.views),
-        cells=find_cells(patches, original.cells.attention[original.cells.grid], len(original.cells.sizes)),
+        cells=find_cells(
+            patches, patches, original.cells.attention[original.cells.grid], len(original.cells.sizes)
+        ),
     )
     return replace(analysis, regions=regions)

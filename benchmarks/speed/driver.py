@@ -13,9 +13,10 @@ from PySide6.QtTest import QTest
 
 from milstudio.gui.app.launch import application
 from milstudio.gui.app.window import MainWindow
+from milstudio.learners import COMBINED, METHODS, Method
 from milstudio.live.scheduler import Job
 from milstudio.live.start_up import is_prepared
-from milstudio.project.records import Origin
+from milstudio.project import Origin, edits
 
 LABELS = 3
 
@@ -58,6 +59,11 @@ class Driver:
     def settle(self) -> None:
         self.wait(lambda: not self.session.busy)
 
+    def choose(self, method: Method) -> None:
+        self.session.do(
+            edits.change_settings(self.session.state, self.session.state.settings.with_method(method))
+        )
+
     def press_label(self) -> float:
         """Label a visible photo with its true class, and note when its badge is painted and saved."""
         state = self.session.state
@@ -85,7 +91,7 @@ class Driver:
         yield lambda: renewed.issuperset(self.grid.visible())
         del predictions.update
 
-    def label_and_learn(self, learner: str) -> None:
+    def label_and_learn(self, method: str) -> None:
         trainer, inspector, seen = self.trainer, self.workspace.sort.inspector, {}
         loader, before = inspector.loader, trainer.map_model
 
@@ -110,7 +116,7 @@ class Driver:
             ("all", "all predictions"),
             ("map", "the open saliency map"),
         ):
-            self.note(f"After a label, {learner}: {name}", seen[key] - started)
+            self.note(f"After a label, {method}: {name}", seen[key] - started)
         self.settle()
 
     def accept_the_rest(self) -> None:
@@ -120,7 +126,7 @@ class Driver:
         self.workspace.shared.accept([key for key in self.grid.photos if key not in spared])
         self.settle()
         self.watch()
-        self.label_and_learn("HSR-MIL")
+        self.label_and_learn(COMBINED.title)
 
     def scroll(self, pixels: int, frames: int) -> None:
         bar = self.grid.verticalScrollBar()
@@ -145,13 +151,13 @@ def run(driver: Driver) -> None:
     driver.watch()
     driver.settle()
     driver.since_launch("Launch: everything loaded, learned and predicted")
-    for learner, name in (("hsr", "HSR-MIL"), ("conmil", "ConMIL")):
-        driver.workspace.learning.change(learner=learner)
+    for method in METHODS.values():
+        driver.choose(method)
         driver.settle()
         for _ in range(LABELS):
-            driver.label_and_learn(name)
+            driver.label_and_learn(method.title)
             driver.scroll(60, 30)
-    driver.workspace.learning.change(learner="hsr")
+    driver.choose(COMBINED)
     driver.scroll(300, 120)
     driver.settle()
     driver.accept_the_rest()

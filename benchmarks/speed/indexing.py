@@ -5,7 +5,6 @@ import functools
 import importlib.util
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -51,22 +50,17 @@ def rows(data: Path) -> Iterator[tuple[str, str, str, str]]:
 def report_costs(data: Path) -> None:
     root = data / "corel1k"
     photos = [Photo(key, file.path, 0, 0) for key, file in enumerate(scan(root).files[::25])]
-    heading(
-        "What a photo costs", "Features", "Indexing on all cores", "In the cache", "Its features in memory"
-    )
+    heading("What a photo costs", "Features", "Indexing on all cores", "In the cache")
     for settings in (*map(FeatureSettings, FEATURE_SETS), FeatureSettings(words=True)):
         with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cache(Path(folder))) as cache:
             store = PhotoStore(root, cache)
             store.index(photos[0], settings)  # loads the networks
             before, started = cache.usage()[0], time.perf_counter()
             found = list(parallel_map(functools.partial(store.index, settings=settings), photos[1:]))
-            taken, disk = time.perf_counter() - started, cache.usage()[0] - before
-            tracemalloc.start()
-            held = [store.cached_regions(one.photo, settings) for one in found]
-            memory = tracemalloc.get_traced_memory()[0]
-            tracemalloc.stop()
-        sizes = (f"{size / len(held) / 1000:.0f} kB" for size in (disk, memory))
-        line(settings.kind + " with words" * settings.words, shown(taken / len(held)), *sizes)
+            taken = time.perf_counter() - started
+            store.table(settings).add({one.digest: one.regions for one in found})
+            disk = f"{(cache.usage()[0] - before) / len(found) / 1000:.0f} kB"
+        line(settings.kind + " with words" * settings.words, shown(taken / len(found)), disk)
 
 
 def _network(kind: str, patches: int, pictures: Sequence[Pixels]) -> Iterator[tuple[str, str, str, str]]:

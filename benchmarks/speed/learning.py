@@ -19,15 +19,15 @@ from milstudio.features.regions import Analysis
 from milstudio.files.places import shipped
 from milstudio.kernels.feature_sign import sparse_codes
 from milstudio.kernels.gaussian import bag_kernel
-from milstudio.learners import HSRMIL
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.predictions.cache import PredictionCache
 from milstudio.models.predictions.table import Predictions
-from milstudio.models.sorting.bags import sorting_bag
+from milstudio.models.sorting.bags import region_bags
+from milstudio.parallel import parallel_map
 from milstudio.project.listing import scan
 from milstudio.project.records import Label, Photo
 from milstudio.project.state import State
+from milstudio.store import Frames
 from milstudio.store.cache import Cache
 from milstudio.store.photos import PhotoStore
 
@@ -37,7 +37,6 @@ Row = tuple[str, str, str, str]
 def rows(data: Path, collection: Path) -> Iterator[Row]:
     with photo_set(data / "corel1k", "deep") as photos:
         yield from _codes_and_kernel(photos)
-        yield _narrow(photos)
         yield _conmil(photos)
     yield from _updates(collection)
     yield _online_step()
@@ -45,10 +44,9 @@ def rows(data: Path, collection: Path) -> Iterator[Row]:
 
 def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     train, _ = photos.split(None, 0)
-    learner = PhotoModel(photos.dataset(train)).classifier.whole.learner
-    bags = [sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids.tolist()]
-    every = learner.embed(bags)
-    others = every.take(np.setdiff1d(np.arange(len(bags)), train)[::5])
+    learner = PhotoModel(photos.dataset(train, published=True)).sorter.scorers["whole"].fitted.learner
+    every = learner.embed_packed(region_bags(photos.whole.frames.only(photos.ids.tolist())))
+    others = every.take(np.setdiff1d(np.arange(len(every)), train)[::5])
     gram = learner.gram_
     targets = learner.kernel(others, learner.graphs_)
     penalty = learner.sparsity
@@ -86,25 +84,12 @@ def _codes_and_kernel(photos: PhotoSet) -> Iterator[Row]:
     )
 
 
-def _narrow(photos: PhotoSet) -> Row:
-    train, test = photos.split(None, 0)
-    narrow = PhotoModel(photos.dataset(train)).classifier.whole.learner
-    exact = HSRMIL(**narrow.get_params()).fit(narrow.training_.bags, narrow.training_.y)
-    bags = [
-        sorting_bag(photos.whole.regions[key], photos.whole.settings) for key in photos.ids[test].tolist()
-    ]
-    same, gap = np.sum(narrow.predict(bags) == exact.predict(bags)), np.abs(narrow.gram_ - exact.gram_).max()
-    ours, peer = (seconds(lambda learner=learner: learner.predict(bags)) for learner in (narrow, exact))
-    work = f"{len(bags)} photos by the regions' means ({same} the same; kernels within {gap:.0e})"
-    return work, shown(ours), f"by all pairs {shown(peer)}", f"{peer / ours:.1f} times faster"
-
-
 def _conmil(photos: PhotoSet) -> Row:
     train, _ = photos.split(None, 0)
     fourth, first = (
         seconds(
             lambda order=order: PhotoModel(
-                photos.dataset(train, learner="conmil", order=order)
+                photos.dataset(train, learner="conmil", published=True, order=order)
             ).learn_sorting()
         )
         for order in (4, 1)
@@ -129,20 +114,19 @@ def _updates(collection: Path) -> Iterator[Row]:
         key: (Label(1 + names.index(state.photos[key].path.split("/")[1])),)
         for key in rng.permutation(list(regions)).tolist()
     }
-    keys, cache, table, models = list(truth), PredictionCache(), Predictions(state), [None]
+    keys, frames, table, models = list(truth), Frames.of(regions), Predictions(state), [None]
 
     def analysis(key: int) -> Analysis:
         return store.analysis(state.photos[key], state.settings.features)
 
     def dataset(first: int, last: int) -> Dataset:
-        return Dataset(
-            replace(state, labels={key: truth[key] for key in keys[first:last]}), regions, analysis
-        )
+        return Dataset(replace(state, labels={key: truth[key] for key in keys[first:last]}), frames, analysis)
 
     def update(taught: Dataset) -> float:
         started = time.perf_counter()
         models[0] = PhotoModel(taught).learn_sorting(models[0])
-        for batch in cache.predict_all(models[0], regions):
+        blocks, sorter = list(enumerate(frames.blocks())), models[0].sorter
+        for batch in parallel_map(lambda block: sorter.predict(block[1], block[0]), blocks):
             table.update(batch)
         return time.perf_counter() - started
 
@@ -172,5 +156,5 @@ def _online_step() -> Row:
                 before, frame = frame, take_step(cast, step, frame, ["hsr"])
                 slowest.append(np.median([time_step(frame, before, "hsr") for _ in range(3)], axis=0))
     own, scratch = np.max(slowest, axis=0)
-    work = "Slowest HSR-MIL step of the online view's three experiments"
+    work = "Slowest step of HSR-MIL as published, in the online view's three experiments"
     return work, shown(own), f"from scratch {shown(scratch)}", f"{scratch / own:.1f} times faster"

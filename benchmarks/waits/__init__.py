@@ -1,1 +1,1 @@
-"""What a user waits for, in this tree and in an earlier release, side by side."""
+"""What a user waits for in large collections."""

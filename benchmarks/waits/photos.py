@@ -1,21 +1,19 @@
-"""Generate 100,000 small photos with stand-in features, and projects on parts of them.
-
-A script for either tree: it takes what it needs from that tree's own `benchmarks.speed`.
-"""
+"""Generate 100,000 small photos with stand-in features, and projects on parts of them."""
 
 import contextlib
 import shutil
-import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.common import photo_set
-from benchmarks.speed.collection import Cache, Photo, analysis_entries
-from benchmarks.speed.window import Origin, edits, open_folder
+from milstudio.arrays import Floats, unit_length
+from milstudio.features import Regions, regions_to_bytes
+from milstudio.live.opening import open_folder
+from milstudio.project import Origin, Photo, edits
+from milstudio.store import Cache, PhotoStore, analysis_entries
 
 #: Each folder holds the next, so that all share one cache. The numbers are thousands of photos.
 FOLDERS = {100: "photos", 20: "photos/20", 10: "photos/20/10", 5: "photos/20/10/5"}
@@ -29,8 +27,8 @@ def generate(data: Path, work: Path, cache_folder: Path) -> None:
     """Each photo is a crop of one in corel1k, and has that one's features plus noise."""
     noise = np.random.default_rng(0).standard_normal(1 << 20, np.float32)
     with photo_set(data / "corel1k", "deep") as originals, contextlib.closing(Cache(cache_folder)) as cache:
-        reader, settings = _store(originals), originals.whole.settings.features
-        store = type(reader)(work, cache)
+        reader, settings = originals.store, originals.whole.settings.features
+        store = PhotoStore(work, cache)
         for number, key in enumerate(originals.ids.tolist()):
             original, rng = originals.whole.state.photos[key], np.random.default_rng(number)
             analysis = reader.analysis(original, settings)
@@ -50,8 +48,7 @@ def generate(data: Path, work: Path, cache_folder: Path) -> None:
                 if copy < _MAPPED:
                     entries = analysis_entries(digest, settings, disturbed)
                 else:
-                    to_bytes = analysis_entries.__globals__["regions_to_bytes"]
-                    entries = {f"{settings.key}/{digest}/regions": to_bytes(disturbed.regions)}
+                    entries = {f"{settings.key}/{digest}/regions": regions_to_bytes(disturbed.regions)}
                 cache.put(entries)
 
 
@@ -59,7 +56,7 @@ def label(root: Path, folder: Path, classes: int, labels: int) -> None:
     """A class is the crops of a run of originals. Each gets as many of the labels."""
     shutil.rmtree(folder, ignore_errors=True)
     opened = open_folder(root, project_folder=folder, features="deep")
-    with contextlib.closing(opened.project), contextlib.closing(_store(opened).cache):
+    with contextlib.closing(opened.project), contextlib.closing(opened.store.cache):
         state, members = opened.state, {}
         for key in np.random.default_rng(0).permutation(sorted(state.photos)).tolist():
             members.setdefault(int(Path(state.photos[key].path).stem) * classes // 1000, []).append(key)
@@ -67,30 +64,21 @@ def label(root: Path, folder: Path, classes: int, labels: int) -> None:
         opened.project.write([edits.label_by_name(state, names, Origin.PERSON, "")])
 
 
-def _store(owner: Any) -> Any:
-    return owner.store if hasattr(owner, "store") else owner.source
-
-
-def _disturbed(regions: Any, noise: np.ndarray, rng: np.random.Generator) -> Any:
-    def drawn(shape: tuple[int, ...]) -> np.ndarray:
+def _disturbed(regions: Regions, noise: Floats, rng: np.random.Generator) -> Regions:
+    def drawn(shape: tuple[int, ...]) -> Floats:
         return noise[rng.integers(len(noise) // 2) :][: np.prod(shape)].reshape(shape)
 
-    def noisy(rows: np.ndarray, amount: float = _NOISE) -> np.ndarray:
+    def noisy(rows: Floats, amount: float = _NOISE) -> Floats:
         moved = rows + amount / rows.shape[-1] ** 0.5 * drawn(rows.shape)
-        return (moved / np.linalg.norm(moved, axis=-1, keepdims=True)).astype(np.float16)
+        return unit_length(moved).astype(np.float16)
 
-    changes = {name: noisy(getattr(regions, name)) for name in ("features", "whole")}
-    if cells := getattr(regions, "cells", None):
-        flips = (np.abs(drawn(cells.codes.shape)) < 1.25 * _CHANGED_CODES) * np.uint8(0x11)
-        changes |= {
-            "views": tuple(map(noisy, regions.views)),
-            "cells": replace(cells, codes=cells.codes ^ flips),
-        }
-    return replace(regions, sketch=noisy(regions.sketch, 0.7), **changes)
-
-
-if __name__ == "__main__":
-    if sys.argv[1] == "generate":
-        generate(*map(Path, sys.argv[2:]))
-    else:
-        label(*map(Path, sys.argv[2:4]), *map(int, sys.argv[4:]))
+    cells = regions.cells
+    flips = (np.abs(drawn(cells.codes.shape)) < 1.25 * _CHANGED_CODES) * np.uint8(0x11)
+    return replace(
+        regions,
+        features=noisy(regions.features),
+        whole=noisy(regions.whole),
+        views=tuple(map(noisy, regions.views)),
+        cells=replace(cells, codes=cells.codes ^ flips),
+        sketch=noisy(regions.sketch, 0.7),
+    )

@@ -1,7 +1,4 @@
-"""Drive one window through a scenario, and print its figures as JSON.
-
-A script for either tree: it takes what it needs from that tree's own `benchmarks.speed`.
-"""
+"""Drive one window through a scenario, and print its figures as JSON."""
 
 import json
 import statistics
@@ -13,7 +10,10 @@ from pathlib import Path
 import psutil
 from PySide6.QtCore import QEventLoop, QTimer
 
-from benchmarks.speed.driver import Driver, MainWindow, application
+from benchmarks.speed.driver import Driver
+from milstudio.gui.app.launch import application
+from milstudio.gui.app.window import MainWindow
+from milstudio.project import edits
 
 _LABELS = 3
 
@@ -44,6 +44,21 @@ def reopen(driver: Driver) -> None:
     _until_all_predicted(driver)
 
 
+def unchanged(driver: Driver) -> None:
+    """The last predictions are on show at once. This waits until they are known to be current."""
+    driver.wait(lambda: driver.trainer.revision is not None)
+    driver.since_launch("current")
+
+
+def new_class(driver: Driver) -> None:
+    """Its first label is sure to change the detectors."""
+    settle(driver)
+    before, started = driver.trainer.revision, time.perf_counter()
+    driver.session.do(edits.label_with_new_class(driver.session.state, driver.grid.visible()[:1], "new"))
+    driver.wait(lambda: driver.trainer.revision not in (None, before))
+    driver.note("reached", time.perf_counter() - started)
+
+
 def label(driver: Driver) -> None:
     """The later labels come while the earlier ones are still on their way to the photos off screen."""
     settle(driver)
@@ -70,8 +85,8 @@ def evaluate(driver: Driver) -> None:
     settle(driver)
     taken = []
     for _ in range(_LABELS):
-        driver.label_and_learn("HSR-MIL")
-        taken.append(driver.figures.pop("After a label, HSR-MIL: the open saliency map"))
+        driver.label_and_learn("Combined")
+        taken.append(driver.figures.pop("After a label, Combined: the open saliency map"))
     driver.note("map", statistics.median(taken))
     started = time.perf_counter()
     driver.watch(", Evaluate")
@@ -98,7 +113,7 @@ def _until_all_predicted(driver: Driver) -> None:
 
 
 SCENARIOS: dict[str, Callable[[Driver], None]] = {
-    scenario.__name__: scenario for scenario in (settle, reopen, label, views, evaluate)
+    scenario.__name__: scenario for scenario in (settle, reopen, unchanged, new_class, label, views, evaluate)
 }
 
 if __name__ == "__main__":

@@ -71,5 +71,4 @@ def renamed(dataset: Dataset, names: Sequence[str]) -> Dataset:
 
 
 def embeddings(photos: HardSet) -> Floats:
-    regions = photos.photos.whole.regions
-    return np.array([regions[key].embedding for key in photos.photos.ids.tolist()], np.float32)
+    return photos.photos.column("embedding")

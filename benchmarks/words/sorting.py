@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -12,7 +12,7 @@ from benchmarks.common import heading, line, percent
 from benchmarks.small_objects.sets import BACKGROUNDS, HardSet
 from benchmarks.words.sets import FAR, NEAR, embeddings, named_set, renamed, rows_of, true_names
 from milstudio.arrays import Ints
-from milstudio.models import Dataset, PhotoModel, PredictionCache, Predictions
+from milstudio.models import Dataset, PhotoModel
 from milstudio.models.predictions.decision import Decisions
 
 Figures = Iterator[tuple[str, float]]
@@ -26,17 +26,12 @@ class _Tester:
 
     photos: HardSet
     test: Ints
-    cache: PredictionCache = field(default_factory=PredictionCache)
     last: PhotoModel | None = None
-    epoch: int = 0
 
     def decide(self, dataset: Dataset, names: Sequence[str] = ()) -> Decisions:
         self.last = model = PhotoModel(renamed(dataset, names)).learn_sorting(self.last)
-        keys, predictions = self.photos.photos.ids[self.test].tolist(), Predictions(model.dataset.state)
-        for batch in self.cache.predict_all(model, {key: dataset.regions[key] for key in keys}, self.epoch):
-            predictions.update(batch)
-        self.epoch += 1
-        return predictions.decide(keys)
+        keys = self.photos.photos.ids[self.test].tolist()
+        return model.predict(dataset.frames.only(keys)).decide(keys)
 
     def best(self, dataset: Dataset, names: Sequence[str] = ()) -> Ints:
         return _best(self.decide(dataset, names))
@@ -91,15 +86,16 @@ def report_names(options: Namespace) -> None:
 
 def report_labels(options: Namespace) -> None:
     def figures(photos: HardSet) -> Figures:
-        names, whole, classes = true_names(photos), photos.photos.whole, photos.photos.classes
-        both = np.hstack(
-            [[whole.regions[key].whole for key in photos.photos.ids.tolist()], embeddings(photos)]
-        )
+        names, classes = true_names(photos), photos.photos.classes
+        both = np.hstack([photos.photos.column("whole"), embeddings(photos)])
         for seed, (train, test) in enumerate(photos.splits(options.shots, options.splits, options.half)):
             tester, dataset = _Tester(photos, test), photos.dataset(train)
             probe = LogisticRegression(C=100, max_iter=1000).fit(both[train], classes[train])
             yield "Probe on both networks", photos.mean_recall(probe.predict(both[test]), test)
-            yield "Without words", tester.recall(dataset.without_words)
+            yield (
+                "Without words",
+                tester.recall(dataset.with_settings(features=dataset.settings.features.without_words)),
+            )
             yield "With names", tester.recall(dataset)
             yield "With shuffled names", tester.recall(dataset, _shuffled(names, seed))
             yield "With meaningless names", tester.recall(dataset, _meaningless(len(names)))

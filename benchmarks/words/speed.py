@@ -67,7 +67,7 @@ def _add_embeddings(data: Path, collection: Path) -> None:
     whole, rng = named_set(data, "corel1k").photos.whole, np.random.default_rng(0)
     with contextlib.closing(Cache(collection / "cache")) as cache:
         store = PhotoStore(collection, cache)
-        for key, regions in whole.regions.items():
+        for key, regions in whole.frames.items():
             for copy in range(COPIES):
                 path = collection / "all" / f"{copy:02}" / whole.state.photos[key].path
                 noisy = regions.embedding + _STAND_IN_NOISE * unit_length(rng.normal(size=WORDS.width))

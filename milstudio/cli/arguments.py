@@ -194,6 +194,11 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
     parser.add_argument(
         "--learner", choices=list(learners), help=f"default: the project's, else {DEFAULT_LEARNER.name}"
     )
+    parser.add_argument(
+        "--published",
+        action=argparse.BooleanOptionalAction,
+        help="the learner as its paper has it, on the regions alone (default: the project's, else Combined)",
+    )
     _features(parser)
 
 

@@ -37,7 +37,9 @@ def _train(arguments: Namespace) -> None:
     check_target(arguments.output, overwrite=True)
     if arguments.labels and same_file(arguments.output, arguments.labels):
         raise InputError(f"{arguments.output} is the label table; choose another name for the model")
-    model = _collection(arguments.photos, arguments).fit(arguments.learner, focus=arguments.focus)
+    model = _collection(arguments.photos, arguments).fit(
+        arguments.learner, focus=arguments.focus, published=arguments.published
+    )
     model.save(arguments.output)
     _console.warn(
         f"saved {arguments.output}: {model.examples} photos of {len(model.classes)} classes, "
@@ -78,14 +80,24 @@ def _evaluate(arguments: Namespace) -> None:
         )
     else:
         photos = _collection(arguments.data, arguments)
-        report = photos.evaluate(arguments.learner, tune=arguments.tune, **asdict(protocol))
+        report = photos.evaluate(
+            arguments.learner, tune=arguments.tune, published=arguments.published, **asdict(protocol)
+        )
     _console.put((json.dumps(report) if arguments.json else report_text(report)) + "\n")
 
 
 def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[str, Any]:
     if arguments.labels:
         raise InputError("--labels is for photo folders; a bag file holds its own labels")
-    for option in ("background", "label_column", "path_column", "class_level", "words", "margin"):
+    for option in (
+        "background",
+        "label_column",
+        "path_column",
+        "class_level",
+        "words",
+        "margin",
+        "published",
+    ):
         if getattr(arguments, option):
             raise InputError(f"--{option.replace('_', '-')} is for photo folders")
     bags, y = learners.read_bags(arguments.data, encoding=arguments.encoding)
@@ -111,7 +123,7 @@ def _export(arguments: Namespace) -> None:
         raise InputError("--short-names is for --xmp")
     if arguments.split and not arguments.yolo:
         raise InputError("--split is for --yolo")
-    options = (*(kind.name for kind in FORMATS), "only", "learner", "short_names", "overwrite")
+    options = (*(kind.name for kind in FORMATS), "only", "learner", "short_names", "overwrite", "published")
     photos = _collection(arguments.photos, arguments)
     _report(
         photos.export(

@@ -3,7 +3,6 @@
 from milstudio.collection.collection import Collection
 from milstudio.collection.folder import Folder
 from milstudio.collection.model import load_model
-from milstudio.collection.reader import FolderReader
-from milstudio.collection.reporting import Reporter
+from milstudio.collection.reporting import Quiet, Reporter
 
-__all__ = ["Collection", "Folder", "FolderReader", "Reporter", "load_model"]
+__all__ = ["Collection", "Folder", "Quiet", "Reporter", "load_model"]

@@ -10,9 +10,8 @@ from typing import Any
 
 from milstudio import learners
 from milstudio.collection.folder import Folder, open_store
+from milstudio.collection.labels import descriptions, find_labels, name_classes, set_background, take_labels
 from milstudio.collection.model import Model
-from milstudio.collection.naming import descriptions, name_classes
-from milstudio.collection.reader import FolderReader
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, NotDownloadedError
 from milstudio.export import (
@@ -30,7 +29,7 @@ from milstudio.export import (
 )
 from milstudio.features import OFFLINE_FEATURES, FeatureSettings
 from milstudio.files import printable
-from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, Bag
+from milstudio.learners import PHOTO_LEARNERS, Bag
 from milstudio.models import (
     Dataset,
     Likeness,
@@ -39,19 +38,31 @@ from milstudio.models import (
     evaluate_photos,
     lost_classes,
     refuse_lost,
+    region_bags,
     require_classes,
     sampling_note,
     save_examples,
-    sorting_bag,
-    with_groups,
+    unpacked,
 )
-from milstudio.parallel import limited_threads
-from milstudio.project import LabelMapping, Photo, State, TableOptions, by_name, identity, read_project, scan
+from milstudio.parallel import limited_threads, parallel_map
+from milstudio.project import (
+    LabelMapping,
+    Photo,
+    Settings,
+    State,
+    TableOptions,
+    by_name,
+    identity,
+    read_project,
+    scan,
+)
+
+_REGION_SHARE = 0.06  # of a squared distance, in the `bags` of features whose models do without regions
 
 PathLike = str | os.PathLike[str]
 
 
-class Collection:
+class Collection(Folder):
     """A folder of photos with their labels. It reads the folder's project and never writes one.
 
     Args:
@@ -75,6 +86,9 @@ class Collection:
         margin: The percentages of each photo to ignore: top, bottom, left, right. None takes the project's,
             else ignores the strips that a camera has printed.
     """
+
+    _has_labels, _has_names, _may_fall_back = True, False, False
+    _background: str | None = None
 
     def __init__(
         self,
@@ -115,12 +129,11 @@ class Collection:
             raise InputError("a class that is known by its name needs words")
         if named or words is not None:
             state.settings = state.settings.with_words(bool(named or words))
-        self.root = store.root
-        self.reader = FolderReader(Folder(state, store), reporter, jobs, scheduler)
-        self._state, self._may_fall_back = state, features is None and not state.settings.features.words
+        super().__init__(state, store, reporter, jobs, scheduler)
+        self._may_fall_back = features is None and not state.settings.features.words
         self._has_labels = labels is not None or class_level is not None
-        self._background = background
-        self.reader.take_labels(labels, TableOptions(label_column, path_column, encoding), class_level)
+        self._background, self._has_names = background, bool(named)
+        take_labels(self, labels, TableOptions(label_column, path_column, encoding), class_level)
         name_classes(state, named)
 
     def __repr__(self) -> str:
@@ -128,11 +141,11 @@ class Collection:
 
     @property
     def features(self) -> str:
-        return self._state.settings.features.kind
+        return self.state.settings.features.kind
 
     @property
     def words(self) -> bool:
-        return self._state.settings.features.words
+        return self.state.settings.features.words
 
     @property
     def paths(self) -> list[str]:
@@ -143,7 +156,7 @@ class Collection:
     def labels(self) -> dict[str, str | frozenset[str]]:
         """The class of each labelled photo in `paths`; with several labels, a set of classes."""
         self._find_labels()
-        photos, state, taught = self._readable(), self._state, self._state.taught()
+        photos, state, taught = self._readable(), self.state, self.state.taught()
         names = {p.path: [state.classes[key].name for key in taught[p.id]] for p in photos if p.id in taught}
         multi_label = state.settings.multi_label
         return {path: frozenset(classes) if multi_label else classes[0] for path, classes in names.items()}
@@ -151,10 +164,8 @@ class Collection:
     @property
     def skipped(self) -> dict[str, str]:
         """The files that have turned out to be unreadable, each with the reason."""
-        photos = self._state.photos
-        return {
-            photos[key].path: reason for key, reason in self.reader.folder.skipped.items() if key in photos
-        }
+        photos = self.state.photos
+        return {photos[key].path: reason for key, reason in self.faults.items() if key in photos}
 
     @limited_threads
     def index(self) -> int:
@@ -162,29 +173,43 @@ class Collection:
 
         It raises `StorageError` as soon as the cache cannot keep them.
         """
-        with self.reader.folder.store.cache.insisting():
-            return len(self._dataset().regions)
+        with self.store.cache.insisting():
+            dataset = self._dataset()
+        if dataset.settings.features.feature_set.cells and dataset.frames:
+            with self.reporter.working("Whitening", len(dataset.frames)):
+                for _ in parallel_map(dataset.space.cells, list(dataset.frames.blocks()), self._jobs):
+                    pass
+        return len(dataset.frames)
 
     @limited_threads
     def bags(self) -> list[Bag]:
         """One bag for each of `paths`. The photos of a burst share a group."""
-        dataset, photos = self._dataset().with_settings(learner=DEFAULT_LEARNER.name), self._readable()
-        groups = Likeness(dataset, [photo.id for photo in photos]).groups().tolist()
+        dataset, photos = self._dataset(), self._readable()
+        frames, context = (
+            dataset.frames.only(photo.id for photo in photos),
+            dataset.settings.features.feature_set.presets.context,
+        )
+        groups = Likeness(dataset, list(frames)).groups().tolist()
         names = {group: photo.digest for group, photo in zip(groups, photos, strict=True)}  # fit any folder
-        bags = (sorting_bag(dataset.regions[photo.id], dataset.settings) for photo in photos)
-        return with_groups(bags, [names[group] for group in groups])
+        shares = [share * min((1 - _REGION_SHARE) / sum(context), 1) for share in context]
+        return unpacked(region_bags(frames, "importance", shares), [names[group] for group in groups])
 
     @limited_threads
-    def fit(self, learner: str | None = None, *, focus: str | None = None) -> Model:
-        """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object"."""
-        focus = replace(
-            self._state.settings, focus=focus or self._state.settings.focus
-        ).focus  # checked first
-        dataset, store = self._examples(learner).with_settings(focus=focus), self.reader.folder.store
-        refuse_lost(lost_classes(dataset.state, dataset.regions, self.reader.folder.skipped))
+    def fit(
+        self, learner: str | None = None, *, focus: str | None = None, published: bool | None = None
+    ) -> Model:
+        """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object".
+
+        With `published`, the learner sorts as its paper has it, by the regions alone.
+        """
+        focus = replace(self.state.settings, focus=focus or self.state.settings.focus).focus  # checked first
+        dataset, store = self._examples(learner, published).with_settings(focus=focus), self.store
+        refuse_lost(lost_classes(dataset.state, dataset.frames, self.faults))
         require_classes(dataset)
-        with self.reader.reporter.working("Collecting the examples"):
-            return Model(save_examples(dataset, store), store.weights, self.reader.reporter)
+        with self.reporter.working("Collecting the examples"):
+            saved = save_examples(dataset, store)
+        with self.reporter.working("Learning"):
+            return Model(saved, store.weights, self.reporter)
 
     @limited_threads
     def evaluate(
@@ -196,18 +221,21 @@ class Collection:
         repeats: int = 1,
         seed: int = 0,
         tune: bool = False,
+        published: bool | None = None,
     ) -> dict[str, Any]:
         """Test on labelled photos that were held out. Returns what `milstudio evaluate --json` prints."""
-        protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner)
-        with self.reader.reporter.working("Evaluating"):
+        protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner, published)
+        with self.reporter.working("Evaluating"):
             report = evaluate_photos(dataset, protocol, tuned=tune).report.to_json()
         name_only = [dataset.state.classes[key].name for key in dataset.name_only]
         if name_only:
-            self.reader.reporter.warn(f"known by name only, and so not tested: {', '.join(name_only)}")
+            self.reporter.warn(f"known by name only, and so not tested: {', '.join(name_only)}")
         for row in report["classes"]:
             row["label"] = dataset.state.classes[row["label"]].name
-        return {**report, "learner": dataset.settings.learner, "features": self.features} | (
-            {"words": True, "name_only": name_only} if self.words else {}
+        return (
+            {**report, "learner": dataset.settings.learner, "features": self.features}
+            | ({"words": True, "name_only": name_only} if self.words else {})
+            | {"published": dataset.settings.published}
         )
 
     @limited_threads
@@ -227,6 +255,7 @@ class Collection:
         learner: str | None = None,
         short_names: bool = False,
         overwrite: bool = False,
+        published: bool | None = None,
     ) -> Tally:
         """Learn from the labels, predict the other photos, and write one export, like the command."""
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
@@ -237,16 +266,14 @@ class Collection:
         if only not in list(Only):
             raise InputError(f"only must be one of {', '.join(Only)}, not {only!r}")
         validation_share(split)
-        (kind, path), folder, reporter = asked[0], self.reader.folder, self.reader.reporter
+        (kind, path), reporter = asked[0], self.reporter
         if kind.target is Target.FILE:
             check_target(path, overwrite=overwrite)
         elif kind.target is Target.FOLDER:
             self.prepare_export(path)
-        dataset = self._examples(learner, everything=True)
+        dataset = self._examples(learner, published, everything=True)
         with reporter.working("Predicting"):
-            results = (
-                Results.of(PhotoModel(dataset), folder.store, folder.skipped).choose(Only(only)).checked()
-            )
+            results = Results.of(PhotoModel(dataset), self.store, self.faults).choose(Only(only)).checked()
         with reporter.working("Exporting", len(results.rows)):
             tally = kind.write(results, path, Options(overwrite, short_names, split))
         if kind.boxes:
@@ -255,66 +282,79 @@ class Collection:
 
     def prepare_export(self, target: PathLike) -> None:
         """Refuse a folder that cannot take an export, before any work is done."""
-        prepare_folder(Path(target), self.root, self._state)
+        prepare_folder(Path(target), self.root, self.state)
 
     def indexed_with(self, features: FeatureSettings) -> Dataset:
         """All photos, with the features of a model."""
-        self.reader.catch_up(scan(self.root))
-        self.reader.index(features)
-        return self.reader.folder.dataset().with_settings(features=features)
+        self.catch_up(scan(self.root))
+        self.read(features)
+        return self.dataset().with_settings(features=features)
 
     def examples_with(self, features: FeatureSettings) -> Dataset:
         """The labelled photos, with the features of a model."""
-        self.reader.index(features, self._needed_photos(features))
-        return self._with_texts(self.reader.folder.dataset().with_settings(features=features))
+        self.read(
+            features,
+            self._needed_photos(replace(self.state.settings, features=features), sample=features.words),
+        )
+        return self._with_texts(self.dataset().with_settings(features=features))
 
     def _readable(self) -> list[Photo]:
-        state, skipped = self._state, self.reader.folder.skipped
+        state, skipped = self.state, self.faults
         unread = [photo for photo in state.own_photos() if photo.digest is None and photo.id not in skipped]
-        for key, fault in self.reader.identify(unread, "Reading").items():
-            self.reader.skip(state.photos[key], fault)
+        for key, fault in self.identify(unread, "Reading").items():
+            self.skip(state.photos[key], fault)
         return by_name(photo for photo in state.own_photos() if photo.id not in skipped)
 
     def _find_labels(self) -> None:
         if not self._has_labels:
-            self.reader.find_labels()
+            find_labels(self)
             self._has_labels = True
 
-    def _needed_photos(self, features: FeatureSettings) -> set[int]:
-        """The labelled ones and, with words, those that stand for the collection."""
-        self.reader.catch_up(scan(self.root))
+    def _needed_photos(self, settings: Settings, *, sample: bool = True) -> set[int]:
+        """The labelled ones, and the `sample` that stands for the collection."""
+        self.catch_up(scan(self.root))
         self._find_labels()
-        if not (self._state.labels or (features.words and self._state.classes)):
+        if not (self.state.labels or (settings.uses_names and self.state.classes)):
             raise InputError(
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
-                + (", or name classes with --class" if features.words else "")
+                + (", or name classes with --class" if settings.uses_names else "")
             )
         if self._background is not None:
-            self.reader.set_background(self._background)
-        sample = collection_sample(self._state) if features.words else ()
-        return {*self._state.taught(), *self._state.marks, *sample}
+            set_background(self, self._background)
+        standing = collection_sample(replace(self.state, settings=settings)) if sample else ()
+        return {*self.state.taught(), *self.state.marks, *standing}
 
     def _with_texts(self, dataset: Dataset) -> Dataset:
-        with_weights(lambda: dataset.texts, self.reader.reporter)
+        with_weights(lambda: dataset.texts, self.reporter)
         return dataset
 
-    def _examples(self, learner: str | None, *, everything: bool = False) -> Dataset:
+    def _examples(self, learner: str | None, published: bool | None, *, everything: bool = False) -> Dataset:
         if learner is not None and learner not in PHOTO_LEARNERS:
             raise InputError(f"photos take the learner {' or '.join(PHOTO_LEARNERS)}, not {learner!r}")
-        needed = self._needed_photos(self._state.settings.features)
-        dataset = self._with_texts(self._dataset(None if everything else needed))
+        saved = self.state.settings
+        asked = replace(
+            saved,
+            learner=learner or saved.learner,
+            published=saved.published if published is None else published,
+        )
+        if asked.published and self._has_names:
+            raise InputError(
+                "the published methods learn from labelled regions alone, and take no named classes"
+            )
+        needed = self._needed_photos(asked, sample=not asked.published or saved.features.words)
+        dataset = self._with_texts(self._dataset(None if everything else needed).with_method(asked.method))
         if note := sampling_note(len(dataset.labelled)):
-            self.reader.reporter.warn(f"{note} labelled photos")
-        return dataset.with_settings(learner=learner or dataset.settings.learner)
+            self.reporter.warn(f"{note} labelled photos")
+        return dataset
 
     def _dataset(self, wanted: set[int] | None = None) -> Dataset:
         try:
-            self.reader.index(self._state.settings.features, wanted)
+            self.read(self.state.settings.features, wanted)
         except NotDownloadedError as error:
             if not self._may_fall_back:
                 raise
-            self.reader.reporter.warn(f"{error.__cause__}; using {OFFLINE_FEATURES.name} features")
-            self._state.settings = self._state.settings.with_features(OFFLINE_FEATURES.name)
-            self.reader.index(self._state.settings.features, wanted)
-        return self.reader.folder.dataset()
+            self.reporter.warn(f"{error.__cause__}; using {OFFLINE_FEATURES.name} features")
+            self.state.settings = self.state.settings.with_features(OFFLINE_FEATURES.name)
+            self.read(self.state.settings.features, wanted)
+        return self.dataset()

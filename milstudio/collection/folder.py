@@ -1,30 +1,48 @@
-"""A folder's photos and labels, with the features that are known so far."""
+"""A folder's photos, kept in step with its files and with the instance table."""
 
+import itertools
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Container, Sequence
 from pathlib import Path
 
-from milstudio.collection.reporting import Reporter
-from milstudio.errors import PhotoError, WeightsError
-from milstudio.features import DEFAULT_FEATURES, FeatureSettings, Regions
-from milstudio.models import Dataset, Words
-from milstudio.project import Change, Photo, State, identity
-from milstudio.store import Cache, Outcome, PhotoStore
+from milstudio.collection.reporting import Quiet, Reporter, with_weights
+from milstudio.errors import InputError, PhotoError, WeightsError
+from milstudio.features import DEFAULT_FEATURES, FeatureSettings
+from milstudio.files import printable
+from milstudio.models import Dataset, Words, clock_note
+from milstudio.parallel import parallel_map
+from milstudio.project import Change, Listing, Photo, State, identity
+from milstudio.store import Cache, Frames, InstanceTable, PhotoQueue, PhotoStore, Progress, analyse, recall
+from milstudio.work import checkpoint
 
 
 class Folder:
-    """What a `Collection` and the window's session are both built on. For one thread."""
+    """The base of `Collection`, which adds labels and learning. For one thread."""
 
     def __init__(
-        self, state: State, store: PhotoStore, record: Callable[[Change], object] | None = None
+        self,
+        state: State,
+        store: PhotoStore,
+        reporter: Reporter,
+        jobs: int | None = None,
+        cluster: str | None = None,
     ) -> None:
-        """`record` notes a fact about the files. Without it, that changes `state` and nothing else."""
-        self.state, self.store, self.record = state, store, record or state.apply
-        self.features = state.settings.features  # of `regions`
-        self.regions: dict[int, Regions] = {}
-        self.skipped: dict[int, str] = {}  # with the reason
+        self.state, self.store, self.root, self.reporter = state, store, store.root, reporter
+        self.indexed_as = state.settings.features  # the features of `frames`
+        self.digests: dict[int, str] = {}  # for each indexed photo, the name of its row in the table
+        self.faults: dict[int, str] = {}  # why some photos cannot be read
+        self._table, self._jobs, self._cluster, self._told_of_clock = InstanceTable({}), jobs, cluster, False
         store.add_thumbnails(state)
+
+    @property
+    def frames(self) -> Frames:
+        """The photos that are indexed so far. Unlike a dataset's, these follow the folder."""
+        return Frames(self._table, self.digests)
+
+    def record(self, change: Change) -> None:
+        """Note a fact about the files."""
+        self.state.apply(change)
 
     def present(self) -> list[Photo]:
         """The photos that are not missing, borrowed ones included."""
@@ -34,41 +52,108 @@ class Folder:
         """The labelled photos that are missing or cannot be read."""
         photos = self.state.photos
         return {
-            key for key in self.state.labels if key in self.skipped or photos[key].missing_from is not None
+            key for key in self.state.labels if key in self.faults or photos[key].missing_from is not None
         }
 
-    def unindexed(self, features: FeatureSettings) -> list[Photo]:
-        """Drop what is known of other features and of photos that have gone, and list what is lacking."""
-        present = self.present()
-        ids = {photo.id for photo in present}
-        kept = self.regions if features == self.features else {}
-        self.features, self.regions = features, {key: regions for key, regions in kept.items() if key in ids}
-        self.skipped = {key: reason for key, reason in self.skipped.items() if key in ids}
-        return [photo for photo in present if photo.id not in self.regions and photo.id not in self.skipped]
-
-    def absorb(self, outcomes: Iterable[tuple[Photo, Outcome]]) -> WeightsError | None:
-        """Take in what indexing has found. Return why some photos could not be analysed, if so."""
-        read, fault = [], None
-        for photo, outcome in outcomes:
-            if isinstance(outcome, WeightsError):
-                fault = outcome
-            elif isinstance(outcome, PhotoError):
-                self.skipped[photo.id] = outcome.reason
-            else:
-                read.append(outcome.photo)
-                self.regions[photo.id] = outcome.regions
-        self.record(identity.record_identities(self.state, read))
-        return fault
-
     def dataset(self) -> Dataset:
-        state, store, features = self.state.copy(), self.store, self.features
+        state, store, features = self.state.copy(), self.store, self.indexed_as
         return Dataset(
             state,
-            dict(self.regions),
+            Frames(self._table, self.digests.copy()),
             lambda key: store.analysis(state.photos[key], features),
             Words(store.words.text),
             lambda key: store.thumbnail(state.photos[key]),
         )
+
+    def snapshot(self) -> "Folder":
+        """A copy that another thread may bring up to date. It saves and reports nothing."""
+        twin = Folder(self.state.copy(), self.store, Quiet())
+        twin.indexed_as, twin._table = self.indexed_as, self._table
+        twin.digests, twin.faults = self.digests.copy(), self.faults.copy()
+        return twin
+
+    def unindexed(self, features: FeatureSettings) -> list[Photo]:
+        """Drop what is known of other features and of photos that have gone, and list what is lacking."""
+        present = self.present()
+        ids, kept = {photo.id for photo in present}, self.digests if features == self.indexed_as else {}
+        self.indexed_as, self.digests = features, {key: digest for key, digest in kept.items() if key in ids}
+        self.faults = {key: reason for key, reason in self.faults.items() if key in ids}
+        return [photo for photo in present if photo.id not in self.digests and photo.id not in self.faults]
+
+    def absorb(self, progress: Progress) -> WeightsError | None:
+        """Take in what indexing has found. Return why some photos could not be analysed, if so."""
+        self._table, lacking = progress.table, None
+        self.digests |= progress.digests
+        for photo, fault in progress.faults.items():
+            if isinstance(fault, WeightsError):
+                lacking = fault
+            else:
+                self.skip(photo, fault)
+        self.record(identity.record_identities(self.state, progress.photos))
+        return lacking
+
+    def skip(self, photo: Photo, fault: PhotoError) -> None:
+        self.faults[photo.id] = fault.reason
+        self.reporter.warn(f"skipped {printable(photo.path)}: {fault.reason}")
+
+    def catch_up(self, listing: Listing) -> set[int]:
+        """Take in how the files have changed, and return the photos that this concerns."""
+        if not (change := identity.reconcile(self.state, listing.files)):
+            return set()
+        self.record(change)
+        changed = {*change.photos, *self.follow_moved()}
+        for key in changed:
+            self.digests.pop(key, None)
+            self.faults.pop(key, None)
+        return changed
+
+    def follow_moved(self) -> set[int]:
+        """Let missing photos take over the files that have their pixels, and return the photos concerned."""
+        state = self.state
+        unreadable = self.identify(identity.suspects(state), "Looking for moved photos")
+        self.record(reunion := identity.reunite(state, unreadable=unreadable))
+        if missing := sum(state.photos[key].missing_from is not None for key in state.labels):
+            self.reporter.warn(f"{missing} of the project's labelled photos are missing")
+        return set(reunion.photos)
+
+    def identify(self, photos: Sequence[Photo], title: str) -> dict[int, PhotoError]:
+        """Read the files without analysing them, and return the faults of those that cannot be read."""
+
+        def identify(photo: Photo) -> Photo | PhotoError:
+            try:
+                return self.store.identify(photo)
+            except PhotoError as error:
+                return error
+
+        with self.reporter.working(title, len(photos)):
+            read = list(parallel_map(identify, photos, self._jobs))
+        self.record(identity.record_identities(self.state, [p for p in read if isinstance(p, Photo)]))
+        return {p.id: fault for p, fault in zip(photos, read, strict=True) if isinstance(fault, PhotoError)}
+
+    def read(self, features: FeatureSettings, wanted: Container[int] | None = None) -> None:
+        """Index all photos or the `wanted` ones now, and fetch the weights if a photo needs them."""
+        with_weights(lambda: self.index_now(features, wanted), self.reporter)
+        if self.faults and not self.digests:
+            raise InputError(f"none of the photos in {self.root} can be read")
+        if not self._told_of_clock and (note := clock_note(self.state)):
+            self._told_of_clock = True
+            self.reporter.warn(note)
+
+    def index_now(self, features: FeatureSettings, wanted: Container[int] | None = None) -> None:
+        """It raises `WeightsError` if a photo needs weights that are not on disk."""
+        queue = PhotoQueue(p for p in self.unindexed(features) if wanted is None or p.id in wanted)
+        if not (total := len(queue.waiting())):
+            return
+        steps = (
+            recall(self.store, queue, features),
+            analyse(self.store, queue, features, self._jobs, self._cluster),
+        )
+        with self.reporter.working("Indexing", total):
+            done = 0
+            for progress in itertools.chain(*steps):
+                if lacking := self.absorb(progress):
+                    raise lacking
+                checkpoint((done := done + len(progress.digests) + len(progress.faults)) / total)
 
 
 def open_store(

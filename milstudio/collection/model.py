@@ -13,7 +13,7 @@ import numpy as np
 from milstudio.arrays import Floats
 from milstudio.collection.folder import open_store
 from milstudio.collection.reporting import Reporter, with_weights
-from milstudio.errors import InputError, NotDownloadedError
+from milstudio.errors import InputError, WeightsError
 from milstudio.export import Results, check_target
 from milstudio.models import (
     Dataset,
@@ -49,18 +49,20 @@ class PredictedPhoto:
 class Model:
     """Comes from `Collection.fit` or `load_model`. It holds its examples, and needs their files no more."""
 
+    @limited_threads
     def __init__(self, saved: SavedModel, weights: Path | None, reporter: Reporter) -> None:
         self._store, self._reporter = open_store(Path(), weights, reporter, check=False), reporter
         restore = functools.partial(restore_examples, saved, self._store)
         try:
             dataset = with_weights(restore, reporter)
-        except NotDownloadedError as error:
+        except WeightsError as error:
             reporter.warn(
-                f"{error.__cause__}; without them, this older model's examples "
+                f"{error.__cause__ or error}; without them, this older model's examples "
                 "may miss small objects and heed printed strips"
             )
             dataset = restore(offline=True)
         self._model = PhotoModel(dataset)
+        self._become(dataset)
 
     def __repr__(self) -> str:
         return f"<Model of {self.examples} photos of {len(self.classes)} classes, {self.features} features>"
@@ -93,6 +95,11 @@ class Model:
     @property
     def learner(self) -> str:
         return self._dataset.settings.learner
+
+    @property
+    def published(self) -> bool:
+        """Whether the learner sorts as its paper has it, by the regions alone."""
+        return self._dataset.settings.published
 
     def predict(self, photos: Collection) -> list[PredictedPhoto]:
         """A row for each of the collection's `paths`. It is read with the model's features."""
@@ -127,7 +134,7 @@ class Model:
     def add(self, photos: Collection) -> Self:
         """Learn a collection's labelled photos too, of known classes or of new ones."""
         dataset, theirs = self._dataset, photos.examples_with(self._dataset.settings.features)
-        added = restore_examples(save_examples(theirs, photos.reader.folder.store), self._store)
+        added = restore_examples(save_examples(theirs, photos.store), self._store)
         analyses = {
             photo.digest: side.analysis(photo.id)
             for side in (added, dataset)
@@ -136,7 +143,8 @@ class Model:
         state = dataset.state.copy()
         state.apply(borrow(state, added, into_model=True))
         known = {key: analyses[photo.digest] for key, photo in state.photos.items()}
-        return self._become(dataset_in_memory(state, known, dataset.words, self._store))
+        grown = dataset_in_memory(state, known, dataset.words, self._store)
+        return self._become(replace(grown, saved_space=dataset.saved_space))
 
     @limited_threads
     def forget(self, label: str) -> Self:
@@ -158,7 +166,7 @@ class Model:
         require_classes(self._dataset)
         others = photos.indexed_with(self._dataset.settings.features)
         with self._reporter.working("Predicting"):
-            return Results.of_others(self._model, photos.reader.folder.store, others)
+            return Results.of_others(self._model, photos.store, others)
 
     @property
     def _dataset(self) -> Dataset:

@@ -26,6 +26,11 @@ class Reporter:
         return contextlib.nullcontext()
 
 
+class Quiet(Reporter):
+    def warn(self, text: str) -> None:
+        """The window's status bar counts what is missing or skipped."""
+
+
 def with_weights(work: Callable[[], Result], reporter: Reporter) -> Result:
     """Do `work`. If it turns out to need weights that are not on disk, fetch them and do it again."""
     fetched = set()

@@ -8,11 +8,12 @@ import numpy as np
 from milstudio import learners
 from milstudio.demo.guests import Addition, Guest
 from milstudio.demo.scenarios import Role, Taught
-from milstudio.features import Analysis, Regions
+from milstudio.features import Analysis
 from milstudio.files import is_samples
+from milstudio.learners import METHODS
 from milstudio.models import Dataset, Likeness, Words
 from milstudio.project import Change, Label, Photo, PhotoClass, State, edits
-from milstudio.store import PhotoStore
+from milstudio.store import Frames, PhotoStore
 
 MOST_CLASSES = 10
 _MOST_TRAINING, _MOST_HELD_OUT = 20, 10
@@ -23,7 +24,7 @@ class Cast:
     """Never changed, so any thread may use it."""
 
     state: State
-    regions: Mapping[int, Regions]
+    frames: Frames
     store: PhotoStore
     seed: int
     roles: tuple[Role, ...] = ()
@@ -37,14 +38,14 @@ class Cast:
         if is_samples(store.root) or not state.labels:
             state.labels = {}
             state.apply(edits.label_from_subfolders(state))
-        cast, by_class = cls(state, dataset.regions, store, seed), dict[int, list[int]]()
+        cast, by_class = cls(state, dataset.frames, store, seed), dict[int, list[int]]()
         for photo, ids in cast._everything().labelled.items():
             if len(ids) == 1 and not state.classes[ids[0]].none:
                 by_class.setdefault(ids[0], []).append(photo)
         largest = sorted(by_class, key=lambda key: -len(by_class[key]))[:MOST_CLASSES]
-        return replace(
-            cast, roles=tuple(cast._split(state.classes[key], by_class[key]) for key in sorted(largest))
-        )
+        roles = tuple(cast._split(state.classes[key], by_class[key]) for key in sorted(largest))
+        used = (photo.id for role in roles for photo in (*role.training, *role.held_out))
+        return replace(cast, roles=roles, frames=Frames.of(dataset.frames.only(used)))
 
     def with_addition(self, addition: Addition) -> "Cast":
         """A new class, or more training photos for the one of that name. It may raise `WeightsError`.
@@ -59,8 +60,8 @@ class Cast:
         photos = {key: replace(guest.photo, id=key) for key, guest in added.items()}
         state.apply(Change(photos=photos, thumbnails={key: guest.jpeg for key, guest in added.items()}))
         self.store.add_thumbnails(state)
-        regions = {**self.regions, **{key: guest.analysis.regions for key, guest in added.items()}}
-        cast = replace(self, state=state, regions=regions, guests={**self.guests, **added})
+        frames = Frames.of({**self.frames, **{key: guest.analysis.regions for key, guest in added.items()}})
+        cast = replace(self, state=state, frames=frames, guests={**self.guests, **added})
         roles = {role.of.id: role for role in self.roles}
         if known.id in roles or any(guest.jpeg for guest in guests):
             role = roles.get(known.id, Role(known, (), ()))
@@ -74,8 +75,8 @@ class Cast:
         return next((role for role in self.roles if known and role.of.id == known.id), None)
 
     @property
-    def held_out(self) -> dict[int, Regions]:
-        return {photo.id: self.regions[photo.id] for role in self.roles for photo in role.held_out}
+    def held_out(self) -> Frames:
+        return self.frames.only(photo.id for role in self.roles for photo in role.held_out)
 
     def role_of(self, photo: Photo) -> Role | None:
         return next((role for role in self.roles if photo in (*role.training, *role.held_out)), None)
@@ -85,19 +86,25 @@ class Cast:
             return self.guests[photo].analysis
         return self.store.analysis(self.state.photos[photo], self.state.settings.features)
 
-    def dataset(self, learner: str, taught: Taught) -> Dataset:
+    def dataset(self, method: str, taught: Taught) -> Dataset:
         labels: dict[int, tuple[Label, ...]] = {
             p: (Label(key),) for key, photos in taught.items() for p in photos
         }
         photos = {p.id: p for role in self.roles for p in (*role.training, *role.held_out)}
         classes = {key: photo_class for key, photo_class in self.state.classes.items() if key in taught}
-        state = State(replace(self.state.settings, learner=learner), classes, photos, labels)
-        return replace(self._everything(), state=state, regions={key: self.regions[key] for key in photos})
+        state = State(
+            self.state.settings.with_method(METHODS[method]),
+            classes,
+            photos,
+            labels,
+            bursts=self.state.bursts,
+        )
+        return replace(self._everything(), state=state, frames=self.frames.only(photos))
 
     def _everything(self) -> Dataset:
         return Dataset(
             self.state,
-            self.regions,
+            self.frames,
             self.analysis,
             Words(self.store.words.text),
             lambda key: self.store.thumbnail(self.state.photos[key]),

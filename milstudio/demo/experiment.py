@@ -12,7 +12,7 @@ from milstudio.demo.cast import Cast
 from milstudio.demo.scenarios import Step, Taught
 from milstudio.files import guard_cell
 from milstudio.learners import HSR
-from milstudio.models import PhotoModel, Prediction, PredictionCache, Predictions
+from milstudio.models import PhotoModel, Prediction, Predictions
 
 READINGS = 5  # of each step's time
 _FEWEST_READINGS = 3
@@ -21,7 +21,7 @@ _COLUMNS = "step action learner classes examples accuracy accuracy_without_forge
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What one learner made of one step. Accuracy counts the held-out photos of taught classes."""
+    """What one method made of one step. Accuracy counts the held-out photos of taught classes."""
 
     model: PhotoModel
     remembering: PhotoModel  # it has kept all that it was ever taught
@@ -43,49 +43,53 @@ class Frame:
     step: Step
     cast: Cast
     ever: Taught
-    outcomes: Mapping[str, Outcome]  # by learner; empty while nothing is taught
-    sparse: PhotoModel | None  # HSR-MIL, whichever learners are on show, for its kernel and graphs
+    outcomes: Mapping[str, Outcome]  # by method; empty while nothing is taught
+    sparse: (
+        PhotoModel | None
+    )  # HSR-MIL as published, whichever methods are on show, for its kernel and graphs
 
 
-def take_step(cast: Cast, step: Step, before: Frame | None, learners: Sequence[str]) -> Frame:
-    """Bring each learner from the frame `before` to the step by its own online updates, and test it."""
+def take_step(cast: Cast, step: Step, before: Frame | None, methods: Sequence[str]) -> Frame:
+    """Bring each method from the frame `before` to the step by its own online updates, and test it."""
     earlier, taught = before.ever if before else {}, step.taught
     ever = {key: tuple(sorted({*earlier.get(key, ()), *taught.get(key, ())})) for key in {*earlier, *taught}}
     if not taught:
         return Frame(step, cast, ever, {}, None)
     outcomes = {}
-    for learner in learners:
-        last = before.outcomes.get(learner) if before else None
-        model = remembering = PhotoModel(cast.dataset(learner, taught)).learn_sorting(
-            last.model if last else None
-        )
+    for method in methods:
+        last, dataset = before.outcomes.get(method) if before else None, cast.dataset(method, taught)
+        if not dataset.known_ids:  # a published method cannot learn from a name
+            continue
+        model = remembering = PhotoModel(dataset).learn_sorting(last.model if last else None)
         predictions = remembered = _predict(model, cast)
         if ever != {key: tuple(sorted(photos)) for key, photos in taught.items()}:
-            remembering = PhotoModel(cast.dataset(learner, ever)).learn_sorting(
+            remembering = PhotoModel(cast.dataset(method, ever)).learn_sorting(
                 last.remembering if last else None
             )
             remembered = _predict(remembering, cast)
         accuracies = (_accuracy(cast, found, taught) for found in (predictions, remembered))
-        outcomes[learner] = Outcome(model, remembering, predictions, next(accuracies), next(accuracies))
+        outcomes[method] = Outcome(model, remembering, predictions, next(accuracies), next(accuracies))
+    if not any(taught.values()):
+        return Frame(step, cast, ever, outcomes, None)
     sparse = outcomes[HSR.name].model if HSR.name in outcomes else PhotoModel(cast.dataset(HSR.name, taught))
     return Frame(step, cast, ever, outcomes, sparse.learn_sorting(before.sparse if before else None))
 
 
-def time_step(frame: Frame, before: Frame | None, learner: str) -> tuple[float, float]:
+def time_step(frame: Frame, before: Frame | None, method: str) -> tuple[float, float]:
     """One reading of the seconds to learn and to predict the held-out photos: updating, and from nothing."""
-    dataset, held_out = frame.outcomes[learner].model.dataset, frame.cast.held_out
-    last, cache = before.outcomes.get(learner) if before else None, PredictionCache()
-    if last:
-        list(cache.predict_all(last.model, held_out))  # what the learner had at hand before the step
-    started = time.perf_counter()
-    list(
-        cache.predict_all(
-            PhotoModel(dataset).learn_sorting(last.model if last else None, quickly=True), held_out
-        )
-    )
-    updated = time.perf_counter()
-    list(PredictionCache().predict_all(PhotoModel(dataset), held_out))
-    return updated - started, time.perf_counter() - updated
+    dataset, held_out = frame.outcomes[method].model.dataset, frame.cast.held_out
+    last = before.outcomes[method].model if before and method in before.outcomes else None
+
+    def seconds(earlier: PhotoModel | None) -> float:
+        if earlier and held_out:
+            earlier.sorter.predict(held_out, block=0)  # what it had at hand before the step
+        started = time.perf_counter()
+        sorter = PhotoModel(dataset).learn_sorting(earlier, quickly=True).sorter
+        if held_out:
+            sorter.predict(held_out, block=0)
+        return time.perf_counter() - started
+
+    return seconds(last), seconds(None)
 
 
 def steps_table(frames: Sequence[Frame]) -> str:
@@ -95,18 +99,18 @@ def steps_table(frames: Sequence[Frame]) -> str:
     writer.writerow(_COLUMNS.split())
     for number, frame in enumerate(frames, 1):
         sizes = len(frame.step.taught), sum(map(len, frame.step.taught.values()))
-        for learner, outcome in frame.outcomes.items():
+        for method, outcome in frame.outcomes.items():
             values = outcome.accuracy, outcome.accuracy_unforgetting, *(1000 * s for s in outcome.seconds)
             figures = ("" if np.isnan(value) else round(value, 4) for value in values)
-            writer.writerow([number, guard_cell(frame.step.title), learner, *sizes, *figures])
+            writer.writerow([number, guard_cell(frame.step.title), method, *sizes, *figures])
     return text.getvalue()
 
 
 def _predict(model: PhotoModel, cast: Cast) -> dict[int, Prediction]:
     """Also with one class, which then takes every photo."""
     predictions, photos = Predictions(cast.state), cast.held_out
-    for batch in PredictionCache().predict_all(model, photos):
-        predictions.update(batch)
+    if photos:
+        predictions.update(model.sorter.predict(photos))
     decisions = predictions.decide(list(photos))
     return {key: made for row, key in enumerate(photos) if (made := decisions.prediction(row))}
 

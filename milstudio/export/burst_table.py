@@ -9,7 +9,7 @@ from milstudio.export.rows import Only, Results, Row
 from milstudio.export.table import csv_lines, is_plain, number, write_lines
 from milstudio.export.tally import Tally
 from milstudio.files import guard_cell, join_labels, printable
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts
 from milstudio.project import PREDICTED, Origin
 from milstudio.work import tracked
 

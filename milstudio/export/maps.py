@@ -30,9 +30,12 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
         if (classes := [c for c in row.classes if c.id in model.class_ids and not c.solitary])
     }
 
-    def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
+    def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
         maps, size = model.maps(model.dataset.analysis(photo.id), photo.id), store.full_size(photo)
-        return ((photo_class, maps.draw(photo_class.id, size)) for photo_class in wanted[photo])
+        return (
+            (photo_class, maps.draw(photo_class.id, size), maps.credit(photo_class.id))
+            for photo_class in wanted[photo]
+        )
 
     return _write_maps(results, target, "masks", list(wanted), draw, overwrite)
 
@@ -41,9 +44,13 @@ def export_saliency(results: Results, target: Path) -> Tally:
     """For each photo of another folder, the small map of every class of the model but the background."""
     model = results.model
 
-    def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels]]:
+    def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
         maps = model.maps(results.store.analysis(photo, model.dataset.settings.features))
-        return ((model.dataset.state.classes[key], maps.draw(key)) for key in model.class_ids if key in maps)
+        return (
+            (model.dataset.state.classes[key], maps.draw(key), maps.credit(key))
+            for key in model.class_ids
+            if key in maps
+        )
 
     return _write_maps(results, target, "saliency", [row.photo for row in results.rows], draw, overwrite=True)
 
@@ -53,7 +60,7 @@ def _write_maps(
     target: Path,
     kind: str,
     photos: Sequence[Photo],
-    draw: Callable[[Photo], Iterable[tuple[PhotoClass, Pixels]]],
+    draw: Callable[[Photo], Iterable[tuple[PhotoClass, Pixels, str]]],
     overwrite: bool,
 ) -> Tally:
     prepare_folder(target, results.store.root, results.state)
@@ -66,9 +73,9 @@ def _write_maps(
     with delivery(target, ledger, of_present | of_lost, tally) as files:
         for photo in tracked(photos):
             try:
-                for photo_class, values in draw(photo):
+                for photo_class, values, credit in draw(photo):
                     if files.may_write(name := f"{folders[photo_class.name]}/{photo.path}.png", overwrite):
-                        files.put(name, _png(values, unsure=photo.id in unsure), photo)
+                        files.put(name, _png(values, credit, unsure=photo.id in unsure), photo)
                         tally.written += 1
             except PhotoError as error:
                 tally.problems.append(f"{printable(photo.path)}: {error.reason}")
@@ -77,8 +84,9 @@ def _write_maps(
     return tally
 
 
-def _png(pixels: Pixels, *, unsure: bool) -> bytes:
+def _png(pixels: Pixels, credit: str, *, unsure: bool) -> bytes:
     buffer, texts = io.BytesIO(), PngInfo()
     texts.add_text("unsure", "yes" if unsure else "no")
+    texts.add_text("drawn by", credit)
     Image.fromarray(pixels).save(buffer, "PNG", compress_level=3, pnginfo=texts)
     return buffer.getvalue()

@@ -8,7 +8,7 @@ from milstudio.errors import InputError, PhotoError
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import printable
-from milstudio.models.maps.outlines import Found, find_objects
+from milstudio.models.maps.outlines import Outline, find_objects
 from milstudio.parallel import parallel_map
 from milstudio.project import PhotoClass
 from milstudio.work import stage
@@ -22,9 +22,9 @@ CAUTION = (
 class Annotated:
     row: Row
     size: tuple[int, int]  # the upright photo's width and height
-    objects: list[tuple[PhotoClass, Found]]
+    objects: list[tuple[PhotoClass, Outline]]
 
-    def strength(self, found: Found) -> float:
+    def strength(self, found: Outline) -> float:
         """1 for the photo's plainest object, and less for the others."""
         return found.peak / max(other.peak for _, other in self.objects)
 
@@ -41,7 +41,7 @@ def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[An
 
     def find(row: Row) -> Annotated | str:
         photo, classes = row.photo, [photo_class for photo_class in row.classes if photo_class.has_objects]
-        if not row.source or (classes and photo.id not in model.dataset.regions):
+        if not row.source or (classes and photo.id not in model.dataset.frames):
             return f"{printable(photo.path)}: it has no prediction or map yet"
         try:
             size, objects = results.store.full_size(photo), []

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from milstudio.models import Dataset, PhotoModel, Prediction, Predictions, lost_classes, refuse_lost
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Dataset, PhotoModel, Prediction, Predictions, lost_classes, refuse_lost
 from milstudio.project import PREDICTED, BurstMode, Origin, Photo, PhotoClass, State, by_name
 from milstudio.store import PhotoStore
 
@@ -78,9 +77,7 @@ class Results:
             predictions.share(Bursts.find(model.dataset))
         blocks = (photos[start : start + _BLOCK] for start in range(0, len(photos), _BLOCK))
         rows = [row for block in blocks for row in _rows(state, predictions, block)]
-        return cls(
-            store, state, model, predictions, rows, lost_classes(state, model.dataset.regions, skipped)
-        )
+        return cls(store, state, model, predictions, rows, lost_classes(state, model.dataset.frames, skipped))
 
     @classmethod
     def of_others(cls, model: PhotoModel, store: PhotoStore, others: Dataset) -> "Results":
@@ -88,8 +85,8 @@ class Results:
 
         A row's prediction is about that class alone, but still lists all the likely ones.
         """
-        photos = by_name(photo for photo in others.state.own_photos() if photo.id in others.regions)
-        predictions, classes = model.predict(others.regions), model.dataset.state.classes
+        photos = by_name(photo for photo in others.state.own_photos() if photo.id in others.frames)
+        predictions, classes = model.predict(others.frames), model.dataset.state.classes
         if model.dataset.settings.bursts is BurstMode.SHARED:
             predictions.share(Bursts.find(others))
 

@@ -86,7 +86,7 @@ def validation_share(split: Sequence[float]) -> float:
 
 def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> set[int]:
     """About that share of each class. Bursts and duplicates stay together, and some always train."""
-    indexed = [photo.id for photo in dataset.state.own_photos() if photo.id in dataset.regions]
+    indexed = [photo.id for photo in dataset.state.own_photos() if photo.id in dataset.frames]
     group_of = dict(zip(indexed, Likeness(dataset, indexed).groups().tolist(), strict=True))
     groups: dict[int, list[Row]] = defaultdict(list)
     for row in rows:

@@ -10,13 +10,11 @@ from .colours import saliency_colours
 from .deep import describe_deep
 from .description import Description, Request
 from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, to_peak
-from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels
+from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels, cell_vectors
 from .saliency import outline, overlay, region_centres, region_crop, region_outlines, saliency_map
 from .sets import (
-    CROWDED,
     DEFAULT_FEATURES,
     FEATURE_SETS,
-    MANY_PHOTOS,
     MOST_MARGIN,
     MOST_REGIONS,
     NO_MARGIN,
@@ -27,10 +25,8 @@ from .sets import (
 from .upgrade import upgraded
 
 __all__ = [
-    "CROWDED",
     "DEFAULT_FEATURES",
     "FEATURE_SETS",
-    "MANY_PHOTOS",
     "MOST_MARGIN",
     "MOST_REGIONS",
     "NETWORKS",
@@ -56,6 +52,7 @@ __all__ = [
     "Tokens",
     "Weights",
     "analyse",
+    "cell_vectors",
     "cells_near",
     "cells_under",
     "describe_classic",

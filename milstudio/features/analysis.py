@@ -5,8 +5,8 @@ import numpy as np
 
 from milstudio.arrays import Floats, Pixels, unit_length
 from milstudio.features.description import Embed, Request
-from milstudio.features.regions import MAP_SIDE, OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
-from milstudio.features.sets import NO_MARGIN, FeatureSettings, Margin
+from milstudio.features.regions import OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
+from milstudio.features.sets import MAP_SIDE, NO_MARGIN, FeatureSettings, Margin
 from milstudio.features.strips import find_strips
 
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from milstudio.arrays import Array, Ints
-from milstudio.features.regions import MAP_SIDE, OUTSIDE, Cells, Parts, Regions, Superpixels
-from milstudio.features.sets import MOST_REGIONS
+from milstudio.features.regions import OUTSIDE, Cells, Parts, Regions, Superpixels
+from milstudio.features.sets import MAP_SIDE, MOST_REGIONS
 
 _HEADER = struct.Struct("<4H")
 _LARGEST_PARTS = 1 << 20

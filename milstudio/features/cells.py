@@ -12,11 +12,11 @@ _LOOK_MARGIN = 1.25  # some ground around the object
 _LEAST_LOOK = 0.25  # of the long side: a closer look only enlarges pixels
 
 
-def find_cells(patches: Floats, attention: Floats, count: int) -> Cells:
+def find_cells(patches: Floats, contents: Floats, attention: Floats, count: int) -> Cells:
     """Farthest-point seeding from the least usual patch; each patch joins its nearest seed.
 
     Merging by area would dissolve a small object in its ground. `patches` is (rows * columns, d), at
-    unit length, and `attention` is (rows, columns).
+    unit length, and `attention` is (rows, columns). A cell holds the mean of its patches' `contents`.
     """
     nearest, cell_of = np.full(len(patches), -np.inf, np.float32), np.zeros(len(patches), np.int64)
     seed = int((patches @ patches.mean(axis=0)).argmin())
@@ -27,7 +27,7 @@ def find_cells(patches: Floats, attention: Floats, count: int) -> Cells:
         seed = int(nearest.argmin())
     cell_of = np.unique(cell_of, return_inverse=True)[1]  # equal patches can leave a cell empty
     members = membership(cell_of).astype(np.float32)
-    sizes, sums = members.sum(axis=1), members @ patches
+    sizes, sums = members.sum(axis=1), members @ contents
     levels = np.round(CELL_LEVELS * sums / np.abs(sums).max(axis=1, keepdims=True)) + CELL_LEVELS
     high, low = np.hsplit(levels.astype(np.uint8), 2)
     return Cells(

@@ -18,6 +18,7 @@ from milstudio.features.segmentation import (
 from milstudio.kernels.pooling import patch_shares
 
 _FOCUS_POWER = 3  # of the attention: enough for a small animal to outweigh the ground
+_TEXTURE_WEIGHT = 1.2  # of a middle block's token in a cell, beside the last block's
 
 
 def describe_deep(request: Request, patch_count: int, cell_count: int, look: int = 0) -> Description:
@@ -42,7 +43,8 @@ def describe_deep(request: Request, patch_count: int, cell_count: int, look: int
     region_shares = membership(segments.region_of).astype(np.float32) @ part_shares
     attention = region_shares @ (tokens.attention.ravel() / tokens.attention.mean())
     border = border_contact(segments.region_map)
-    cells = find_cells(patches, tokens.attention, cell_count)
+    textures = 0 if tokens.textures is None else unit_length(tokens.textures.reshape(patches.shape))
+    cells = find_cells(patches, patches + _TEXTURE_WEIGHT * textures, tokens.attention, cell_count)
     views: list[Floats] = [(cells.sizes * cells.attention**_FOCUS_POWER) @ cells.features]
     if look:
         views.append(request.network(second_look(request.picture, tokens.attention), look).whole)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from milstudio.arrays import Array, Bools, Floats, Ints, Pixels, unit_length
+from milstudio.arrays import Array, Bools, Floats, Ints, Pixels
 
-MAP_SIDE = 256  # the long side of the picture that is segmented
 SKETCH_SIDE = 8
 CELL_LEVELS = 7  # on each side of 0: four bits a value sort as well as eight
 OUTSIDE = 255  # in a map of parts or regions: the ignored margin
@@ -45,12 +44,19 @@ class Cells:
     @property
     def features(self) -> Floats:
         """Shape (cells, d), at unit length."""
-        return unit_length(np.hstack([self.codes >> 4, self.codes & 15]).astype(np.float32) - CELL_LEVELS)
+        return cell_vectors(self.codes)
+
+
+def cell_vectors(codes: Array) -> Floats:
+    """The unit vectors that some cells' `codes` stand for."""
+    rows = (np.hstack([codes >> 4, codes & 15]).view(np.int8) - np.int8(CELL_LEVELS)).astype(np.float32)
+    rows /= np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows), 1))[:, None]
+    return rows
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """All that the learners need of a photo. Small enough to keep for every photo."""
+    """All that the learners need of a photo: one row of the instance table."""
 
     features: Floats  # (regions, d), half precision
     whole: Floats  # (d,): the same kind of features for the whole photo

@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from milstudio import features
 from milstudio.errors import InputError
 from milstudio.features.backbones.table import FINE_PATCHES, PATCHES, WORDS, Backbone
 from milstudio.features.backbones.weights import Weights
-from milstudio.features.regions import MAP_SIDE
 
 Margin = tuple[int, int, int, int]  # the percentages that are ignored: top, bottom, left, right
 
 NO_MARGIN: Margin = (0, 0, 0, 0)
+MAP_SIDE = 256  # the long side of the picture that is segmented
 MOST_REGIONS = 32
 MOST_MARGIN = 45
-CROWDED = 256
-MANY_PHOTOS = 25_000  # past these, the window spends some time to save memory
 _CLASSIC_WIDTH = 191
 _STRIPS_VERSION = 1  # raise it when `find_strips` changes: caches are then rebuilt
 
@@ -28,21 +26,12 @@ _STRIPS_VERSION = 1  # raise it when `find_strips` changes: caches are then rebu
 class Presets:
     """The constants that suit a feature set. One choice serves all photo sets."""
 
-    context: tuple[
-        float, ...
-    ]  # of a squared distance when sorting: the whole photo's share, then each view's
-    sorting: Mapping[str, Mapping[str, float]]  # for each learner, its settings
-    crowded_sparsity: float  # multiplies the sparsity past `CROWDED` labels, where dense codes grow slow
+    context: tuple[float, ...]  # the shares of a squared distance: the whole photo's, then each view's
+    sorting: Mapping[str, Mapping[str, Any]]  # for each learner, its settings as a scorer of Combined
+    published: Mapping[str, Mapping[str, Any]]  # and on the regions alone
     saliency_gamma: float
     mark_trust: float  # low where a missed region looks like any background, and would light that up
     near_copy: float  # the squared distance of whole photos within which a slightly shifted copy stays
-
-
-class Costs(NamedTuple):
-    """Of one photo, in bytes."""
-
-    disk: int  # in the cache
-    memory: int  # in the window, with 1,000 labels and more than `MANY_PHOTOS`
 
 
 @dataclass(frozen=True)
@@ -52,7 +41,7 @@ class FeatureSet:
     version: int  # raise it when the regions or features change: caches are then rebuilt
     backbone: Backbone[features.Dinov2] | None
     presets: Presets
-    costs: Costs
+    disk: int  # the bytes that one photo takes in the cache
     describe: Callable[[features.Request], features.Description]
     patches: int = 0  # about how many the backbone sees
     cells: int = 0  # that the patches are grouped into, among which WitnessMIL finds the deciding part
@@ -76,9 +65,15 @@ class FeatureSet:
 
 
 _NETWORK_PRESETS = Presets(
-    context=(0.74, 0.2),
-    sorting={"hsr": {"gamma": 0.5, "sparsity": 0.005}, "conmil": {"gamma": 4.0}},
-    crowded_sparsity=4.0,
+    context=(0.8, 0.2),
+    sorting={
+        "hsr": {"gamma": 0.2, "sparsity": 0.007, "expected_slope": 14.0},
+        "conmil": {"gamma": 4.0, "expected_slope": 3.0},
+    },
+    published={
+        "hsr": {"gamma": 0.5, "sparsity": 0.005, "weighting": "row", "expected_slope": 10.0},
+        "conmil": {"gamma": 4.0, "expected_slope": 3.0},
+    },
     saliency_gamma=2.0,
     mark_trust=1.0,
     near_copy=0.12,
@@ -86,10 +81,10 @@ _NETWORK_PRESETS = Presets(
 _DETAIL: FeatureSet = FeatureSet(
     name="detail",
     title="Detail: for small objects, four times slower",
-    version=1,
+    version=2,
     backbone=FINE_PATCHES,
-    presets=replace(_NETWORK_PRESETS, context=(0.493, 0.2, 0.247)),  # the second look may have missed
-    costs=Costs(disk=96_000, memory=12_000),
+    presets=replace(_NETWORK_PRESETS, context=(0.53, 0.2, 0.27)),  # the second look may have missed
+    disk=143_000,
     describe=lambda request: features.describe_deep(request, _DETAIL.patches, _DETAIL.cells, look=256),
     patches=1024,
     cells=96,
@@ -98,10 +93,10 @@ _DEEP: FeatureSet = replace(
     _DETAIL,
     name="deep",
     title="Deep: best with few labels",
-    version=2,
+    version=3,
     backbone=PATCHES,
     presets=_NETWORK_PRESETS,
-    costs=Costs(disk=89_000, memory=12_000),
+    disk=122_000,
     describe=lambda request: features.describe_deep(request, _DEEP.patches, _DEEP.cells),
     patches=256,
     cells=64,
@@ -118,12 +113,15 @@ _CLASSIC = FeatureSet(
             "hsr": {"gamma": 2.5, "sparsity": 0.005, "expected_slope": 7.0},
             "conmil": {"gamma": 12.0, "expected_slope": 2.5},
         },
-        crowded_sparsity=1.0,
+        published={
+            "hsr": {"gamma": 2.0, "sparsity": 0.005, "weighting": "row", "expected_slope": 7.0},
+            "conmil": {"gamma": 10.0, "expected_slope": 2.5},
+        },
         saliency_gamma=4.0,
         mark_trust=0.05,
         near_copy=0.015,
     ),
-    costs=Costs(disk=43_000, memory=5_000),
+    disk=49_000,
     describe=lambda request: features.describe_classic(request),
 )
 FEATURE_SETS = {row.name: row for row in (_DEEP, _DETAIL, _CLASSIC)}

@@ -1,11 +1,10 @@
 """Bags laid end to end in one array, as the kernels read them."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from milstudio.arrays import Floats, Ints
 
@@ -24,14 +23,20 @@ class Packed:
     def of(
         cls, bags: Sequence[Floats], weights: Sequence[Floats] | None = None, shared: Floats | None = None
     ) -> "Packed":
-        instances = np.ascontiguousarray(np.concatenate(bags))
-        flat = np.ones(len(instances)) if weights is None else np.concatenate(weights)
+        flat = None if weights is None else np.concatenate(weights)
+        return cls.from_rows(np.concatenate(bags), np.array([len(bag) for bag in bags]), flat, shared)
+
+    @classmethod
+    def from_rows(
+        cls, rows: Floats, sizes: Ints, weights: Floats | None = None, shared: Floats | None = None
+    ) -> "Packed":
+        """From instances that lie end to end already, and the number of them in each bag."""
         return cls(
-            instances,
-            _starts(np.array([len(bag) for bag in bags])),
-            flat.astype(instances.dtype),
-            np.einsum("ij,ij->i", instances, instances),
-            (np.empty((len(bags), 0)) if shared is None else shared).astype(instances.dtype),
+            np.ascontiguousarray(rows),
+            _starts(sizes),
+            (np.ones(len(rows)) if weights is None else weights).astype(rows.dtype),
+            np.einsum("ij,ij->i", rows, rows),
+            (np.empty((len(sizes), 0)) if shared is None else shared).astype(rows.dtype),
         )
 
     def __len__(self) -> int:
@@ -46,17 +51,9 @@ class Packed:
         """The bag of each instance."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    @cached_property
-    def means(self) -> "Packed":
-        """Each bag as one instance, the weighted mean of its own."""
-        shares = self.weights / np.add.reduceat(self.weights, self.starts[:-1])[self.owners]
-        rows = csr_array((shares, np.arange(len(shares)), self.starts)) @ self.instances
-        norms, ones = np.einsum("ij,ij->i", rows, rows), np.ones(len(rows), rows.dtype)
-        return Packed(rows, _starts(np.ones(len(rows), int)), ones, norms, self.shared)
-
     def split(self, values: Floats) -> list[Floats]:
         """Cut an array with one row for each instance into one for each bag."""
-        return np.split(values, self.starts[1:-1]) if len(self) else []
+        return [values[first:end] for first, end in itertools.pairwise(self.starts.tolist())]
 
     def rows(self, bags: Ints) -> Ints:
         """The rows that the given bags occupy, in their order."""

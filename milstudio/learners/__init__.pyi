@@ -1,12 +1,11 @@
 from .bags import Bag, Mark
-from .base import Learner
+from .base import Learner, Packed
 from .calibration import Calibration, calibrate
 from .conmil.conmil import ConMIL
-from .conmil.insight import Find, concurrent_pairs, nearest_instances, strongest_instances
-from .conmil.on_demand import OnDemandConMIL
+from .conmil.insight import Exhibit, concurrent_pairs, nearest_instances, strongest_instances
 from .decision import confidences, likely_classes
+from .hsr.block import CodedBags
 from .hsr.hsrmil import HSRMIL, RESIDUAL_PRIOR
-from .hsr.narrow import NarrowHSRMIL
 from .hsr.svm import GraphSVM
 from .io.bag_files import read_bags
 from .io.learner_file import load_learner, save_learner
@@ -15,37 +14,55 @@ from .selection.evaluation import Protocol, cross_validate, evaluate
 from .selection.folds import few_shot_split
 from .selection.report import Report
 from .selection.tuning import tune
-from .stack import view_slopes
-from .table import DEFAULT_LEARNER, HSR, LEARNERS, PHOTO_LEARNERS, LearnerKind
+from .stack import Stack
+from .table import (
+    ALL_METHODS,
+    COMBINED,
+    DEFAULT_LEARNER,
+    HSR,
+    LEARNERS,
+    METHODS,
+    PHOTO_LEARNERS,
+    LearnerKind,
+    Method,
+)
 from .training import Training
-from .witness.detectors import Detectors, Finds, FineMark, Search, fair_order, penalty
-from .witness.whitening import Instances
+from .witness.detectors import Detector, Hint, Search, fair_order, penalty
+from .witness.whitening import Whitening, at_unit_length, priors
+from .witness.witnessmil import WITNESS_PRIOR, WitnessMIL
 
 __all__ = [
+    "ALL_METHODS",
+    "COMBINED",
     "DEFAULT_LEARNER",
     "HSR",
     "HSRMIL",
     "LEARNERS",
+    "METHODS",
     "PHOTO_LEARNERS",
     "RESIDUAL_PRIOR",
+    "WITNESS_PRIOR",
     "Bag",
     "Calibration",
+    "CodedBags",
     "ConMIL",
-    "Detectors",
-    "Find",
-    "Finds",
-    "FineMark",
+    "Detector",
+    "Exhibit",
     "GraphSVM",
-    "Instances",
+    "Hint",
     "Learner",
     "LearnerKind",
     "Mark",
-    "NarrowHSRMIL",
-    "OnDemandConMIL",
+    "Method",
+    "Packed",
     "Protocol",
     "Report",
     "Search",
+    "Stack",
     "Training",
+    "Whitening",
+    "WitnessMIL",
+    "at_unit_length",
     "calibrate",
     "combine_kernels",
     "concurrent_pairs",
@@ -58,9 +75,9 @@ __all__ = [
     "load_learner",
     "nearest_instances",
     "penalty",
+    "priors",
     "read_bags",
     "save_learner",
     "strongest_instances",
     "tune",
-    "view_slopes",
 ]

@@ -1,20 +1,18 @@
 """What all learners share: scikit-learn's conventions, and learning and forgetting online."""
 
 import copy
-import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import UNUSED
 
 from milstudio.arrays import Array, Floats, Ints
 from milstudio.errors import InputError
-from milstudio.kernels.packed import Packed
+from milstudio.kernels.packed import Packed as Packed
 from milstudio.learners.bags import (
     Bag,
     BagsLike,
@@ -36,24 +34,8 @@ from milstudio.work import tracked
 
 Grid = Mapping[str, Sequence[Any]]
 
-#: Gives the checked bags at some rows, or with None all of them.
-BagSource = Callable[[Ints | None], Sequence[Bag]]
-
 _CHUNK = 512  # bags scored at a time
 _NUMBER_BYTES = 20  # the copies that scaling and remembering the bags take
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def accepts_x(method: Method) -> Method:
-    """Let `X=`, scikit-learn's name, stand for `bags=`."""
-
-    @functools.wraps(method)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        bags = {"bags": keywords.pop("X")} if "X" in keywords else {}
-        return method(*arguments, **bags, **keywords)
-
-    return cast(Method, call)
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -69,14 +51,6 @@ class Learner(ClassifierMixin, BaseEstimator):
     #: Whether the order of the training bags bears on the result. If so, `revise` takes them in any order.
     order_matters: ClassVar[bool] = False
 
-    # scikit-learn takes any argument but X and y for metadata.
-    __metadata_request__fit: ClassVar = {"bags": UNUSED}
-    __metadata_request__partial_fit: ClassVar = {"bags": UNUSED}
-    __metadata_request__predict: ClassVar = {"bags": UNUSED}
-    __metadata_request__predict_proba: ClassVar = {"bags": UNUSED}
-    __metadata_request__decision_function: ClassVar = {"bags": UNUSED}
-    __metadata_request__score: ClassVar = {"bags": UNUSED}
-
     gamma: float | None
     sharpness: float
     scale: str | None
@@ -84,15 +58,15 @@ class Learner(ClassifierMixin, BaseEstimator):
     space_: Space
     training_: Training
     gamma_: float
+    _calibrated: list[Calibration]  # filled on first use: `predict` may have no need of it
 
-    @accepts_x
-    def fit(self, bags: BagsLike, y: Any, *, sample_weight: Any = None) -> Self:
-        """Learn from `bags`, a list of (n_i, d) arrays or of `Bag`s, and their labels `y`.
+    def fit(self, X: BagsLike, y: Any, *, sample_weight: Any = None) -> Self:
+        """Learn from `X`, a list of (n_i, d) arrays or of `Bag`s, and their labels `y`.
 
         Labels are strings or integers. Give a set for each bag to allow any number of them.
         `sample_weight` says how much each bag counts. A bag of weight 0 is left out.
         """
-        checked = check_bags(bags)
+        checked = check_bags(X)
         weights = check_sample_weight(sample_weight, len(checked))
         if checked and not weights.any():
             raise InputError("every sample_weight is zero")
@@ -127,15 +101,14 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.__dict__.update(vars(fresh.partial_fit(bags, y, sample_weight=sample_weight)))
         return self
 
-    @accepts_x
-    def partial_fit(self, bags: BagsLike, y: Any, classes: Any = None, *, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: BagsLike, y: Any, classes: Any = None, *, sample_weight: Any = None) -> Self:
         """Add bags of seen or unseen classes. Scaling and gamma stay until `renew_scaling`.
 
         `classes` is accepted for scikit-learn's sake and not needed.
         """
         if not hasattr(self, "space_"):
-            return self.fit(bags, y, sample_weight=sample_weight)
-        checked = check_bags(bags, self.n_features_in_)
+            return self.fit(X, y, sample_weight=sample_weight)
+        checked = check_bags(X, self.n_features_in_)
         labels, multi_label = check_labels(y, len(checked))
         weights = check_sample_weight(sample_weight, len(checked))
         rows = np.flatnonzero(weights)
@@ -180,55 +153,50 @@ class Learner(ClassifierMixin, BaseEstimator):
             kept, added, replace(training, bags=tuple(bags), labels=tuple(labels), multi_label=multi_label)
         )
 
-    @accepts_x
-    def predict(self, bags: BagsLike) -> Array:
+    def predict(self, X: BagsLike) -> Array:
         """The best class of each bag; or, after a fit to sets, the set of its likely classes."""
         if not self._fitted().multi_label:
-            return self.classes_[self._ranking(self.class_scores(bags)).argmax(axis=1)]
-        likely = likely_classes(self.predict_proba(bags), multi_label=True)
+            return self.classes_[self._ranking(self.class_scores(X)).argmax(axis=1)]
+        likely = likely_classes(self.predict_proba(X), multi_label=True)
         return np.array([frozenset(self.classes_[row].tolist()) for row in likely], object)
 
-    @accepts_x
-    def predict_proba(self, bags: BagsLike) -> Floats:
+    def predict_proba(self, X: BagsLike) -> Floats:
         """Calibrated probabilities (bags, classes). Rows sum to 1, except after a fit to sets."""
-        scores = self.class_scores(bags)
+        scores = self.class_scores(X)
         return self.calibration_.probabilities(scores)
 
-    @accepts_x
-    def decision_function(self, bags: BagsLike) -> Floats:
+    def decision_function(self, X: BagsLike) -> Floats:
         """Scores of which `predict` takes the highest or, after a fit to sets, all from 0 up.
 
         Two exclusive classes give one number a bag, above 0 for `classes_[1]`.
         """
-        scores = self.class_scores(bags)
+        scores = self.class_scores(X)
         if self.training_.multi_label:
             return scores - self.calibration_.offsets
         ranking = self._ranking(scores)
         return ranking[:, 1] - ranking[:, 0] if ranking.shape[1] == 2 else ranking
 
-    @accepts_x
-    def class_scores(self, bags: BagsLike) -> Floats:
+    def class_scores(self, X: BagsLike) -> Floats:
         """Uncalibrated scores (bags, classes): higher is likelier."""
-        checked = self._check_new(bags)
+        checked = self._check_new(X)
         chunks = [checked[start : start + _CHUNK] for start in range(0, len(checked), _CHUNK)]
         scores = [self.embedded_scores(self.embed(chunk)) for chunk in tracked(chunks)]
         return np.concatenate(scores) if scores else np.empty((0, len(self.classes_)))
 
     def embed(self, bags: Sequence[Bag]) -> Packed:
         """Prepare checked bags for `embedded_scores`. The result stays valid as learning goes on."""
-        return self.space_.pack(bags)
+        return self.embed_packed(self.space_.pack(bags))
+
+    def embed_packed(self, bags: Packed) -> Packed:
+        """`embed` for bags that are scaled and packed already."""
+        return bags
 
     def embedded_scores(self, bags: Packed) -> Floats:
         raise NotImplementedError
 
-    def block(self, bags: BagSource, *, lean: bool = False) -> "Block":
-        """A `lean` one takes less memory and more time, if the learner has such a trade to offer."""
-        return Block(self, bags)
-
-    @accepts_x
-    def score(self, bags: BagsLike, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: BagsLike, y: Any, sample_weight: Any = None) -> float:
         """The share of bags whose label, or whole set of labels, is predicted."""
-        predicted = self.predict(bags)
+        predicted = self.predict(X)
         truth, guesses = (check_labels(labels, len(predicted))[0] for labels in (y, predicted))
         right = [set(a) == set(b) for a, b in zip(truth, guesses, strict=True)]
         return float(np.average(right, weights=sample_weight))
@@ -266,7 +234,10 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     @property
     def calibration_(self) -> Calibration:
-        raise NotImplementedError
+        self._fitted()
+        if not self._calibrated:
+            self._calibrated.append(self._calibrate())
+        return self._calibrated[0]
 
     def __sklearn_tags__(self) -> Tags:
         """`multi_label` stays false, since it stands for a table of 0 and 1 and not for sets."""
@@ -285,6 +256,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _conclude(self) -> None:
         """Learn whatever needs `self.training_` to be the new one."""
 
+    def _calibrate(self) -> Calibration:
+        raise NotImplementedError
+
     def _ranking(self, scores: Floats) -> Floats:
         """Scores in the order of their probabilities, for learners whose calibration changes it."""
         return scores
@@ -297,6 +271,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _update(self, kept: Ints, added: Sequence[Bag], training: Training) -> Self:
         _ = training.classes  # refuses a mix of strings and integers before any work is done
         changed = copy.copy(self)
+        changed._calibrated = []
         changed._learn(kept, added, training)
         changed.training_ = training
         changed._conclude()
@@ -312,23 +287,3 @@ class Learner(ClassifierMixin, BaseEstimator):
         if len(self.classes_) == 0:
             raise NotFittedError("no class is remembered: call fit or partial_fit first")
         return check_bags(bags, self.n_features_in_)
-
-
-class Block:
-    """Bags to be scored again and again, by a learner and by what it becomes in its online updates.
-
-    It keeps what embedding them took, but not their features, which would be most of a large
-    collection's memory.
-    """
-
-    def __init__(self, learner: Learner, bags: BagSource) -> None:
-        self._bags, embedded = bags, learner.embed(bags(None))
-        self._weights = embedded.split(embedded.weights)
-
-    def scores(self, learner: Learner, rows: Ints | None = None) -> Floats:
-        """`learner.class_scores` of all the bags or, changing nothing, of a few `rows`."""
-        return learner.embedded_scores(self._embedded(learner, rows))
-
-    def _embedded(self, learner: Learner, rows: Ints | None) -> Packed:
-        weights = self._weights if rows is None else [self._weights[row] for row in rows]
-        return replace(learner.space_.pack(self._bags(rows)), weights=np.concatenate(weights))

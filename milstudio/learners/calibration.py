@@ -134,7 +134,8 @@ def _sigmoids(scores: Floats, members: Bools, shares: Floats, prior: Prior, bala
         gradient = np.append([(excess * logits).sum(), shared_spread * shifts.sum()], spread * shifts)
         return -(weights * (log_expit(logits) - (1 - targets) * logits)).sum(), gradient
 
-    return unpack(_most_probable(cost, classes + 2) if count and classes > 1 else np.zeros(classes + 2))
+    telling = classes > 1 or (balanced and not members.all())
+    return unpack(_most_probable(cost, classes + 2) if count and telling else np.zeros(classes + 2))
 
 
 def _most_probable(cost: Callable[[Floats], tuple[float, Floats]], size: int) -> Floats:

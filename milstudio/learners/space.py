@@ -10,6 +10,7 @@ from milstudio.arrays import Floats, unit_length
 from milstudio.errors import InputError
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, feature_count
+from milstudio.learners.witness.whitening import Whitening
 
 SCALES = ("standard", "unit", "range", "minmax", None)
 _MANY_FEATURES = 32  # with fewer, an instance's length says too much to be scaled away
@@ -28,6 +29,7 @@ class Space:
     single: bool  # single precision
     spread: float  # the median squared distance between scaled instances
     views: tuple["Space", ...] = ()  # the scalings of a mixture of kernels, each for `rescale`
+    whitening: Whitening | None = None  # of WitnessMIL, after the scaling
 
     @classmethod
     def of(cls, bags: Sequence[Bag], scale: str | None) -> "Space":

@@ -1,22 +1,69 @@
-"""Let held-out labels say how much each of several views of a bag is trusted."""
+"""Weigh several named scorers by held-out labels, and calibrate their sum."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
 from milstudio.arrays import Bools, Floats
+from milstudio.learners.calibration import Calibration, Prior, calibrate
 
-_SPREAD = 0.8  # how far the labels may move the logarithm of a view's slope
+_SPREAD = 0.8  # how far the labels may move the logarithm of a scorer's slope
 _DOUBTED_BAGS = 0.25  # one wild miss must not flatten a slope
+_PRIOR = Prior(slope=1.0, threshold=0.0, offset_spread=0.0)
 
 
-def view_slopes(scores: Floats, members: Bools, expected: Sequence[float]) -> Floats:
-    """The most probable slope of each view, if every true class must beat the classes that are absent.
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Each scorer gives a table (bags, classes), in which 0 is as likely present as not."""
 
-    `scores` is (bags, classes, views), and `members` marks the true classes.
-    """
+    slopes: Mapping[str, float]  # by scorer: from its scores to logits
+    shares: Mapping[str, float]  # by scorer: of the differences between classes, in held-out bags
+    calibration: Calibration
+
+    @classmethod
+    def fit(
+        cls, held_out: Mapping[str, Floats], members: Bools, expected: Mapping[str, float], *, exclusive: bool
+    ) -> "Stack":
+        """Fit to each scorer's `held_out` scores, of which `members` marks the true classes.
+
+        Few labels leave the slopes near those that are `expected`.
+        """
+        scores, slopes = (
+            np.stack([held_out[name] for name in expected], axis=-1),
+            np.array([*expected.values()]),
+        )
+        if len(expected) > 1:
+            slopes = _likeliest_slopes(scores, members, slopes)
+        spreads = slopes * (scores.std(axis=1).mean(axis=0) + 1e-9 if len(scores) else 1)
+        calibration = calibrate(scores @ slopes, members, _prior(exclusive), exclusive=exclusive)
+        named = (dict(zip(expected, row.tolist(), strict=True)) for row in (slopes, spreads / spreads.sum()))
+        return cls(next(named), next(named), calibration)
+
+    def only(self, held_out: Mapping[str, Floats], members: Bools) -> "Stack":
+        """Of these scorers alone, with the same slopes and a calibration of their own."""
+        part = replace(self, slopes={name: self.slopes[name] for name in held_out})
+        exclusive, prior = self.calibration.exclusive, replace(_PRIOR, slope_spread=_SPREAD)
+        return replace(part, calibration=calibrate(part._sum(held_out), members, prior, exclusive=exclusive))
+
+    def probabilities(self, scores: Mapping[str, Floats]) -> Floats:
+        return self.calibration.probabilities(self._sum(scores))
+
+    def strangeness(self, scores: Mapping[str, Floats]) -> Floats:
+        return self.calibration.strangeness(self._sum(scores))
+
+    def _sum(self, scores: Mapping[str, Floats]) -> Floats:
+        return np.sum([slope * scores[name] for name, slope in self.slopes.items()], axis=0)
+
+
+def _prior(exclusive: bool) -> Prior:
+    return _PRIOR.expecting(1.0) if exclusive else _PRIOR
+
+
+def _likeliest_slopes(scores: Floats, members: Bools, expected: Floats) -> Floats:
+    """For `scores` (bags, classes, scorers), if every true class must beat the classes that are absent."""
     bags, classes = np.nonzero(members)
     cases = np.arange(len(bags))
     leads = scores[bags] - scores[bags, classes][:, None]
@@ -24,13 +71,14 @@ def view_slopes(scores: Floats, members: Bools, expected: Sequence[float]) -> Fl
     barred[cases, classes] = 0
     doubt = _DOUBTED_BAGS / (len(bags) + 2) / members.shape[1]
 
-    def slopes(x: Floats) -> Floats:
-        return np.multiply(expected, np.exp(_SPREAD * x))
+    def cost(x: Floats) -> tuple[float, Floats]:
+        slopes = expected * np.exp(_SPREAD * x)
+        chances = softmax(leads @ slopes + barred, axis=1)
+        right = chances[cases, classes]
+        pull = np.tensordot(chances * (right / (right + doubt))[:, None], leads, 2)
+        return float(0.5 * x @ x - np.log(right + doubt).sum()), x + _SPREAD * slopes * pull
 
-    def cost(x: Floats) -> float:
-        chances = softmax(leads @ slopes(x) + barred, axis=1)[cases, classes]
-        return float(0.5 * x @ x - np.log(chances + doubt).sum())
-
-    return slopes(
-        minimize(cost, np.zeros(len(expected)), method="L-BFGS-B", bounds=[(-6, 6)] * len(expected)).x
+    found = minimize(
+        cost, np.zeros(len(expected)), jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(expected)
     )
+    return expected * np.exp(_SPREAD * found.x)

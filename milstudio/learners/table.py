@@ -14,10 +14,8 @@ class LearnerKind:
     title: str
     make: Callable[..., learners.Learner]
     sorts_photos: bool = False
-    sparse: bool = False  # it rebuilds a bag from a few examples, which explain it, and has a sparsity
+    sparse: bool = False  # it rebuilds a bag from a few examples, which explain it, and updates online
     tensor: bool = False  # it has an order
-    incremental: bool = False  # one more label costs a small part of a fit
-    weighs_regions: bool = False  # it sorts photos better if their regions are weighted by importance
 
 
 HSR = LearnerKind(
@@ -26,14 +24,13 @@ HSR = LearnerKind(
     lambda **settings: learners.HSRMIL(**settings),
     sorts_photos=True,
     sparse=True,
-    incremental=True,
-    weighs_regions=True,
 )
 _ROWS = (
     HSR,
     LearnerKind(
         "conmil", "ConMIL", lambda **settings: learners.ConMIL(**settings), sorts_photos=True, tensor=True
     ),
+    LearnerKind("witness", "WitnessMIL", lambda: learners.WitnessMIL()),
     LearnerKind("sg-svm", "SG-SVM", lambda: learners.GraphSVM("sg-svm")),
     LearnerKind("migraph", "miGraph", lambda: learners.GraphSVM("migraph")),
     LearnerKind("mi-kernel", "MI-Kernel", lambda: learners.GraphSVM("mi-kernel")),
@@ -41,3 +38,43 @@ _ROWS = (
 LEARNERS = {row.name: row for row in _ROWS}
 PHOTO_LEARNERS = {row.name: row for row in _ROWS if row.sorts_photos}
 DEFAULT_LEARNER = HSR
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to sort photos."""
+
+    name: str
+    title: str
+    learner: LearnerKind
+    published: bool  # the learner alone, on the regions alone; else one scorer of a stack
+    about: str
+
+
+def _published(kind: LearnerKind) -> Method:
+    about = (
+        f"{kind.title} sorts by the photo's regions alone, and ConMIL's instance probabilities are the map."
+    )
+    return Method(kind.name, f"{kind.title} as published", kind, True, about)
+
+
+def _combined(name: str, title: str, kind: LearnerKind) -> Method:
+    about = (
+        f"{kind.title} judges the whole photo. With deep features WitnessMIL, our own method, also finds "
+        "the part that decides, and your labels weigh the two."
+    )
+    return Method(name, title, kind, False, about)
+
+
+COMBINED = _combined("combined", "Combined", HSR)
+#: Those that the window offers, the quickest first.
+METHODS = {row.name: row for row in (COMBINED, *map(_published, PHOTO_LEARNERS.values()))}
+#: With those that only `--learner` chooses.
+ALL_METHODS = METHODS | {
+    row.name: row
+    for row in (
+        _combined(f"combined-{kind.name}", f"Combined, with {kind.title}", kind)
+        for kind in PHOTO_LEARNERS.values()
+        if kind is not HSR
+    )
+}

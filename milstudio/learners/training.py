@@ -48,10 +48,14 @@ class Training:
         return np.array(numbers, np.int64)
 
     @cached_property
+    def lone_classes(self) -> Bools:
+        """The classes whose bags are all of one group."""
+        return np.array([np.ptp(self.groups[column]) == 0 for column in self.members.T], bool)
+
+    @cached_property
     def supported(self) -> Bools:
         """The bags whose classes all remain when their own group is held out."""
-        enough = [len(np.unique(self.groups[column])) > 1 for column in self.members.T]
-        return self.members[:, ~np.array(enough, bool)].sum(axis=1) == 0
+        return self.members[:, self.lone_classes].sum(axis=1) == 0
 
     @property
     def y(self) -> list[Any]:

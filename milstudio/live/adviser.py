@@ -20,19 +20,19 @@ class Adviser:
         self.changed: Event[[]] = Event()
         self._folder, self._trainer, self._scheduler = folder, trainer, scheduler
         self._enough = _FEWEST_LABELS
-        self._features = folder.features  # of the offer
+        self._features = folder.indexed_as  # of the offer
         scheduler.changed.connect(self._on_progress)
 
     @property
     def finer(self) -> FeatureSet | None:
-        return self._folder.features.feature_set.finer
+        return self._folder.indexed_as.feature_set.finer
 
     def dismiss(self) -> None:
         self._offer(None)
 
     def _on_progress(self, job: Job) -> None:
-        if self._features != self._folder.features:
-            self._features = self._folder.features
+        if self._features != self._folder.indexed_as:
+            self._features = self._folder.indexed_as
             self._scheduler.cancel(Job.ADVISE)
             self.dismiss()
         wanted = self.automatic and self.finer and self.small_share is None
@@ -40,7 +40,7 @@ class Adviser:
         if job is not Job.PREDICT or busy or not wanted or (model := self._trainer.model) is None:
             return
         dataset = model.dataset
-        if len(dataset.examples) >= self._enough and dataset.regions.keys() - dataset.state.labels.keys():
+        if len(dataset.examples) >= self._enough and dataset.frames.keys() - dataset.state.labels.keys():
             self._enough = _GROWTH * len(dataset.examples)
             self._scheduler.compute(Job.ADVISE, lambda: deciding_share(model), self._offer)
 

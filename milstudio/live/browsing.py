@@ -14,8 +14,7 @@ from milstudio.live.burst_finder import BurstFinder
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
-from milstudio.models import Dataset, Predictions
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Dataset, Predictions
 from milstudio.review import Filter, Order, Show, SpotCheck
 
 
@@ -190,7 +189,7 @@ class Browsing:
     def _snapshot(self) -> tuple[Dataset, Predictions, Callable[[], list[int]]]:
         """With a function that gives the photos that pass the filter."""
         dataset, predictions = self._folder.dataset(), self._trainer.predictions.copy()
-        hidden = set(self._folder.skipped)
+        hidden = set(self._folder.faults)
         return (
             dataset,
             predictions,

@@ -1,13 +1,16 @@
 """Keep an open folder's bursts up with its indexed photos."""
 
+import functools
+from collections.abc import Sequence
+
 from milstudio.collection import Folder
+from milstudio.errors import InputError
 from milstudio.events import Event
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
-from milstudio.models import clock_note
-from milstudio.models.bursts.likeness import Bursts
-from milstudio.project import BurstMode, Change
+from milstudio.models import Bursts, clock_note, find_bursts
+from milstudio.project import BurstMode, Change, State, edits
 
 _GROWTH = 1.25  # of the indexed photos between two searches, while indexing goes on
 
@@ -33,25 +36,51 @@ class BurstFinder:
         return self.bursts if self._mode is BurstMode.SHARED else Bursts()
 
     def search(self) -> None:
-        """Photos have been indexed, or have gone."""
-        (done, total), count = self._indexer.progress, len(self._folder.regions)
+        """Photos have been indexed, or have gone. What is found is stored once all are indexed."""
+        (done, total), count = self._indexer.progress, len(self._folder.frames)
+        if self._indexer.is_recalling() and self._searched:
+            return
         if done == total or not self._searched <= count <= _GROWTH * self._searched:
             self._searched, dataset = count, self._folder.dataset()
-            self._scheduler.compute(
-                Job.FIND_BURSTS,
-                lambda: (Bursts.find(dataset), clock_note(dataset.state)),
-                self._take,
-                interrupt=False,
+
+            def work() -> tuple[Change, Bursts, str]:
+                found = find_bursts(dataset)
+                return found, Bursts.stored(dataset.state, found), clock_note(dataset.state)
+
+            take = functools.partial(self._take, dataset.state if done == total else None)
+            self._scheduler.compute(Job.FIND_BURSTS, work, take, interrupt=False)
+
+    def split(self, photo: int) -> Change:
+        """The change that makes a frame the first of a new burst."""
+        frames = self.bursts.of(photo)
+        if (place := frames.index(photo)) == 0:
+            raise InputError(
+                "Open a frame of a burst that is not its first, and the burst is split before it."
             )
+        return edits.regroup_bursts(self._folder.state, [frames[:place], frames[place:]], "split burst")
+
+    def join(self, photos: Sequence[int]) -> Change:
+        """The change that makes one burst of those of the photos."""
+        state = self._folder.state
+        if len(self.bursts.among(photos)) < 2 or any(state.photos[photo].borrowed for photo in photos):
+            raise InputError("Select photos of this folder from two or more bursts, and they are joined.")
+        return edits.regroup_bursts(state, [self.bursts.frames(photos)], "join bursts")
 
     def on_change(self, change: Change) -> None:
         if change.settings and change.settings.bursts is not self._mode:
             self._mode = change.settings.bursts
             self._announce()
+        if change.bursts and change.title:  # a person's, so what was being worked out is of no use
+            self._scheduler.cancel(Job.FIND_BURSTS)
+            self._searched = 0
+            self.search()
 
-    def _take(self, found: tuple[Bursts, str]) -> None:
-        if found != (self.bursts, self.clock_note):
-            self.bursts, self.clock_note = found
+    def _take(self, searched: State | None, outcome: tuple[Change, Bursts, str]) -> None:
+        (found, bursts, note), state = outcome, self._folder.state
+        if searched and found.bursts.keys() <= state.photos.keys() and searched.bursts == state.bursts:
+            self._folder.record(found)
+        if (bursts, note) != (self.bursts, self.clock_note):
+            self.bursts, self.clock_note = bursts, note
             self._announce()
 
     def _announce(self) -> None:

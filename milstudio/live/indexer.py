@@ -5,21 +5,17 @@ from collections import deque
 from collections.abc import Iterable
 
 from milstudio.collection import Folder
-from milstudio.errors import WeightsError
+from milstudio.errors import PhotoError, WeightsError
 from milstudio.events import Event
-from milstudio.features import MANY_PHOTOS, FeatureSettings
+from milstudio.features import FeatureSettings
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.models import collection_sample
-from milstudio.project import Document, Photo, identity
-from milstudio.store import Indexed, Outcome, Overflow, PhotoQueue, index_photos, recall, shortage
-from milstudio.work import checkpoint
-
-_BATCH_SECONDS = 0.25
-_LARGEST_BATCH = 1000
+from milstudio.project import Document, identity
+from milstudio.store import PhotoQueue, Progress, analyse, recall, shortage
 
 
 class Indexer:
-    """Keeps the folder's regions up with its photos and feature settings. For the main thread."""
+    """Keeps the folder's frames up with its photos and feature settings. For the main thread."""
 
     def __init__(self, folder: Folder, document: Document, scheduler: Scheduler) -> None:
         self.weights_fault: WeightsError | None = None  # why some photos cannot be analysed
@@ -57,7 +53,7 @@ class Indexer:
         self._awaits_returns, self.weights_fault = self._total < len(state.photos), None
         self._queue = queue = PhotoQueue(waiting)
         self._pace.clear()
-        sample = collection_sample(state) if features.words else []  # until it is there, names are unsteady
+        sample = collection_sample(state)  # until it is there, the space and the names are unsteady
         for urgent in (sample, state.labels, state.marks, [p.id for p in identity.suspects(state)], visible):
             queue.hurry(urgent)
         self._recalling = bool(waiting)
@@ -71,18 +67,16 @@ class Indexer:
         self._queue.hurry(photos)
 
     def _run(self, queue: PhotoQueue, features: FeatureSettings) -> None:
-        store = self._folder.store
-        self._scheduler.deliver(
-            self._note, shortage(store.cache, features, self._total, len(queue.waiting()))
-        )
-        if able := store.can_analyse(features):  # else asking for the weights need not wait for compiling
-            self._scheduler.await_libraries(to_sort=True)
-        with self._scheduler.alone():  # it is over in seconds, but not while predictions compete for the GIL
-            self._send(recall(store, queue, features))
-        self._scheduler.deliver(self._end_recall, None)
-        if able and queue.waiting():
-            self._scheduler.await_libraries()
-        self._send(index_photos(store, queue, features))
+        store, scheduler = self._folder.store, self._scheduler
+        with scheduler.alone():  # it is over in seconds, but not while predictions compete for the GIL
+            for progress in recall(store, queue, features):
+                scheduler.deliver(self._absorb, progress)
+        scheduler.deliver(self._end_recall, None)
+        scheduler.deliver(self._note, shortage(store.cache, features, self._total))
+        if queue.waiting() and store.can_analyse(features):  # else asking for the weights need not wait
+            scheduler.await_libraries()
+        for progress in analyse(store, queue, features):
+            scheduler.deliver(self._absorb, progress)
 
     def _end_recall(self, _: None) -> None:
         self._recalling = False
@@ -92,34 +86,20 @@ class Indexer:
         self.shortage = lack
         self.estimated.emit()
 
-    def _send(self, outcomes: Iterable[tuple[Photo, Outcome]]) -> None:
-        batch: list[tuple[Photo, Outcome]] = []
-        overflow, sent = Overflow(self._folder.store.cache.folder), time.monotonic()
-        for photo, outcome in outcomes:
-            checkpoint()
-            if self._total > MANY_PHOTOS and isinstance(outcome, Indexed):
-                batch.append((photo, Indexed(outcome.photo, overflow.moved(outcome.regions))))
-            else:
-                batch.append((photo, outcome))
-            if len(batch) >= _LARGEST_BATCH or time.monotonic() - sent >= _BATCH_SECONDS:
-                self._scheduler.deliver(self._absorb, batch)
-                batch, sent = [], time.monotonic()
-        if batch:
-            self._scheduler.deliver(self._absorb, batch)
-
-    def _absorb(self, outcomes: list[tuple[Photo, Outcome]]) -> None:
-        self._waiting -= {photo.id for photo, outcome in outcomes if not isinstance(outcome, WeightsError)}
+    def _absorb(self, progress: Progress) -> None:
+        unreadable = (photo.id for photo, fault in progress.faults.items() if isinstance(fault, PhotoError))
+        self._waiting.difference_update(progress.digests, unreadable)
         self._pace.append((time.monotonic(), len(self._waiting)))
-        self.weights_fault = self._folder.absorb(outcomes) or self.weights_fault
+        self.weights_fault = self._folder.absorb(progress) or self.weights_fault
         if self._awaits_returns:
             self.reunite()
         self.indexed.emit()
 
     def reunite(self) -> None:
         """Let missing photos take over the files that have their pixels."""
-        document, regions = self._document, self._folder.regions
-        reunion = identity.reunite(document.state, document.touched, self._folder.skipped)
+        document, digests = self._document, self._folder.digests
+        reunion = identity.reunite(document.state, document.touched, self._folder.faults)
         back = {p.path: p.id for p in reunion.photos.values() if p and p.missing_from is None}
-        for key in (reunion.photos.keys() - back.values()) & regions.keys():
-            regions[back[document.state.photos[key].path]] = regions.pop(key)
+        for key in (reunion.photos.keys() - back.values()) & digests.keys():
+            digests[back[document.state.photos[key].path]] = digests.pop(key)
         document.record(reunion)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from milstudio.demo import READINGS, Cast, Frame, Outcome, Scenario, Step, take_step, time_step
 from milstudio.errors import MilStudioError
 from milstudio.events import Event
-from milstudio.learners import PHOTO_LEARNERS
+from milstudio.learners import METHODS
 from milstudio.live.scheduler import Job, Scheduler
 
 _START = Step("", {})
@@ -20,7 +20,7 @@ class Setup:
     """What is chosen before the first step."""
 
     scenario: Scenario = Scenario.NEW_CLASSES
-    learner: str = next(iter(PHOTO_LEARNERS))  # empty for all of them
+    method: str = next(iter(METHODS))  # empty for all of them
     seed: int = 0
     basis: object = None  # equal for all states of the project that give the same cast
 
@@ -62,8 +62,8 @@ class Lecture:
         return self._run.cast
 
     @property
-    def learners(self) -> Sequence[str]:
-        return [self.setup.learner] if self.setup.learner else list(PHOTO_LEARNERS)
+    def methods(self) -> Sequence[str]:
+        return [self.setup.method] if self.setup.method else list(METHODS)
 
     @property
     def steps(self) -> list[Step]:
@@ -155,12 +155,12 @@ class Lecture:
         step, cast = next(iter(self.steps[len(self.frames) :]), None), self.cast
         if step is not None and step is self._taking:
             return
-        self._taking, before, learners = step, self.frame, self.learners
+        self._taking, before, methods = step, self.frame, self.methods
         self._scheduler.cancel(Job.EXPERIMENT)
 
         def take(cast: Cast, step: Step) -> Frame | MilStudioError:
             try:
-                return take_step(cast, step, before, learners)
+                return take_step(cast, step, before, methods)
             except MilStudioError as error:
                 return error
 
@@ -185,8 +185,8 @@ class Lecture:
             self.timed.emit()
 
         for before, frame in zip([None, *self.frames], self.frames, strict=False):
-            for learner, outcome in frame.outcomes.items():
+            for method, outcome in frame.outcomes.items():
                 if len(outcome.readings) < READINGS:
-                    work = functools.partial(time_step, frame, before, learner)
+                    work = functools.partial(time_step, frame, before, method)
                     self._scheduler.compute(Job.EXPERIMENT, work, functools.partial(note, outcome))
                     return

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from milstudio import kernels, learners, models
 from milstudio.errors import StorageError
 from milstudio.events import Event, Post
 from milstudio.features import DEFAULT_FEATURES, FeatureSettings
@@ -76,7 +77,10 @@ def keep_predictions(project: Project, cache: Cache, predictions: bytes) -> None
 
 
 def _predictions_key(project: Project) -> str:
-    return "predictions/" + hashlib.sha256(ascii(str(project.folder.resolve())).encode()).hexdigest()
+    """Predictions pass for current if their labels are the same, so those of other code must not be found."""
+    code = (Path(str(package.__file__)).parent for package in (kernels, learners, models))
+    versions = sorted(file.stat().st_mtime_ns for folder in code for file in folder.rglob("*.py"))
+    return "predictions/" + hashlib.sha256(ascii((project.folder.resolve(), versions)).encode()).hexdigest()
 
 
 class Opener:

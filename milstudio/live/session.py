@@ -1,5 +1,6 @@
 """One open folder, with undo and with the background work that keeps it indexed and sorted."""
 
+import contextlib
 import functools
 import time
 from collections.abc import Callable, Sequence
@@ -7,20 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from milstudio.collection import Folder
+from milstudio.collection import Collection, Folder, Quiet
 from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
 from milstudio.export import Results, Tally, check_target
 from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
-from milstudio.live.checking import bring_up_to_date, snapshot
 from milstudio.live.indexer import Indexer
 from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import PhotoModel, SavedModel, lost_classes, refuse_lost, save_model
-from milstudio.project import Change, Document, Listing, Origin, State, edits, identity
+from milstudio.project import Change, Document, Listing, Origin, edits, identity
 from milstudio.review import Explanation, explain, prediction_counts
 
 Result = TypeVar("Result")
@@ -46,24 +46,27 @@ class Counts:
     missing: int  # with a label of any kind
 
 
-class Session:
-    """For the main thread, which alone changes the project. Jobs get snapshots."""
+class Session(Collection):
+    """A collection whose changes are saved and can be undone, and whose work runs in the background.
+
+    It is for the main thread, which alone changes the project. Jobs get snapshots.
+    """
 
     def __init__(self, opened: Opened, post: Post) -> None:
-        self.store, self.listing = opened.store, opened.listing
+        Folder.__init__(self, opened.state, opened.store, Quiet())
+        self.listing = opened.listing
         self.photos_changed: Event[[]] = Event()  # photos came, went or moved
         self.scheduler = Scheduler(post)
         self.failed = self.scheduler.failed
         self.document = Document(opened.project, opened.state, post)
-        self.document.record(opened.unsaved or Change())
-        self.folder = Folder(opened.state, self.store, self.document.record)
-        self.indexer = Indexer(self.folder, self.document, self.scheduler)
-        self.trainer = Trainer(self.folder, self.scheduler, self.indexer.is_recalling)
-        self.adviser = Adviser(self.folder, self.trainer, self.scheduler)
-        self.finder = BurstFinder(self.folder, self.indexer, self.trainer, self.scheduler)
-        self.browsing = Browsing(self.folder, self.indexer, self.trainer, self.finder, self.scheduler)
+        self.record(opened.unsaved or Change())
+        self.indexer = Indexer(self, self.document, self.scheduler)
+        self.trainer = Trainer(self, self.scheduler, self.indexer.is_recalling)
+        self.adviser = Adviser(self, self.trainer, self.scheduler)
+        self.finder = BurstFinder(self, self.indexer, self.trainer, self.scheduler)
+        self.browsing = Browsing(self, self.indexer, self.trainer, self.finder, self.scheduler)
         self._project, self._task, self._closed = opened.project, Task(""), False
-        self._paths = {photo.id: photo.path for photo in self.folder.present()}
+        self._paths = {photo.id: photo.path for photo in self.present()}
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
         self.indexer.indexed.connect(self.finder.search)
@@ -72,10 +75,6 @@ class Session:
         if opened.last_predictions:
             self.trainer.predictions.load(opened.last_predictions)
             self.trainer.predictions.restrict(self.trainer.known)
-
-    @property
-    def state(self) -> State:
-        return self.document.state
 
     @property
     def busy(self) -> bool:
@@ -99,12 +98,15 @@ class Session:
         self.scheduler.start_up()
         self.indexer.start(self.trainer.visible)
 
+    def record(self, change: Change) -> None:
+        self.document.record(change)
+
     def do(self, change: Change) -> None:
         self.document.do(change)
 
     def accept(self, photos: Sequence[int]) -> Change:
         """Turn the photos' predictions into labels, in bulk. Each keeps its doubt."""
-        refuse_lost(lost_classes(self.state, self.folder.regions, self.folder.skipped))
+        refuse_lost(lost_classes(self.state, self.frames, self.faults))
         photos = [key for key in photos if key in self.state.photos]
         decisions = self.trainer.predictions.decide(photos)
         predicted = dict(zip(photos, decisions.classes(), strict=True))
@@ -123,43 +125,43 @@ class Session:
             self._task = task
             self.scheduler.compute(Job.TASK, work, then)
 
-    def export(
+    def start_export(
         self, write: Callable[[Results], Tally], then: Callable[[Tally], object], *, reads_photos: bool = True
     ) -> None:
         """What is on show may lag behind the labels and the files. An export does not.
 
         One that reads no photo also works while the card is away, which rescues the labels.
         """
-        (model, predictions), folder = self.trainer.current_model(), snapshot(self.folder)
+        (model, predictions), folder = self.trainer.current_model(), self.snapshot()
 
         def work() -> Tally:
             try:
-                changed = bring_up_to_date(folder, self._project)
+                changed = self._bring_up_to_date(folder)
             except MilStudioError:
                 if reads_photos:
                     raise
                 changed = False
             if changed:
                 self.scheduler.deliver(lambda _: self.rescan(), None)
-                return write(Results.of(PhotoModel(folder.dataset()), self.store, folder.skipped))
-            return write(Results.of(model, self.store, folder.skipped, predictions))
+                return write(Results.of(PhotoModel(folder.dataset()), self.store, folder.faults))
+            return write(Results.of(model, self.store, folder.faults, predictions))
 
         self.run(Task("Exporting", writes=True), work, then)
 
     def save_model(self, path: Path, then: Callable[[SavedModel], object]) -> None:
-        folder = snapshot(self.folder)
+        folder = self.snapshot()
 
         def work() -> SavedModel:
             check_target(path, overwrite=True)
-            bring_up_to_date(folder, self._project)
-            refuse_lost(lost_classes(folder.state, folder.regions, folder.skipped))
+            self._bring_up_to_date(folder)
+            refuse_lost(lost_classes(folder.state, folder.frames, folder.faults))
             return save_model(path, folder.dataset(), self.store)
 
         self.run(Task("Saving the model", writes=True), work, then)
 
     def preview_export(self, then: Callable[[Results], object]) -> None:
         """The rows that an export would write, also while those on show lag behind the labels."""
-        (model, predictions), skipped = self.trainer.current_model(), set(self.folder.skipped)
+        (model, predictions), skipped = self.trainer.current_model(), set(self.faults)
         self.scheduler.compute(Job.PREVIEW, lambda: Results.of(model, self.store, skipped, predictions), then)
 
     def count_predictions(self, then: Callable[[dict[int, int]], object]) -> None:
@@ -170,11 +172,11 @@ class Session:
 
     def explain(self, photo: int, then: Callable[[Explanation | None], object]) -> None:
         """By the latest models. A photo that is not indexed, or can no longer be read, gets None."""
-        if photo not in self.folder.regions or photo not in self.state.photos:
+        if photo not in self.frames or photo not in self.state.photos:
             self.scheduler.cancel(Job.EXPLAIN)
             then(None)
             return
-        record, features = self.state.photos[photo], self.folder.features
+        record, features = self.state.photos[photo], self.indexed_as
         model, map_model = self.trainer.model, self.trainer.map_model
 
         def work() -> Explanation | None:
@@ -195,9 +197,9 @@ class Session:
         """Look for new, changed and missing files, and try the skipped ones again."""
 
         def apply(listing: Listing) -> None:
-            self.listing, retry = listing, bool(self.folder.skipped)
-            self.folder.skipped.clear()
-            self.document.record(identity.reconcile(self.state, listing.files, self.document.touched))
+            self.listing, retry = listing, bool(self.faults)
+            self.faults.clear()
+            self.record(identity.reconcile(self.state, listing.files, self.document.touched))
             self.indexer.reunite()
             if retry:
                 self.start()
@@ -215,6 +217,21 @@ class Session:
         self.scheduler.join(deadline)
         self.store.cache.close()
 
+    def _bring_up_to_date(self, folder: Folder) -> bool:
+        """Let a worker's snapshot look at the files once more, and say whether any has changed.
+
+        Of the new ones, only those in a known photo's place are indexed.
+        """
+        state, known = folder.state, {photo.path for photo in folder.state.own_photos()}
+        changed = folder.catch_up(self._project.scan(state))
+        wanted = {
+            p.id for p in state.own_photos() if p.id in changed and (p.path in known or p.id in state.labels)
+        }
+        if wanted:
+            with contextlib.suppress(WeightsError):
+                folder.index_now(folder.indexed_as, wanted)
+        return bool(changed)
+
     def _on_change(self, change: Change) -> None:
         moved = False
         for key, photo in change.photos.items():
@@ -226,7 +243,7 @@ class Session:
                     self._paths[key] = path
         if change.thumbnails:
             self.store.add_thumbnails(self.state)
-        if moved or self.folder.features != self.state.settings.features:
+        if moved or self.indexed_as != self.state.settings.features:
             self.start()
         self.indexer.hurry([*change.labels][:_MOST_HURRIED])
         self.trainer.on_change(change)
@@ -237,7 +254,7 @@ class Session:
 
     def _on_indexed(self) -> None:
         """Train as photos arrive, but not on a part of the labels while all are about to be there."""
-        unindexed = self.state.labels.keys() - self.folder.regions.keys() - self.folder.skipped.keys()
+        unindexed = self.state.labels.keys() - self.digests.keys() - self.faults.keys()
         waiting = not self._paths.keys().isdisjoint(unindexed)
         if not (waiting and len(self.trainer.predictions) and self.trainer.model is None):
             self.trainer.refresh()

@@ -1,14 +1,17 @@
 """Keep an open project's model and predictions up to date in the background."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from milstudio.collection import Folder
 from milstudio.errors import WeightsError
 from milstudio.events import Event
 from milstudio.live.scheduler import Job, Scheduler
-from milstudio.models import Batch, Dataset, PhotoModel, PredictionCache, Predictions, known_classes
+from milstudio.models import Batch, Dataset, PhotoModel, Predictions, known_classes
+from milstudio.parallel import parallel_map
 from milstudio.project import Change
+from milstudio.store import Frames
 
 _JOBS = (Job.LEARN, Job.SETTLE, Job.LEARN_MAPS, Job.PREDICT)
 
@@ -32,7 +35,7 @@ class Trainer:
         self.learned: Event[[]] = Event()  # `model` or `map_model` is new
         self._folder, self._scheduler, self._waits = folder, scheduler, waits
         self._background = folder.state.background()
-        self._cache, self._epoch = PredictionCache(), 0
+        self._next_block = 0
         self._newest: Dataset | None = None  # that has been asked to be learned
         # What the next job updates. Each is written by one job alone.
         self._last_sorted: PhotoModel | None = None
@@ -51,7 +54,7 @@ class Trainer:
             and not self._scheduler.busy(Job.LEARN, Job.SETTLE, Job.PREDICT)
         )
         # A photo that awaits new features may still show what the old ones predicted.
-        settled = settled and self.predictions.photos <= self._folder.regions.keys()
+        settled = settled and self.predictions.photos <= self._folder.digests.keys()
         return PhotoModel(self._folder.dataset()), self.predictions.copy() if settled else None
 
     def on_change(self, change: Change) -> None:
@@ -61,8 +64,15 @@ class Trainer:
             self.weights_fault = None
             self.cancel()
         background, self._background = self._background, self._folder.state.background()
-        named = change.classes and self._folder.state.settings.features.words
-        if change.labels or change.marks or change.settings or named or background != self._background:
+        named = change.classes and self._folder.state.settings.uses_names
+        if (
+            change.labels
+            or change.marks
+            or change.settings
+            or change.bursts
+            or named
+            or background != self._background
+        ):
             self.refresh()
             self.predicted.emit()
 
@@ -75,7 +85,7 @@ class Trainer:
 
     def train(self) -> None:
         self.stale, self.weights_fault = False, None
-        if self.known and self._folder.regions:
+        if self.known and self._folder.frames:
             self._newest = self._folder.dataset()
             model = PhotoModel(self._newest)
             self._start_learning(model)
@@ -89,16 +99,15 @@ class Trainer:
 
     def cancel(self) -> None:
         self.stale = self.stale or self._scheduler.busy(*_JOBS)
-        self._epoch += 1
         self._scheduler.cancel(*_JOBS)
 
     def _drop_outlived(self) -> None:
         state, absent = self._folder.state, self._folder.absent()
         self.taught = state.taught_classes(absent)
-        known = known_classes(state, absent) if state.settings.features.words else self.taught
+        known = known_classes(state, absent) if state.settings.uses_names else self.taught
         if not known.issuperset({*self.known, *self.predictions.class_ids}):
             self.predictions.restrict(known)
-            self.revision, self._epoch = None, self._epoch + 1
+            self.revision = None
             self.predicted.emit()
         self.known, before = known, (self.model, self.map_model)
         self.model, self.map_model = (model if self._holds(model) else None for model in before)
@@ -114,12 +123,14 @@ class Trainer:
         )
 
     def _start_learning(self, model: PhotoModel) -> None:
-        settings, before, epoch = model.dataset.settings, self.model, self._epoch
+        settings, before = model.dataset.settings, self.model
         # An update takes a moment, and is quickest with the GIL to itself.
-        quick = settings.learner_kind.incremental and before is not None and before.classifier.suits(settings)
-        self._scheduler.submit(
-            Job.LEARN, lambda: self._reading(lambda: self._learn(model, epoch)), alone=quick
+        quick = (
+            settings.method.learner.sparse
+            and before is not None
+            and before.dataset.settings.sorts_like(settings)
         )
+        self._scheduler.submit(Job.LEARN, lambda: self._reading(lambda: self._learn(model)), alone=quick)
 
     def _reading(self, work: Callable[[], None]) -> None:
         """Do work that may have to read a new name. The window asks for the weights if they are gone."""
@@ -132,13 +143,14 @@ class Trainer:
         self.weights_fault, self.stale = error, True
         self.learned.emit()
 
-    def _learn(self, model: PhotoModel, epoch: int) -> None:
-        self._scheduler.await_libraries(to_sort=model.dataset.settings.learner_kind.sparse)
+    def _learn(self, model: PhotoModel) -> None:
+        self._scheduler.await_libraries(to_sort=model.dataset.settings.method.learner.sparse)
         if model.can_sort:
             settled = self._last_settled
             before = settled if settled and settled.revision == model.revision else self._last_sorted
             self._last_sorted = model.learn_sorting(before, quickly=True)
-            first = self._cache.predict_first(model, self.visible, epoch)
+            due = self._outdated(model, self.visible)
+            first = _stamped(model, model.dataset.frames.only(due)) if due else None
             self._scheduler.deliver(functools.partial(self._on_learned, model), first)
 
     def _settle(self, quick: PhotoModel) -> None:
@@ -152,14 +164,14 @@ class Trainer:
     def _on_learned(self, model: PhotoModel, first: Batch | None) -> None:
         if not self._holds(model):
             return
-        new = self.model is None or model.classifier is not self.model.classifier
-        self.model, epoch = model, self._epoch
+        new = self.model is None or model.sorter is not self.model.sorter
+        self.model = model
         if new or model.revision != self.revision:
             self.revision = None
         if new:
             self._scheduler.cancel(Job.SETTLE, Job.PREDICT)
-        if model.classifier.settled:
-            self._scheduler.submit(Job.PREDICT, lambda: self._predict_rest(model, epoch))
+        if model.sorter.settled:
+            self._scheduler.submit(Job.PREDICT, lambda: self._predict_rest(model))
         elif not self._scheduler.busy(Job.SETTLE):
             self._scheduler.compute(Job.SETTLE, lambda: self._settle(model), self._on_settled)
         if first:
@@ -172,10 +184,21 @@ class Trainer:
         if self._newest and self.model:
             self._start_learning(PhotoModel(self._newest))
 
-    def _predict_rest(self, model: PhotoModel, epoch: int) -> None:
-        for batch in self._cache.predict_all(model, model.dataset.regions, epoch):
+    def _predict_rest(self, model: PhotoModel) -> None:
+        """If it was stopped early, it goes on with the blocks that have waited longest."""
+        blocks = list(enumerate(model.dataset.frames.blocks()))
+        turn = self._next_block % max(len(blocks), 1)
+        due = [block for block in blocks[turn:] + blocks[:turn] if self._outdated(model, block[1])]
+        batches = parallel_map(lambda block: _stamped(model, block[1], block[0]), due)
+        for (number, _), batch in zip(due, batches, strict=True):
             self._scheduler.deliver(self._apply, batch)
+            self._next_block = number + 1
         self._scheduler.deliver(self._on_predicted_all, model)
+
+    def _outdated(self, model: PhotoModel, photos: Iterable[int]) -> list[int]:
+        """Those of the photos that are indexed, and whose predictions on show are not this model's."""
+        dataset, stamps = model.dataset, self.predictions.stamps
+        return [p for p in photos if p in dataset.frames and stamps.get(p) != dataset.stamp(p)]
 
     def _on_mapped(self, model: PhotoModel) -> None:
         if self._holds(model) and (self.map_model is None or model.saliency is not self.map_model.saliency):
@@ -191,3 +214,8 @@ class Trainer:
         if self.model and model.revision == self.model.revision != self.revision:
             self.revision = model.revision
             self.predicted.emit()
+
+
+def _stamped(model: PhotoModel, frames: Frames, block: int | None = None) -> Batch:
+    batch = model.sorter.predict(frames, block)
+    return replace(batch, stamps=list(map(model.dataset.stamp, frames))) if model.sorter.settled else batch

@@ -54,9 +54,6 @@ def _learners() -> None:
 def _fit(learner: learners.Learner) -> None:
     bags = [Bag(rows) for rows in np.random.default_rng(0).random((6, 3, 4), np.float32)]
     learner.fit(bags[1:], [0, 0, 1, 1, 1]).predict_proba(bags)
-    block = learner.block(lambda _: bags)
-    block.scores(learner)
-    block.scores(learner.partial_fit(bags[:1], [0]))
 
 
 PARTS: dict[str, Callable[[], None]] = {

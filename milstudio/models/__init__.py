@@ -2,6 +2,7 @@
 
 from milstudio.models.bursts.cameras import clock_note
 from milstudio.models.bursts.likeness import Likeness
+from milstudio.models.bursts.stored import Bursts, find_bursts
 from milstudio.models.dataset import Dataset, collection_sample, sampling_note
 from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
 from milstudio.models.io.examples import (
@@ -14,52 +15,56 @@ from milstudio.models.io.examples import (
     save_model,
 )
 from milstudio.models.io.model_file import SavedModel, read_model
-from milstudio.models.maps.maps import Maps
+from milstudio.models.maps.maps import Maps, Painter
 from milstudio.models.maps.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.predictions.cache import PredictionCache
 from milstudio.models.predictions.decision import Prediction
 from milstudio.models.predictions.lost_classes import lost_classes, refuse_lost
 from milstudio.models.predictions.table import Batch, Predictions
-from milstudio.models.sorting.bags import sorting_bag
-from milstudio.models.sorting.fitting import with_groups
+from milstudio.models.sorting.bags import region_bags, unpacked
 from milstudio.models.sorting.reasons import Reasons
+from milstudio.models.sorting.space import cell_bags
+from milstudio.models.sorting.whole import WholeScorer
 from milstudio.models.words.prompts import Words, known_classes
 from milstudio.models.words.search import by_words
 
 __all__ = [
     "SMALL_PART",
     "Batch",
+    "Bursts",
     "Dataset",
     "Evaluation",
     "Likeness",
     "Maps",
+    "Painter",
     "PhotoModel",
     "Prediction",
-    "PredictionCache",
     "Predictions",
     "Reasons",
     "SavedModel",
+    "WholeScorer",
     "Words",
     "borrow",
     "by_words",
     "cache_examples",
     "can_evaluate",
+    "cell_bags",
     "clock_note",
     "collection_sample",
     "dataset_in_memory",
     "deciding_share",
     "evaluate_photos",
+    "find_bursts",
     "known_classes",
     "lost_classes",
     "read_model",
     "refuse_lost",
+    "region_bags",
     "require_classes",
     "restore_examples",
     "sampling_note",
     "save_examples",
     "save_model",
-    "sorting_bag",
     "tuned_settings",
-    "with_groups",
+    "unpacked",
 ]

@@ -1,18 +1,28 @@
 """A snapshot of what there is to learn from."""
 
-import heapq
+from __future__ import annotations
+
+import hashlib
+import itertools
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from milstudio.arrays import Floats, Pixels
-from milstudio.features import Analysis, Cells, Regions
+from milstudio import learners
+from milstudio.arrays import Bools, Floats, Ints, Pixels
+from milstudio.features import Analysis
+from milstudio.models.bursts.likeness import Likeness
+from milstudio.models.sorting.space import SPACE_SAMPLE, CollectionSpace
 from milstudio.models.words.prompts import Words, class_prompts
 from milstudio.project import Label, Origin, RegionMark, Settings, State
+from milstudio.store import Frames
+
+Ids = TypeVar("Ids", int, Ints)
 
 #: Time and memory grow with the square of the examples, so no more than this many are used.
 MOST_EXAMPLES = 2000
@@ -22,13 +32,14 @@ SAMPLE = 1024  # photos that stand for a collection when names are set against i
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Nobody changes the state or the regions of a dataset, so a worker can keep it."""
+    """Nobody changes the state of a dataset, so a worker can keep it."""
 
     state: State
-    regions: Mapping[int, Regions]
+    frames: Frames  # the indexed photos
     analysis: Callable[[int], Analysis]  # of an indexed photo; it may read the disk
     words: Words | None = None  # needed if the features have words
     thumbnail: Callable[[int], Pixels] | None = None  # it may read the disk; without it no burst is found
+    saved_space: CollectionSpace | None = None  # of a saved model, whose collection is not at hand
 
     @property
     def settings(self) -> Settings:
@@ -37,7 +48,7 @@ class Dataset:
     @cached_property
     def labelled(self) -> dict[int, tuple[int, ...]]:
         """The class ids of each labelled photo that is indexed."""
-        return {photo: ids for photo, ids in sorted(self.state.taught().items()) if photo in self.regions}
+        return {photo: ids for photo, ids in sorted(self.state.taught().items()) if photo in self.frames}
 
     @cached_property
     def examples(self) -> dict[int, tuple[int, ...]]:
@@ -64,7 +75,7 @@ class Dataset:
     @cached_property
     def marks(self) -> dict[int, tuple[RegionMark, ...]]:
         """Those on indexed photos."""
-        return {photo: marks for photo, marks in sorted(self.state.marks.items()) if photo in self.regions}
+        return {photo: marks for photo, marks in sorted(self.state.marks.items()) if photo in self.frames}
 
     @cached_property
     def class_ids(self) -> tuple[int, ...]:
@@ -75,9 +86,7 @@ class Dataset:
     def prompts(self) -> dict[int, str]:
         """The text of each class that has a name, if the features have words."""
         return (
-            class_prompts(self.state)
-            if self.regions or (self.words and self.words.sample is not None)
-            else {}
+            class_prompts(self.state) if self.frames or (self.words and self.words.sample is not None) else {}
         )
 
     @cached_property
@@ -95,29 +104,51 @@ class Dataset:
         return tuple(sorted(self.prompts.keys() - set(self.class_ids)))
 
     @cached_property
-    def sample(self) -> tuple[int, ...]:
-        """The indexed photos that stand for the collection."""
-        chosen = [photo for photo in collection_sample(self.state) if photo in self.regions]
-        return tuple(chosen or sorted(self.regions)[:SAMPLE])
+    def sample(self) -> Frames:
+        """The photos that stand for the collection. While most of them await indexing, others fill in."""
+        wanted = collection_sample(self.state)
+        chosen = [photo for photo in wanted if photo in self.frames]
+        if 2 * len(chosen) <= len(wanted):
+            chosen = list(
+                dict.fromkeys([*chosen, *itertools.islice(self.frames, sample_size(self.settings))])
+            )
+        return self.frames.only(chosen[: sample_size(self.settings)])
+
+    @property
+    def space(self) -> CollectionSpace:
+        """Of features that have cells."""
+        return self.saved_space or CollectionSpace.of(self._space_sample)
+
+    @cached_property
+    def _space_sample(self) -> Frames:
+        first = [photo for photo in collection_sample(self.state)[:SPACE_SAMPLE] if photo in self.frames]
+        enough = 2 * len(first) > min(len(self.sample), SPACE_SAMPLE)
+        return self.frames.only(first if enough else itertools.islice(self.sample, SPACE_SAMPLE))
 
     @property
     def sample_embeddings(self) -> Floats:
         if self.words and self.words.sample is not None:
             return self.words.sample
-        return np.array([self.regions[photo].embedding for photo in self.sample])
+        return self.sample.column("embedding")
 
     @cached_property
-    def without_words(self) -> "Dataset":
-        return (
-            self.with_settings(features=self.settings.features.without_words)
-            if self.settings.features.words
-            else self
-        )
+    def groups(self) -> dict[int, int]:
+        """A number for each example, equal for those that are held out together: bursts and copies."""
+        return dict(zip(self.examples, Likeness(self, list(self.examples)).groups().tolist(), strict=True))
 
     @cached_property
-    def fine_bags(self) -> dict[int, Cells]:
-        """The cells of the examples and of the marked photos, if their features have any."""
-        return {photo: cells for photo in self.examples | self.marks if (cells := self.regions[photo].cells)}
+    def training(self) -> learners.Training:
+        """The examples' labels and groups, in their order. Its bags are empty."""
+        bags = [learners.Bag(np.empty((0, 0)), group=group) for group in self.groups.values()]
+        return learners.Training().plus(bags, list(self.examples.values()), self.settings.multi_label)
+
+    def can_hold_out(self, photos: Sequence[int]) -> Bools:
+        """Whether the classes of each of these examples have others, outside its group."""
+        return np.array([photo in self._supported for photo in photos], bool)
+
+    @cached_property
+    def _supported(self) -> set[int]:
+        return set(itertools.compress(self.examples, self.training.supported))
 
     @property
     def background(self) -> int | None:
@@ -126,37 +157,57 @@ class Dataset:
         return background if background in self.class_ids else None
 
     @cached_property
-    def revision(self) -> int:
-        """Equal for datasets that teach the same, whatever else has changed in their project."""
-        pictures = tuple(self.state.photos[photo].digest for photo in (*self.examples, *self.marks))
-        return hash(
-            (
-                self.settings,
-                self.background,
-                tuple(self.examples.items()),
-                tuple(self.marks.items()),
-                pictures,
-                self._of_words() if self.settings.features.words else None,
-            )
+    def lesson(self) -> tuple[object, ...]:
+        """Equal for datasets whose examples teach the same, whatever their settings and names."""
+        digests, stored = self.frames.digests, self.state.bursts
+        bursts = Counter(stored[photo].burst for photo in self.examples if photo in stored)
+        shared = [(p, stored[p].burst) for p in self.examples if p in stored and bursts[stored[p].burst] > 1]
+        pictures = [digests[photo] for photo in (*self.examples, *self.marks)]
+        sample = (
+            []
+            if self.saved_space or not self.settings.finds_parts
+            else [*self._space_sample.digests.values()]
         )
+        return self.background, self.examples, self.marks, shared, pictures, sample
 
-    def with_settings(self, **changes: Any) -> "Dataset":
+    @cached_property
+    def revision(self) -> int:
+        """Equal for datasets that predict the same, whatever else has changed, and in any run of the program."""
+        settings = self.settings
+        names = (
+            (self.prompts, self.state.background(), [*self.sample.digests.values()])
+            if settings.uses_names
+            else ()
+        )
+        facts = ascii((settings.for_sorting, settings.features.key, self.lesson, names))
+        return int.from_bytes(hashlib.sha256(facts.encode()).digest()[:7])
+
+    def stamp(self, photo: int) -> int:
+        """Equal for predictions that need not be made again."""
+        return self.revision ^ zlib.crc32(self.frames.digests[photo].encode())
+
+    def with_settings(self, **changes: Any) -> Dataset:
         return replace(self, state=replace(self.state, settings=replace(self.settings, **changes)))
 
-    def with_labels(self, classes: Mapping[int, Sequence[int]]) -> "Dataset":
+    def with_method(self, method: learners.Method) -> Dataset:
+        return replace(self, state=replace(self.state, settings=self.settings.with_method(method)))
+
+    def with_labels(self, classes: Mapping[int, Sequence[int]]) -> Dataset:
         """With these labels alone, and the marks on their photos."""
         labels = {photo: tuple(map(Label, ids)) for photo, ids in classes.items()}
         marks = {photo: marks for photo, marks in self.state.marks.items() if photo in labels}
         return replace(self, state=replace(self.state, labels=labels, marks=marks))
 
-    def _of_words(self) -> tuple[object, ...]:
-        pictures = tuple(self.state.photos[photo].digest for photo in self.sample)
-        return tuple(self.prompts.items()), self.state.background(), pictures
+
+def sample_size(settings: Settings) -> int:
+    """How many photos must stand for the collection."""
+    return SAMPLE if settings.features.words else SPACE_SAMPLE if settings.features.feature_set.cells else 0
 
 
 def collection_sample(state: State) -> list[int]:
     """Spread evenly over a folder's photos, whether they are indexed or not."""
-    return heapq.nsmallest(SAMPLE, (photo.id for photo in state.own_photos()), key=scrambled)
+    ids = np.array([photo.id for photo in state.own_photos()], int)
+    return ids[np.argsort(scrambled(ids))[: sample_size(state.settings)]].tolist()
 
 
 def sampling_note(labelled: int) -> str:
@@ -164,6 +215,6 @@ def sampling_note(labelled: int) -> str:
     return f"learning from {MOST_EXAMPLES:,} of {labelled:,}" if labelled > MOST_EXAMPLES else ""
 
 
-def scrambled(photo: int) -> int:
+def scrambled(photo: Ids) -> Ids:
     """A fixed scrambling, so that one more label swaps at most one example."""
     return photo * 2654435761 % 2**32

@@ -9,12 +9,9 @@ import numpy as np
 from milstudio import learners
 from milstudio.arrays import Array, Floats, Ints
 from milstudio.errors import InputError
-from milstudio.learners import Bag
-from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.sorting.bags import sorting_bag, sorting_learner
-from milstudio.models.sorting.fitting import with_groups
+from milstudio.models.sorting.bags import sorting_bags, sorting_learner, unpacked
 from milstudio.project import Settings
 
 _SHARPNESSES = (1.0, 0.5, 2.0)
@@ -35,7 +32,7 @@ def can_evaluate(dataset: Dataset) -> bool:
 def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: bool = False) -> Evaluation:
     """Test models on labelled photos that they have not seen. Bursts and duplicates stay on one side."""
     photos, labels = tuple(dataset.examples), list(dataset.examples.values())
-    everything = learners.Training().plus(_examples(dataset), labels, dataset.settings.multi_label)
+    _require_examples(dataset)
     known, labelled, tables = np.array(dataset.known_ids), np.isin(dataset.known_ids, dataset.class_ids), []
 
     def trial(train: Ints, test: Ints) -> tuple[Array, Floats]:
@@ -43,13 +40,12 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
         if tuned and can_evaluate(taught):
             best = tuned_settings(taught)
             taught = taught.with_settings(sharpness=best.sharpness, sparsity=best.sparsity, blend=best.blend)
-        classifier = PhotoModel(taught).classifier
-        scores = classifier.scores([dataset.regions[photos[row]] for row in test])
+        batch = PhotoModel(taught).sorter.predict(dataset.frames.only(photos[row] for row in test))
         tables.append(np.zeros((len(test), len(known))))
-        tables[-1][:, np.isin(known, classifier.class_ids)] = classifier.probabilities(scores)
+        tables[-1][:, np.isin(known, batch.class_ids)] = batch.probabilities
         return known[labelled], tables[-1][:, labelled]
 
-    report = learners.cross_validate(everything, protocol, trial)
+    report = learners.cross_validate(dataset.training, protocol, trial)
     truth = np.zeros((len(report.truth), len(known)), bool)
     truth[:, labelled] = report.truth
     report = replace(report, classes=known, truth=truth, probabilities=np.concatenate(tables))
@@ -62,13 +58,15 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
 
 def tuned_settings(dataset: Dataset) -> Settings:
     """The project's settings with the blend, or the sharpness, and the sparsity that do best held out."""
+    _require_examples(dataset)
     settings = dataset.settings
-    usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0, blend=()), len(dataset.examples))
-    factors = {"gamma": _SHARPNESSES} | ({"sparsity": _SPARSITIES} if settings.learner_kind.sparse else {})
+    usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0, blend=()))
+    factors = {"gamma": _SHARPNESSES} | ({"sparsity": _SPARSITIES} if settings.method.learner.sparse else {})
     base = usual.get_params()
     grid = {name: [base[name] * factor for factor in tried] for name, tried in factors.items()}
     y = [ids if settings.multi_label else ids[0] for ids in dataset.examples.values()]
-    best = learners.combine_kernels(usual, _examples(dataset), y, grid=grid).get_params()
+    bags = unpacked(sorting_bags(dataset, dataset.frames.only(dataset.examples)), dataset.groups.values())
+    best = learners.combine_kernels(usual, bags, y, grid=grid).get_params()
     chosen = {name: round(best[name] / base[name], 2) for name in factors}
     kernels = best.get("kernels", ())
     blend = sorted((round(k["gamma"] / base["gamma"], 2), round(k["weight"], 2)) for k in kernels)
@@ -76,10 +74,7 @@ def tuned_settings(dataset: Dataset) -> Settings:
     return replace(settings, sharpness=chosen["gamma"], sparsity=sparsity, blend=tuple(blend))
 
 
-def _examples(dataset: Dataset) -> list[Bag]:
+def _require_examples(dataset: Dataset) -> None:
     if not can_evaluate(dataset):
         names = " A name cannot be tested without labels." if dataset.name_only else ""
         raise InputError(f"This needs at least two classes and four labelled photos.{names}")
-    photos = list(dataset.examples)
-    bags = (sorting_bag(dataset.regions[photo], dataset.settings) for photo in photos)
-    return with_groups(bags, Likeness(dataset, photos).groups().tolist())

@@ -22,6 +22,7 @@ from milstudio.project.records import (
     MOST_CLASSES,
     MOST_MARKS,
     Label,
+    Membership,
     Origin,
     Photo,
     PhotoClass,
@@ -30,7 +31,7 @@ from milstudio.project.records import (
 )
 from milstudio.project.state import Change, State
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -70,7 +71,11 @@ _UPGRADES = {
         "CREATE TABLE stamp (token TEXT NOT NULL)",
         "ALTER TABLE labels ADD COLUMN unsure INTEGER NOT NULL DEFAULT 0",
     ],
+    6: [
+        "CREATE TABLE bursts (photo INTEGER PRIMARY KEY, burst INTEGER NOT NULL, by_person INTEGER NOT NULL)"
+    ],
 }
+_BURSTS_FROM = 6
 _STAMPED_FROM = 5
 _HEADER_BYTES = 100  # of an SQLite file: counters and modes, and no content
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
@@ -217,6 +222,11 @@ class Database:
             state.photos[key].id: jpeg
             for key, jpeg in rows("SELECT photo, CAST(jpeg AS BLOB) FROM thumbnails")
         }
+        if rows("PRAGMA user_version").fetchone()[0] >= _BURSTS_FROM:
+            stored = (row for row in rows("SELECT * FROM bursts") if row[0] in state.photos)
+            state.bursts = {
+                photo: Membership(int(burst), bool(by_person)) for photo, burst, by_person in stored
+            }
         last = dict(rows("SELECT name, seq FROM sqlite_sequence"))
         state.next_class = max(last.get("classes", 0), *state.classes, 0) + 1
         state.next_photo = max(last.get("photos", 0), *state.photos, 0) + 1
@@ -242,6 +252,8 @@ class Database:
         self._replace("labels", "photo", change.labels, labels)
         self._replace("marks", "photo", change.marks, marks)
         self._replace("thumbnails", "photo", change.thumbnails, thumbnails)
+        bursts = change.burst_entries
+        self._replace("bursts", "photo", bursts, [(photo, *held) for photo, held in bursts.items() if held])
 
     def _replace(
         self, table: str, column: str, keys: Iterable[int], rows: Sequence[tuple[object, ...]]

@@ -74,7 +74,7 @@ class Document:
         inverse = self.state.apply(change)
         if history is not None:
             history.append(inverse)
-            self.touched.update(change.labels, change.marks)
+            self.touched.update(change.labels, change.marks, change.bursts)
         self._unsaved.append(change)
         self._saver.add(change)
         self.changed.emit(change)

@@ -16,6 +16,7 @@ from milstudio.project.records import (
     QUICK_KEYS,
     Doubt,
     Label,
+    Membership,
     Origin,
     PhotoClass,
     RegionMark,
@@ -208,6 +209,17 @@ def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str)
     labelled = any(given.origin is not Origin.ACCEPTED for given in state.labels.get(photo, ()))
     labels = label(state, [photo], shown[0]).labels if shown and not labelled else {}
     return Change(title, marks={photo: marks} if marks != before else {}, labels=labels)
+
+
+def regroup_bursts(state: State, bursts: Iterable[Sequence[int]], title: str) -> Change:
+    """Make these the bursts of their photos, for good. Frames that they leave behind stay together."""
+    members = {photo: Membership(min(frames), True) for frames in bursts for photo in frames}
+    left: dict[int, list[int]] = {state.bursts[photo].burst: [] for photo in members if photo in state.bursts}
+    for photo, member in state.bursts.items():
+        if member.burst in left and photo not in members:
+            left[member.burst].append(photo)
+    members |= {photo: Membership(min(frames), True) for frames in left.values() for photo in frames}
+    return Change(title, bursts=members)
 
 
 def change_settings(state: State, settings: Settings) -> Change:

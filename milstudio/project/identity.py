@@ -150,7 +150,8 @@ def _prints(photo: Photo) -> list[str]:
 
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:
-    return photo in state.labels or photo in state.marks or photo in protected
+    grouped = photo in state.bursts and state.bursts[photo].by_person
+    return photo in state.labels or photo in state.marks or photo in protected or grouped
 
 
 def _worth(state: State, photo: int, protected: Collection[int]) -> int:

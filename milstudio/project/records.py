@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from milstudio.errors import InputError
 from milstudio.features import FeatureSettings, Spot
 from milstudio.files import comparable, natural_key
-from milstudio.learners import DEFAULT_LEARNER, PHOTO_LEARNERS, LearnerKind
+from milstudio.learners import ALL_METHODS, DEFAULT_LEARNER, PHOTO_LEARNERS, Method
 
 FOCUSES = ("object", "context")
 MOST_CLASSES = 1000
@@ -103,6 +103,13 @@ class Label(NamedTuple):
     unsure: bool = False
 
 
+class Membership(NamedTuple):
+    """The burst of a photo. A photo that belongs with no other is a burst by itself."""
+
+    burst: int  # the id of one of its frames
+    by_person: bool = False  # so no search adds to it
+
+
 @dataclass(frozen=True)
 class RegionMark:
     """Says "this is the class" or "this is not". It is a point or a box, so that it outlives any region."""
@@ -150,13 +157,14 @@ class Settings:
     bursts: BurstMode = BurstMode.APART
     blend: tuple[tuple[float, float], ...] = ()  # HSR-MIL's kernels: each a factor on sharpness, and a weight
     tuples: bool = False  # ConMIL sorts by the regions that occur together
+    published: bool = False  # the learner sorts alone, on the regions alone, as in its paper
 
     def __post_init__(self) -> None:
         for name, choices in (("learner", tuple(PHOTO_LEARNERS)), ("focus", FOCUSES)):
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r:.40}")
-        if not (isinstance(self.multi_label, bool) and isinstance(self.tuples, bool)):
-            raise InputError("multi_label and tuples must be True or False")
+        if not all(isinstance(flag, bool) for flag in (self.multi_label, self.tuples, self.published)):
+            raise InputError("multi_label, tuples and published must be True or False")
         if not (type(self.order) is int and 1 <= self.order <= 6):
             raise InputError("order must be a whole number from 1 to 6")
         numbers = (self.sharpness, self.sparsity, *(v for kernel in self.blend for v in kernel))
@@ -164,17 +172,47 @@ class Settings:
             raise InputError("sharpness and sparsity must be numbers from 0.0001 to 10000")
 
     @property
-    def learner_kind(self) -> LearnerKind:
-        return PHOTO_LEARNERS[self.learner]
+    def method(self) -> Method:
+        return next(
+            m for m in ALL_METHODS.values() if (m.learner.name, m.published) == (self.learner, self.published)
+        )
 
     @property
     def sorts_by_tuples(self) -> bool:
-        return self.tuples and self.learner_kind.tensor
+        return self.tuples and self.method.learner.tensor and not self.published
+
+    @property
+    def finds_parts(self) -> bool:
+        """Whether WitnessMIL takes part."""
+        return bool(self.features.feature_set.cells) and not self.published
+
+    @property
+    def uses_names(self) -> bool:
+        return self.features.words and not self.published
 
     @property
     def shows_object(self) -> bool:
-        """Else maps show it with its context, as ConMIL is printed."""
-        return self.focus == FOCUSES[0]
+        """Else maps show it with its context, as ConMIL is published."""
+        return self.focus == FOCUSES[0] and not self.published
+
+    @property
+    def for_sorting(self) -> "Settings":
+        """With the settings that bear on no photo's scores at their defaults."""
+        return replace(self, focus=FOCUSES[0], bursts=BurstMode.APART)
+
+    def sorts_like(self, other: "Settings") -> bool:
+        return self.for_sorting == other.for_sorting
+
+    def with_method(self, method: Method) -> "Settings":
+        """What was tuned for one method does not suit another."""
+        if method is self.method:
+            return self
+        plain = (
+            replace(self, sharpness=1.0, sparsity=1.0, blend=())
+            if method.published != self.published
+            else self
+        )
+        return replace(plain, learner=method.learner.name, published=method.published)
 
     def with_features(self, kind: str) -> "Settings":
         return replace(self, features=self.features.with_kind(kind))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from milstudio.project.records import Label, Origin, Photo, PhotoClass, RegionMark, Settings
+from milstudio.project.records import Label, Membership, Origin, Photo, PhotoClass, RegionMark, Settings
 
 Value = TypeVar("Value")
 
@@ -21,9 +21,15 @@ class Change:
     marks: Mapping[int, tuple[RegionMark, ...]] = field(default_factory=dict)  # by photo
     thumbnails: Mapping[int, bytes | None] = field(default_factory=dict)  # of borrowed photos
     settings: Settings | None = None
+    bursts: Mapping[int, Membership | None] = field(default_factory=dict)  # by photo
 
     def __bool__(self) -> bool:
-        return bool(self.classes or self.photos or self.labels or self.marks or self.settings)
+        return bool(self.classes or self.photos or self.labels or self.marks or self.settings or self.bursts)
+
+    @property
+    def burst_entries(self) -> dict[int, Membership | None]:
+        """`bursts`, with the photos that go taken out of theirs."""
+        return {**self.bursts, **{key: None for key, photo in self.photos.items() if photo is None}}
 
 
 @dataclass
@@ -38,6 +44,7 @@ class State:
     thumbnails: dict[int, bytes] = field(default_factory=dict)
     next_class: int = 1  # ids are never given out twice
     next_photo: int = 1
+    bursts: dict[int, Membership] = field(default_factory=dict)  # by photo, once it has been looked for
 
     def apply(self, change: Change) -> Change:
         """Make the change and return the one that undoes it."""
@@ -49,19 +56,21 @@ class State:
             marks={key: self.marks.get(key, ()) for key in change.marks},
             thumbnails={key: self.thumbnails.get(key) for key in change.thumbnails},
             settings=self.settings if change.settings else None,
+            bursts={key: self.bursts.get(key) for key in change.burst_entries},
         )
         _merge(self.classes, change.classes)
         _merge(self.photos, change.photos)
         _merge(self.labels, change.labels)
         _merge(self.marks, change.marks)
         _merge(self.thumbnails, change.thumbnails)
+        _merge(self.bursts, change.burst_entries)
         self.settings = change.settings or self.settings
         self.next_class = max(self.next_class, max(change.classes, default=0) + 1)
         self.next_photo = max(self.next_photo, max(change.photos, default=0) + 1)
         return undo
 
     def copy(self) -> "State":
-        tables = ("classes", "photos", "labels", "marks", "thumbnails")
+        tables = ("classes", "photos", "labels", "marks", "thumbnails", "bursts")
         return replace(self, **{name: getattr(self, name).copy() for name in tables})
 
     def ordered_classes(self) -> list[PhotoClass]:

@@ -2,7 +2,7 @@
 
 from milstudio.review.concepts import ConceptReasons, Crop, concept_reasons
 from milstudio.review.duplicates import duplicates
-from milstudio.review.explanations import Explanation, brightest_maps, explain
+from milstudio.review.explanations import Explanation, explain, likeliest_maps
 from milstudio.review.filters import (
     Filter,
     Order,
@@ -33,7 +33,6 @@ __all__ = [
     "Trust",
     "arrange",
     "brightened",
-    "brightest_maps",
     "burst_of",
     "close_up",
     "concept_reasons",
@@ -42,6 +41,7 @@ __all__ = [
     "duplicates",
     "explain",
     "first_frames",
+    "likeliest_maps",
     "pile_classes",
     "prediction_counts",
     "select",

@@ -41,23 +41,25 @@ def concept_reasons(
     saliency, dataset = model.saliency, model.dataset
     examples = saliency.fitted.photos
 
-    def crops(finds: list[learners.Find]) -> list[Crop]:
+    def crops(exhibits: list[learners.Exhibit]) -> list[Crop]:
         made = []
-        for find in finds:
+        for exhibit in exhibits:
             with contextlib.suppress(PhotoError):  # an example has gone since it was learned
-                key = examples[find.bag]
+                key = examples[exhibit.bag]
                 pixels, parts = store.thumbnail(dataset.state.photos[key]), dataset.analysis(key).parts
-                squares = [_resized(features.region_crop(pixels, parts, i)) for i in find.instances]
-                made.append(Crop(key, np.hstack(squares), find.value))
+                squares = [_resized(features.region_crop(pixels, parts, i)) for i in exhibit.instances]
+                made.append(Crop(key, np.hstack(squares), exhibit.value))
         return made
 
     similar = [
-        find for find in saliency.similar_regions(regions, region, _SHOWN + 1) if examples[find.bag] != photo
+        exhibit
+        for exhibit in saliency.similar_regions(regions, region, _SHOWN + 1)
+        if examples[exhibit.bag] != photo
     ]
     return ConceptReasons(
         similar=crops(similar[:_SHOWN]),
-        strongest=crops(saliency.strongest_regions(class_id, _SHOWN)),
-        pairs=crops(saliency.concurrent_regions(class_id, _SHOWN // 2)),
+        strongest=crops(learners.strongest_instances(saliency.learner(class_id), 0, _SHOWN)),
+        pairs=crops(learners.concurrent_pairs(saliency.learner(class_id), 0, _SHOWN // 2)),
     )
 
 

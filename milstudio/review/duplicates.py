@@ -29,7 +29,7 @@ Pair = tuple[int, int, int]  # two rows, and the turn of the second
 
 def duplicates(dataset: Dataset, store: PhotoStore, among: Sequence[int]) -> list[list[int]]:
     """Each set of copies that holds one of the photos `among`, the largest file first."""
-    photos = [photo for photo in by_name(dataset.state.own_photos()) if photo.id in dataset.regions]
+    photos = [photo for photo in by_name(dataset.state.own_photos()) if photo.id in dataset.frames]
     if not photos:
         return []
     likeness = Likeness(dataset, [photo.id for photo in photos])

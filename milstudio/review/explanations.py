@@ -1,5 +1,6 @@
 """Everything that is shown about one photo: its regions, its maps and the reasons for its class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from milstudio import features
@@ -32,7 +33,10 @@ def explain(
     return Explanation(photo, analysis, outlines, centres, maps, reasons, map_model)
 
 
-def brightest_maps(thumbnail: Pixels, maps: Maps) -> dict[int, Pixels]:
-    """The thumbnail under the map of each of the classes that show most in it."""
-    size = thumbnail.shape[1], thumbnail.shape[0]
-    return {key: features.overlay(thumbnail, maps.draw(key, size)) for key in maps.brightest(_SHOWN)}
+def likeliest_maps(thumbnail: Pixels, maps: Maps, scores: Mapping[int, float]) -> dict[int, Pixels]:
+    """The thumbnail under the map of each of the classes that score best."""
+    size, classes = (thumbnail.shape[1], thumbnail.shape[0]), sorted(scores, key=lambda key: -scores[key])
+    return {
+        key: features.overlay(thumbnail, maps.draw(key, size))
+        for key in [k for k in classes if k in maps][:_SHOWN]
+    }

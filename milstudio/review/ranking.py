@@ -1,17 +1,17 @@
 """The orders that need features: what to label next, which labels to check, and what is similar."""
 
-import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from milstudio import features
 from milstudio.arrays import Floats, Ints, squared_distances, unit_length
-from milstudio.features import Regions, Spot
+from milstudio.features import Spot
 from milstudio.learners import HSR
-from milstudio.models import Batch, Dataset, Likeness, PhotoModel, Predictions
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Dataset, Likeness, PhotoModel, Predictions, cell_bags, region_bags
 from milstudio.review.filters import by_rank
+from milstudio.store import Frames
 from milstudio.work import checkpoint, tracked
 
 _CANDIDATES = 1500
@@ -28,7 +28,7 @@ def suggested(dataset: Dataset, predictions: Predictions, photos: Sequence[int])
     labels and the picks before it. So without labels the first picks are varied, later they are
     the least sure, and a near-copy of a pick has nothing left to add.
     """
-    open_ = [key for key in photos if key not in dataset.state.labels and key in dataset.regions]
+    open_ = [key for key in photos if key not in dataset.state.labels and key in dataset.frames]
     rest = sorted(set(photos).difference(open_), key=lambda key: (key in dataset.state.labels, key))
     if len(open_) < 2:
         return open_ + rest
@@ -36,7 +36,7 @@ def suggested(dataset: Dataset, predictions: Predictions, photos: Sequence[int])
     noise = np.random.default_rng(0).gumbel(size=len(open_))
     candidates = np.argsort(-np.log(doubt) - noise)[:_CANDIDATES]
     labelled = list(dataset.examples)
-    vectors = _summaries([dataset.regions[key] for key in [*(open_[row] for row in candidates), *labelled]])
+    vectors = _summaries(dataset.frames.only([*(open_[row] for row in candidates), *labelled]))
     picks = candidates[_cover(vectors[: len(candidates)], vectors[len(candidates) :], doubt[candidates])]
     others = np.setdiff1d(np.arange(len(open_)), picks)
     ordered = [open_[row] for row in (*picks, *others[np.argsort(-doubt[others], kind="stable")])]
@@ -51,20 +51,17 @@ def suspect(
     HSR-MIL judges, since it holds a photo out exactly. A `known` model spares it most of the fit.
     Labels that were accepted in bulk are judged too, and the `shared` bursts as one.
     """
-    state, shared, model = (
-        dataset.state,
-        shared or Bursts(),
-        PhotoModel(dataset.with_settings(learner=HSR.name)),
-    )
-    labelled = [key for key in photos if key in state.labels and key in dataset.regions]
+    state, shared, settings = dataset.state, shared or Bursts(), dataset.settings
+    model = PhotoModel(dataset.with_method(replace(settings, learner=HSR.name).method))
+    labelled = [key for key in photos if key in state.labels and key in dataset.frames]
     if not (model.can_sort and labelled):
         return {}
-    frames, held_out = [key for key in shared.frames(labelled) if key in dataset.regions], Predictions(state)
-    table, judged = model.learn_sorting(known).held_out(frames)
-    held_out.update(Batch(frames, model.class_ids, table, np.zeros(len(frames))))
+    held_out = model.learn_sorting(known).held_out(
+        [key for key in shared.frames(labelled) if key in dataset.frames]
+    )
     held_out.share(shared)
-    fair = set(itertools.compress(frames, judged))
-    labelled = [key for key in labelled if key in fair]
+    if not (labelled := [key for key in labelled if key in held_out.photos]):
+        return {}
     table, given = (
         held_out.decide(labelled).probabilities,
         np.zeros((len(labelled), len(model.class_ids)), bool),
@@ -82,26 +79,27 @@ def suspect(
 
 def similar(dataset: Dataset, photos: Sequence[int], photo: int, spot: Spot | None = None) -> list[int]:
     """Order photos by likeness to a photo, or by their best match for the cells or the region at a spot."""
-    indexed, wanted = [key for key in photos if key in dataset.regions], dataset.regions[photo]
+    indexed, wanted = [key for key in photos if key in dataset.frames], dataset.frames[photo]
     if not indexed:
         return []
-    regions, parts = (
-        [dataset.regions[key] for key in indexed],
-        dataset.analysis(photo).parts if spot else None,
-    )
+    frames, parts = dataset.frames.only(indexed), dataset.analysis(photo).parts if spot else None
     if not (spot and parts and (inner := parts.within_window(spot))):
-        return by_rank(indexed, squared_distances(_summaries([wanted]), _summaries(regions))[0])
+        query = _summaries(dataset.frames.only([photo]))
+        apart = (squared_distances(query, _summaries(block))[0] for block in tracked(frames.blocks()))
+        return by_rank(indexed, np.concatenate(list(apart)))
     if wanted.cells:
         query = unit_length(features.cells_under(inner, wanted.cells) @ wanted.cells.features)
     else:
         query = wanted.features[parts.region_at(spot.x, spot.y)].astype(np.float32)
-    instances = (other.cells.features if other.cells else other.features for other in tracked(regions))
-    return by_rank(indexed, np.array([np.square(rows - query).sum(axis=1).min() for rows in instances]))
+    nearest = []
+    for bags in map(cell_bags if wanted.cells else region_bags, tracked(frames.blocks())):
+        nearest.append(np.minimum.reduceat(bags.norms - 2 * bags.instances @ query, bags.starts[:-1]))
+    return by_rank(indexed, np.concatenate(nearest))
 
 
 def burst_of(dataset: Dataset, seeds: Sequence[int]) -> list[int]:
     """The photos themselves, and the rest of their bursts and copies."""
-    photos = np.array([photo.id for photo in dataset.state.own_photos() if photo.id in dataset.regions], int)
+    photos = np.array([photo.id for photo in dataset.state.own_photos() if photo.id in dataset.frames], int)
     groups = Likeness(dataset, photos.tolist()).groups()
     return list(dict.fromkeys([*seeds, *photos[np.isin(groups, groups[np.isin(photos, seeds)])].tolist()]))
 
@@ -146,12 +144,8 @@ def _spread_copies(dataset: Dataset, ordered: list[int], picks: int) -> list[int
     return by_rank(head, np.array(rounds)) + ordered[len(head) :]
 
 
-def _summaries(regions: Sequence[Regions]) -> Floats:
+def _summaries(frames: Frames) -> Floats:
     """One vector for each photo: its whole, and the weighted mean of its regions."""
-    rows = []
-    for photo in regions:
-        weights = photo.importance.astype(np.float32)
-        rows.append(
-            np.concatenate([photo.whole, weights @ photo.features.astype(np.float32) / weights.sum()])
-        )
-    return np.array(rows, np.float32)
+    weights = frames.column("importance").astype(np.float32)
+    means = np.einsum("nr,nrd->nd", weights / weights.sum(axis=1, keepdims=True), frames.column("features"))
+    return np.hstack([frames.column("whole"), means], dtype=np.float32)

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from milstudio.models import Predictions
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Bursts, Predictions
 from milstudio.project import State
 
 

@@ -9,8 +9,7 @@ import numpy as np
 import scipy
 
 from milstudio.arrays import Bools, Floats
-from milstudio.models import Batch, Dataset, Evaluation, Predictions
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Batch, Bursts, Dataset, Evaluation, Predictions
 from milstudio.project import BurstMode
 
 USUAL_AIM = 0.9
@@ -58,7 +57,7 @@ class Trust:
         self._test_weights = _shares(bursts, tested)
         # A photo that awaits new features may still show what the old ones predicted.
         self._photos = [
-            p.id for p in state.own_photos() if p.id in dataset.regions and p.id not in state.labels
+            p.id for p in state.own_photos() if p.id in dataset.frames and p.id not in state.labels
         ]
         self._open, self._weights = predictions.decide(self._photos), _shares(bursts, self._photos)
 

@@ -1,21 +1,22 @@
-"""Each photo's thumbnail and features: the cache, the work on one photo, and the indexing loop."""
+"""Each photo's thumbnail and features: the cache, the instance table, and the indexing loop."""
 
 from milstudio.store.cache import Cache
-from milstudio.store.loop import PhotoQueue, index_photos, recall
-from milstudio.store.overflow import Overflow
-from milstudio.store.photos import Indexed, Outcome, PhotoStore, analysis_entries, borrowed_digest, read_file
+from milstudio.store.loop import PhotoQueue, Progress, analyse, recall
+from milstudio.store.photos import PhotoStore, analysis_entries, borrowed_digest, read_file
 from milstudio.store.room import shortage
+from milstudio.store.table import BLOCK, Frames, InstanceTable
 
 __all__ = [
+    "BLOCK",
     "Cache",
-    "Indexed",
-    "Outcome",
-    "Overflow",
+    "Frames",
+    "InstanceTable",
     "PhotoQueue",
     "PhotoStore",
+    "Progress",
+    "analyse",
     "analysis_entries",
     "borrowed_digest",
-    "index_photos",
     "read_file",
     "recall",
     "shortage",

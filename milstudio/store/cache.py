@@ -1,7 +1,10 @@
 """The disposable store of thumbnails, regions and features."""
 
 import contextlib
+import hashlib
 import logging
+import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -16,12 +19,16 @@ from milstudio.files import SAMPLE_FOLDERS, cache_folder, shipped
 SAMPLE_FEATURES = "deep_features.zip"
 USUAL_LIMIT = 20 << 30
 _KEPT_SHARE = 0.9  # of the limit, so that one trimming lasts a while
+_TABLE_SHARE = 0.3  # of the limit, for the instance tables; the entries have the rest
+_VERSION = 2  # raise it to empty every cache
+_TABLES = "instance-tables"
 _MOST_UNNOTED = 4096  # uses
 _SCHEMA = """
 PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB);
 CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 """
+_EMPTY = "DELETE FROM entries; DELETE FROM uses;"
 _log = logging.getLogger(__name__)
 
 
@@ -41,7 +48,7 @@ class Cache:
         self._lock = threading.Lock()
         self._sql: sqlite3.Connection | None = None
         self._unnoted: dict[str, float] = {}  # when each was used
-        self._opened = time.time()
+        self._opened, self._has_tables = time.time(), False
         self._samples: list[zipfile.ZipFile] = []
         for name in SAMPLE_FOLDERS:
             with contextlib.suppress(OSError, zipfile.BadZipFile):
@@ -72,6 +79,14 @@ class Cache:
             self._note_uses(sql)
             self._trim(sql)
 
+    def table_folder(self, name: str) -> Path:
+        """Where an instance table may be kept. It counts as used now."""
+        folder = self.folder / _TABLES / hashlib.sha256(name.encode()).hexdigest()[:32]
+        with contextlib.suppress(OSError):
+            os.utime(folder)
+        self._has_tables = True
+        return folder
+
     @contextlib.contextmanager
     def insisting(self) -> Iterator[None]:
         """Meanwhile, what cannot be kept is a `StorageError` and no warning."""
@@ -84,7 +99,7 @@ class Cache:
     def usage(self) -> tuple[int, int]:
         """The bytes that it holds, and the most that it may."""
         with self._guarded():
-            return _size(self._connection()), _limit(self._connection())
+            return _size(self._connection()) + sum(self._tables().values()), _limit(self._connection())
         return 0, USUAL_LIMIT
 
     def set_limit(self, limit: int) -> None:
@@ -94,19 +109,21 @@ class Cache:
             self._opened = time.time()
             self._note_uses(sql)
             self._trim(sql)
+            self._trim_tables(_TABLE_SHARE * _limit(sql))
 
     def clear(self) -> None:
         with self._guarded(keeping=True):
             self._unnoted.clear()
-            self._connection().executescript(
-                "DELETE FROM entries; DELETE FROM uses; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
-            )
+            self._trim_tables(-1)
+            self._connection().executescript(f"{_EMPTY} VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def close(self) -> None:
         with self._guarded():
             if self._sql and self._unnoted:
                 with self._sql:
                     self._note_uses(self._sql)
+            if self._has_tables:
+                self._trim_tables(_TABLE_SHARE * _limit(self._connection()))
         with self._lock:
             self._disconnect()
             while self._samples:
@@ -117,16 +134,32 @@ class Cache:
         sql.executemany("INSERT OR REPLACE INTO uses VALUES (?, ?)", uses.items())
 
     def _trim(self, sql: sqlite3.Connection) -> None:
-        if _size(sql) <= (limit := _limit(sql)):
+        if _size(sql) <= (room := (1 - _TABLE_SHARE) * (limit := _limit(sql))):
             return
         oldest = "SELECT key, ifnull(time, 0) FROM entries LEFT JOIN uses USING (key) ORDER BY 2"
         for key, used in sql.execute(oldest).fetchall():
-            if _size(sql) <= _KEPT_SHARE * limit:
+            if _size(sql) <= _KEPT_SHARE * room:
                 break
             sql.execute("DELETE FROM entries WHERE key = ?", [key])
             sql.execute("DELETE FROM uses WHERE key = ?", [key])
             if used > self._opened:
                 self._fail(f"they pass its limit of {limit / 2**30:.3g} GB")
+
+    def _tables(self) -> dict[Path, int]:
+        """The folders of the instance tables with their sizes, the one that was used longest ago first."""
+        sizes = {}
+        for folder in (self.folder / _TABLES).glob("[0-9a-f]" * 32):
+            with contextlib.suppress(OSError):  # another program has just dropped it
+                sizes[folder.stat().st_mtime, folder] = sum(file.stat().st_size for file in folder.rglob("*"))
+        return {folder: sizes[used, folder] for used, folder in sorted(sizes)}
+
+    def _trim_tables(self, room: float) -> None:
+        """A table that is open stays readable to its program."""
+        total = sum((tables := self._tables()).values())
+        for folder, size in tables.items():
+            if total > room:
+                shutil.rmtree(folder, ignore_errors=True)
+                total -= size
 
     def _fail(self, reason: str) -> None:
         fault = f"the cache in {self.folder} cannot keep these photos' features: {reason}"
@@ -141,6 +174,8 @@ class Cache:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._sql = sqlite3.connect(self._path, timeout=5, check_same_thread=False)
             self._sql.executescript(_SCHEMA)
+            if _pragma(self._sql, "application_id") != _VERSION:
+                self._sql.executescript(f"{_EMPTY} PRAGMA application_id = {_VERSION};")
         return self._sql
 
     def _disconnect(self) -> None:

@@ -1,16 +1,31 @@
 """The one indexing loop, for the window, the commands and the library."""
 
-import itertools
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from milstudio.features import FeatureSettings
+from milstudio.errors import PhotoError, WeightsError
+from milstudio.features import FeatureSettings, Regions
 from milstudio.parallel import parallel_map
 from milstudio.project import Photo
 from milstudio.store.cluster import index_on_cluster
-from milstudio.store.photos import Outcome, PhotoStore
+from milstudio.store.photos import Indexed, Outcome, PhotoStore
+from milstudio.store.table import BLOCK, InstanceTable
 from milstudio.work import checkpoint
+
+_REPORT_EVERY = 0.25  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Some photos that indexing is done with."""
+
+    table: InstanceTable
+    digests: dict[int, str] = field(default_factory=dict)  # by photo: the name of its row in the table
+    photos: list[Photo] = field(default_factory=list)  # those that had to be identified, as they were found
+    faults: dict[Photo, PhotoError | WeightsError] = field(default_factory=dict)
 
 
 class PhotoQueue:
@@ -36,40 +51,64 @@ class PhotoQueue:
         with self._lock:
             return [self._photos[key] for key in dict.fromkeys(self._order) if key in self._photos]
 
-    def remove(self, key: int) -> None:
+    def remove(self, ids: Iterable[int]) -> None:
         with self._lock:
-            del self._photos[key]
+            for key in ids:
+                del self._photos[key]
 
 
-def index_photos(
+def recall(store: PhotoStore, queue: PhotoQueue, settings: FeatureSettings) -> Iterator[Progress]:
+    """Take from the queue what the table or the cache has. This is all Python, so it uses one thread."""
+    table = store.table(settings)
+    if known := {photo.id: str(photo.digest) for photo in queue.waiting() if photo.digest in table}:
+        queue.remove(known)
+        yield Progress(table, known)
+
+    def outcomes() -> Iterator[tuple[Photo, Outcome]]:
+        for photo in queue.waiting():
+            if found := store.recalled(photo, settings, table):
+                queue.remove([photo.id])
+                yield photo, found
+
+    yield from _enter(table, outcomes())
+
+
+def analyse(
     store: PhotoStore,
     queue: PhotoQueue,
     settings: FeatureSettings,
     jobs: int | None = None,
     cluster: str | None = None,
-) -> Iterator[tuple[Photo, Outcome]]:
-    """Empty the queue: first from the cache, then on `jobs` threads or on the Dask `cluster`."""
+) -> Iterator[Progress]:
+    """Empty the queue, on `jobs` threads or on the Dask `cluster`."""
 
     def index(photo: Photo) -> tuple[Photo, Outcome]:
         return photo, store.try_index(photo, settings)
 
-    def analysed() -> Iterator[tuple[Photo, Outcome]]:
-        if cluster:
-            yield from index_on_cluster(cluster, store, queue.waiting(), settings)
+    if cluster:
+        yield from _enter(store.table(settings), index_on_cluster(cluster, store, queue.waiting(), settings))
+    else:
+        yield from _enter(store.table(settings), parallel_map(index, iter(queue.take, None), jobs))
+
+
+def _enter(table: InstanceTable, outcomes: Iterable[tuple[Photo, Outcome]]) -> Iterator[Progress]:
+    """Add the outcomes to the table, and report a few times a second."""
+    progress, new, since = Progress(table), dict[str, Regions](), time.monotonic()
+    for photo, outcome in outcomes:
+        checkpoint()
+        if isinstance(outcome, Indexed):
+            progress.photos.append(outcome.photo)
+            progress.digests[photo.id] = outcome.digest
+            new |= {outcome.digest: outcome.regions} if outcome.regions else {}
         else:
-            yield from parallel_map(index, iter(queue.take, None), jobs)
-
-    total = len(queue.waiting())
-    for done, outcome in enumerate(itertools.chain(recall(store, queue, settings), analysed()), 1):
-        yield outcome
-        checkpoint(done / total)
-
-
-def recall(
-    store: PhotoStore, queue: PhotoQueue, settings: FeatureSettings
-) -> Iterator[tuple[Photo, Outcome]]:
-    """Take from the queue what the cache has. This is all Python, so two threads would only collide."""
-    for photo in queue.waiting():
-        if found := store.recalled(photo, settings):
-            queue.remove(photo.id)
-            yield photo, found
+            progress.faults[photo] = outcome
+        due = time.monotonic() - since >= _REPORT_EVERY
+        if due or len(new) >= BLOCK:
+            table.add(new)
+            new = {}
+        if due:
+            yield progress
+            progress, since = Progress(table), time.monotonic()
+    table.add(new)
+    if progress.digests or progress.faults:
+        yield progress

@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Callable
+import secrets
+import threading
+from collections.abc import Callable, Container
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -32,6 +34,7 @@ from milstudio.media import (
 )
 from milstudio.project import Photo, State, last_change
 from milstudio.store.cache import Cache
+from milstudio.store.table import InstanceTable
 from milstudio.store.words import WordStore, embed_picture, embedding_entries
 
 _KEPT_QUALITY = 92  # of a picture that may be analysed again
@@ -59,7 +62,8 @@ class Reading:
 @dataclass(frozen=True, eq=False)
 class Indexed:
     photo: Photo  # with its identity
-    regions: Regions
+    digest: str  # the name of its row in the instance table
+    regions: Regions | None  # None if the table has that row
 
 
 Outcome = Indexed | PhotoError | WeightsError
@@ -98,6 +102,16 @@ class PhotoStore:
         self.weights = weights  # a folder that the user named
         self.words = WordStore(cache, weights)
         self._borrowed: dict[str | None, bytes] = {}  # thumbnails by digest
+        self._table: tuple[FeatureSettings, InstanceTable] | None = None
+        self._lock = threading.Lock()
+
+    def table(self, settings: FeatureSettings) -> InstanceTable:
+        """This folder's instance table for some features. Opening it reads the disk."""
+        with self._lock:
+            if self._table is None or self._table[0] != settings:
+                name = f"{str(self.root)!a}/{settings.key}/{settings.words and WORDS.name}"
+                self._table = settings, InstanceTable.of(settings, self.cache.table_folder(name))
+            return self._table[1]
 
     def add_thumbnails(self, state: State) -> None:
         """Take note of the thumbnails that stand in for borrowed photos."""
@@ -113,11 +127,14 @@ class PhotoStore:
     def identify(self, photo: Photo) -> Photo:
         return self._recognise(photo) or self._read(photo, None, lambda path: read_file(path, None))[0]
 
-    def recalled(self, photo: Photo, settings: FeatureSettings) -> Indexed | None:
-        """What the cache has, if it knows the file."""
+    def recalled(self, photo: Photo, settings: FeatureSettings, table: Container[str] = ()) -> Indexed | None:
+        """What the `table` or the cache has, if the cache knows the file."""
         with contextlib.suppress(PhotoError):
-            if (known := self._recognise(photo)) and (regions := self.cached_regions(known, settings)):
-                return Indexed(known, regions)
+            if known := self._recognise(photo):
+                if (digest := str(known.digest)) in table:
+                    return Indexed(known, digest, None)
+                if regions := self._cached_regions(digest, settings):
+                    return Indexed(known, digest, regions)
         return None
 
     def index(self, photo: Photo, settings: FeatureSettings) -> Indexed:
@@ -125,18 +142,18 @@ class PhotoStore:
             return found
         if settings.words:
             plain = self.index(photo, settings.without_words)
-            return Indexed(
-                plain.photo, replace(plain.regions, embedding=self._embedding(plain.photo, settings))
-            )
+            assert plain.regions is not None
+            embedding, is_its_own = self._embedding(plain.photo, settings)
+            digest = plain.digest if is_its_own else secrets.token_hex(16)  # a row that is never found again
+            return Indexed(plain.photo, digest, replace(plain.regions, embedding=embedding))
         photo, analysis = self._analyse(photo, settings)
-        return Indexed(photo, analysis.regions)
+        return Indexed(photo, str(photo.digest), analysis.regions)
 
-    def cached_regions(self, known: Photo, settings: FeatureSettings) -> Regions | None:
-        prefix = f"{settings.key}/{_content(known)}"
-        stored = self.cache.get(f"{prefix}/regions", f"{prefix}/parts")
+    def _cached_regions(self, digest: str, settings: FeatureSettings) -> Regions | None:
+        stored = self.cache.get(f"{settings.key}/{digest}/regions", f"{settings.key}/{digest}/parts")
         if not (stored and settings.words):
             return regions_from_bytes(stored) if stored else None
-        embedding = self.words.cached_photo(_content(known), settings)
+        embedding = self.words.cached_photo(digest, settings)
         return None if embedding is None else replace(regions_from_bytes(stored), embedding=embedding)
 
     def try_index(self, photo: Photo, settings: FeatureSettings) -> Outcome:
@@ -150,13 +167,13 @@ class PhotoStore:
     def put(self, photo: Photo, settings: FeatureSettings, found: Reading, key: str) -> Indexed:
         """Cache a reading that was made elsewhere, of the file as it was at this `file_key`."""
         assert found.analysis is not None
-        return Indexed(self._note(photo, settings, found, key), found.analysis.regions)
+        return Indexed(self._note(photo, settings, found, key), found.identity.digest, found.analysis.regions)
 
     def analysis(self, photo: Photo, settings: FeatureSettings) -> Analysis:
         known = self._recognise(photo)
-        if not (known and (analysis := self._cached(_content(known), settings))):
+        if not (known and (analysis := self._cached(known.digest, settings))):
             known, analysis = self._analyse(photo, settings.without_words)
-        return analysis.with_embedding(self._embedding(known, settings)) if settings.words else analysis
+        return analysis.with_embedding(self._embedding(known, settings)[0]) if settings.words else analysis
 
     def thumbnail(self, photo: Photo) -> Pixels:
         return _unpacked(photo, self._stored_jpeg(photo), THUMBNAIL_SIDE)
@@ -191,7 +208,7 @@ class PhotoStore:
         if photo.borrowed:
             return self._borrowed.get(photo.digest, b"")
         known = self._recognise(photo)
-        if known and (jpeg := self.cache.get(f"thumbnail/{_content(known)}")):
+        if known and (jpeg := self.cache.get(f"thumbnail/{known.digest}")):
             return jpeg
         return self._read(photo, None, lambda path: read_file(path, None))[1].thumbnail
 
@@ -217,10 +234,10 @@ class PhotoStore:
         def read(path: Path) -> Reading:
             nonlocal cached
             digest = _digest(path)
-            cached = self._cached(_content(photo, digest), settings)  # of a photo that was moved or copied
+            cached = self._cached(digest, settings)  # of a photo that was moved or copied
             if cached:
                 return read_file(path, None, digest=digest)
-            uncut = self._cached(_content(photo, digest), settings.uncut)
+            uncut = self._cached(digest, settings.uncut)
             return read_file(path, settings, self.weights, digest, uncut)
 
         photo, found = self._read(photo, settings, read)
@@ -228,9 +245,10 @@ class PhotoStore:
         assert result is not None
         return photo, result
 
-    def _embedding(self, known: Photo, settings: FeatureSettings) -> Floats:
-        if (found := self.words.cached_photo(_content(known), settings)) is None:
-            if (found := self.words.cached_photo(_content(known), settings.uncut)) is None:
+    def _embedding(self, known: Photo, settings: FeatureSettings) -> tuple[Floats, bool]:
+        """With whether the file was still the `known` one."""
+        if (found := self.words.cached_photo(known.digest, settings)) is None:
+            if (found := self.words.cached_photo(known.digest, settings.uncut)) is None:
                 WORDS.load(self.words.folder)  # without it, reading the photo is in vain
             path = self.root / known.path
             digest = borrowed_digest(self._stored_jpeg(known)) if known.borrowed else _digest(path)
@@ -238,8 +256,10 @@ class PhotoStore:
             if found is None or not features.is_uncut(picture, settings):
                 found = embed_picture(picture, settings, self.words.folder)
             if known.borrowed or digest == _digest(path):  # else it was replaced meanwhile
-                self.cache.put(embedding_entries(_content(known, digest), settings, found))
-        return found
+                self.cache.put(embedding_entries(digest, settings, found))
+                return found, digest == known.digest
+            return found, False
+        return found, True
 
     def _read(
         self, photo: Photo, settings: FeatureSettings | None, read: Callable[[Path], Reading]
@@ -258,7 +278,7 @@ class PhotoStore:
         raise PhotoError(photo.path, KEEPS_CHANGING)
 
     def _note(self, photo: Photo, settings: FeatureSettings | None, found: Reading, key: str) -> Photo:
-        facts, digest = asdict(found.identity), _content(photo, found.identity.digest)
+        facts, digest = asdict(found.identity), found.identity.digest
         entries = {key: json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
         if settings and found.analysis:
             entries |= analysis_entries(digest, settings, found.analysis)
@@ -289,12 +309,6 @@ def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis)
 def borrowed_digest(thumbnail: bytes) -> str:
     """Marked as borrowed, so that someone else's model can never speak for a real photo."""
     return "borrowed-" + hashlib.sha256(thumbnail).hexdigest()[:32]
-
-
-def _content(photo: Photo, digest: str | None = None) -> str:
-    """The name of a file's content in the cache. Under its bare digest, a TIFF may have been cached black."""
-    is_tiff = not photo.borrowed and photo.path.lower().endswith((".tif", ".tiff"))
-    return f"{digest or photo.digest}" + "-2" * is_tiff
 
 
 def _unpacked(photo: Photo, jpeg: bytes, max_side: int) -> Pixels:

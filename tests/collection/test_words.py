@@ -137,13 +137,14 @@ def test_names_may_come_as_an_array_and_a_model_can_be_pickled(towers, tmp_path)
     assert pickle.loads(pickle.dumps(model)).predict(photos) == model.predict(photos)
 
 
-@pytest.mark.parametrize("version", [3, 4])
+@pytest.mark.parametrize("version", [3, 4, 5])
 def test_a_model_with_words_opens_whole(towers, tmp_path, version):
     model = load_model(FIXTURES / f"format-{version}.model")
     assert (model.classes, model.name_only, model.examples) == (["fish", "007"], ["007"], 1)
     rows = model.predict(Collection(folder(tmp_path / "photos", slice(2, 4), ["fish", "windmill"])))
     assert [row.label for row in rows] == ["fish", "fish", "007", "007"]
     assert not towers.used["text"]
+    assert model.saliency(tmp_path / "photos/windmill-0.jpg", "007").max() > 0.5
 
 
 @pytest.mark.parametrize("member", ["words/examples", "words/texts", "words/sample"])

@@ -103,4 +103,4 @@ def test_a_copy_is_found_although_its_strip_is_not(tmp_path):
     photo.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.jpg")
     photos = Collection(tmp_path, features="classic")
     dataset = photos.indexed_with(FeatureSettings("classic"))
-    assert list(map(len, duplicates(dataset, photos.reader.folder.store, list(dataset.regions)))) == [3]
+    assert list(map(len, duplicates(dataset, photos.store, list(dataset.frames)))) == [3]

@@ -28,7 +28,7 @@ def test_unreadable_files_are_listed_with_their_reasons(user, photos):
         "half.jpg: the file is cut short",
     ]
     user.dialog().close()
-    assert len(user.session.folder.regions) == 24
+    assert len(user.session.frames) == 24
 
 
 def test_offline_it_asks_first_then_says_so_and_works_on_classic_features(user, tmp_path, monkeypatch):

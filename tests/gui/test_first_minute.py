@@ -42,12 +42,12 @@ def test_a_demo_opens_on_a_map_and_computes_predictions_that_are_nearly_all_righ
 def test_the_first_screen_explains_its_controls_and_keeps_the_method_one_click_away(user):
     user.window.open_demo()
     user.settle()
-    assert not [text for text in texts(user) if "MIL" in text or "Residuals" in text]
+    assert not [text for text in texts(user) if "MIL" in text or "Deciding part" in text]
     controls = [one for kind in (QSlider, QComboBox) for one in visible(user, kind)]
     assert controls
     assert all(one.toolTip() for one in controls)
     user.click("Details")
-    says(user, "Residuals")
+    says(user, "Deciding part: bird")
 
 
 def test_every_view_fits_1024_by_768_with_its_buttons_whole(user):

@@ -36,7 +36,7 @@ def test_each_step_shows_the_librarys_own_accuracy_and_as_many_crosses(user, sce
     user.settle()
     before, view = user.state.copy(), user.view(2)
     view.lecture.allow_timing(False)
-    user.choose(view.learners, "Both" if scenario is Scenario.SLIDING else "HSR-MIL")
+    user.choose(view.methods, "All three" if scenario is Scenario.SLIDING else "HSR-MIL as published")
     user.choose(view.scenario, scenario.value)
     assert len(view.roles) == 6
     for step in script(scenario, view.roles)[:3]:
@@ -44,7 +44,7 @@ def test_each_step_shows_the_librarys_own_accuracy_and_as_many_crosses(user, sce
         user.until(lambda step=step: len(view.lecture.frames) == step.position)
         assert view.title.text().endswith(step.title)
         assert view.kernel.picture.examples == sum(map(len, step.taught.values()))
-        for learner in view.lecture.learners:
+        for learner in view.lecture.methods:
             board = view.boards[learner]
             right, tested = library_count(view, learner, step.taught)
             assert board.accuracy.text() == f"{right} of {tested} right"
@@ -120,7 +120,7 @@ def test_labelling_in_sort_keeps_the_steps_until_a_reset(user, photos):
 
 def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
     def shown():
-        choices = view.scenario.currentText(), view.learners.currentText(), view.seed.value()
+        choices = view.scenario.currentText(), view.methods.currentText(), view.seed.value()
         return titles(view), view.roles, view.boards["hsr"].accuracy.text(), choices
 
     view.lecture.allow_timing(False)
@@ -131,7 +131,7 @@ def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
     for start_again in (
         lambda: (user.click("Reset"), user.click("Reset")),
         lambda: user.choose(view.scenario, Scenario.SLIDING.value),
-        lambda: user.choose(view.learners, "Both"),
+        lambda: user.choose(view.methods, "All three"),
         lambda: (view.seed.stepUp(), view.seed.stepUp()),
     ):
         start_again()

@@ -104,7 +104,7 @@ def test_evaluation_shows_the_librarys_figures_and_opens_cells(user, photos):
     user.teach("fish", "tool", "windmill", count=6)
     user.select("tool3")
     user.type("1")
-    view, dataset = user.view(1), user.session.folder.dataset()
+    view, dataset = user.view(1), user.session.dataset()
     report = evaluate_photos(dataset, Protocol()).report
     assert f"{report.accuracy:.1%} right" in view.cards["hsr"].text()
     assert "right" in view.cards["conmil"].text()
@@ -177,10 +177,10 @@ def test_a_model_sorts_another_folder_and_learns_on_there(user, photos, pick, tm
     assert user.predicted("windmill7") == "windmill"
 
 
-@pytest.mark.parametrize("learner", ["HSR-MIL", "ConMIL"])
-def test_a_wrong_label_is_scored_by_the_other_labels(user, photos, learner):
+@pytest.mark.parametrize("method", ["Combined", "HSR-MIL as published", "ConMIL as published"])
+def test_a_wrong_label_is_scored_by_the_other_labels(user, photos, method):
     user.open(photos)
-    user.set_learner(learner)
+    user.set_method(method)
     user.teach("fish", "tool", count=5)
     user.select("tool7")
     user.type("1")

@@ -3,10 +3,7 @@ import threading
 from PySide6.QtWidgets import QSpinBox
 
 from milstudio.gui.evaluate import view as evaluate_view
-from milstudio.live import indexer
-from milstudio.models.predictions import cache as prediction_cache
-from milstudio.models.sorting import bags as photo_bags
-from milstudio.store import room
+from milstudio.store import Cache
 from milstudio.work import checkpoint
 
 
@@ -28,18 +25,18 @@ def test_the_cache_is_seen_limited_and_cleared(user, photos, tmp_path, monkeypat
 
 
 def test_a_folder_that_will_not_fit_gets_a_warning(user, photos, monkeypatch):
-    monkeypatch.setattr(room, "free_memory", lambda: 1000)
+    monkeypatch.setattr(Cache, "usage", lambda _: (0, 1000))
     user.open(photos)
     assert "24 photos need about" in user.sort.banner.text.text()
     user.click("Go on")
     assert "need about" not in user.sort.banner.text.text()
 
 
-def test_conmil_can_be_skipped_once_hsr_mil_is_on_show(user, photos, monkeypatch):
+def test_the_other_methods_can_be_skipped_once_the_first_is_on_show(user, photos, monkeypatch):
     evaluate, released = evaluate_view.evaluate_photos, threading.Event()
 
     def held_up(dataset, protocol):
-        while dataset.settings.learner == "conmil" and not released.wait(0.01):
+        while dataset.settings.published and not released.wait(0.01):
             checkpoint()
         return evaluate(dataset, protocol)
 
@@ -47,23 +44,17 @@ def test_conmil_can_be_skipped_once_hsr_mil_is_on_show(user, photos, monkeypatch
     user.open(photos)
     user.teach("fish", "tool")
     user.workspace.tabs.setCurrentIndex(1)
-    user.click("Skip ConMIL")
+    user.click("Skip the rest")
     user.settle()
     view = user.workspace.views[1]
-    assert list(view.results) == ["hsr"]
+    assert list(view.results) == ["combined"]
     released.set()
-    user.click("ConMIL")
+    user.click("ConMIL as published")
     user.settle()
-    assert list(view.results) == ["hsr", "conmil"]
+    assert list(view.results) == ["combined", "conmil"]
 
 
-def test_the_ways_for_many_photos_and_classes_sort_and_map_as_well(user, photos, monkeypatch):
-    for module, name in (
-        (indexer, "MANY_PHOTOS"),
-        (prediction_cache, "MANY_PHOTOS"),
-        (photo_bags, "_FEW_CLASSES"),
-    ):
-        monkeypatch.setattr(module, name, 2)
+def test_a_class_is_learned_for_its_map_when_that_is_asked_for(user, photos):
     user.open(photos)
     user.teach("fish", "tool", "windmill")
     user.select("tool6")
@@ -73,8 +64,8 @@ def test_the_ways_for_many_photos_and_classes_sort_and_map_as_well(user, photos,
         "tool",
         "windmill",
     ]
-    learned = user.session.trainer.map_model.saliency.learned
-    assert (user.class_id("tool") in learned, user.class_id("fish") in learned) == (True, False)
+    learned = user.session.trainer.map_model.saliency._classes
+    assert user.class_id("tool") in learned and len(learned) < 3
     maps = user.inspector.loader.explanation.maps
     assert maps.values(user.class_id("tool")).max() > 0.5 > maps.values(user.class_id("fish")).max()
     assert maps.brightest(1) == [user.class_id("tool")]

@@ -24,7 +24,7 @@ def test_a_drag_draws_a_box_that_marks_and_labels_the_photo_as_one_step(user, ph
     assert mark.spot == pytest.approx((0.4, 0.55, 0.2, 0.3), abs=0.01)
     assert user.labels()["fish5"] == "fish"
     assert user.inspector.loader.explanation.maps.at(fish, 0.4, 0.55) == 1
-    assert user.session.trainer.model.classifier.view.detectors.search.marks
+    assert user.session.trainer.model.sorter.scorers["part"].fitted.learner.hints_
     user.click("More like it")
     user.settle()
     assert user.names(user.grid.photos)[0] == "fish5"
@@ -61,7 +61,7 @@ def test_finer_features_are_offered_by_the_size_of_the_parts_and_promise_no_figu
     assert "right" not in user.sort.banner.text.text()
     user.click("Use detail")
     user.settle()
-    assert (user.session.folder.features.kind, user.session.adviser.small_share) == ("detail", None)
+    assert (user.session.indexed_as.kind, user.session.adviser.small_share) == ("detail", None)
     assert (user.predicted("red/3"), user.predicted("blue/3")) == ("red", "blue")
 
 

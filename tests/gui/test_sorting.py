@@ -180,20 +180,21 @@ def test_a_region_is_corrected_and_the_mark_outlives_new_regions(user, photos):
 def test_both_learners_explain_themselves(user, photos, pick, tmp_path):
     user.open(photos)
     user.teach("fish", "tool", "windmill")
+    user.set_method("HSR-MIL as published")
     user.select("tool6")
     user.settle()
     user.click("Details")
     reasons = user.inspector.reasons
-    best = user.inspector.loader.explanation.reasons.evidence[0]
-    assert best.class_id == user.class_id("tool")
-    assert reasons.residuals.text().startswith("Residuals: tool")
+    ((best, _),) = user.inspector.loader.explanation.reasons.evidence.most_common(1)
+    assert user.session.state.labels[best][0].class_id == user.class_id("tool")
+    assert reasons.votes.text().startswith("Residuals: tool")
     reasons.graph.click()
     assert user.inspector.canvas.layers.graph.shape == (12, 12)
     user.click_at(reasons.evidence, reasons.evidence.boxes()[0].center())
-    assert user.grid.selected() == [best.photo]
+    assert user.grid.selected() == [best]
 
-    user.set_learner("ConMIL")
-    assert type(user.session.trainer.model.classifier.whole.learner).__name__ == "ConMIL"
+    user.set_method("ConMIL as published")
+    assert type(user.session.trainer.model.sorter.scorers["whole"].fitted.learner).__name__ == "ConMIL"
     assert user.predicted("windmill7") == "windmill"
     reasons.numbers.click()
     user.settle()
@@ -227,7 +228,7 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     user.settle()
     assert (user.labels()["windmill0"], user.labels()["windmill1"]) == ("fish, tool", "None of these")
     assert user.inspector.loader.explanation.analysis.parts.part_at(0.5, 0.9) is None
-    assert user.session.trainer.model.classifier.whole.learner.training_.multi_label
+    assert user.session.trainer.model.sorter.scorers["whole"].fitted.learner.training_.multi_label
 
 
 def test_without_live_training_waits_for_the_button_and_tune_reports(user, photos):

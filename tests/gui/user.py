@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QDialog, QMessageBox
 
 from milstudio.gui.actions.export_dialog import ExportDialog
 from milstudio.gui.app.window import MainWindow
@@ -136,12 +136,8 @@ class User:
         box.activated.emit(box.currentIndex())
         self.settle()
 
-    def set_learner(self, title):
-        self.click("Settings")
-        boxes = self.dialog().findChildren(QComboBox)
-        next(box for box in boxes if box.findText(title) >= 0).setCurrentText(title)
-        self.dialog().accept()
-        self.settle()
+    def set_method(self, title):
+        self.choose(self.workspace.method, title)
 
     def dialog(self):
         self.until(lambda: any(one.isVisible() for one in self.window.findChildren(QDialog)))

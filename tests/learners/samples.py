@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from milstudio import HSRMIL, ConMIL, GraphSVM
+from milstudio import HSRMIL, ConMIL, GraphSVM, WitnessMIL
 
 NAMES = ("ant", "bee", "cat", "dog")
 FEATURES = 6
 LEARNERS = {
     "hsr": HSRMIL(),
     "conmil": ConMIL(),
+    "witness": WitnessMIL(),
     "tuples": ConMIL(2, scoring="tuples"),
     "mixture": HSRMIL(kernels=[{"weight": 2}, {"epsilon": 0.0}]),
     **{method: GraphSVM(method) for method in ("sg-svm", "migraph", "mi-kernel")},

@@ -7,9 +7,8 @@ from sklearn.base import clone
 from milstudio import HSRMIL, Bag, ConMIL, GraphSVM, load_learner, save_learner, tune
 from milstudio.errors import InputError
 from milstudio.kernels.feature_sign import class_residuals
-from milstudio.learners import combine_kernels
+from milstudio.learners import CodedBags, combine_kernels
 from milstudio.learners.selection.combining import held_out_scores, weighted
-from milstudio.models.sorting.whole import at_rows
 from milstudio.work import watched
 from tests.learners.samples import planted, sample
 
@@ -37,14 +36,16 @@ def test_several_kernels_give_the_weighted_mean_of_each_alone():
 
 def test_they_learn_online_in_their_first_scalings_also_in_a_block_and_after_saving(tmp_path):
     model = HSRMIL(kernels=KERNELS).fit(BAGS[:6], Y[:6])
-    block = model.block(functools.partial(at_rows, [Bag(bag) for bag in NEW]))
-    block.scores(model)
+    embed = functools.partial(model.embed, [Bag(bag) for bag in NEW])
+    coded = CodedBags.solve(model, embed, None)
     model.partial_fit(BAGS[6:], Y[6:]).forget(indices=[0, 1])
     save_learner(model, tmp_path / "learner")
     np.testing.assert_allclose(
         load_learner(tmp_path / "learner").class_scores(NEW), model.class_scores(NEW), atol=1e-6
     )
-    np.testing.assert_allclose(block.scores(model), model.class_scores(NEW), atol=1e-4)
+    np.testing.assert_allclose(
+        CodedBags.solve(model, embed, coded).scores(model), model.class_scores(NEW), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(

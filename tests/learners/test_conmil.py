@@ -13,7 +13,6 @@ from milstudio.kernels.packed import Packed
 from milstudio.learners.conmil.concepts import fitted_instances
 from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
 from milstudio.learners.conmil.rkhs import Problem, solve
-from milstudio.models.sorting.whole import at_rows
 from tests.learners.samples import FEATURES, sample
 
 BAGS, Y = sample()
@@ -172,12 +171,11 @@ def test_low_weights_keep_the_background_out_of_a_class(grassy):
     assert probabilities[0] > 0.4 > 0.1 > probabilities[-1]
 
 
-def test_learning_online_equals_a_fresh_fit_and_a_block_follows():
+def test_learning_online_equals_a_fresh_fit():
     online = ConMIL(gamma=GAMMA, scale=None).fit(NEW[:2] + BAGS[:7], TRUTH[:2] + Y[:7])
-    block = online.block(functools.partial(at_rows, [Bag(bag) for bag in NEW]))
     online.partial_fit(BAGS[7:], Y[7:]).forget(indices=[0, 1])
     fresh = ConMIL(gamma=GAMMA, scale=None).fit(BAGS, Y)
-    np.testing.assert_allclose(block.scores(online), fresh.class_scores(NEW), atol=1e-3)
+    np.testing.assert_allclose(online.class_scores(NEW), fresh.class_scores(NEW), atol=1e-3)
 
 
 def test_a_forgotten_class_takes_its_marks_along():

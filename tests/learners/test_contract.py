@@ -67,8 +67,9 @@ def test_the_same_seed_gives_the_same_result_whatever_was_learned_before(fitted)
 def test_it_works_in_cross_validation_and_grid_search(learner):
     assert cross_val_score(learner, BAGS, Y, cv=2).min() == 1
     assert cross_val_score(learner, *sample(classes=2), cv=2, scoring="roc_auc").min() == 1
-    search = GridSearchCV(learner, {"sharpness": [1e6, 2.0]}, cv=2, error_score="raise").fit(BAGS, Y)
-    assert search.best_params_ == {"sharpness": 2.0}
+    name, bad, good = ("axes", 1, 6) if hasattr(learner, "axes") else ("sharpness", 1e6, 2.0)
+    search = GridSearchCV(learner, {name: [bad, good]}, cv=2, error_score="raise").fit(BAGS, Y)
+    assert search.best_params_ == {name: good}
 
 
 def test_a_score_depends_on_neither_instance_order_nor_other_bags(fitted):

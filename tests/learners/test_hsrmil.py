@@ -1,5 +1,3 @@
-import functools
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,9 +9,9 @@ from sklearn.svm import SVC
 
 from milstudio import HSRMIL, Bag, GraphSVM
 from milstudio.kernels.gaussian import bag_kernel
+from milstudio.learners import CodedBags
 from milstudio.learners.hsr import graph_kernel
 from milstudio.learners.hsr.graphs import clique_weights
-from milstudio.models.sorting.whole import at_rows
 from tests.learners.samples import NAMES, planted, sample
 
 BAGS, Y = sample()
@@ -117,18 +115,13 @@ def test_only_new_kernel_rows_are_computed(monkeypatch):
     assert sum(computed) == 2 * len(model.gram_) == 24
 
 
-@pytest.mark.parametrize("lean", [False, True])
 @given(STEPS)
-def test_a_block_keeps_up_with_the_learner(lean, steps):
-    model, block = HSRMIL(gamma=GAMMA, scale=None), None
+def test_coded_bags_keep_up_with_the_learner(steps):
+    model, coded, bags = HSRMIL(gamma=GAMMA, scale=None), None, [Bag(bag) for bag in NEW]
     for step, _ in enumerate(walk(model, steps, np.float64)):
-        block, rows = (
-            block or model.block(functools.partial(at_rows, [Bag(bag) for bag in NEW]), lean=lean),
-            np.array([5, 1]),
-        )
-        np.testing.assert_allclose(block.scores(model, rows), model.class_scores(NEW)[rows], atol=1e-4)
-        if step % 3 != 1:  # it may miss a change
-            np.testing.assert_allclose(block.scores(model), model.class_scores(NEW), atol=1e-4)
+        if step % 3 != 1:  # they may miss a change
+            coded = CodedBags.solve(model, lambda: model.embed(bags), coded)
+            np.testing.assert_allclose(coded.scores(model), model.class_scores(NEW), atol=1e-4)
 
 
 def test_revising_adds_relabels_and_forgets_at_once():

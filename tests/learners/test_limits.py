@@ -7,10 +7,10 @@ from sklearn.base import clone
 from milstudio import HSRMIL, ConMIL, memory, read_bags
 from milstudio.errors import InputError
 from milstudio.kernels import gaussian
-from milstudio.learners import Bag, NarrowHSRMIL, OnDemandConMIL
-from milstudio.learners.conmil import absence
+from milstudio.learners.conmil import concepts, concurrence
 from milstudio.learners.hsr import graphs, large_graphs
 from milstudio.learners.io import bag_files
+from milstudio.learners.witness import whitening, witnessmil
 from tests.learners.samples import LEARNERS, sample
 
 BAGS, Y = sample()
@@ -21,9 +21,11 @@ NEW, _ = sample(2, seed=1)
 def test_tiles_smaller_than_a_bag_change_no_score(learner, monkeypatch):
     bags, y = sample(3)
     whole = clone(learner).fit(bags, y).class_scores(NEW)
-    for module, name in ((gaussian, "_TILE"), (graphs, "_LARGE"), (graphs, "_RUN"), (absence, "_MOST_KEPT")):
+    for module, name in ((gaussian, "_TILE"), (graphs, "_LARGE"), (graphs, "_RUN")):
         monkeypatch.setattr(module, name, 3)
-    monkeypatch.setattr(absence, "_TILE", 40)
+    monkeypatch.setattr(concurrence, "_TILE", 40)
+    monkeypatch.setattr(whitening, "_TILE", 3)
+    monkeypatch.setattr(witnessmil, "_TILE", 9)
     np.testing.assert_allclose(clone(learner).fit(bags, y).class_scores(NEW), whole, atol=2e-3)
 
 
@@ -53,21 +55,20 @@ def test_a_large_bag_file_keeps_its_type(tmp_path, monkeypatch):
     assert read_bags(tmp_path / "bags.npz")[0][0].dtype == np.float16
 
 
-def test_a_class_learned_on_demand_has_the_concept_of_a_whole_fit():
-    whole, lazy = ConMIL().fit(BAGS, Y), OnDemandConMIL().fit(BAGS, Y)
+def test_a_class_against_the_rest_has_the_concept_of_a_whole_fit():
+    whole = ConMIL().fit(BAGS, Y)
     for column, label in enumerate(whole.classes_):
-        scores = lazy.for_class(label).class_scores(NEW)
-        np.testing.assert_allclose(scores[:, 0], whole.class_scores(NEW)[:, column], atol=1e-6)
-        assert lazy.resemblance(Bag(NEW[column])).argmax() == column
+        alone = ConMIL().fit(BAGS, [{label} & {own} for own in Y])
+        np.testing.assert_allclose(
+            alone.class_scores(NEW)[:, 0], whole.class_scores(NEW)[:, column], atol=1e-6
+        )
 
 
-def test_narrow_bags_have_the_kernel_of_their_means():
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=(20, 12, 64)) + rng.normal(size=(20, 1, 64))
-    rows *= 0.06**0.5 / np.linalg.norm(rows, axis=-1, keepdims=True)
-    bags = [Bag(own, rng.random(12), rng.normal(size=8) / 3) for own in rows]
-    exact, narrow = (
-        kind(gamma=0.5, scale=None).fit(bags, [0, 1] * 10).gram_ for kind in (HSRMIL, NarrowHSRMIL)
+def test_conmil_on_many_bags_compares_a_bounded_sample_and_sorts_as_well(monkeypatch):
+    compared, real = [], concurrence.log_absence
+    monkeypatch.setattr(concepts, "_MOST_BAGS", 10)
+    monkeypatch.setattr(
+        concurrence, "log_absence", lambda a, b, gamma: compared.append(len(b)) or real(a, b, gamma)
     )
-    assert np.ptp(exact) > 0.3
-    np.testing.assert_allclose(narrow, exact, atol=2e-4)
+    assert ConMIL().fit(*sample(60)).score(*sample(10, seed=1)) == 1
+    assert compared == [20] * 3

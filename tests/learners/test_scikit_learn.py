@@ -27,13 +27,13 @@ class Rows:
         tags.input_tags.two_d_array = True
         return tags
 
-    def fit(self, X, y, sample_weight=None):  # noqa: N803
+    def fit(self, X, y, sample_weight=None):
         return super().fit(as_bags(X), as_list(y), sample_weight=sample_weight)
 
-    def partial_fit(self, X, y, classes=None, sample_weight=None):  # noqa: N803
+    def partial_fit(self, X, y, classes=None, sample_weight=None):
         return super().partial_fit(as_bags(X), as_list(y), classes, sample_weight=sample_weight)
 
-    def class_scores(self, X):  # noqa: N803
+    def class_scores(self, X):
         return super().class_scores(as_bags(X))
 
 
@@ -99,13 +99,11 @@ def test_the_tags_say_what_it_takes(learner):
         learner.fit(np.array([bag[0] for bag in BAGS]), Y)
 
 
-def test_x_stands_for_bags(learner):
+def test_the_bags_are_named_x(learner):
     learner.fit(X=BAGS, y=Y).partial_fit(X=NEW, y=TRUTH)
-    for method in (learner.predict, learner.predict_proba, learner.decision_function):
-        np.testing.assert_array_equal(method(X=VAGUE), method(bags=VAGUE))
+    for method in (learner.predict, learner.predict_proba, learner.decision_function, learner.class_scores):
+        np.testing.assert_array_equal(method(X=VAGUE), method(VAGUE))
     assert learner.score(X=NEW, y=TRUTH) == 1
-    with pytest.raises(TypeError, match="bags"):
-        learner.predict(X=NEW, bags=NEW)
 
 
 def test_predict_follows_the_decision_function(learner):

@@ -24,7 +24,7 @@ def exported(session, path, **options):
     def write(results):
         return TABLE.write(results.choose(Only.ALL).checked(), path, Options(overwrite=True))
 
-    session.export(write, lambda _: None, **options)
+    session.start_export(write, lambda _: None, **options)
     session.settle()
     return table(path.read_text())
 

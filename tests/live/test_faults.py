@@ -95,7 +95,7 @@ def test_a_damaged_cache_is_rebuilt(root, tmp_path, monkeypatch, damage):
         file.write_bytes(data[:start] if damage == "cut" else data)
     with opened(root) as session:
         assert session.verdicts() == before
-        assert len(session.folder.regions) == 6
+        assert len(session.frames) == 6
 
 
 def test_a_worker_that_raises_is_reported_and_the_next_job_runs(root, monkeypatch):

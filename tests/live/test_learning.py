@@ -79,7 +79,7 @@ def test_classes_with_no_label_or_one_shift_nothing(tmp_path, learner):
         session.settle()
         assert not len(session.trainer.predictions)
         with pytest.raises(InputError, match="two classes"):
-            save_model(tmp_path / "m", session.folder.dataset(), session.store)
+            save_model(tmp_path / "m", session.dataset(), session.store)
         session.label("blue", "blue/0.jpg")
         session.settle()
         assert not wrong(session)
@@ -115,7 +115,7 @@ def test_near_copies_with_random_labels_evaluate_to_chance(tmp_path, learner):
     assert json.loads(run("evaluate", tmp_path, *options).out)["accuracy"] < 0.75
     with opened(tmp_path, live=False) as session:
         session.do(edits.label_from_subfolders(session.state))
-        dataset = session.folder.dataset().with_settings(learner=learner)
+        dataset = session.dataset().with_settings(learner=learner)
         assert evaluate_photos(dataset, Protocol(5, 3, 1, 0)).report.accuracy < 0.75
 
 
@@ -165,7 +165,7 @@ def test_several_labels_go_through_learning_evaluation_and_export(tmp_path, lear
 def test_a_model_sorts_another_folder_and_learns_on_without_the_first(tmp_path, monkeypatch):
     with opened(collection(tmp_path / "first")) as session:
         session.teach(4)
-        save_model(tmp_path / "m", session.folder.dataset(), session.store)
+        save_model(tmp_path / "m", session.dataset(), session.store)
     shutil.rmtree(tmp_path / "first")
     second = collection(tmp_path / "second", ["red", "blue", "yellow"], 4, seed=100)
     with opened(second) as session:
@@ -197,7 +197,7 @@ def test_a_mark_is_saved_and_survives_new_segmentation_settings(tmp_path):
     with opened(tmp_path) as session:
         configure(session, features=FeatureSettings("classic", 5, (0, 10, 0, 0)))
         assert value(session) == 0
-        assert {len(own.features) for own in session.folder.regions.values()} == {5}
+        assert {len(own.features) for own in session.frames.values()} == {5}
 
 
 @pytest.mark.parametrize("with_weights", [False, pytest.param(True, marks=pytest.mark.weights)])
@@ -209,7 +209,7 @@ def test_switching_features_keeps_the_labels(tmp_path, monkeypatch, with_weights
         before = labels_of(session.state)
         configure(session, features=FeatureSettings("deep"))
         assert bool(session.indexer.weights_fault) != with_weights
-        assert {own.features.shape[1] for own in session.folder.regions.values()} <= {384}
+        assert {own.features.shape[1] for own in session.frames.values()} <= {384}
         assert labels_of(session.state) == before
         configure(session, features=FeatureSettings("classic"))
         assert not wrong(session)
@@ -225,10 +225,13 @@ def test_the_bars_and_the_reasons_come_from_one_computation(tmp_path, learner):
         session.settle()
         for path, name, alone in (("green/0.jpg", "green", True), ("red/3.jpg", "red", False)):
             photo = session.photo(path)
-            reasons = session.trainer.model.explain(photo, session.folder.regions[photo])
+            reasons = session.trainer.model.explain(photo, session.frames[photo])
             assert (reasons.alone, reasons.held_out) == (alone, not alone)
             assert max(reasons.scores, key=reasons.scores.get) == session.class_id(name)
-            assert all(first.class_id == session.class_id(name) for first in reasons.evidence[:1])
+            assert all(
+                session.state.labels[key][0].class_id == session.class_id(name)
+                for key, _ in reasons.evidence.most_common(1)
+            )
 
 
 @pytest.mark.parametrize("live", [True, False])
@@ -289,7 +292,7 @@ def test_quick_labels_on_many_examples_settle_to_a_fresh_fit(tmp_path):
             session.label("another", photo.path)
             session.until(lambda: not session.scheduler.busy(Job.LEARN))
         session.settle()
-        fresh, ids = PhotoModel(session.folder.dataset()), [photo.id for photo in photos]
+        fresh, ids = PhotoModel(session.dataset()), [photo.id for photo in photos]
         assert session.trainer.revision == fresh.revision
         shown = session.trainer.predictions.decide(ids).probabilities
         assert shown == pytest.approx(fresh.predict().decide(ids).probabilities, abs=1e-3)

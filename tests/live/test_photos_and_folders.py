@@ -96,7 +96,7 @@ def test_labels_follow_changes_made_while_open(root, event):
         expected = event(root)
         session.look_again()
         assert labels_of(session.state) == expected
-        assert session.folder.regions.keys() == {photo.id for photo in session.state.own_photos()}
+        assert session.frames.keys() == {photo.id for photo in session.state.own_photos()}
 
 
 @pytest.mark.parametrize("window", ["open", "closed"])
@@ -199,7 +199,7 @@ def test_faulty_files_are_listed_and_odd_ones_sorted(root, monkeypatch):
     said = run("index", root).err
     assert all(f"skipped {name}: {reason}" in said for name, reason in reasons.items())
     with opened(root) as session:
-        assert {session.state.photos[key].path: why for key, why in session.folder.skipped.items()} == reasons
+        assert {session.state.photos[key].path: why for key, why in session.faults.items()} == reasons
         assert all(session.verdicts()[name] for name in odd)
         save(root / "half.jpg", scene("red", 7))
         session.look_again()

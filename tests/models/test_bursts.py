@@ -10,17 +10,19 @@ from milstudio.arrays import unit_length
 from milstudio.features.regions import Regions
 from milstudio.features.sets import FeatureSettings
 from milstudio.models.bursts.copies import TURNS, find_copies, turned
-from milstudio.models.bursts.likeness import Bursts, Likeness
+from milstudio.models.bursts.likeness import Likeness
+from milstudio.models.bursts.stored import Bursts
 from milstudio.models.dataset import Dataset
 from milstudio.models.predictions.table import Batch, Predictions
 from milstudio.project import Photo, Settings, State, edits
 from milstudio.review import duplicates
+from milstudio.store import Frames
 from tests.support.photos import collection, save, scene, trap_frame
 
 
 def indexed(root):
     photos = Collection(root, features="classic")
-    return photos.indexed_with(FeatureSettings("classic")), photos.reader.folder.store
+    return photos.indexed_with(FeatureSettings("classic")), photos.store
 
 
 def named(dataset, sets):
@@ -29,7 +31,7 @@ def named(dataset, sets):
 
 def bursts_in(root):
     dataset, _ = indexed(root)
-    return named(dataset, Bursts.find(dataset).among(dataset.regions))
+    return named(dataset, Bursts.find(dataset).among(dataset.frames))
 
 
 def test_capture_times_make_the_bursts_of_each_camera(tmp_path):
@@ -71,7 +73,7 @@ def test_a_resized_copy_is_a_duplicate_in_every_turn_and_stays_on_its_side(tmp_p
     collection(tmp_path, ["red", "blue"], 3)
     save(tmp_path / "copy.png", turned(np.asarray(Image.open(tmp_path / "red/1.jpg").resize((72, 48))), turn))
     dataset, store = indexed(tmp_path)
-    photos = list(dataset.regions)
+    photos = list(dataset.frames)
     (found,) = duplicates(dataset, store, photos)
     assert {dataset.state.photos[key].path for key in found} == {"red/1.jpg", "copy.png"}
     groups = dict(zip(photos, Likeness(dataset, photos).groups(), strict=True))
@@ -88,7 +90,7 @@ def test_still_frames_are_no_duplicates(tmp_path):
         )
     save(tmp_path / "mirrored.jpg", np.asarray(Image.open(tmp_path / "IMG_2.jpg"))[:, ::-1])
     dataset, store = indexed(tmp_path)
-    (found,) = named(dataset, duplicates(dataset, store, list(dataset.regions)))
+    (found,) = named(dataset, duplicates(dataset, store, list(dataset.frames)))
     assert sorted(found) == ["IMG_2.jpg", "mirrored.jpg"]
 
 
@@ -107,7 +109,8 @@ def test_the_memory_for_a_fixed_camera_grows_in_step_with_its_frames():
     random, peaks = np.random.default_rng(0), []
     for count in (3000, 12_000):
         vectors = unit_length(1 + random.normal(0, 0.01, (count, 192))).astype(np.float16)
-        regions = {n: Regions(None, row, None, None, row) for n, row in enumerate(vectors, 1)}
+        regions = {n: Regions(row[None], row, row[:1], row[:1], row) for n, row in enumerate(vectors, 1)}
+        regions = Frames.of(regions)
         state = State(photos={n: Photo(n, f"IMG_{n}.jpg", 1, 1) for n in regions})
         tracemalloc.start()
         groups = Likeness(Dataset(state, regions, None), list(regions)).groups()

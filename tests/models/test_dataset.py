@@ -4,6 +4,7 @@ from milstudio.models.dataset import Dataset, sampling_note
 from milstudio.project import edits
 from milstudio.project.records import Label, Photo, RegionMark
 from milstudio.project.state import Change, State
+from milstudio.store import Frames
 
 
 def project(sizes):
@@ -18,7 +19,7 @@ def project(sizes):
 
 
 def dataset(state):
-    return Dataset(state.copy(), dict.fromkeys(state.photos), None)
+    return Dataset(state.copy(), Frames(None, {key: str(key) for key in state.photos}), None)
 
 
 def test_past_the_limit_corrections_and_marked_photos_are_all_learned():

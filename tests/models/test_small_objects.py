@@ -6,24 +6,21 @@ import pytest
 from milstudio.features.patches import selected_pixels
 from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.learners.witness import detectors as witnesses
-from milstudio.models.maps.detection import preferred_order
 from milstudio.models.maps.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
-from milstudio.models.predictions.cache import PredictionCache
-from milstudio.models.predictions.table import Predictions
-from milstudio.models.sorting.whole import Classifier
 from milstudio.project import edits
 from milstudio.project.records import RegionMark
+from milstudio.store import Frames
 from tests.support.specks import speck, specks
 
 
 def accuracy(model):
-    photos = [key for key in model.dataset.regions if key not in model.dataset.state.labels]
+    photos = [key for key in model.dataset.frames if key not in model.dataset.state.labels]
     return np.mean(np.ravel(model.predict().decide(photos).classes()) == np.array(photos) // 100 + 1)
 
 
 def table(model):
-    return model.predict().decide(list(model.dataset.regions)).probabilities
+    return model.predict().decide(list(model.dataset.frames)).probabilities
 
 
 def edited(dataset, edit, *arguments):
@@ -45,8 +42,10 @@ def test_a_rare_patch_keeps_a_cell_of_its_own():
 def test_two_patches_decide_where_the_scene_says_nothing(learner):
     dataset = specks([1, 2, 3], 5, learner=learner)
     assert accuracy(PhotoModel(dataset)) > 0.9
-    whole = Classifier.fit(dataset).scores(
-        [dataset.regions[100 * kind + n] for kind in (1, 2, 3) for n in range(6, 14)]
+    whole = (
+        PhotoModel(dataset)
+        .sorter.scorers["whole"]
+        .scores(dataset.frames.only(100 * kind + n for kind in (1, 2, 3) for n in range(6, 14)))
     )
     assert np.mean(whole.argmax(axis=1) == np.repeat([0, 1, 2], 8)) < 0.7
 
@@ -71,7 +70,7 @@ def test_the_background_has_no_map_and_yields_to_anything_that_is_found():
     assert not maps.values(1).any()
     several = PhotoModel(model.dataset.with_settings(multi_label=True))
     assert all(
-        1 not in ids or ids == (1,) for ids in several.predict().decide(list(model.dataset.regions)).classes()
+        1 not in ids or ids == (1,) for ids in several.predict().decide(list(model.dataset.frames)).classes()
     )
 
 
@@ -86,8 +85,8 @@ def test_marks_teach_the_sorting_which_of_two_small_things_is_meant(present):
 
     def lead(model):
         """Of the object over the decoy, as a sign of the class."""
-        scores = model.classifier.scores(
-            [speck(kind, n)[0].regions for kind in (1, 5) for n in range(20, 26)]
+        scores = model.sorter.scorers["part"].scores(
+            Frames.of({100 * kind + n: speck(kind, n)[0].regions for kind in (1, 5) for n in range(20, 26)})
         )
         return np.subtract(*(scores[:, 0] - scores[:, 1]).reshape(2, -1).mean(axis=1))
 
@@ -97,38 +96,33 @@ def test_marks_teach_the_sorting_which_of_two_small_things_is_meant(present):
 @pytest.mark.parametrize("learner", PHOTO_LEARNERS)
 def test_a_quick_update_knows_its_classes_at_once_and_settles_to_a_fresh_fit(learner, monkeypatch):
     monkeypatch.setattr("milstudio.models.sorting.sorter._FEW", 4)
-    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_WITNESSES", 3)
-    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_RIVALS", 6)
-    monkeypatch.setattr("milstudio.learners.witness.detectors._MOST_REFERENCES", 6)
     dataset = edited(specks([0, 1, 2, 3], 5, learner=learner), edits.clear_labels, range(301, 306))
-    model, cache, shown, kept = (
-        PhotoModel(dataset).learn_sorting(),
-        PredictionCache(),
-        Predictions(dataset.state),
-        0,
-    )
+    model, waited = PhotoModel(dataset).learn_sorting(), 0
     steps = [(edits.label, [key], key // 100 + 1) for key in (106, 107, 206, 207, 301, 302)]
     steps += [(edits.set_background, 1), (edits.forget_class, 2), (edits.set_background, None)]
     for step in steps:
-        dataset, detectors = edited(dataset, *step), model.classifier.view.detectors
+        dataset, part = edited(dataset, *step), model.sorter.scorers["part"]
         quick = PhotoModel(dataset).learn_sorting(model, quickly=True)
-        assert quick.classifier.view.detectors is detectors
-        assert cache.predict_first(quick, [108]).probabilities.shape == (1, len(dataset.class_ids))
+        waited += quick.sorter.scorers.get("part") is part
+        for photo in (108, *dataset.examples):
+            assert tuple(quick.explain(photo, dataset.frames[photo]).scores) == dataset.class_ids
         model = PhotoModel(dataset).learn_sorting(quick)
-        kept += model.classifier.view.detectors is detectors
-        for batch in cache.predict_all(model, dataset.regions):
-            shown.update(batch)
-        assert shown.decide(list(dataset.regions)).probabilities == pytest.approx(
-            table(PhotoModel(dataset)), abs=2e-3
-        )
-    assert 0 < kept < len(steps)
+        kept = model.sorter.predict(dataset.frames, block=0).probabilities
+        assert kept == pytest.approx(table(PhotoModel(dataset)), abs=2e-3)
+    assert waited == 5
+
+
+def test_labels_do_not_change_the_space():
+    dataset = specks([1, 2], 5)
+    fewer = replace(edited(dataset, edits.clear_labels, [101, 202]), frames=Frames.of(dataset.frames))
+    assert fewer.space.key == dataset.space.key
 
 
 def test_the_reasons_include_the_examples_that_share_the_small_part():
     model = PhotoModel(specks([1, 2, 3], 5))
-    reasons = model.explain(108, model.dataset.regions[108])
+    reasons = model.explain(108, model.dataset.frames[108])
     assert reasons.scores == pytest.approx(model.predict().of(108).scores, abs=1e-4)
-    assert reasons.evidence[0].class_id == 2
+    assert reasons.evidence.most_common(1)[0][0] // 100 == 1
 
 
 def test_a_speck_is_measured_as_a_small_part():
@@ -148,14 +142,12 @@ def test_the_fewest_labels_give_finite_scores_and_maps(kinds, multi_label, learn
 
 def test_a_label_searches_only_its_own_class_again_and_finds_what_a_fresh_search_does(monkeypatch):
     monkeypatch.setattr(witnesses, "_MOST_RIVALS", 3)
-    monkeypatch.setattr(witnesses, "_MOST_REFERENCES", 3)
     dataset = specks([1, 2, 3], 4)
-    whole = PhotoModel(dataset).classifier
-    last = preferred_order(dataset, whole.whole.groups)[-1]
+    fresh = PhotoModel(dataset).sorter.scorers["part"].fitted
+    last = fresh.photos[fresh.learner.order_[-1]]
     before = PhotoModel(dataset.with_labels({k: ids for k, ids in dataset.examples.items() if k != last}))
-    known, search, searched = before.classifier.view.detectors, witnesses._detector, []
-    monkeypatch.setattr(witnesses, "_detector", lambda *given: searched.append(1) or search(*given))
-    found, fresh = witnesses.Detectors.fit(whole.view.detectors.search, [known]), whole.view.detectors
-    assert len(searched) == 1
-    assert np.array_equal(found.vectors, fresh.vectors)
-    np.testing.assert_equal(found.stand_ins, fresh.stand_ins)
+    known = before.sorter.scorers["part"].fitted.learner.detectors_
+    found = PhotoModel(dataset).learn_sorting(before).sorter.scorers["part"].fitted.learner.detectors_
+    assert [label for label in found if found[label] is not known[label]] == [last // 100 + 1]
+    for label, detector in fresh.learner.detectors_.items():
+        assert np.array_equal(found[label].vector, detector.vector)

@@ -12,8 +12,9 @@ from milstudio.files.places import shipped
 from milstudio.learners import Protocol
 from milstudio.models import PhotoModel, by_words, evaluate_photos
 from milstudio.models.words.guesses import GUESSES, guesses
-from milstudio.models.words.regression import WordView, _regress
+from milstudio.models.words.regression import NameRegression, _regress
 from milstudio.project import edits
+from milstudio.store import Frames
 from tests.support.words import NAMES, Towers
 
 
@@ -50,7 +51,7 @@ def edited(dataset, edit, name, *arguments):
 
 
 def decided(dataset, photos=None):
-    photos = photos or [photo for photo in dataset.regions if photo not in dataset.labelled]
+    photos = photos or [photo for photo in dataset.frames if photo not in dataset.labelled]
     decisions = PhotoModel(dataset).predict().decide(photos)
     return photos, np.take(decisions.class_ids, decisions.probabilities.argmax(axis=1)), decisions
 
@@ -70,11 +71,11 @@ def test_names_alone_sort_and_are_no_surer_than_right(whole):
 
 @pytest.mark.parametrize(("score", "unsure"), [(4.2, True), (7, False)])
 def test_a_name_that_fits_faintly_is_unsure_even_without_a_rival(whole, score, unsure):
-    dataset, photo = taught(whole), next(iter(whole.regions))
-    view, wanted = WordView.of(dataset), np.array([score, -3, -3, -3, -3, -3])
+    dataset, photo = taught(whole), next(iter(whole.frames))
+    view, wanted = NameRegression.of(dataset), np.array([score, -3, -3, -3, -3, -3])
     embedding = np.linalg.pinv(view.weights.T) @ (wanted - view.offsets + view.handicaps)
-    regions = replace(whole.regions[photo], embedding=embedding.astype(np.float16))
-    decisions = PhotoModel(dataset).predict({photo: regions}).decide([photo])
+    regions = replace(whole.frames[photo], embedding=embedding.astype(np.float16))
+    decisions = PhotoModel(dataset).predict(Frames.of({photo: regions})).decide([photo])
     assert decisions.confidence[0] > 0.7
     assert decisions.unsure[0] == unsure
 
@@ -93,7 +94,7 @@ def test_names_that_no_photo_shows_attract_none(whole, each):
 def test_a_folder_of_one_class_is_not_split_among_the_names(whole):
     dataset, fish = taught(whole), photos_of(whole, "fish")
     state = replace(dataset.state, photos={key: dataset.state.photos[key] for key in fish})
-    assert accuracy(whole, replace(dataset, state=state, regions={p: whole.regions[p] for p in fish})) == 1
+    assert accuracy(whole, replace(dataset, state=state, frames=whole.frames.only(fish))) == 1
 
 
 @pytest.mark.parametrize("learner", ["hsr", "conmil"])
@@ -101,7 +102,9 @@ def test_labels_overrule_misleading_names(whole, learner):
     misled = taught(
         whole, 4, called=dict(zip(NAMES, np.roll(NAMES, 1).tolist(), strict=True)), learner=learner
     )
-    assert accuracy(whole, misled) >= accuracy(whole, misled.without_words)
+    assert accuracy(whole, misled) >= accuracy(
+        whole, misled.with_settings(features=misled.settings.features.without_words)
+    )
     assert max(PhotoModel(misled).name_trust.values()) < 0.1
 
 
@@ -155,11 +158,10 @@ def test_an_update_equals_a_fresh_fit_and_a_new_name_refits_no_learner(whole):
     first = PhotoModel(taught(whole, 2)).learn_sorting()
     second = PhotoModel(taught(whole, 3)).learn_sorting(first)
     named = PhotoModel(taught(whole, 3, added=["piano"])).learn_sorting(second, quickly=True)
-    assert named.classifier.taught is second.classifier.taught
-    some = list(whole.regions.values())[::9]
-    assert named.classifier.scores(some) == pytest.approx(
-        PhotoModel(named.dataset).classifier.scores(some), abs=1e-3
-    )
+    kernels = (model.sorter.scorers["whole"].fitted.learner.gram_ for model in (named, second))
+    assert next(kernels) is next(kernels)
+    updated, fresh = (model.sorter.predict(whole.frames) for model in (named, PhotoModel(named.dataset)))
+    assert updated.probabilities == pytest.approx(fresh.probabilities, abs=1e-3)
 
 
 def test_a_wrong_label_is_held_out_of_the_word_view_too(whole):
@@ -167,9 +169,9 @@ def test_a_wrong_label_is_held_out_of_the_word_view_too(whole):
     model = PhotoModel(
         dataset.with_labels(dataset.labelled | {fish: whole.labelled[photos_of(whole, "tool")[0]]})
     )
-    (table,), judged = model.held_out([fish])
-    assert judged.all() and (model.class_ids[table.argmax()],) == whole.labelled[fish]
-    assert list(model.explain(fish, whole.regions[fish]).scores.values()) == pytest.approx(table, abs=1e-4)
+    (table,) = model.held_out([fish]).decide([fish]).probabilities
+    assert (model.class_ids[table.argmax()],) == whole.labelled[fish]
+    assert list(model.explain(fish, whole.frames[fish]).scores.values()) == pytest.approx(table, abs=1e-4)
 
 
 def test_a_name_gets_its_map_from_guesses_that_are_no_labels(whole):
@@ -178,10 +180,11 @@ def test_a_name_gets_its_map_from_guesses_that_are_no_labels(whole):
     assert all(whole.labelled[photo] == ids for photo, ids in found.items())
     assert len(found) == GUESSES * len(NAMES)
     maps = model.maps(whole.analysis(fish), fish)
-    assert maps.brightest(1) == [*whole.labelled[fish]] and maps.values(maps.brightest(1)[0]).max() > 0.5
+    peaks = {key: maps.values(key).max() for key in model.class_ids}
+    assert peaks[whole.labelled[fish][0]] == max(peaks.values()) > 0.5
     assert len(NAMES) + 1 not in maps
     assert not (dataset.state.labels or model.dataset.examples)
-    assert model.explain(fish, whole.regions[fish]).by_name
+    assert model.explain(fish, whole.frames[fish]).by_name
 
 
 def test_evaluation_lets_a_name_take_photos_and_says_that_it_is_untested(whole):
@@ -194,8 +197,8 @@ def test_evaluation_lets_a_name_take_photos_and_says_that_it_is_untested(whole):
 
 
 def test_a_search_puts_the_fitting_photos_first(whole):
-    found = by_words(whole, list(whole.regions), "underwater")
-    assert set(found[:10]) <= set(photos_of(whole, "fish")) and len(found) == len(whole.regions)
+    found = by_words(whole, list(whole.frames), "underwater")
+    assert set(found[:10]) <= set(photos_of(whole, "fish")) and len(found) == len(whole.frames)
 
 
 @pytest.mark.parametrize("count", [0, 5, 40])

@@ -97,6 +97,8 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
             11: (MARK,),
         }
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
+        joined = session.finder.bursts.of(session.photo("blue/0.jpg"))
+        assert (session.photo("red/0.jpg") in joined) == (version >= 6)
         assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]
         assert (state.next_class, len(state.thumbnails), len(session.trainer.model.dataset.examples)) == (
             6,

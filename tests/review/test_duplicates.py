@@ -19,7 +19,7 @@ NAMES = {
 def listed(root):
     photos = Collection(root, features="classic")
     dataset = photos.indexed_with(FeatureSettings("classic"))
-    sets = duplicates(dataset, photos.reader.folder.store, list(dataset.regions))
+    sets = duplicates(dataset, photos.store, list(dataset.frames))
     return sorted(sorted(dataset.state.photos[key].path for key in keys) for keys in sets)
 
 

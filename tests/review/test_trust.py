@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from milstudio.learners import Report
-from milstudio.models import Batch, Dataset, Evaluation, Predictions
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models import Batch, Bursts, Dataset, Evaluation, Predictions
 from milstudio.project import Label, Origin, Photo, State, edits
 from milstudio.review import SpotCheck, Trust
 

@@ -63,9 +63,7 @@ class Driver(Session):
         self.settle()
 
     def results(self) -> Results:
-        return Results.of(
-            PhotoModel(self.folder.dataset()), self.store, self.folder.skipped, self.trainer.predictions
-        )
+        return Results.of(PhotoModel(self.dataset()), self.store, self.faults, self.trainer.predictions)
 
     def rows(self) -> list[Row]:
         return self.results().rows

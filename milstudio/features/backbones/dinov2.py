@@ -27,6 +27,7 @@ class Tokens:
     whole: Floats  # (WIDTH,), the CLS token
     patches: Floats  # (rows, columns, WIDTH)
     attention: Floats  # (rows, columns): where the CLS token looks in the last layer
+    textures: Floats | None = None  # like `patches`, from a middle block
 
 
 class Dinov2:
@@ -50,7 +51,7 @@ class Dinov2:
         resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
         image = (resized.astype(np.float32) / 255 - _MEAN) / _STD
         patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        tokens, attention = self._transformer(
+        tokens, middle, attention = self._transformer(
             patches=patches.reshape(rows * columns, -1),
             offsets=self._offsets(rows, columns),
             first=self._cls + self._positions[:1],
@@ -59,6 +60,7 @@ class Dinov2:
             whole=tokens[0],
             patches=tokens[1:].reshape(rows, columns, WIDTH),
             attention=attention[:, 0, 1:].mean(axis=0).reshape(rows, columns),
+            textures=(middle - middle.mean(axis=1, keepdims=True))[1:].reshape(rows, columns, WIDTH),
         )
 
     def _position_offsets(self, rows: int, columns: int) -> Floats:

@@ -14,6 +14,9 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 _CONTRIB = "com.microsoft"
+_MIDDLE = (
+    2 / 3
+)  # of DINOv2's depth: there a token still tells textures apart that the last block takes for one
 
 
 class _Graph:
@@ -32,21 +35,25 @@ class _Graph:
 
     def dinov2(self) -> dict[str, str]:
         """The attention is that of the CLS token, in each head of the last block."""
-        tokens, query, key = self._stack(self._node("Concat", self._input("first"), self._patches(), axis=0))
+        blocks, query, key = self._stack(self._node("Concat", self._input("first"), self._patches(), axis=0))
         asking = self._heads_first(self._node("Gather", query, self._integers(0), axis=0), (1, 0, 2))
         scores = self._node("MatMul", asking, self._heads_first(key, (1, 2, 0)))
-        return {"tokens": tokens, "attention": self._node("Softmax", scores, axis=-1)}
+        return {
+            "tokens": self._norm(blocks[-1], "norm"),
+            "middle": blocks[round(_MIDDLE * len(blocks)) - 1],
+            "attention": self._node("Softmax", scores, axis=-1),
+        }
 
     def image_tower(self) -> dict[str, str]:
         """A learned probe attends to the patches."""
-        tokens, *_ = self._stack(self._patches())
+        tokens = self._norm(self._stack(self._patches())[0][-1], "norm")
         pooled, *_ = self._attend(self._input("probe"), tokens, "head")
         return {"embedding": self._perceptron(pooled, "head")}
 
     def text_tower(self) -> dict[str, str]:
         """The last token speaks for the text."""
         self._uneven = True
-        tokens, *_ = self._stack(self._input("words"))
+        tokens = self._norm(self._stack(self._input("words"))[0][-1], "norm")
         return {"embedding": self._linear(self._node("Gather", tokens, self._integers(-1), axis=0), "head")}
 
     def serialise(self, outputs: dict[str, str]) -> bytes:
@@ -64,13 +71,14 @@ class _Graph:
     def _patches(self) -> str:
         return self._node("Add", self._linear(self._input("patches"), "patches"), self._input("offsets"))
 
-    def _stack(self, x: str) -> tuple[str, str, str]:
-        """The tokens after all blocks, and the queries and keys of the last."""
+    def _stack(self, x: str) -> tuple[list[str], str, str]:
+        """The tokens after each block, and the queries and keys of the last."""
+        blocks = []
         for layer in range(sum(name.endswith(".norm1.weight") for name in self._shapes)):
             normed = self._norm(x, f"{layer}.norm1")
             mixed, query, key = self._attend(normed, normed, str(layer))
-            x = self._perceptron(self._node("Add", x, mixed), str(layer))
-        return self._norm(x, "norm"), query, key
+            blocks.append(x := self._perceptron(self._node("Add", x, mixed), str(layer)))
+        return blocks, query, key
 
     def _attend(self, asking: str, x: str, block: str) -> tuple[str, str, str]:
         """One fused node, which works in tiles and never holds all pairs of tokens."""

@@ -28,7 +28,7 @@ class Backbone(Generic[Network]):
         return load_once(self.build, folder, *(self.weights.files if self.reads else [self.weights]))
 
 
-PATCHES = Backbone("dinov2", 384, 256, DINOV2, lambda path: features.Dinov2(path))
+PATCHES = Backbone("dinov2", 384, 448, DINOV2, lambda path: features.Dinov2(path))
 FINE_PATCHES = replace(PATCHES, name="dinov2-int8", side=896, build=lambda path: features.PackedDinov2(path))
 WORDS = Backbone("words1", 768, 448, SIGLIP, lambda path: features.ImageTower(path))
 TEXTS = Backbone(WORDS.name, WORDS.width, 0, SIGLIP, lambda *paths: features.TextTower(*paths), reads=True)

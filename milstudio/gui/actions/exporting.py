@@ -83,7 +83,7 @@ class Exporting(QObject):
             )
 
         options = replace(choice.options, overwrite=overwrite)
-        self._session.export(
+        self._session.start_export(
             lambda results: choice.kind.write(
                 results.choose(choice.only, choice.photos).checked(), target, options
             ),

@@ -51,7 +51,7 @@ class Learning(QObject):
         )
 
     def tune(self) -> None:
-        dataset = self._session.folder.dataset()
+        dataset = self._session.dataset()
 
         def apply(best: Settings) -> None:
             self.change(sharpness=best.sharpness, sparsity=best.sparsity, blend=best.blend)

@@ -16,9 +16,8 @@ def edit_settings(
     parent: QWidget, settings: Settings, apply: Callable[[Settings], object], tune: Callable[[], object]
 ) -> None:
     kind = combo((found.title, found.name) for found in FEATURE_SETS.values())
-    learner = combo((found.title, found.name) for found in PHOTO_LEARNERS.values())
     focus = combo([("The object", "object"), ("The object with its context", "context")])
-    for box, value in ((kind, settings.features.kind), (learner, settings.learner), (focus, settings.focus)):
+    for box, value in ((kind, settings.features.kind), (focus, settings.focus)):
         choose(box, value)
     regions, order = _whole(settings.features.regions, 1, MOST_REGIONS), _whole(settings.order, 1, 6)
     sides = zip(("top", "bottom", "left", "right"), settings.features.margin or NO_MARGIN, strict=True)
@@ -29,7 +28,9 @@ def edit_settings(
     choose(ignored, {None: "strips", NO_MARGIN: "nothing"}.get(settings.features.margin, "margin"))
     sharpness, sparsity = _factor(settings.sharpness), _factor(settings.sparsity)
     multi_label = configured(QCheckBox("A photo can have several labels"), checked=settings.multi_label)
-    tuples = configured(QCheckBox("Sort by regions that occur together"), checked=settings.tuples)
+    tuples = configured(
+        QCheckBox("Combined sorts by regions that occur together"), checked=settings.sorts_by_tuples
+    )
     tuning = button("Apply and tune", tip="Fit sharpness and sparsity to your labels, by cross-validation")
 
     form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
@@ -41,7 +42,6 @@ def edit_settings(
     form.addRow("", label("Changing these indexes the photos again. Labels and marks stay.", "muted"))
     form.addRow(label("Learning", "heading"))
     form.addRow("Labels", multi_label)
-    form.addRow("Learner", learner)
     form.addRow(
         "Kernel sharpness", row(sharpness, label("higher heeds only close matches", "muted"), STRETCH)
     )
@@ -51,6 +51,8 @@ def edit_settings(
     form.addRow("ConMIL order", row(order, label("the most regions in a combination", "muted"), STRETCH))
     form.addRow("ConMIL scoring", tuples)
     form.addRow("Saliency shows", focus)
+    for field in (tuples, focus):  # the published methods have neither
+        field.setEnabled(not settings.published)
     form.addRow("", row(tuning, STRETCH))
 
     def on_choice() -> None:
@@ -73,7 +75,6 @@ def edit_settings(
             replace(
                 settings,
                 features=features,
-                learner=learner.currentData(),
                 multi_label=multi_label.isChecked(),
                 focus=focus.currentData(),
                 sharpness=sharpness.value(),
@@ -81,6 +82,7 @@ def edit_settings(
                 order=order.value(),
                 blend=settings.blend if sharpness.value() == settings.sharpness else (),
                 tuples=tuples.isChecked(),
+                learner=_learner(settings, tuples=tuples.isChecked()),
             )
         )
 
@@ -93,6 +95,13 @@ def edit_settings(
     tuning.clicked.connect(shown.accept)
     tuning.clicked.connect(lambda: tune())
     shown.open()
+
+
+def _learner(settings: Settings, *, tuples: bool) -> str:
+    """Only ConMIL has tuples, so in Combined it takes HSR-MIL's place for as long as they are asked for."""
+    if tuples == settings.sorts_by_tuples:
+        return settings.learner
+    return next(kind.name for kind in PHOTO_LEARNERS.values() if kind.tensor == tuples)
 
 
 def _whole(value: int, least: int, most: int, prefix: str = "", suffix: str = "") -> QSpinBox:

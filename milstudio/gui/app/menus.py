@@ -48,6 +48,7 @@ _ABOUT = f"""MIL Studio {__version__}, under the MIT licence.
 
 HSR-MIL: Li, Xiong and Hu, 2011.
 ConMIL: Qi, Hua, Rui, Mei, Tang and Zhang, 2007.
+WitnessMIL and the Combined method are this project's own.
 Deep features: DINOv2, Oquab et al., 2023.
 
 The sample photos have their own licences, listed in CREDITS.csv beside them."""

@@ -89,7 +89,7 @@ class StatusBar(QWidget):
         self.counts += f" ({note})" if note else ""
         self.counts += f", {counts.accepted:,} accepted" if counts.accepted else ""
         self.counts += f", {counts.missing:,} labelled but missing" if counts.missing else ""
-        skipped = len(session.folder.skipped) + len(session.listing.unreadable)
+        skipped = len(session.faults) + len(session.listing.unreadable)
         self.skipped.setText(f"{skipped:,} skipped")
         self.skipped.setVisible(skipped > 0)
         self._show()
@@ -140,9 +140,7 @@ class StatusBar(QWidget):
 
     def _list_skipped(self) -> None:
         photos = self._shared.state.photos
-        reasons = {
-            photos[key].path: reason for key, reason in self._session.folder.skipped.items() if key in photos
-        }
+        reasons = {photos[key].path: reason for key, reason in self._session.faults.items() if key in photos}
         lines = [
             f"{printable(path)}: {reason}"
             for path, reason in sorted((reasons | self._session.listing.unreadable).items())

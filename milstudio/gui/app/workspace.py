@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import sys
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from milstudio.gui.actions.cache_dialog import CacheDialog
 from milstudio.gui.actions.exporting import Exporting
 from milstudio.gui.actions.importing import Importing
 from milstudio.gui.actions.learning import Learning
+from milstudio.gui.actions.method_box import MethodBox
 from milstudio.gui.app.bridge import Bridge
 from milstudio.gui.app.status import StatusBar
 from milstudio.gui.common.debounce import debounced
@@ -21,10 +23,11 @@ from milstudio.gui.common.text import literal
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, action, button, column, configured, label, panel, row
 from milstudio.gui.sort.view import SortView
-from milstudio.live import Job, Opened, Session
+from milstudio.live import Job, Opened, Session, is_prepared
 from milstudio.review import subfolders
 
 _WATCHED_FOLDERS = 200
+_LECTURE = 2  # its tab
 _VIEWS = {
     "Sort": "Label photos, and see the others sorted",
     "Evaluate": "How good the predictions are, and which to accept",
@@ -65,9 +68,10 @@ class Workspace(QWidget):
         for name, tip in _VIEWS.items():
             self.tabs.setTabToolTip(self.tabs.addTab(name), tip)
         self.tabs.currentChanged.connect(self._show_view)
-        settings = button("Settings…", self.learning.open_settings, "Features, margins and the learner")
+        settings = button("Settings…", self.learning.open_settings, "Features, margins and fine tuning")
         export = button("Export…", self.exporting.open_dialog, "Tables, sorted copies, keywords or boxes")
-        self._header = panel(row(self.tabs, STRETCH, settings, export))
+        self.method = MethodBox(self.shared)
+        self._header = panel(row(self.tabs, STRETCH, self.method, settings, export))
         layout = column(self._header, self._pages, self.status, spacing=5)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -81,7 +85,8 @@ class Workspace(QWidget):
         self.shared.show_photos.connect(self._back_to_sort)
         self.shared.spot_check.connect(self._back_to_sort)
         self._name_history()
-        self._listed = False
+        self._listed, self._lacks_plots = False, "pyqtgraph" not in sys.modules
+        self.session.scheduler.changed.connect(debounced(self, self._import_when_idle, 300))
         self._watcher = QFileSystemWatcher(self)
         self._watcher.directoryChanged.connect(debounced(self, self._rescan_quietly, 2000))
 
@@ -140,14 +145,25 @@ class Workspace(QWidget):
             ]
             self.shared.thumbnails.load(photos, then=self.session.start)
 
+    def _import_when_idle(self) -> None:
+        """The last step of starting up. Any earlier, it would hold up the first predictions."""
+        scheduler = self.session.scheduler
+        if (
+            self._lacks_plots
+            and is_prepared()
+            and not scheduler.busy(Job.START_UP, Job.LEARN, Job.SETTLE, Job.PREDICT)
+        ):
+            self._lacks_plots = False
+            scheduler.submit(Job.START_UP, _import_plots)
+
     def _show_view(self, tab: int) -> None:
         page = self.views.get(tab, self._waiting)
         self._pages.setCurrentWidget(page)
         page.setFocus()
+        self.method.setVisible(tab != _LECTURE)  # which works on a copy, with a method of its own
         self._name_history()
         if tab not in self.views:
-            load = functools.partial(importlib.import_module, "pyqtgraph")  # it would stall the main thread
-            self.session.scheduler.compute(Job.LOAD_VIEW, load, lambda _: self._add_view(tab))
+            self.session.scheduler.compute(Job.LOAD_VIEW, _import_plots, lambda _: self._add_view(tab))
 
     def _add_view(self, tab: int) -> None:
         if tab not in self.views:
@@ -191,6 +207,11 @@ class Workspace(QWidget):
         wanted = {str(root / name) for name in ["", *subfolders(self.session.state)[:_WATCHED_FOLDERS]]}
         if new := wanted.difference(self._watcher.directories()):
             self._watcher.addPaths(sorted(new))
+
+
+def _import_plots() -> None:
+    """For a job, since it would stall the main thread."""
+    importlib.import_module("pyqtgraph")
 
 
 def _later_view(tab: int, shared: ViewState, learning: Learning) -> QWidget:

@@ -102,7 +102,7 @@ class TrustPanel(QFrame):
             self.promise.setText(stale if session.trainer.stale else "Predicting…")
             return
         dataset, predictions, bursts = (
-            session.folder.dataset(),
+            session.dataset(),
             session.trainer.predictions.copy(),
             session.finder.bursts,
         )

@@ -10,13 +10,13 @@ from milstudio.errors import InputError
 from milstudio.files import counted
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.plots import Axis, Line, Plot
-from milstudio.gui.common.text import sentence
+from milstudio.gui.common.text import sentence, tooltip
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import button, column, label, panel, row
+from milstudio.gui.common.widgets import STRETCH, button, column, label, panel, row
 from milstudio.gui.evaluate.confusion import Confusion
 from milstudio.gui.evaluate.trust import TrustPanel
 from milstudio.gui.words.notes import untested_note
-from milstudio.learners import PHOTO_LEARNERS, Protocol, Report
+from milstudio.learners import ALL_METHODS, METHODS, Protocol, Report
 from milstudio.live import Job
 from milstudio.models import Dataset, Evaluation, can_evaluate, evaluate_photos
 from milstudio.project import PhotoClass
@@ -32,10 +32,10 @@ class EvaluateView(QWidget):
         self._classes: dict[int, PhotoClass] = {}
         self._revision: int | None = None
         self._basis: object = None  # what the results were computed from
-        self._learner = shared.state.settings.learner
+        self._method = shared.state.settings.method.name
         self._pending: list[str] = []
         self._testable = self._interrupted = False
-        self.cards = {key: self._card(key) for key in PHOTO_LEARNERS}
+        self.cards = {key: self._card(key) for key in ALL_METHODS}
         self.note, self._empty = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.stop = button("Cancel", self._cancel)
@@ -59,13 +59,17 @@ class EvaluateView(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
         self._pages.addWidget(panel(body))
-        head = row(*self.cards.values(), self.note, self.stop, spacing=10)
-        head.setStretch(2, 1)
-        self.setLayout(column(head, self._pages, spacing=8))
+        head = row(*self.cards.values(), STRETCH, self.stop, spacing=10)
+        self.setLayout(column(head, self.note, self._pages, spacing=8))
         update = debounced(self, self._evaluate, 500)
         shared.session.document.changed.connect(update)
         shared.session.indexer.indexed.connect(update)
         self._scheduler.changed.connect(lambda job: self._show_progress() if job is Job.EVALUATE else None)
+
+    @property
+    def _methods(self) -> list[str]:
+        """The one that sorts comes first."""
+        return list(dict.fromkeys([self._shared.state.settings.method.name, *METHODS]))
 
     def showEvent(self, event: object) -> None:
         self._evaluate()
@@ -75,23 +79,24 @@ class EvaluateView(QWidget):
             self._cancel()
             self._interrupted = True
 
-    def _card(self, learner: str) -> QPushButton:
-        card = button("", functools.partial(self._choose, learner))
+    def _card(self, method: str) -> QPushButton:
+        card = button("", functools.partial(self._choose, method))
         card.setCheckable(True)
+        card.setToolTip(tooltip(ALL_METHODS[method].about))
         card.setMinimumSize(250, 52)
         return card
 
     def _evaluate(self) -> None:
         if not self.isVisible():
             return
-        dataset = self._shared.session.folder.dataset()
+        dataset = self._shared.session.dataset()
         basis = (dataset.revision, dataset.state.classes)
         if basis == self._basis:
             if self._interrupted:
-                self._test(dataset, [key for key in PHOTO_LEARNERS if key not in self.results])
+                self._test(dataset, [key for key in self._methods if key not in self.results])
             return
         self._basis, self._classes, self.results = basis, dataset.state.classes, {}
-        self._learner, self._revision = dataset.settings.learner, dataset.revision
+        self._method, self._revision = dataset.settings.method.name, dataset.revision
         self._testable, self._interrupted = can_evaluate(dataset), False
         if not self._testable:
             self._scheduler.cancel(Job.EVALUATE)
@@ -101,50 +106,50 @@ class EvaluateView(QWidget):
                 + untested_note(self._shared, dataset.name_only)
             )
             return
-        self._test(dataset, list(PHOTO_LEARNERS))
+        self._test(dataset, self._methods)
 
-    def _test(self, dataset: Dataset, learners: list[str]) -> None:
-        """The table of learners has the quickest first."""
+    def _test(self, dataset: Dataset, methods: list[str]) -> None:
+        """Test the methods in turn."""
 
         def job() -> None:
-            for learner in learners:
+            for method in methods:
                 try:
-                    found = evaluate_photos(dataset.with_settings(learner=learner), Protocol())
+                    found = evaluate_photos(dataset.with_method(ALL_METHODS[method]), Protocol())
                 except InputError as error:
                     self._scheduler.deliver(self._show, sentence(str(error)))
                     return
                 _ = found.report.aucs  # kept from now on; with many classes, they would stall the window
-                self._scheduler.deliver(functools.partial(self._arrived, learner), found)
+                self._scheduler.deliver(functools.partial(self._arrived, method), found)
 
-        self._interrupted, self._pending = False, list(learners)
+        self._interrupted, self._pending = False, list(methods)
         self._scheduler.submit(Job.EVALUATE, job, interrupt=True)
         self._show("Testing each label on a learner that has not seen it…")
 
     def _cancel(self) -> None:
         self._scheduler.cancel(Job.EVALUATE)
-        self._show("Cancelled. Click a learner to test it.")
+        self._show("Cancelled. Click a method to test it.")
 
-    def _arrived(self, learner: str, found: Evaluation) -> None:
-        self.results[learner] = found
-        self._pending.remove(learner)
+    def _arrived(self, method: str, found: Evaluation) -> None:
+        self.results[method] = found
+        self._pending.remove(method)
         self._show()
 
-    def _choose(self, learner: str) -> None:
-        self._learner = learner
-        if learner not in self.results and not self._scheduler.busy(Job.EVALUATE):
-            self._test(self._shared.session.folder.dataset(), [learner])
+    def _choose(self, method: str) -> None:
+        self._method = method
+        if method not in self.results and not self._scheduler.busy(Job.EVALUATE):
+            self._test(self._shared.session.dataset(), [method])
         self._show()
 
     @property
     def _shown(self) -> str:
-        """The chosen learner or, until that is tested, another."""
-        return self._learner if self._learner in self.results else next(iter(self.results), self._learner)
+        """The chosen method or, until that is tested, another."""
+        return self._method if self._method in self.results else next(iter(self.results), self._method)
 
     def _show(self, waiting: str | None = None) -> None:
         if waiting:
             self._empty.setText(waiting)
         for key, card in self.cards.items():
-            text = PHOTO_LEARNERS[key].title
+            text = ALL_METHODS[key].title
             if found := self.results.get(key):
                 low, high = found.report.interval
                 text += (
@@ -152,11 +157,12 @@ class EvaluateView(QWidget):
                     f"AUC {found.report.auc:.3f}"
                 )
             card.setText(text)
+            card.setVisible(key in self._methods)
             card.setChecked(key == self._shown)
         found = self.results.get(self._shown)
         self._pages.setCurrentIndex(int(found is not None))
         self._show_progress()
-        sorting = self.results.get(self._shared.state.settings.learner)
+        sorting = self.results.get(self._shared.state.settings.method.name)
         self.trust.show_evaluation(sorting, self._revision)
         if found:
             self._draw(found.report)
@@ -179,8 +185,8 @@ class EvaluateView(QWidget):
         for key, card in self.cards.items():
             card.setEnabled(key in self.results or (self._testable and not busy))
         if busy:
-            title = PHOTO_LEARNERS[self._pending[0]].title
-            self.stop.setText(f"Skip {title}" if self.results else "Cancel")
+            title = ALL_METHODS[self._pending[0]].title
+            self.stop.setText("Skip the rest" if self.results else "Cancel")
             self.note.setText(f"Testing {title}… {self._scheduler.progress(Job.EVALUATE) or 0:.0%}")
         elif found := self.results.get(self._shown):
             self.note.setText(

@@ -8,7 +8,7 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from milstudio.arrays import Floats
-from milstudio.demo import Cast, Role
+from milstudio.demo import Cast, Frame, Role
 from milstudio.errors import PhotoError
 from milstudio.features import saliency_colours
 from milstudio.gui.common.painting import SMOOTH, centred, draw_chip, swatch, to_image
@@ -17,15 +17,15 @@ from milstudio.gui.common.widgets import STRETCH, button, choose, column, combo,
 from milstudio.gui.sort.layers import draw_graph, region_paths
 from milstudio.live import Job, Lecture, Scheduler
 from milstudio.media import KEPT_SIDE
-from milstudio.models import PhotoModel
+from milstudio.models import Painter
 from milstudio.project import Photo
 from milstudio.review import Explanation, explain
 
 _SPREAD = 0.32  # how far the instances move apart, as a share of their distance from the middle
 _DECIDES = 0.5
 _KEY = (
-    "A photo is a bag, and its regions are the instances. Each shows its probability of being the class, "
-    "and those with a yellow edge decide. One is enough to make a bag positive. "
+    "A photo is a bag, and its regions are the instances. Each shows ConMIL's probability that it is the class, "
+    "and the likeliest have a yellow edge. One is enough to make a bag positive. "
     "The lines are from HSR-MIL's sparse graph: each instance is joined to the one that rebuilds it most."
 )
 
@@ -36,6 +36,8 @@ class Bag(NamedTuple):
     explanation: Explanation
     probabilities: Floats | None  # of each instance, if the class is taught
     score: float | None
+    method: str  # that gave the score
+    graph: Floats | None
 
     @property
     def deciding(self) -> list[int]:
@@ -93,11 +95,11 @@ class BagsPage(QFrame):
         if not (role and negatives):
             return
         self._flip.setText("Forget it" if self._lecture.last.taught.get(role.of.id) else "Teach it")
-        positives, model = role.held_out or role.training, frame.sparse if frame else None
+        positives = role.held_out or role.training
         photos = positives[self._turn % len(positives)], negatives[4 * self._turn % len(negatives)]
         self._scheduler.compute(
             Job.BAGS,
-            lambda: [_bag(cast, p, role, model) for p in photos],
+            lambda: [_bag(cast, p, role, frame) for p in photos],
             lambda bags: self._show(role, bags),
         )
 
@@ -115,7 +117,7 @@ class BagsPage(QFrame):
         ):
             view.show_bag(bag)
             said = "is not taught" if bag is None or bag.probabilities is None else "is the only class"
-            said = confidence_text(bag.score) if bag and bag.score is not None else said
+            said = f"{confidence_text(bag.score)}, by {bag.method}" if bag and bag.score is not None else said
             caption.setText(f"{kind} bag: {role.of.name} {said}")
 
 
@@ -175,8 +177,8 @@ class BagView(QWidget):
         painter.setOpacity(1)
 
     def _paint_figures(self, painter: QPainter, bag: Bag, places: list[QPointF]) -> None:
-        if (reasons := bag.explanation.reasons) and reasons.graph is not None:
-            links = np.triu(reasons.graph, 1) + np.tril(reasons.graph, -1)
+        if bag.graph is not None:
+            links = np.triu(bag.graph, 1) + np.tril(bag.graph, -1)
             draw_graph(painter, links * (links == links.max(axis=1, keepdims=True)) / 2, places)
         height = painter.fontMetrics().height() + 2
         for region, place in enumerate(places):
@@ -191,12 +193,15 @@ class BagView(QWidget):
         self.update()
 
 
-def _bag(cast: Cast, photo: Photo, role: Role, model: PhotoModel | None) -> Bag | None:
+def _bag(cast: Cast, photo: Photo, role: Role, frame: Frame | None) -> Bag | None:
+    model = next(iter(frame.outcomes.values())).model if frame and frame.outcomes else None
     try:
         picture = to_image(cast.store.picture(photo, KEPT_SIDE))
         found = explain(photo.id, cast.analysis(photo.id), model, model)
     except PhotoError:  # its file has gone
         return None
     scores = found.reasons.scores if found.reasons and len(found.reasons.scores) > 1 else {}
-    probabilities = found.maps.by_region(role.of.id) if role.of.id in found.maps else None
-    return Bag(photo, picture, found, probabilities, scores.get(role.of.id))
+    probabilities = found.maps.by(Painter.CONMIL).by_region(role.of.id) if role.of.id in found.maps else None
+    graph = frame.sparse.explain(photo.id, found.analysis.regions).graph if frame and frame.sparse else None
+    method = model.dataset.settings.method.title if model else ""
+    return Bag(photo, picture, found, probabilities, scores.get(role.of.id), method, graph)

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from milstudio.demo import Frame, Role
 from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
+from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import column, label, row
-from milstudio.learners import PHOTO_LEARNERS
+from milstudio.learners import METHODS
 from milstudio.project import NONE_COLOUR, Photo
 
 _GAP, _LARGEST = 3, 130
@@ -19,16 +20,14 @@ _FADED = 0.45
 
 
 class Board(QFrame):
-    def __init__(self, learner: str, thumbnails: Thumbnails) -> None:
+    def __init__(self, method: str, thumbnails: Thumbnails) -> None:
         super().__init__()
-        kind = PHOTO_LEARNERS[learner]
+        kind = METHODS[method]
         self.setObjectName("card")
-        self._learner = learner
+        self._method = method
         self.rows, self.accuracy = Rows(thumbnails), label(scale=1.35)
         title = label(kind.title, scale=1.35)
-        title.setToolTip(
-            "It updates what it has learned" if kind.incremental else "It fits anew at each step"
-        )
+        title.setToolTip(tooltip(kind.about))
         self.accuracy.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.accuracy.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         head = row(title, self.accuracy)
@@ -39,7 +38,7 @@ class Board(QFrame):
 
     def show_frame(self, roles: Sequence[Role], frame: Frame | None) -> None:
         """The score counts just what the rows show."""
-        outcome = frame.outcomes.get(self._learner) if frame else None
+        outcome = frame.outcomes.get(self._method) if frame else None
         taught = [role for role in roles if frame and outcome and role.of.id in frame.step.taught]
         predictions = outcome.predictions if outcome else {}
         places = {

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 from milstudio.demo import Frame
 from milstudio.gui.common.plots import Axis, Line, Plot
 from milstudio.gui.common.widgets import column
-from milstudio.learners import PHOTO_LEARNERS
+from milstudio.learners import METHODS
 
-_COLOURS = dict(zip(PHOTO_LEARNERS, itertools.cycle(("#3d7bf0", "#e07b1a"))))
+_COLOURS = dict(zip(METHODS, itertools.cycle(("#3d7bf0", "#1a9e5c", "#e07b1a"))))
 _STEPS = Axis("step", 1, 5, whole=True)
 
 
@@ -25,22 +25,22 @@ class Charts(QWidget):
             layout.setStretch(place, 1)
         self.setLayout(layout)
 
-    def show_frames(self, frames: Sequence[Frame], learners: Sequence[str]) -> None:
+    def show_frames(self, frames: Sequence[Frame], methods: Sequence[str]) -> None:
         rights, times = [], []
         steps, lowest, longest = range(1, len(frames) + 1), 80.0, 10.0
-        for learner in learners:
-            outcomes = [frame.outcomes.get(learner) for frame in frames]
+        for method in methods:
+            outcomes = [frame.outcomes.get(method) for frame in frames]
             figures = [
                 (o.accuracy, o.accuracy_unforgetting, *o.seconds) if o else (np.nan,) * 4 for o in outcomes
             ]
             table = np.reshape(figures, (-1, 4)) * (100, 100, 1000, 1000)
-            kind = PHOTO_LEARNERS[learner]
-            colour, name = _COLOURS[learner], kind.title
+            kind = METHODS[method]
+            colour, name = _COLOURS[method], kind.learner.title if kind.published else kind.title
             rights.append(Line(steps, table[:, 0], colour, name, dots=True))
             if not np.array_equal(table[:, 0], table[:, 1], equal_nan=True):
                 rights.append(Line(steps, table[:, 1], colour, "no forgetting", dashed=True, dots=True))
             times.append(
-                Line(steps, table[:, 2], colour, "update" if kind.incremental else "refit", dots=True)
+                Line(steps, table[:, 2], colour, "update" if kind.learner.sparse else "refit", dots=True)
             )
             times.append(Line(steps, table[:, 3], colour, "from scratch", dashed=True, dots=True))
             lowest = np.nanmin(table[:, :2], initial=lowest)

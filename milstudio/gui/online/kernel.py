@@ -1,5 +1,7 @@
 """HSR-MIL's bag kernel as a picture, with what it means."""
 
+from typing import cast
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
@@ -10,9 +12,10 @@ from milstudio.features import saliency_colours
 from milstudio.gui.common.painting import CENTRE, LEFT, RIGHT, draw_box, draw_text, to_image
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.widgets import STRETCH, column, label, row
+from milstudio.models import WholeScorer
 from milstudio.project import PhotoClass
 
-_MEANING = """Each row and each column is one taught photo, grouped by class.
+_MEANING = """This is HSR-MIL as published. Each row and each column is one taught photo, grouped by class.
 
 A cell is bright where two photos have similar regions, so a class that holds together is a bright square.
 
@@ -35,7 +38,7 @@ class KernelPage(QFrame):
     def show_frame(self, frame: Frame | None) -> None:
         self.picture.show_frame(frame)
         size = self.picture.examples
-        self.title.setText(f"The bag kernel, {size} × {size}" if size else "The bag kernel")
+        self.title.setText("HSR-MIL's bag kernel" + f", {size} × {size}" * bool(size))
 
 
 class KernelPicture(QWidget):
@@ -50,7 +53,7 @@ class KernelPicture(QWidget):
     def show_frame(self, frame: Frame | None) -> None:
         self.examples, self._image = 0, None
         if frame and frame.sparse and any(frame.step.taught.values()):
-            kernel, classes = frame.sparse.classifier.kernel()
+            kernel, classes = cast(WholeScorer, frame.sparse.sorter.scorers["whole"]).kernel()
             low, high = np.percentile(
                 kernel[~np.eye(len(kernel), dtype=bool)] if len(kernel) > 1 else kernel, (2, 98)
             )

@@ -1,6 +1,5 @@
-"""What a learner says of one picture: its class, its map and its reasons."""
+"""What a method says of one picture: its class, its map and its reasons."""
 
-import functools
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
@@ -15,11 +14,11 @@ from milstudio.gui.sort.canvas import Canvas
 from milstudio.gui.sort.gauges import Legend, Scores
 from milstudio.gui.sort.layers import Layers
 from milstudio.gui.sort.loader import Saliency, draw_saliency
-from milstudio.gui.sort.strip import Card, Strip
+from milstudio.gui.sort.strip import Strip, evidence_cards
 from milstudio.models import PhotoModel, Predictions, Reasons
+from milstudio.store import Frames
 
-_MAPS, _EXAMPLES = 3, 6
-_LEAST_WEIGHT = 0.005
+_MAPS = 3
 
 
 class Verdict(NamedTuple):
@@ -36,7 +35,7 @@ def judge(model: PhotoModel, photo: int, analysis: Analysis) -> Verdict:
         model.maps(analysis),
         Predictions(model.dataset.state),
     )
-    predictions.update(model.batch([0], model.classifier.scores([analysis.regions])))
+    predictions.update(model.sorter.predict(Frames.of({0: analysis.regions})))
     likeliest = sorted(reasons.scores, key=lambda key: -reasons.scores[key])[:_MAPS]
     drawn = {key: draw_saliency(maps, key) for key in likeliest if key in maps}
     return Verdict(model, reasons, bool(predictions.decide([0]).unsure[0]), drawn)
@@ -81,6 +80,7 @@ class VerdictView(QWidget):
         verdict = self.verdict
         saliency = verdict.maps.get(self._shown) if verdict else None
         self.canvas.layers = Layers(self.canvas.layers.picture, saliency.colours if saliency else None, 0.55)
+        self.canvas.layers.credit = saliency.credit if saliency else ""
         self.canvas.update()
         cards, caption = [], ""
         if verdict:
@@ -91,17 +91,9 @@ class VerdictView(QWidget):
                 if saliency
                 else ""
             )
+            caption = f"Sorted by {state.settings.method.title}. {caption}"
             caption += " This photo is taught, so it is scored without itself." * reasons.held_out
-            cards = [
-                Card(
-                    self._thumbnails.get(state.photos[found.photo]),
-                    f"{found.coefficient:.2f}",
-                    functools.partial(self.chosen.emit, state.photos[found.photo]),
-                    state.classes[found.class_id].colour,
-                )
-                for found in reasons.evidence[:_EXAMPLES]
-                if found.coefficient >= _LEAST_WEIGHT
-            ]
+            cards = evidence_cards(reasons, state, self._thumbnails, self.chosen.emit)
         self.caption.setText(caption)
         self.evidence.show_cards(cards)
         for part, shown in ((self.scores, verdict), (self._legend, saliency), (self._because, cards)):

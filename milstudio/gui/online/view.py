@@ -44,7 +44,7 @@ from milstudio.gui.online.photo_dialog import PhotoDialog
 from milstudio.gui.online.saving import Saving
 from milstudio.gui.online.shelf import Shelf
 from milstudio.gui.online.webcam import CameraPage
-from milstudio.learners import PHOTO_LEARNERS
+from milstudio.learners import COMBINED, METHODS
 from milstudio.live import Additions, Job, Lecture, Setup
 from milstudio.models import Dataset
 from milstudio.project import Photo
@@ -72,7 +72,7 @@ class OnlineView(QWidget):
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
         self.shelf, self.charts = Shelf(shared.thumbnails), Charts()
-        self.boards = {key: Board(key, shared.thumbnails) for key in PHOTO_LEARNERS}
+        self.boards = {key: Board(key, shared.thumbnails) for key in METHODS}
         self.bags, self.kernel = BagsPage(self.lecture, self._scheduler), KernelPage()
         self.camera = CameraPage(shared, self.lecture)
         layout = column(self._make_bar(), self.note, self.shelf, *self._make_pages())
@@ -138,7 +138,7 @@ class OnlineView(QWidget):
             self._shared.said.emit(
                 f"Reset. Back or Undo restores {counted(len(self.lecture.steps), 'step')}."
             )
-        self._start(self._shared.session.folder.dataset())
+        self._start(self._shared.session.dataset())
 
     def present(self, presenting: bool) -> None:
         """Full screen and large type, without the controls that are set beforehand."""
@@ -192,8 +192,8 @@ class OnlineView(QWidget):
         self.scenario = combo(
             scenarios, self._on_chosen, "The experiment of the HSR-MIL paper that Play and Step follow"
         )
-        learners = [*((kind.title, kind.name) for kind in PHOTO_LEARNERS.values()), ("Both", "")]
-        self.learners = combo(learners, self._on_chosen, "The learner")
+        methods = [*((kind.title, kind.name) for kind in METHODS.values()), ("All three", "")]
+        self.methods = combo(methods, self._on_chosen, "The method that sorts the held-out photos")
         tip = "Another number splits the photos anew into training and held-out ones"
         self.seed = configured(QSpinBox(prefix="Split ", maximum=999), toolTip=tip)
         self.seed.valueChanged.connect(self._on_chosen)
@@ -204,7 +204,7 @@ class OnlineView(QWidget):
         self._present = button(
             "Present", lambda: self.present(not self.presenting), "Full screen, large type (F11)"
         )
-        self._setup = panel(row(self.scenario, self.learners, self.seed, self._export_button()))
+        self._setup = panel(row(self.scenario, self.methods, self.seed, self._export_button()))
         add = button(
             "Add a class…",
             self.adding.ask,
@@ -252,7 +252,7 @@ class OnlineView(QWidget):
         return made
 
     def _chosen(self) -> Setup:
-        return Setup(self.scenario.currentData(), self.learners.currentData(), self.seed.value())
+        return Setup(self.scenario.currentData(), self.methods.currentData(), self.seed.value())
 
     def _on_chosen(self) -> None:
         if self._chosen() != replace(self.lecture.setup, basis=None):
@@ -269,7 +269,7 @@ class OnlineView(QWidget):
         """Until the first step, the copy follows the project. From then on, only a reset replaces it."""
         if not self.isVisible():
             return
-        self._basis = self._basis_of(dataset := self._shared.session.folder.dataset())
+        self._basis = self._basis_of(dataset := self._shared.session.dataset())
         if self._basis != self.lecture.setup.basis and not self.lecture.has_begun:
             self._start(dataset)
         self._show_note()
@@ -279,10 +279,10 @@ class OnlineView(QWidget):
         labelled = {} if is_samples(session.store.root) else dataset.labelled
         return (
             labelled,
-            dataset.settings,
-            dataset.prompts,
-            self._scheduler.busy(Job.INDEX) and not labelled and len(dataset.regions),
-            len(dataset.regions) == session.indexer.progress[1],
+            dataset.settings.with_method(COMBINED),
+            dataset.with_method(COMBINED).prompts,
+            self._scheduler.busy(Job.INDEX) and not labelled and len(dataset.frames),
+            len(dataset.frames) == session.indexer.progress[1],
         )
 
     def _next_step(self) -> Step | None:
@@ -327,7 +327,7 @@ class OnlineView(QWidget):
         self._back.setEnabled(lecture.undo_title is not None)
         self.shelf.show_roles(self.roles, lecture.last.taught, words=self._words)
         for key, board in self.boards.items():
-            board.setVisible(key in lecture.learners)
+            board.setVisible(key in lecture.methods)
             board.show_frame(self.roles, frame)
         self.kernel.show_frame(frame)
         self.bags.refresh()
@@ -335,7 +335,7 @@ class OnlineView(QWidget):
         self._shared.history_changed.emit()
 
     def _plot(self) -> None:
-        self.charts.show_frames(self.lecture.frames, self.lecture.learners)
+        self.charts.show_frames(self.lecture.frames, self.lecture.methods)
 
     def _show_setup(self) -> None:
         """Undoing a reset brings its choices back too."""
@@ -346,7 +346,7 @@ class OnlineView(QWidget):
         elif not wanted:
             self.scenario.removeItem(listed)
         choose(self.scenario, setup.scenario)
-        choose(self.learners, setup.learner)
+        choose(self.methods, setup.method)
         if self.seed.value() != setup.seed:
             self.seed.setValue(setup.seed)
 

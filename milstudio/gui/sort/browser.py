@@ -196,7 +196,7 @@ class Browser(QWidget):
         self.refresh()
 
     def _find_similar(self, photo: int, spot: Spot | None) -> None:
-        if photo in self._shared.session.folder.regions:
+        if photo in self._shared.session.frames:
             self._browsing.find_similar(photo, spot)
         else:
             self._shared.said.emit("This photo is not indexed yet.")

@@ -77,7 +77,7 @@ class ClassPanel(QWidget):
                 lambda: self._ask_name("Rename the class", photo_class.name, "Rename", rename),
             )
         )
-        if shared.state.settings.features.words:
+        if shared.state.settings.uses_names:
             menu.addAction(action(menu, "Describe…", lambda: self._ask_description(photo_class)))
         menu.addAction(action(menu, "Change colour…", lambda: self._ask_colour(photo_class)))
         wanted = None if photo_class.background else photo_class.id

@@ -47,7 +47,7 @@ class CloseUps(QObject):
         bases = {
             photo: (model.revision, class_id, self._shared.display.bright)
             for photo in photos
-            if photo in self._session.folder.regions and (class_id := self._shared.object_class(photo))
+            if photo in self._session.frames and (class_id := self._shared.object_class(photo))
         }
         made = self._made
         lacking = {key: basis for key, basis in bases.items() if key not in made or made[key].basis != basis}

@@ -18,7 +18,7 @@ _SHOWN_SCORES = 3
 class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setToolTip("The probability that a region shows the class")
+        self.setToolTip("How strongly a place speaks for the class")
         self._ramp = to_image(saliency_colours()[None])
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 

@@ -117,7 +117,7 @@ class Guide(QObject):
             or len(self._shared.session.trainer.known) < 2
         ):
             return None
-        if state.settings.features.words:
+        if state.settings.uses_names:
             text = f"It has never seen a {demo.left_to_add}. Add that name, and it finds them unaided."
             return Advice(text, {"Add class": self._add_class})
         return Advice(

@@ -20,7 +20,7 @@ from milstudio.gui.sort.loader import Loader
 from milstudio.gui.sort.marker import Marker
 from milstudio.gui.sort.photo_facts import PhotoFacts
 from milstudio.gui.sort.reasons import ReasonTabs, Why
-from milstudio.models import Prediction, Reasons
+from milstudio.models import Painter, Prediction, Reasons
 from milstudio.project import Change
 
 _GUESS_OPACITY = 0.4
@@ -69,7 +69,10 @@ class Inspector(QSplitter):
             self.controls, self.canvas, self.filmstrip, self.facts, under, self.scores, spacing=4
         )
         self.addWidget(panel(self.body))
-        self.why = Why(self.reasons, self.regions)
+        self.painter_box = combo(
+            [(painter.value, painter) for painter in Painter], self._refresh, "The method that draws the map"
+        )
+        self.why = Why(self.reasons, self.painter_box, self.regions)
         self.addWidget(self.why)
         self.setStretchFactor(0, 3)
         self.setStretchFactor(1, 1)
@@ -80,6 +83,7 @@ class Inspector(QSplitter):
         self.canvas.rescaled.connect(debounced(self, self._on_rescaled, 80))
         shared.display_changed.connect(self._refresh)
         self.reasons.overlays_changed.connect(self._refresh)
+        self.why.details.toggled.connect(refresh_soon)
         for signal in (self.scores.chosen, self.reasons.class_chosen):
             signal.connect(self._pin)
         shared.opened.connect(self._on_opened)
@@ -134,7 +138,10 @@ class Inspector(QSplitter):
 
     def _refresh(self) -> None:
         shared, shown = self._shared, self.shown_class
-        explanation = self.loader.explanation
+        explanation, choice = self.loader.explanation, shared.state.settings.finds_parts
+        self.painter_box.setEnabled(choice and not self.reasons.numbers.isChecked())
+        chosen = self.painter_box.currentData() if self.why.details.isChecked() else Painter.BOTH
+        self.loader.painter = chosen if self.painter_box.isEnabled() else Painter.CONMIL
         self.marker.follow(explanation.analysis if explanation else None, shown)
         self.canvas.layers = self._layers(shown)
         self.canvas.file_side = max(self.loader.size or [self.canvas.file_side])
@@ -171,6 +178,7 @@ class Inspector(QSplitter):
             marks=tuple(mark for mark in marks if mark.class_id == shown),
             selection=self.marker.spot,
             selection_outline=self.marker.outline,
+            credit=saliency.credit if saliency else "",
         )
         if explanation and explanation.reasons and self.reasons.graph.isChecked():
             layers.graph = explanation.reasons.graph

@@ -31,6 +31,7 @@ class Layers:
     marks: tuple[RegionMark, ...] = ()
     selection: Spot | None = None
     selection_outline: Sequence[Floats] = ()  # of a point
+    credit: str = ""  # who drew the map
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
         if self.picture is None:
@@ -40,6 +41,8 @@ class Layers:
             painter.setOpacity(self.opacity)
             _draw_picture(painter, box, self.saliency, own_pixels=False)
             painter.setOpacity(1.0)
+        if self.credit:
+            _draw_credit(painter, box, self.credit)
         if self.explanation is None:
             return
         place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y())
@@ -96,6 +99,15 @@ def _draw_picture(painter: QPainter, box: QRectF, image: QImage, *, own_pixels: 
     blocks = own_pixels and across < 1 / _SHARP_FROM
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not blocks)
     painter.drawImage(shown, image, part)
+
+
+def _draw_credit(painter: QPainter, box: QRectF, text: str) -> None:
+    """In the lower left corner of what is on screen."""
+    shown, metrics = box.intersected(QRectF(painter.window())), painter.fontMetrics()
+    size = QSizeF(min(metrics.horizontalAdvance(text) + 16, shown.width()), metrics.height() + 2)
+    painter.setOpacity(0.8)
+    draw_chip(painter, QRectF(shown.bottomLeft() + QPointF(3, -3 - size.height()), size), text, "#15161a")
+    painter.setOpacity(1.0)
 
 
 def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:

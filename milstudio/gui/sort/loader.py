@@ -14,7 +14,7 @@ from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.pictures import SIDES, Picture, Pictures, Request
 from milstudio.live import Job
-from milstudio.models import Maps
+from milstudio.models import Maps, Painter
 from milstudio.models.maps.outlines import find_objects
 from milstudio.review import Explanation
 
@@ -28,6 +28,10 @@ class Saliency(NamedTuple):
     outlines: list[Floats]  # of its objects
     maps: Maps  # which has painted it, and so answers for it at once
 
+    @property
+    def credit(self) -> str:
+        return f"Map: {self.maps.credit(self.class_id)}"
+
 
 class Loader(QObject):
     """An old map stays on show until the new one is there, but never over another photo."""
@@ -39,13 +43,13 @@ class Loader(QObject):
         super().__init__(parent)
         self.picture: QImage | None = None
         self.size: tuple[int, int] | None = None  # of the file
-        self.fault = ""
+        self.fault, self.painter = "", Painter.BOTH
         self.explanation: Explanation | None = None
         self.pictures = Pictures(shared)
         self._shared, self._session, self._scheduler = shared, shared.session, shared.session.scheduler
         self._neighbours, self._side = neighbours, SIDES[0]
         self._request: Request | None = None
-        self._asked: tuple[Explanation, int] | None = None
+        self._asked: tuple[Explanation, int, Painter] | None = None
         self._map: Saliency | None = None
         shared.opened.connect(self._open)
         shared.display_changed.connect(self._fetch)
@@ -73,11 +77,9 @@ class Loader(QObject):
         explanation = self.explanation
         if explanation is None or class_id is None or class_id not in explanation.maps:
             return None
-        if self._asked != (explanation, class_id):
-            self._asked = explanation, class_id
-            self._scheduler.compute(
-                Job.DRAW, lambda: draw_saliency(explanation.maps, class_id), self._set_map
-            )
+        if self._asked != (explanation, class_id, self.painter):
+            self._asked, maps = (explanation, class_id, self.painter), explanation.maps.by(self.painter)
+            self._scheduler.compute(Job.DRAW, lambda: draw_saliency(maps, class_id), self._set_map)
         return self._map if self._map and self._map.class_id == class_id else None
 
     def _open(self) -> None:

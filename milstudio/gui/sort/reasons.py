@@ -12,23 +12,23 @@ from milstudio.gui.common.preferences import preferences
 from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, configured, label, panel, row, toggle
-from milstudio.gui.sort.strip import Card, Strip
+from milstudio.gui.sort.strip import Card, Strip, evidence_cards
 from milstudio.live import Job
-from milstudio.review import ConceptReasons, Crop, Explanation, brightest_maps, concept_reasons
+from milstudio.review import ConceptReasons, Crop, Explanation, concept_reasons, likeliest_maps
 
 _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
-_MOST_EVIDENCE = 6
-_LEAST_WEIGHT = 0.005  # any less would read 0.00
+_MOST_RESIDUALS = 20
 _NEEDS_CLASSES = "They appear here once two classes have a label."
 _BY_NAME = "This photo is sorted by the words of its class, and not by labelled photos."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
+_HEADINGS = ("Labelled photos that decided", *["Behind ConMIL's map"] * 3, "Maps")
 _TIPS = (
-    "The labelled photos that decided most, with their weights",
-    "The parts of labelled photos that are most like this one's",
-    "The parts of labelled photos that show the class best",
-    "The pairs of regions that occur together most in the class",
-    "The maps of the classes that show most",
+    "The labelled photos that weigh most in the scores",
+    "The regions of labelled photos that ConMIL finds most like this one's",
+    "The regions of labelled photos that ConMIL rates highest for the class",
+    "The pairs of regions that ConMIL finds together most in the class",
+    "The maps of the likeliest classes",
 )
 
 
@@ -48,14 +48,16 @@ class ReasonTabs(QTabWidget):
         self.strongest = Strip()
         self.pairs = Strip(2.0)
         self.maps = Strip(1.35)
-        self.residuals = label(role="muted")
-        self.residuals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.graph = self._option("Graph", "Draw HSR-MIL's sparse epsilon-graph over the regions")
-        self.numbers = self._option("Probabilities", "Write each region's probability on it")
+        self.votes = label(role="muted")
+        self.votes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.graph = self._option("Graph", "Draw the sparse epsilon-graph, where HSR-MIL sorts by regions")
+        self.numbers = self._option(
+            "Probabilities", "Show ConMIL's map, and write each region's probability on it"
+        )
         self._captions = [label(role="muted") for _ in range(3)]
         self._footers: list[QWidget] = []
         pages = {
-            "Because of": (self.evidence, self.residuals, self.graph),
+            "Because of": (self.evidence, self.votes, self.graph),
             "Regions": (self.similar, self._captions[0], self.numbers),
             "Strongest": (self.strongest, self._captions[1]),
             "Pairs": (self.pairs, self._captions[2]),
@@ -74,7 +76,7 @@ class ReasonTabs(QTabWidget):
         shared.thumbnails.arrived.connect(self._show_evidence)
 
     def explain(self, explanation: Explanation | None, class_id: int | None, region: int | None) -> None:
-        sparse = self._shared.state.settings.learner_kind.sparse
+        sparse = self._shared.state.settings.method.learner.sparse
         if sparse != self.isTabVisible(_EXAMPLES):
             self.setTabVisible(_EXAMPLES, sparse)
             self.setCurrentIndex(_EXAMPLES if sparse else _REGIONS)
@@ -103,7 +105,7 @@ class ReasonTabs(QTabWidget):
     def _refresh(self) -> None:
         self._scheduler.cancel(Job.REASONS)
         self._show_evidence()
-        self._show_residuals()
+        self._show_votes()
         explanation, class_id, session = self._explanation, self._class, self._shared.session
         model = explanation.map_model if explanation else None
         photo = session.state.photos.get(explanation.photo if explanation else 0)
@@ -120,9 +122,11 @@ class ReasonTabs(QTabWidget):
         for caption, text in zip(self._captions, texts, strict=True):
             caption.setText(text)
 
+        scores = explanation.reasons.scores if explanation.reasons else {class_id: 1.0}
+
         def maps() -> dict[int, Pixels]:
             try:
-                return brightest_maps(session.store.thumbnail(photo), explanation.maps)
+                return likeliest_maps(session.store.thumbnail(photo), explanation.maps, scores)
             except PhotoError:  # its file has gone
                 return {}
 
@@ -140,32 +144,34 @@ class ReasonTabs(QTabWidget):
     def _show_evidence(self) -> None:
         shared, state = self._shared, self._shared.state
         reasons = self._explanation.reasons if self._explanation else None
-        cards = [
-            Card(
-                shared.thumbnails.get(state.photos[evidence.photo]),
-                f"{evidence.coefficient:.2f}",
-                functools.partial(shared.go_to.emit, evidence.photo),
-                state.classes[evidence.class_id].colour,
-            )
-            for evidence in (reasons.evidence[:_MOST_EVIDENCE] if reasons else [])
-            if evidence.photo in state.photos
-            and evidence.class_id in state.classes
-            and evidence.coefficient >= _LEAST_WEIGHT
-        ]
+        cards = evidence_cards(reasons, state, shared.thumbnails, lambda photo: shared.go_to.emit(photo.id))
         if reasons and reasons.by_name:
             self.evidence.show_cards([], _BY_NAME)
         else:
             self.evidence.show_cards(cards, "" if shared.session.trainer.model else _NEEDS_CLASSES)
 
-    def _show_residuals(self) -> None:
-        residuals = (
-            self._explanation.reasons.residuals if self._explanation and self._explanation.reasons else {}
-        )
-        known = sorted(residuals.keys() & self._shared.state.classes.keys(), key=residuals.__getitem__)
-        texts = [f"{self._shared.names([key])} {residuals[key]:.2f}" for key in known]
-        least = ", ".join(texts[:2]) + (", …" if len(texts) > 2 else "")
-        self.residuals.setText(f"Residuals: {least}" if texts else "")
-        self.residuals.setToolTip(tooltip("\n".join(["What each class leaves unexplained:", *texts])))
+    def _show_votes(self) -> None:
+        """With several scorers, what each would choose. With HSR-MIL alone, its residuals."""
+        reasons, names = self._explanation.reasons if self._explanation else None, self._shared.names
+        classes, residuals = self._shared.state.classes, reasons.residuals if reasons else {}
+        votes = [vote for vote in (reasons.votes if reasons else ()) if vote.best in classes]
+        left = [
+            f"{names([key])} {residuals[key]:.2f}"
+            for key in sorted(residuals.keys() & classes.keys(), key=residuals.__getitem__)
+        ]
+        if len(votes) > 1:
+            text = ", ".join(f"{vote.title.partition(' (')[0]}: {names([vote.best])}" for vote in votes)
+        else:
+            text = f"Residuals: {', '.join(left[:2])}{', …' * (len(left) > 2)}" if left else ""
+        tips = [
+            f"{vote.title} has {vote.share:.0%} of the say, and chooses {names([vote.best])}."
+            for vote in votes
+        ]
+        tips += ["What each class leaves unexplained in HSR-MIL:", *left[:_MOST_RESIDUALS]] if left else []
+        self.votes.setText(text)
+        self.votes.setToolTip(tooltip("\n".join(tips)))
+        if reasons:
+            self.graph.setEnabled(reasons.graph is not None)
 
     def _show_concepts(self, found: ConceptReasons) -> None:
         def cards(crops: list[Crop]) -> list[Card]:
@@ -195,16 +201,17 @@ class ReasonTabs(QTabWidget):
 class Why(QWidget):
     """What a person who sorts needs of the reasons, with the method's details one click away."""
 
-    def __init__(self, reasons: ReasonTabs, regions: QWidget) -> None:
+    def __init__(self, reasons: ReasonTabs, *controls: QWidget) -> None:
         super().__init__()
-        self._reasons, self._regions = reasons, regions
-        heading = label("Labelled photos that decided", "heading")
+        self._reasons, self._controls = reasons, controls
+        heading = label(_HEADINGS[0], "heading")
+        reasons.currentChanged.connect(lambda tab: heading.setText(_HEADINGS[tab]))
         heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        tip = "The regions, graphs and residuals behind the prediction"
+        tip = "What each method made of the photo, and other maps"
         self.details = toggle(
             "Details", self._follow, tip, on=bool(preferences().value("details", False, bool))
         )
-        head = row(heading, regions, self.details)
+        head = row(heading, *controls, self.details)
         head.setStretch(0, 1)
         self.setLayout(column(head, reasons, spacing=0))
         self._follow()
@@ -212,4 +219,5 @@ class Why(QWidget):
     def _follow(self) -> None:
         preferences().setValue("details", shown := self.details.isChecked())
         self._reasons.show_details(shown)
-        self._regions.setVisible(shown)
+        for control in self._controls:
+            control.setVisible(shown)

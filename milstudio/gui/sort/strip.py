@@ -1,5 +1,6 @@
 """A row of small captioned pictures that can be clicked."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,6 +10,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_photo, draw_text
 from milstudio.gui.common.theme import colours
+from milstudio.gui.common.thumbnails import Thumbnails
+from milstudio.models import Reasons
+from milstudio.project import Photo, State
+
+_MOST_EVIDENCE = 6
+_LEAST_WEIGHT = 0.005  # any less would read 0.00
 
 
 @dataclass(frozen=True)
@@ -68,3 +75,19 @@ class Strip(QWidget):
             if box.contains(event.position()):
                 card.clicked()
                 return
+
+
+def evidence_cards(
+    reasons: Reasons | None, state: State, thumbnails: Thumbnails, open_photo: Callable[[Photo], object]
+) -> list[Card]:
+    """The labelled photos that weigh most, each in the colour of its class."""
+    return [
+        Card(
+            thumbnails.get(photo := state.photos[key]),
+            f"{weight:.2f}",
+            functools.partial(open_photo, photo),
+            state.classes[state.labels[key][0].class_id].colour,
+        )
+        for key, weight in (reasons.evidence.most_common(_MOST_EVIDENCE) if reasons else [])
+        if key in state.labels and weight >= _LEAST_WEIGHT
+    ]

@@ -67,7 +67,7 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         doubt = "unsure" if unsure else confidence_text(confidence) if confidence > 0 else ""
     saved = not labels or session.document.is_saved(photo.id)
     key = 0 if thumbnail is None else thumbnail.cacheKey()
-    frames, unreadable = len(session.browsing.stacks.of(photo.id)), photo.id in session.folder.skipped
+    frames, unreadable = len(session.browsing.stacks.of(photo.id)), photo.id in session.faults
     return Look(photo.path, key, unreadable, labels, saved, guess, doubt, frames, colours())
 
 

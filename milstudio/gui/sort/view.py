@@ -1,6 +1,7 @@
 """The Sort view: classes, grid and the open photo, side by side."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
@@ -23,7 +24,7 @@ from milstudio.gui.sort.labelling import Labelling
 from milstudio.gui.sort.tour import Tour
 from milstudio.gui.sort.viewer import SWITCHES, Viewer
 from milstudio.gui.words.switch import WordsSwitch
-from milstudio.project import QUICK_KEYS, BurstMode
+from milstudio.project import QUICK_KEYS, BurstMode, Change
 
 
 class SortView(QWidget):
@@ -140,6 +141,7 @@ class SortView(QWidget):
             self.browser.set_bursts(BurstMode.SHARED if on else BurstMode.STACKED)
 
         shared, browsing, switches = self._shared, self._shared.session.browsing, self.viewer.switches
+        finder = shared.session.finder
         self._keys |= {SWITCHES[name][0]: switch.toggle for name, switch in switches.items()}
         self._shared_prediction = action(self, "One prediction for each burst", share)
         self._shared_prediction.setCheckable(True)
@@ -155,6 +157,14 @@ class SortView(QWidget):
             ),
             keyed("Clear label", self.labelling.clear, "Delete"),
             keyed("Select burst", self.browser.select_burst, "B"),
+            action(
+                self, "Join the selected bursts", lambda: self._regroup(finder.join, self.grid.selected())
+            ),
+            action(
+                self,
+                "Split the burst before this frame",
+                lambda: self._regroup(finder.split, shared.photo or 0),
+            ),
             keyed(
                 "More like this",
                 lambda: shared.find_similar.emit(shared.photo, None) if shared.photo else None,
@@ -179,6 +189,10 @@ class SortView(QWidget):
             action(self, "Save the overlay as a picture…", self.inspector.save_picture),
         ]
         return edit, view
+
+    def _regroup(self, make: Callable[[Any], Change], photos: object) -> None:
+        if self._shared.edit(lambda _: make(photos)):
+            self._shared.said.emit("The bursts are changed. Undo puts them back.")
 
     def _open_menu(self, point: QPoint) -> None:
         menu = QMenu(self)

@@ -11,7 +11,7 @@ _TRUSTED, _IGNORED = 0.7, 0.3
 def naming_hint(shared: ViewState) -> str | None:
     """For the banner, while names are what matters."""
     trainer = shared.session.trainer
-    if not shared.state.settings.features.words:
+    if not shared.state.settings.uses_names:
         return None
     if len(trainer.known) < 2:
         if trainer.known:

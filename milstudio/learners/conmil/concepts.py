@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from milstudio.arrays import Bools, Floats
+from milstudio.arrays import Bools, Floats, Ints
 from milstudio.kernels.gaussian import instance_kernel
 from milstudio.kernels.packed import Packed
-from milstudio.learners.conmil.absence import Absence
-from milstudio.learners.conmil.concurrence import Tensor, choose_tuples, log_entries, rank_one
+from milstudio.learners.conmil.concurrence import Tensor, absence_tiles, choose_tuples, log_entries, rank_one
 from milstudio.learners.conmil.rkhs import Problem, solve
 from milstudio.learners.training import Training
 
@@ -19,6 +18,7 @@ _USUAL_CLASS = 360  # the number of instances at which each gets `partners` tupl
 _FAINTEST_WEIGHT = 1e-3
 _FAINTEST_KERNEL = 1e-12  # the squares of smaller ones would be denormal, and slow
 _OWN_CREDIT = 0.3
+_MOST_BAGS = 2048  # of a class, and of the others: Eq. 8 compares every positive instance with every bag
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Recipe:
     """ConMIL's settings, as one class's fit needs them."""
 
     order: int
+    match_gamma: float  # of the kernel by which two instances match
     gamma: float  # of the RKHS kernel
     regularization: float
     negatives: str
@@ -57,6 +58,12 @@ class Concept:
     iterations: int  # of L-BFGS
 
 
+def sampled_bags(positive: Bools, seed: int) -> Ints:
+    """The bags that a class is fitted to, in their order: all, or a random sample of a side with too many."""
+    order = np.random.default_rng(seed).permutation(len(positive))
+    return np.sort(np.concatenate([order[positive[order] == side][:_MOST_BAGS] for side in (True, False)]))
+
+
 def fitted_instances(bags: Packed, most: int | None) -> Bools:
     """Which instances Eq. 19 is fitted to: of an outsize bag, an evenly spaced sample.
 
@@ -73,16 +80,21 @@ def fitted_instances(bags: Packed, most: int | None) -> Bools:
 
 
 def learn_concept(
-    absence: Absence, training: Training, column: int, marks: Corrections | None, recipe: Recipe
+    bags: Packed, training: Training, column: int, marks: Corrections | None, recipe: Recipe
 ) -> Concept:
     """Fit p(x) for one class."""
-    bags = absence.bags
     rng, positive, groups = np.random.default_rng(recipe.seed), training.members[:, column], training.groups
-    fitted, of_class = fitted_instances(bags, recipe.bag_limit), positive[bags.owners]
+    sampled, of_class = sampled_bags(positive, recipe.seed), positive[bags.owners]
+    fitted = fitted_instances(bags, recipe.bag_limit) & np.isin(bags.owners, sampled)
     rows = np.flatnonzero(of_class & fitted)
     positives = bags.pick(rows)
     weights = _corrected_weights(positives, marks, recipe.gamma)
-    tensor, factor = _unit_tensor(absence.tiles(rows), positive, training.sample_weight, weights, recipe, rng)
+    # A side's sample stands for all its bags.
+    gains = np.bincount(positive, minlength=2) / np.maximum(np.bincount(positive[sampled], minlength=2), 1)
+    absence = absence_tiles(positives, bags.take(sampled), recipe.match_gamma)
+    tensor, factor = _unit_tensor(
+        absence, positive[sampled], training.sample_weight[sampled], weights, recipe, rng
+    )
 
     # Strong instances are likelier centres; the noise keeps a class's rarer looks among them.
     priority = 2 * np.log(factor + 1e-12) + rng.gumbel(size=len(factor))
@@ -102,7 +114,7 @@ def learn_concept(
     problem = Problem(
         tensor,
         positive=inside[fitted[of_class]],
-        negative=(outside.T @ outside).astype(np.float64) / len(rows),
+        negative=(outside.T @ outside).astype(np.float64) / len(rows) * gains[0] / gains[1],
         centres=instance_kernel(centres, centres, recipe.gamma).astype(np.float64),
         regularization=recipe.regularization,
         marked=marked.astype(np.float64),

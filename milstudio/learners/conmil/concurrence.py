@@ -1,15 +1,18 @@
 """ConMIL's concurrent tensor over the instances of one class's bags, and its rank-1 factor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from milstudio.arrays import Bools, Floats, Ints
+from milstudio.kernels.gaussian import log_absence
+from milstudio.kernels.packed import Packed
 from milstudio.kernels.tensor import contract, weighted_minima
 from milstudio.work import checkpoint
 
 _BATCH = 1 << 15  # tuples between two checkpoints
+_TILE = 1 << 23  # entries of Eq. 5 that are held at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,14 @@ def choose_tuples(size: int, order: int, partners: int, rng: np.random.Generator
     return np.column_stack([leaders, *(rng.permutation(leaders) for _ in range(order - 1))])
 
 
+def absence_tiles(instances: Packed, bags: Packed, gamma: float) -> Iterator[tuple[slice, Floats]]:
+    """Eq. 5 in logs, for runs of the bags: each run with its table (instances, bags of the run)."""
+    width = max(_TILE // len(instances.instances), 1)
+    for first in range(0, len(bags), width):
+        run = slice(first, first + width)
+        yield run, log_absence(instances, bags.take(np.arange(len(bags))[run]), gamma)
+
+
 def log_entries(
     absence: Iterable[tuple[slice, Floats]],
     positive: Bools,
@@ -42,7 +53,7 @@ def log_entries(
 ) -> Floats:
     """Eq. 8 in logs, with the positive and the negative bags given equal total weight.
 
-    `absence` is Eq. 5, as `Absence.tiles` gives it. As printed, a negative bag counts against a tuple if
+    `absence` is Eq. 5, as `absence_tiles` gives it. As printed, a negative bag counts against a tuple if
     it holds "any" member; the variant counts it only if it holds "all". A bag's term is raised
     to the power of its weight.
     """

@@ -12,13 +12,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.linalg import block_diag
 
-from milstudio.arrays import Bools, Floats, Ints
+from milstudio.arrays import Floats, Ints
 from milstudio.errors import InputError
 from milstudio.kernels.gaussian import instance_kernel
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag, BagsLike, Label, LabelSet, Mark, check_bags
-from milstudio.learners.base import Grid, Learner, accepts_x
-from milstudio.learners.calibration import Calibration, Prior, calibrate
+from milstudio.learners.base import Grid, Learner
+from milstudio.learners.calibration import Prior, calibrate
 from milstudio.learners.checks import (
     RandomState,
     check_choice,
@@ -28,7 +28,6 @@ from milstudio.learners.checks import (
     check_random_state,
     seed_from,
 )
-from milstudio.learners.conmil.absence import Absence
 from milstudio.learners.conmil.concepts import Concept, Corrections, Recipe, learn_concept
 from milstudio.learners.conmil.tuples import Tuples
 from milstudio.learners.training import Training
@@ -49,7 +48,8 @@ _CENTRE_BYTES, _CLASS_BYTES = 20, 56  # that a fit takes for each instance
 class ConMIL(Learner):
     """Finds the instances that occur together in a class's bags and not in the others.
 
-    `partial_fit` and `forget` compute only the new noisy-or terms, then refit every class.
+    `partial_fit` and `forget` refit every class. A class is fitted to at most 2,048 of its bags and as many
+    others, so that time grows in step with the bags.
 
     Args:
         order: How many instances a tensor entry joins, from 1 to 6.
@@ -96,7 +96,7 @@ class ConMIL(Learner):
     marks_: tuple[Mark, ...]
     mark_trust_: float
     seed_: int
-    absence_: Absence
+    bags_: Packed
     tuples_: Tuples | None
 
     def __init__(
@@ -132,10 +132,9 @@ class ConMIL(Learner):
         self.scoring = scoring
         self.bag_limit = bag_limit
 
-    @accepts_x
-    def fit(self, bags: BagsLike, y: Any, marks: Iterable[Mark] = (), *, sample_weight: Any = None) -> Self:
+    def fit(self, X: BagsLike, y: Any, marks: Iterable[Mark] = (), *, sample_weight: Any = None) -> Self:
         """Learn as every learner does; `marks` correct single instances."""
-        self.__dict__.update(vars(Learner.fit(self.with_marks(marks), bags, y, sample_weight=sample_weight)))
+        self.__dict__.update(vars(Learner.fit(self.with_marks(marks), X, y, sample_weight=sample_weight)))
         return self
 
     def with_marks(self, marks: Iterable[Mark], trust: float = 1.0) -> Self:
@@ -164,21 +163,20 @@ class ConMIL(Learner):
     ) -> Self:
         new = [place for place, source in enumerate(sources) if source is None]
         grown, added = copy.copy(self), check_bags([bags[place] for place in new], self.n_features_in_)
-        grown._update_absence(np.arange(len(self.training_)), added)
+        grown._remember(np.arange(len(self.training_)), added)
         grown.training_ = self.training_.plus(added, [labels[place] for place in new], multi_label)
         places = itertools.count(len(self.training_))
         Learner.revise(grown, [next(places) if s is None else s for s in sources], bags, labels, multi_label)
         self.__dict__.update(vars(grown))
         return self
 
-    @accepts_x
-    def predict_instances(self, bags: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:
+    def predict_instances(self, X: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:
         """The probability that each instance shows each class: one (n_i, classes) array a bag.
 
-        It is the chance that the bag holds the class at all, times the calibrated p(x). If `bags`
+        It is the chance that the bag holds the class at all, times the calibrated p(x). If `X`
         are finer cuts of the bags `within`, those say whether the class is there.
         """
-        checked = self._check_new(bags)
+        checked = self._check_new(X)
         if not checked:
             return []
         packed = self.space_.pack(checked)
@@ -196,10 +194,9 @@ class ConMIL(Learner):
         present = self.presence_.probabilities(peaks + _LENIENCY)
         return packed.split(odds / (1 + odds) * present[packed.owners])
 
-    @accepts_x
-    def deciding_tuples(self, bags: BagsLike) -> list[list[tuple[int, ...]]]:
+    def deciding_tuples(self, X: BagsLike) -> list[list[tuple[int, ...]]]:
         """For each bag and each class, the instances that together speak most for the class."""
-        checked = self._check_new(bags)
+        checked = self._check_new(X)
         if self.tuples_ is None:
             raise InputError('only a ConMIL that was fitted with scoring="tuples" has deciding tuples')
         return [self.tuples_.deciding(self.embed([bag])) for bag in checked]
@@ -216,15 +213,6 @@ class ConMIL(Learner):
     def grids(self) -> list[Grid]:
         return [*super().grids, {"order": (2, 1, 4)} if self.scoring == "tuples" else {"pooling": (0.5, 4.0)}]
 
-    @property
-    def calibration_(self) -> Calibration:
-        self._fitted()
-        return self._calibration
-
-    @property
-    def bags_(self) -> Packed:
-        return self.absence_.bags
-
     def _learn(self, kept: Ints, added: Sequence[Bag], training: Training) -> None:
         instances = sum(map(len, training.bags))
         require_memory(
@@ -232,19 +220,22 @@ class ConMIL(Learner):
             f"ConMIL on {instances:,} instances",
             "give it fewer bags or instances, or fewer centres",
         )
-        with stage(0.0, 0.3):
-            self._remember(kept, added)
+        if isinstance(self.random_state, Integral) or len(self.training_) == 0:
+            self.seed_ = seed_from(self.random_state)
+        self._remember(kept, added)
         if len(training.classes):
             self._learn_classes(training)
 
     def _remember(self, kept: Ints, added: Sequence[Bag]) -> None:
-        if isinstance(self.random_state, Integral) or len(self.training_) == 0:
-            self.seed_ = seed_from(self.random_state)
-        self._update_absence(kept, added)
+        whole = np.array_equal(kept, np.arange(len(self.training_)))
+        runs = [self.bags_ if whole else self.bags_.take(kept)] if len(kept) else []
+        if runs := runs + ([self.space_.pack(added)] if added else []):
+            self.bags_ = functools.reduce(Packed.join, runs)
 
     def _learn_classes(self, training: Training) -> None:
         recipe = Recipe(
             self.order,
+            self.gamma_,
             self.gamma_ / self.width,
             self.regularization,
             self.negatives,
@@ -254,11 +245,10 @@ class ConMIL(Learner):
             self.seed_,
             self.bag_limit,
         )
-        with stage(0.3, 1.0):
-            concepts = [
-                learn_concept(self.absence_, training, q, self._corrections(label), recipe)
-                for q, label in tracked(enumerate(training.classes.tolist()))
-            ]
+        concepts = [
+            learn_concept(self.bags_, training, q, self._corrections(label), recipe)
+            for q, label in tracked(enumerate(training.classes.tolist()))
+        ]
         self.centres_ = functools.reduce(Packed.join, (concept.centres for concept in concepts))
         self.alpha_ = block_diag(*(concept.alpha[:, None] for concept in concepts))
         self.n_iter_ = max(concept.iterations for concept in concepts)
@@ -266,9 +256,9 @@ class ConMIL(Learner):
         with stage(1.0, 1.0):
             by_tuples = self.scoring == "tuples"
             self.tuples_ = Tuples.learn(self.bags_, training, self.order, self.gamma_) if by_tuples else None
-        self._calibrate(concepts, training)
+        self._calibrate_all(concepts, training)
 
-    def _calibrate(self, concepts: Sequence[Concept], training: Training) -> None:
+    def _calibrate_all(self, concepts: Sequence[Concept], training: Training) -> None:
         members, usable, weights = training.members, training.supported, training.sample_weight
         if self.tuples_:
             scores = self.tuples_.scores(self.bags_, training.groups)
@@ -279,29 +269,19 @@ class ConMIL(Learner):
             scores = np.maximum(scores, np.where(np.isfinite(lowest), lowest, -np.inf))
         self._held_out = scores
         prior = _PRESENCE_PRIOR if training.multi_label else _CHOICE_PRIOR.expecting(self.expected_slope)
-        self._calibration = calibrate(
+        calibration = calibrate(
             scores[usable],
             members[usable],
             prior,
             exclusive=not training.multi_label,
             weights=weights[usable],
         )
+        self._calibrated = [calibration]
         lenient = np.column_stack([concept.lenient for concept in concepts])
-        self.presence_ = self._fit_presence(
-            self._pool(self.bags_, lenient, _PRESENCE_POOLING), members, weights
-        )
-
-    def _fit_presence(self, peaks: Floats, members: Bools, weights: Floats) -> Calibration:
+        peaks = self._pool(self.bags_, lenient, _PRESENCE_POOLING)
         presence = calibrate(peaks, members, _PRESENCE_PRIOR, exclusive=False, balanced=True, weights=weights)
         # Training bags show their class plainly. A steeper fit would black out a lesser showing.
-        return replace(presence, slope=min(presence.slope, _PRESENCE_PRIOR.slope))
-
-    def _update_absence(self, kept: Ints, added: Sequence[Bag]) -> None:
-        if not np.array_equal(kept, np.arange(len(self.training_))):
-            self.absence_ = self.absence_.only(kept)
-        if added:
-            new = self.space_.pack(added)
-            self.absence_ = self.absence_.plus(new) if len(kept) else Absence.of(new, self.gamma_)
+        self.presence_ = replace(presence, slope=min(presence.slope, _PRESENCE_PRIOR.slope))
 
     def _corrections(self, label: Label) -> Corrections | None:
         marks = [mark for mark in getattr(self, "marks_", ()) if mark.label == label]
@@ -317,7 +297,7 @@ class ConMIL(Learner):
         return Corrections(self.space_.pack(bags), present, self.mark_trust_)
 
     def _ranking(self, scores: Floats) -> Floats:
-        return scores - self._calibration.offsets
+        return scores - self.calibration_.offsets
 
     def _concept_values(self, bags: Packed) -> Floats:
         """Eq. 18 for every instance and class."""

@@ -7,14 +7,14 @@ import numpy as np
 from milstudio.arrays import Floats, Ints
 from milstudio.kernels.gaussian import instance_kernel
 from milstudio.learners.bags import Bag
-from milstudio.learners.conmil.concurrence import log_entries
+from milstudio.learners.conmil.concurrence import absence_tiles, log_entries
 from milstudio.learners.conmil.conmil import ConMIL
 
 _MOST_BAGS = 60  # searched for pairs
 
 
 @dataclass(frozen=True)
-class Find:
+class Exhibit:
     """One or two instances of a training bag."""
 
     bag: int
@@ -22,39 +22,39 @@ class Find:
     value: float
 
 
-def nearest_instances(model: ConMIL, bag: Bag, instance: int, count: int) -> list[Find]:
+def nearest_instances(model: ConMIL, bag: Bag, instance: int, count: int) -> list[Exhibit]:
     """The training instances that match one instance best, one from each bag."""
     matches = instance_kernel(model.embed([bag]).pick(np.array([instance])), model.bags_, model.gamma_)[0]
     return _best_of_each(np.arange(len(model.bags_)), model.bags_.split(matches), count)
 
 
-def strongest_instances(model: ConMIL, column: int, count: int) -> list[Find]:
+def strongest_instances(model: ConMIL, column: int, count: int) -> list[Exhibit]:
     """The likeliest instance of each of a class's best bags."""
     rows = np.flatnonzero(model.training_.members[:, column])
     probabilities = model.predict_instances([model.training_.bags[i] for i in rows])
     return _best_of_each(rows, [values[:, column] for values in probabilities], count)
 
 
-def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Find]:
+def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Exhibit]:
     """The unlike instances of one bag with the largest entries in the tensor of order 2."""
     positive = model.training_.members[:, column]
-    finds = []
+    exhibits = []
     for bag in np.flatnonzero(positive)[:_MOST_BAGS]:
         single = model.bags_.take(np.array([bag]))
         pairs = np.ascontiguousarray(np.transpose(np.triu_indices(len(single.instances), 1)), np.int32)
         if len(pairs):
             likeness = instance_kernel(single, single, model.gamma_)[pairs[:, 0], pairs[:, 1]]
             logs = log_entries(
-                model.absence_.tiles(model.bags_.rows(np.array([bag]))), positive, pairs, model.negatives
+                absence_tiles(single, model.bags_, model.gamma_), positive, pairs, model.negatives
             )
             best = int(np.where(likeness <= np.median(likeness), logs, -np.inf).argmax())
-            finds.append(Find(int(bag), tuple(pairs[best].tolist()), float(np.exp(logs[best]))))
-    return sorted(finds, key=lambda find: -find.value)[:count]
+            exhibits.append(Exhibit(int(bag), tuple(pairs[best].tolist()), float(np.exp(logs[best]))))
+    return sorted(exhibits, key=lambda one: -one.value)[:count]
 
 
-def _best_of_each(bags: Ints, values: list[Floats], count: int) -> list[Find]:
-    finds = [
-        Find(int(bag), (int(matches.argmax()),), float(matches.max()))
+def _best_of_each(bags: Ints, values: list[Floats], count: int) -> list[Exhibit]:
+    exhibits = [
+        Exhibit(int(bag), (int(matches.argmax()),), float(matches.max()))
         for bag, matches in zip(bags, values, strict=True)
     ]
-    return sorted(finds, key=lambda find: -find.value)[:count]
+    return sorted(exhibits, key=lambda one: -one.value)[:count]

@@ -1,9 +1,7 @@
 """Keep many bags scored while HSR-MIL learns and forgets."""
 
-import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,78 +9,47 @@ from scipy.sparse import csr_array
 from milstudio.arrays import Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes, unsettled_rows
 from milstudio.kernels.packed import Packed
-from milstudio.learners.base import BagSource, Block
-
-if TYPE_CHECKING:
-    from milstudio.learners.hsr.hsrmil import HSRMIL
+from milstudio.learners.hsr.hsrmil import HSRMIL
 
 
 @dataclass(frozen=True, eq=False)
-class _Solved:
-    """Kernels and codes over the training bags with these serials."""
+class CodedBags:
+    """The kernels and sparse codes of some bags. This extends Algorithm 2 to prediction.
 
-    serials: Ints
-    cross: Floats | csr_array  # if sparse, it has only the kernels that the codes use
-    codes: csr_array
-
-    @property
-    def dense_cross(self) -> Floats:
-        return self.cross.toarray() if isinstance(self.cross, csr_array) else self.cross
-
-
-class SparseBlock(Block):
-    """Extends Algorithm 2 to prediction.
-
-    Only the kernel columns of new training bags are computed, and only the codes that a change
-    disturbs are solved again, from where they were. A `lean` block keeps only the kernels that
-    its codes use, and computes a disturbed bag's others again.
+    After an online update, only the kernel columns of new training bags are computed, and only the codes
+    that the change disturbs are solved again, from where they were.
     """
 
-    def __init__(self, learner: "HSRMIL", bags: BagSource, *, lean: bool) -> None:
-        super().__init__(learner, bags)
-        self._lean = lean
-        self._solved: _Solved | None = None
+    serials: Ints  # of the training bags
+    cross: Floats  # (bags, training bags)
+    codes: csr_array
 
-    def scores(self, learner: Any, rows: Ints | None = None) -> Floats:
-        solved = self._solved
-        if rows is not None:
-            solved = solved and replace(solved, cross=solved.cross[rows], codes=solved.codes[rows])
-        solved = _solve(learner, functools.cache(lambda: self._embedded(learner, rows)), solved)
-        cross, codes = solved.dense_cross, solved.codes.astype(np.float64).toarray()
-        if rows is None:
-            self._solved = replace(solved, cross=csr_array(cross * (codes != 0))) if self._lean else solved
-        return -class_residuals(learner.gram_, cross, codes, learner.training_.members)
+    @classmethod
+    def solve(cls, learner: HSRMIL, embed: Callable[[], Packed], before: "CodedBags | None") -> "CodedBags":
+        """`embed` gives the embedded bags. `before` holds the same ones, under an earlier `learner`."""
+        serials, gram, penalties = np.array(learner.training_.serials), learner.gram_, learner.penalties
+        if before is None or not _descends(serials, before.serials):
+            cross = learner.kernel(embed(), learner.graphs_)
+            return cls(serials, cross, csr_array(sparse_codes(gram, cross, penalties).astype(gram.dtype)))
+        if np.array_equal(serials, before.serials):
+            return before
+        stays, old_codes = np.isin(before.serials, serials), before.codes.toarray()
+        kept, (cross, codes) = int(stays.sum()), np.zeros((2, len(old_codes), len(serials)), gram.dtype)
+        for old, new in ((before.cross, cross), (old_codes, codes)):
+            new[:, :kept] = old if stays.all() else old.compress(stays, axis=1)
+        if kept < len(serials):
+            cross[:, kept:] = learner.kernel(embed(), learner.graphs_.take(np.arange(kept, len(serials))))
+        disturbed = old_codes[:, ~stays].any(axis=1) | unsettled_rows(gram, cross, codes, penalties, kept)
+        codes[disturbed] = sparse_codes(gram, cross[disturbed], penalties, start=codes[disturbed])
+        return cls(serials, cross.copy(), csr_array(codes))
 
-
-def _solve(learner: "HSRMIL", bags: Callable[[], Packed], before: _Solved | None) -> _Solved:
-    serials, dtype = np.array(learner.training_.serials), learner.gram_.dtype
-    if before is None or not _descends(serials, before.serials):
-        cross = learner.kernel(bags(), learner.graphs_)
-        return _Solved(
-            serials, cross, csr_array(sparse_codes(learner.gram_, cross, learner.penalties).astype(dtype))
-        )
-    if np.array_equal(serials, before.serials):
-        return before
-    stays = np.isin(before.serials, serials)
-    kept = int(stays.sum())
-    shape, old_codes = (before.cross.shape[0], len(serials)), before.codes.toarray()
-    cross, codes = np.empty(shape, dtype), np.zeros(shape, dtype)
-    for old, new in ((before.dense_cross, cross), (old_codes, codes)):
-        new[:, :kept] = old if stays.all() else old.compress(stays, axis=1)
-    if kept < len(serials):
-        cross[:, kept:] = learner.kernel(bags(), learner.graphs_.take(np.arange(kept, len(serials))))
-    disturbed = old_codes[:, ~stays].any(axis=1) | unsettled_rows(
-        learner.gram_, cross, codes, learner.penalties, kept
-    )
-    if isinstance(before.cross, csr_array) and disturbed.any():
-        cross[disturbed] = learner.kernel(bags().take(np.flatnonzero(disturbed)), learner.graphs_)
-    codes[disturbed] = sparse_codes(
-        learner.gram_, cross[disturbed], learner.penalties, start=codes[disturbed]
-    )
-    return _Solved(serials, cross, csr_array(codes))
+    def scores(self, learner: HSRMIL) -> Floats:
+        """`learner.class_scores` of the bags."""
+        codes = self.codes.astype(np.float64).toarray()
+        return -class_residuals(learner.gram_, self.cross, codes, learner.training_.members)
 
 
 def _descends(serials: Ints, earlier: Ints) -> bool:
-    """Whether the bags that stay have kept their order and the new ones come last, as in an update."""
+    """Whether some bags stay, in their order, and the new ones come last, as in an update."""
     staying = earlier[np.isin(earlier, serials)]
-    return np.array_equal(serials[: len(staying)], staying)
+    return len(staying) > 0 and np.array_equal(serials[: len(staying)], staying)

@@ -11,7 +11,6 @@ from milstudio.kernels.gaussian import bag_kernel
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Bag
 from milstudio.learners.base import Grid, Learner
-from milstudio.learners.calibration import Calibration
 from milstudio.learners.checks import check_choice, check_number
 from milstudio.learners.hsr.graphs import EPSILONS, WEIGHTINGS, normalised_weights, sparse_weights
 from milstudio.learners.hsr.mixture import Kernels, Mixture, completed, scales
@@ -36,7 +35,6 @@ class GraphKernelLearner(Learner):
     mixture_: Mixture | None
     graphs_: Packed
     gram_: Floats
-    _calibrated: list[Calibration]  # filled on first use: `predict` has no need of it
 
     def space_of(self, bags: Sequence[Bag]) -> Space:
         if self.kernels is None:
@@ -44,13 +42,14 @@ class GraphKernelLearner(Learner):
         views = tuple(Space.of(bags, scale) for scale in scales(completed(self.kernels, self.get_params())))
         return replace(Space.of(bags, None), views=views)
 
-    def embed(self, bags: Sequence[Bag]) -> Packed:
-        """Scale checked bags and weight their instances so that `kernel` gives Eq. 7."""
-        packed = self.space_.pack(bags)
+    def embed_packed(self, bags: Packed) -> Packed:
+        """Weight the instances so that `kernel` gives Eq. 7."""
         if self.mixture_:
-            return self.mixture_.embed(packed, self.omega)
-        omega = np.concatenate([self.omega(rows, self.epsilon) for rows in packed.split(packed.instances)])
-        return replace(packed, weights=self._weights(packed, omega))
+            return self.mixture_.embed(bags, self.omega)
+        omega: Floats = np.ones(len(bags.instances))
+        if len(omega) > len(bags):  # else no bag has a graph
+            omega = np.concatenate([self.omega(rows, self.epsilon) for rows in bags.split(bags.instances)])
+        return replace(bags, weights=normalised_weights(bags, omega[:, None], [self.gamma_]).ravel())
 
     def kernel(self, a: Packed, b: Packed) -> Floats:
         """Eq. 7 between embedded bags, or the weighted mean of the `kernels`."""
@@ -91,16 +90,6 @@ class GraphKernelLearner(Learner):
         """Whether `epsilon` bears on omega."""
         return True
 
-    @property
-    def calibration_(self) -> Calibration:
-        self._fitted()
-        if not self._calibrated:
-            self._calibrated.append(self._calibrate())
-        return self._calibrated[0]
-
-    def _weights(self, bags: Packed, omega: Floats) -> Floats:
-        return normalised_weights(bags, omega[:, None], [self.gamma_]).ravel()
-
     def _begin(self) -> None:
         kernels = self.kernels and completed(self.kernels, self.get_params())
         self.mixture_ = Mixture.of(kernels, self.space_) if kernels else None
@@ -112,7 +101,6 @@ class GraphKernelLearner(Learner):
             f"the kernel matrix of {len(training):,} bags",
             f"give it fewer bags{'' if self.space_.single else ', or float32 ones'}, or use ConMIL",
         )
-        self._calibrated = []
         if not np.array_equal(kept, np.arange(len(self.training_))):
             self.graphs_, self.gram_ = self.graphs_.take(kept), self.gram_[np.ix_(kept, kept)]
         if not added:
@@ -144,7 +132,4 @@ class GraphKernelLearner(Learner):
         self, gram: Floats, members: Bools, cross: Floats, multi_label: bool, weights: Floats
     ) -> Floats:
         """Score the bags whose kernels with the training bags are the rows of `cross`."""
-        raise NotImplementedError
-
-    def _calibrate(self) -> Calibration:
         raise NotImplementedError

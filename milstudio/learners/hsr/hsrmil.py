@@ -8,10 +8,9 @@ import numpy as np
 from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.kernels.feature_sign import class_residuals, sparse_codes
 from milstudio.learners.bags import Bag, BagsLike
-from milstudio.learners.base import BagSource, Grid
+from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 from milstudio.learners.checks import check_number, check_optional_number
-from milstudio.learners.hsr.block import SparseBlock
 from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
 from milstudio.learners.hsr.graphs import bag_graph
 from milstudio.learners.hsr.mixture import Kernels
@@ -66,9 +65,9 @@ class HSRMIL(GraphKernelLearner):
         self.expected_slope = expected_slope
         self.kernels = kernels
 
-    def residuals(self, bags: BagsLike) -> Floats:
+    def residuals(self, X: BagsLike) -> Floats:
         """Eq. 8's residual of each bag in each class, (bags, classes). The least one wins (Eq. 9)."""
-        return -self.class_scores(bags)
+        return -self.class_scores(X)
 
     def explain(self, bag: Bag | Array, allowed: Bools | None = None) -> tuple[Floats, Floats]:
         """One bag's coefficient for each training bag (Eq. 5), and its residuals (Eq. 8).
@@ -81,9 +80,9 @@ class HSRMIL(GraphKernelLearner):
         )
         return codes[0], class_residuals(self.gram_, cross, codes, self.training_.members)[0]
 
-    def graphs(self, bags: BagsLike) -> list[Floats]:
+    def graphs(self, X: BagsLike) -> list[Floats]:
         """Algorithm 1's sparse epsilon-graph of each bag, (n_i, n_i). Of several kernels, the heaviest's."""
-        scaled, epsilon = [self.space_.pack([bag]) for bag in self._check_new(bags)], self.epsilon
+        scaled, epsilon = [self.space_.pack([bag]) for bag in self._check_new(X)], self.epsilon
         if self.mixture_:
             term = self.mixture_.heaviest
             scaled, epsilon = [term.space.rescale(bag) for bag in scaled], term.epsilon
@@ -93,9 +92,6 @@ class HSRMIL(GraphKernelLearner):
         groups, cross = self.training_.groups, self.gram_[rows]
         codes = sparse_codes(self.gram_, cross, self.penalties, barred=groups[rows, None] == groups)
         return -class_residuals(self.gram_, cross, codes, self.training_.members)
-
-    def block(self, bags: BagSource, *, lean: bool = False) -> SparseBlock:
-        return SparseBlock(self, bags, lean=lean)
 
     def combining_grid(self, count: int) -> Grid:
         """Lambda is not chosen, which few bags do badly. They need dense codes, and many need sparse ones."""

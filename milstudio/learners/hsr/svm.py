@@ -43,7 +43,7 @@ class GraphSVM(GraphKernelLearner):
         self,
         method: str = "sg-svm",
         *,
-        C: float = 10.0,  # noqa: N803 - scikit-learn's name
+        C: float = 10.0,
         gamma: float | None = None,
         scale: str | None = "auto",
         sharpness: float = 2.0,

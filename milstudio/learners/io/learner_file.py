@@ -17,10 +17,13 @@ from milstudio.learners.conmil.conmil import ConMIL
 from milstudio.learners.hsr.hsrmil import HSRMIL
 from milstudio.learners.hsr.svm import GraphSVM
 from milstudio.learners.space import SCALES, Space
+from milstudio.learners.witness.whitening import Whitening
+from milstudio.learners.witness.witnessmil import WitnessMIL
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KIND = "MIL Studio learner"
-_LEARNERS: dict[str, type[Learner]] = {kind.__name__: kind for kind in (HSRMIL, ConMIL, GraphSVM)}
+_LEARNERS: dict[str, type[Learner]] = {kind.__name__: kind for kind in (HSRMIL, ConMIL, WitnessMIL, GraphSVM)}
+_WHITENING = ("mean", "projection", "references")
 
 
 def save_learner(learner: Learner, path: str | os.PathLike[str]) -> None:
@@ -32,6 +35,8 @@ def save_learner(learner: Learner, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Array] = {}
     for folder, scaling in (("", space), *((f"views/{i}/", view) for i, view in enumerate(space.views))):
         arrays |= {f"{folder}mean.npy": scaling.mean, f"{folder}deviation.npy": scaling.deviation}
+    if space.whitening:
+        arrays |= {f"whitening/{name}.npy": getattr(space.whitening, name) for name in _WHITENING}
     for place, bag in enumerate(training.bags):
         for name in ("instances", "weights", "shared"):
             if (values := getattr(bag, name)) is not None:
@@ -92,10 +97,11 @@ def load_learner(path: str | os.PathLike[str]) -> Learner:
                 Mark(archive.array(f"marks/{i}.npy"), **mark) for i, mark in enumerate(saved["marks"])
             )
         views = tuple(scaling(f"views/{i}/", numbers) for i, numbers in enumerate(saved["views"]))
-        y = as_given(saved["labels"], saved["several"])
-        return learner.reset(
-            replace(scaling("", saved["space"]), views=views), bags, y, saved["sample_weight"]
-        )
+        space = replace(scaling("", saved["space"]), views=views)
+        if "whitening/mean.npy" in archive:
+            whitening = Whitening(*(archive.array(f"whitening/{name}.npy") for name in _WHITENING))
+            space = replace(space, whitening=whitening.checked(len(space.mean)))
+        return learner.reset(space, bags, as_given(saved["labels"], saved["several"]), saved["sample_weight"])
 
 
 def _upgraded(saved: Mapping[str, Any]) -> dict[str, Any]:

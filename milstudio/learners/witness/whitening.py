@@ -1,105 +1,114 @@
-"""The space in which fine instances are compared, and how much each looks like an object at all."""
+"""The space in which WitnessMIL compares instances. It takes nothing from labels."""
 
-import typing
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from milstudio.arrays import Floats, Ints, unit_length
+from milstudio.arrays import Floats, Ints
+from milstudio.kernels.packed import Packed
 
-_SCENE_SHARE = 0.6  # of a bag's mean is taken off its instances, so that light and ground match less
-_AXES = 160  # more add noise, and fewer lose small defects
-_WHITENING = 0.25  # half of full whitening, which would blow up noise
+#: An instance's weight counts as this many units of cosine similarity for each factor of e.
+WEIGHT_WORTH = 0.03
+_SCENE_SHARE = 0.35  # of a bag's mean is taken off its instances, so that light and ground match less
+_POWER = 0.25  # half of full whitening, which would blow up noise
 _VARIANCE_FLOOR = 0.05  # of the mean variance, for axes that few bags do not span
-_COMMON_MATCHES = 5  # an instance is common if this many references match it, after the best
-_RARITY_WEIGHT = 0.5  # ground matches ground more closely than an object matches its kind
-_ATTENTION_WEIGHT = 0.03  # of its logarithm: decides between instances of like merit
-_BATCH = 8  # bags in one matrix product
-
-
-class FineBag(typing.Protocol):
-    """Many instances, of which one or two may decide."""
-
-    @property
-    def features(self) -> Floats:
-        """Shape (instances, d), at unit length."""
-
-    @property
-    def sizes(self) -> Ints:
-        """How much of the bag each instance stands for."""
-
-    @property
-    def attention(self) -> Floats:
-        """How much each draws the eye, whatever the class; 1 is usual."""
+_REFERENCES = 32  # bags, of which half must match an instance for it to be common
+_COMMON_COST = 0.45  # in cosine similarity, for an instance that they match exactly
+_MOST_MATCHED = 256  # instances of a bag that others are matched with
+_TILE = 256  # instances, whose matches stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Instances:
-    """A fine bag in a `WhitenedSpace`."""
-
-    vectors: Floats  # (instances, axes), at unit length
-    prior: Floats  # (instances,): how much each looks like an object, in units of cosine similarity
-
-
-@dataclass(frozen=True, eq=False)
-class WhitenedSpace:
+class Whitening:
     """Partly whitened principal axes, and a few bags that say which instances are common."""
 
-    mean: Floats
-    projection: Floats
-    references: Floats  # see `stacked`
+    mean: Floats  # (features,)
+    projection: Floats  # (features, axes)
+    references: Floats  # (bags, instances, axes), as from `stacked`
 
     @classmethod
-    def of(cls, bags: Sequence[FineBag], references: Sequence[FineBag]) -> "WhitenedSpace":
-        rows = np.concatenate([_without_scene(bag) for bag in bags])
+    def of(cls, bags: Packed, axes: int) -> "Whitening":
+        """Take the axes from all the `bags`, and the references from the first few."""
+        rows = _without_scene(bags, bags.instances)
         mean = rows.mean(axis=0)
         rows -= mean
-        variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
-        variances, axes = np.maximum(variances[-_AXES:], 0), axes[:, -_AXES:]
-        scales = (variances + _VARIANCE_FLOOR * variances.mean() + 1e-9) ** -_WHITENING
-        space = cls(mean, (axes * scales).astype(np.float32), np.empty(0))
-        return replace(space, references=stacked([space.project(bag) for bag in references]))
+        variances, vectors = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
+        variances, vectors = np.maximum(variances[-axes:], 0), vectors[:, -axes:]
+        scales = (variances + _VARIANCE_FLOOR * variances.mean() + 1e-9) ** -_POWER
+        plain = cls(mean.astype(np.float32), (vectors * scales).astype(np.float32), np.empty(0))
+        first = bags.take(np.arange(min(len(bags), _REFERENCES)))
+        return replace(plain, references=stacked(plain._projected(first), np.arange(len(first))))
 
-    def project(self, bag: FineBag) -> Floats:
-        return self._projected(_without_scene(bag))
+    def checked(self, features: int) -> "Whitening":
+        """Raises ValueError unless `of` could have made it, for instances with this many `features`."""
+        arrays, axes = (self.mean, self.projection, self.references), self.projection.shape[-1:]
+        shaped = (self.mean.shape, self.projection.shape) == ((features,), (features, *axes))
+        sized = (
+            self.references.shape[2:] == axes
+            and 0 < self.references.size <= _REFERENCES * _MOST_MATCHED * features
+        )
+        finite = all(array.dtype == np.float32 and (np.abs(array) < 1e16).all() for array in arrays)
+        if not (shaped and sized and finite and np.linalg.norm(self.references, axis=2).max() < 1.1):
+            raise ValueError("its whitened space is not valid")
+        return self
 
-    def instances(self, bag: FineBag) -> Instances:
-        return next(self.instances_of([bag]))
+    def apply(self, bags: Packed) -> Packed:
+        """Return the bags on the axes, at unit length. A common instance keeps little of its weight.
 
-    def instances_of(self, bags: Sequence[FineBag]) -> Iterator[Instances]:
-        """The best match says nothing of rarity: it may be the bag itself, or one of its group."""
-        for first in range(0, len(bags), _BATCH):
-            batch = bags[first : first + _BATCH]
-            vectors = self._projected(np.concatenate([_without_scene(bag) for bag in batch]))
-            common = np.sort(best_matches(vectors, self.references), axis=0)[-_COMMON_MATCHES - 1 : -1]
-            rarity = 1 - common.sum(axis=0) / max(len(common), 1)
-            attention = np.concatenate([bag.attention for bag in batch])
-            prior = _RARITY_WEIGHT * rarity + _ATTENTION_WEIGHT * np.log(attention + 1e-6)
-            ends = np.cumsum([len(bag.sizes) for bag in batch])[:-1]
-            yield from map(Instances, np.split(vectors, ends), np.split(prior, ends))
+        Its best match is left out of that, since it may be in the bag itself or in one of its group.
+        """
+        bags, commonness = self._projected(bags), []
+        for first in range(0, len(bags.instances), _TILE):
+            matches = np.sort(best_matches(bags.instances[first : first + _TILE], self.references), axis=0)
+            commonness.append(matches[-_REFERENCES // 2 : -1].sum(axis=0) / (_REFERENCES // 2 - 1))
+        return replace(
+            bags, weights=bags.weights * np.exp(-_COMMON_COST / WEIGHT_WORTH * np.concatenate(commonness))
+        )
 
-    def _projected(self, rows: Floats) -> Floats:
-        return unit_length((rows - self.mean) @ self.projection)
+    def _projected(self, bags: Packed) -> Packed:
+        rows = _without_scene(bags, bags.instances @ self.projection)
+        rows -= self.mean @ self.projection
+        return at_unit_length(replace(bags, instances=rows))
 
 
-def stacked(bags: Sequence[Floats]) -> Floats:
-    """Shape (bags, instances, axes). A smaller bag repeats its instances, which changes no best match."""
-    most = max(map(len, bags))
-    return np.array([np.resize(vectors, (most, vectors.shape[1])) for vectors in bags])
+def at_unit_length(bags: Packed) -> Packed:
+    """In single precision."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", bags.instances, bags.instances))
+    rows = (bags.instances / np.maximum(lengths, 1e-30)[:, None]).astype(np.float32, copy=False)
+    return Packed.from_rows(rows, bags.sizes, bags.weights)
+
+
+def priors(bags: Packed) -> Floats:
+    """How much each instance looks like an object of any class, in units of cosine similarity."""
+    return WEIGHT_WORTH * np.log(bags.weights + np.float32(1e-30))
+
+
+def heaviest_rows(bags: Packed, bag: int) -> Ints:
+    """The rows of one bag's instances or, of a large bag, those of its heaviest."""
+    rows = np.arange(*bags.starts[bag : bag + 2])
+    if len(rows) <= _MOST_MATCHED:
+        return rows
+    return rows[np.argsort(-bags.weights[rows], kind="stable")[:_MOST_MATCHED]]
+
+
+def stacked(bags: Packed, chosen: Ints) -> Floats:
+    """Shape (chosen, instances, axes). A smaller bag repeats its instances, which changes no best match."""
+    rows = [heaviest_rows(bags, bag) for bag in chosen]
+    most = max(map(len, rows), default=1)
+    return bags.instances[np.array([np.resize(own, most) for own in rows], int).reshape(-1, most)]
 
 
 def best_matches(vectors: Floats, bags: Floats) -> Floats:
-    """Eq. 4 with a maximum for the noisy-or: each vector's likeness in `stacked` bags, (bags, vectors)."""
+    """Each vector's greatest cosine in each of some `stacked` bags, of shape (bags, vectors)."""
     return (bags.reshape(-1, bags.shape[2]) @ vectors.T).reshape(*bags.shape[:2], len(vectors)).max(axis=1)
 
 
-def top_mean(matches: Floats, count: int) -> Floats:
-    """The mean of each column's largest values, of at least one; 0 if there are none."""
-    top = np.sort(matches, axis=0)[-max(count, 1) :]
-    return top.sum(axis=0) / max(len(top), 1)
+def weighted_sums(bags: Packed, weights: Floats, rows: Floats) -> Floats:
+    """For each bag, the sum of its `rows` times their `weights`."""
+    return np.asarray(csr_array((weights.astype(rows.dtype), np.arange(len(rows)), bags.starts)) @ rows)
 
 
-def _without_scene(bag: FineBag) -> Floats:
-    features = bag.features
-    return features - _SCENE_SHARE * (bag.sizes / bag.sizes.sum()).astype(np.float32) @ features
+def _without_scene(bags: Packed, rows: Floats) -> Floats:
+    owners = bags.owners
+    return rows - weighted_sums(bags, _SCENE_SHARE / bags.sizes[owners], rows)[owners]

@@ -1,6 +1,5 @@
 """Tell which photos belong together: the frames of a burst, and the copies of a picture."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -9,57 +8,22 @@ import numpy as np
 import scipy
 
 from milstudio.arrays import Bools, Floats, Ints, unit_length
-from milstudio.files import natural_key
 from milstudio.models.bursts.cameras import LONGEST_BURST, Place, stuck_photos
 from milstudio.models.bursts.copies import CROWD, Copies, find_copies, find_near_copies
-from milstudio.models.dataset import Dataset
+from milstudio.store import Frames
+from milstudio.work import checkpoint
 
 if TYPE_CHECKING:
     from milstudio.models.bursts.texture import Staying
+    from milstudio.models.dataset import Dataset
 
 BURST_SECONDS = 10
 _LARGEST_GROUP = 3 * LONGEST_BURST  # pictures: a burst and its copies in two other sizes
 _NUMBER_STEP = 2  # a frame between may have been deleted
 _REACH = 8  # the frames of other cameras may lie between two in time
 _SAME_PICTURE = 0.999  # the cosine of two sketches, above which the features need not agree
-_BLOCK = 4096  # pairs that are compared at once
+_BLOCK = 2048  # pairs that are compared at once
 _NO_PAIRS = np.empty((0, 2), int)
-
-
-class Bursts:
-    """The frames of each burst, in the order in which they were taken. Never changed."""
-
-    def __init__(self, bursts: Iterable[tuple[int, ...]] = ()) -> None:
-        self._frames = {photo: frames for frames in bursts if len(frames) > 1 for photo in frames}
-
-    def __len__(self) -> int:
-        """The photos that are in a burst."""
-        return len(self._frames)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Bursts) and self._frames == other._frames
-
-    @classmethod
-    def find(cls, dataset: Dataset) -> "Bursts":
-        """Among the folder's photos that are indexed."""
-        photos = [photo for photo in dataset.state.own_photos() if photo.id in dataset.regions]
-        photos.sort(key=lambda photo: (photo.captured or "", natural_key(photo.path)))
-        ids, bursts = [photo.id for photo in photos], defaultdict(list)
-        for photo, burst in zip(ids, Likeness(dataset, ids).bursts().tolist(), strict=True):
-            bursts[burst].append(photo)
-        return cls(map(tuple, bursts.values()))
-
-    def of(self, photo: int) -> tuple[int, ...]:
-        """A photo that is in no burst is one by itself."""
-        return self._frames.get(photo) or (photo,)
-
-    def among(self, photos: Iterable[int]) -> list[tuple[int, ...]]:
-        """The whole burst of each of the photos, once."""
-        return list({(frames := self.of(photo))[0]: frames for photo in photos}.values())
-
-    def frames(self, photos: Iterable[int]) -> list[int]:
-        """The photos and the rest of their bursts."""
-        return [photo for frames in self.among(photos) for photo in frames]
 
 
 class Likeness:
@@ -69,13 +33,14 @@ class Likeness:
     A fixed camera makes all its photos alike, so no chain of pairs joins more than a few.
     """
 
-    def __init__(self, dataset: Dataset, photos: Sequence[int]) -> None:
+    def __init__(self, dataset: "Dataset", photos: Sequence[int]) -> None:
         from milstudio.models.bursts.texture import Textures  # OpenCV is slow to import, and the window waits
 
         self._photos = [dataset.state.photos[photo] for photo in photos]
-        regions = [dataset.regions[photo] for photo in photos]
-        self._sketches = unit_length(np.array([each.sketch for each in regions], np.float32))
-        self._wholes = np.array([each.whole for each in regions], np.float32)
+        self._frames, self._stored = (
+            dataset.frames.only(photos),
+            [dataset.state.bursts.get(p) for p in photos],
+        )
         stuck = {photo.id for photo in stuck_photos(dataset.state)}
         self._times = np.array([_seconds(None if p.id in stuck else p.captured) for p in self._photos])
         places = [Place.of(photo.path) for photo in self._photos]
@@ -83,13 +48,17 @@ class Likeness:
         self._series = _numbers(place.series for place in places)
         self._counters = np.array([(place.folder, place.number) for place in places], int)
         self._near = dataset.settings.features.feature_set.presets.near_copy
-        self._textures = Textures(dataset)
+        self._textures = Textures(dataset.thumbnail)
 
     def bursts(self) -> Ints:
-        if not self._photos:
-            return np.empty(0, int)
+        """The stored ones stand. A photo without one may join others, but not what a person has settled."""
+        stored = _numbers(held.burst if held else -row for row, held in enumerate(self._stored))
+        new = np.array([held is None for held in self._stored], bool)
+        if not new.any():
+            return stored
         pairs = np.concatenate([self._timed_pairs(self._cameras), self._numbered_pairs()])
-        return self._runs(pairs, np.arange(len(self._photos)))
+        settled = np.array([bool(held and held.by_person) for held in self._stored])
+        return self._runs(pairs[new[pairs].any(axis=1) & ~settled[pairs].any(axis=1)], stored)
 
     def groups(self) -> Ints:
         """What must stay on one side of a split: bursts, also across folders, duplicates and near-copies."""
@@ -104,7 +73,7 @@ class Likeness:
         alike = (copies.likeness > _SAME_PICTURE) & ~self._of_one_card(pairs, bursts)
         pairs = self._same_pictures(self._few(pairs[(copies.turns > 0) | alike], [], CROWD))
         sure.append(self._few(pairs, sure, _LARGEST_GROUP))
-        pairs = find_near_copies(self._sketches, self._wholes, self._near)
+        pairs = find_near_copies(*_looks(self._frames), self._near)
         pairs = pairs[np.isnan(self._times[pairs]).any(axis=1)]  # capture times overrule likeness
         pairs = self._few(pairs, sure, CROWD)
         return self._joined(self._same_pictures(pairs[~self._of_one_card(pairs, bursts)]), *sure)
@@ -115,7 +84,7 @@ class Likeness:
 
     def copies(self) -> Copies:
         """Photos that were taken at different times are no copies, however alike."""
-        found = find_copies(self._sketches)
+        found = find_copies(unit_length(self._frames.column("sketch").astype(np.float32)))
         differ = np.abs(self._times[found.first] - self._times[found.second]) > 0
         return Copies(*(column[~differ] for column in found))
 
@@ -169,13 +138,21 @@ class Likeness:
         """The cosine of the sketches, and the distance of the features in units of a near-copy's."""
         alike, apart = np.empty((2, len(a)), np.float32)
         for start in range(0, len(a), _BLOCK):
+            checkpoint()
             rows = slice(start, start + _BLOCK)
-            alike[rows] = np.einsum("ij,ij->i", self._sketches[a[rows]], self._sketches[b[rows]])
-            apart[rows] = np.square(self._wholes[a[rows]] - self._wholes[b[rows]]).sum(axis=1)
+            needed, sides = np.unique([a[rows], b[rows]], return_inverse=True)
+            sketches, wholes = _looks(self._frames.only(self._photos[row].id for row in needed))
+            alike[rows] = np.einsum("ij,ij->i", *sketches[sides.reshape(2, -1)])
+            apart[rows] = np.square(np.subtract(*wholes[sides.reshape(2, -1)])).sum(axis=1)
         return alike, apart / self._near
 
     def _joined(self, *pairs: Ints) -> Ints:
         return connected(np.concatenate(pairs), len(self._photos))
+
+
+def _looks(frames: Frames) -> tuple[Floats, Floats]:
+    """Each photo's sketch, and its features as a whole."""
+    return unit_length(frames.column("sketch").astype(np.float32)), frames.column("whole").astype(np.float32)
 
 
 def connected(pairs: Ints, count: int) -> Ints:

@@ -6,6 +6,7 @@ tensor. A plain ground has none, and an outline, which different specimens may s
 
 import contextlib
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +15,6 @@ import numpy as np
 from milstudio.arrays import Floats, Pixels
 from milstudio.errors import PhotoError
 from milstudio.models.bursts.copies import turned
-from milstudio.models.dataset import Dataset
 from milstudio.project import Photo
 from milstudio.work import checkpoint
 
@@ -51,10 +51,10 @@ _remembered: dict[tuple[str, str, int], Staying] = {}  # by the photos' digests,
 
 
 class Textures:
-    """Compares a dataset's photos by their thumbnails."""
+    """Compares photos by their thumbnails."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._thumbnail = dataset.thumbnail
+    def __init__(self, thumbnail: Callable[[int], Pixels] | None) -> None:
+        self._thumbnail = thumbnail
         self._grey = functools.lru_cache(32)(self._read)
 
     def staying(self, first: Photo, second: Photo, turn: int = 0) -> Staying:

@@ -14,14 +14,14 @@ from milstudio.models.predictions.table import FEWEST_CLASSES
 from milstudio.models.words.guesses import guesses
 from milstudio.models.words.prompts import Words
 from milstudio.parallel import parallel_map
-from milstudio.project import Change, Label, Origin, Photo, State, edits
-from milstudio.store import PhotoStore, analysis_entries
+from milstudio.project import Change, Label, Membership, Origin, Photo, State, edits
+from milstudio.store import Frames, PhotoStore, analysis_entries
 from milstudio.work import stage, tracked
 
 
 def require_classes(dataset: Dataset) -> None:
     if len(dataset.known_ids) < FEWEST_CLASSES:
-        known = "names or labelled photos" if dataset.settings.features.words else "labelled photos"
+        known = "names or labelled photos" if dataset.settings.uses_names else "labelled photos"
         raise InputError(f"a model needs {known} of at least two classes")
 
 
@@ -39,18 +39,20 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
             dataset.examples.get(photo.id, ()),
             marks.get(photo.id, ()),
             photo.captured,
+            state.bursts[photo.id].burst if photo.id in state.bursts else None,
         )
 
     kept = dataset.examples | {key: entries for key, entries in marks.items() if entries}
     examples = (
         *parallel_map(example, [state.photos[key] for key in kept]),
-        *(Example.anonymous(dataset.regions[key]) for key in guesses(dataset) if key not in kept),
+        *(Example.anonymous(dataset.frames[key]) for key in guesses(dataset) if key not in kept),
     )
     saved = SavedModel(
         dataset.settings,
         tuple(state.classes[key] for key in dataset.known_ids),
         examples,
         dataset.settings.features.feature_set.version,
+        space=dataset.space if dataset.frames and dataset.settings.finds_parts else None,
     )
     if not dataset.settings.features.words:
         return saved
@@ -71,10 +73,11 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     """A dataset of borrowed photos. If another version of the features analysed them, that is done anew.
 
     So it is if their printed strips were analysed with them.
-    It raises `NotDownloadedError` if that needs the weights. `offline` does without them, and less well.
+    It raises `WeightsError` if that needs the weights. `offline` does without them, and less well.
     """
     state, current = State(saved.settings), saved.version == saved.settings.features.feature_set.version
-    examples = dict(enumerate((e for e in saved.examples if e.picture or current), 1))
+    examples = dict(enumerate(saved.examples, 1))
+    firsts = {example.burst: key for key, example in reversed(examples.items())}
     state.apply(
         Change(
             classes={photo_class.id: photo_class for photo_class in saved.classes},
@@ -85,14 +88,17 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
             labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
             marks={key: example.marks for key, example in examples.items()},
             thumbnails={key: example.picture for key, example in examples.items() if example.picture},
+            bursts={key: Membership(firsts[e.burst], True) for key, e in examples.items() if e.burst},
         )
     )
     store.add_thumbnails(state)
 
     def analysis(key: int) -> Analysis:
         photo, settings = state.photos[key], saved.settings.features
+        if not examples[key].picture or (offline and examples[key].fits(settings)):
+            return examples[key].analysis
         if current:
-            heeds_strips = saved.with_strips and not offline and (key in state.labels or key in state.marks)
+            heeds_strips = saved.with_strips and (key in state.labels or key in state.marks)
             if not heeds_strips or features.is_uncut(store.thumbnail(photo), settings):
                 return examples[key].analysis
         elif offline:
@@ -104,7 +110,7 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
         lambda text: saved.texts[text] if text in saved.texts else store.words.text(text), saved.sample
     )
     analyses = dict(zip(examples, parallel_map(analysis, examples), strict=True))
-    return dataset_in_memory(state, analyses, words, store)
+    return replace(dataset_in_memory(state, analyses, words, store), saved_space=saved.space)
 
 
 def dataset_in_memory(
@@ -113,9 +119,9 @@ def dataset_in_memory(
     words: Words | None = None,
     store: PhotoStore | None = None,
 ) -> Dataset:
-    regions = {key: analysis.regions for key, analysis in analyses.items()}
+    frames = Frames.of({key: analysis.regions for key, analysis in analyses.items()})
     thumbnail = (lambda key: store.thumbnail(state.photos[key])) if store else None
-    return Dataset(state, regions, analyses.__getitem__, words, thumbnail)
+    return Dataset(state, frames, analyses.__getitem__, words, thumbnail)
 
 
 def cache_examples(model: Dataset, store: PhotoStore) -> None:
@@ -174,4 +180,9 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
         },
         thumbnails={keys[key]: jpeg for key, jpeg in theirs.thumbnails.items()},
         settings=settings if settings != state.settings else None,
+        bursts={
+            keys[key]: Membership(keys[held.burst], True)
+            for key, held in theirs.bursts.items()
+            if held.burst in keys
+        },
     )

@@ -1,6 +1,6 @@
 """A photo model as one file: its settings, classes and examples.
 
-Both learners are deterministic and quick to fit, so the file holds what they learn from and no
+The learners are deterministic and quick to fit, so the file holds what they learn from and no
 coefficients. With the pictures, a model can explain itself, learn on without its photos, and be
 analysed again by another feature set or a later version.
 """
@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from milstudio.arrays import Floats
+from milstudio import learners
+from milstudio.arrays import Array, Floats
 from milstudio.errors import InputError
 from milstudio.features import (
     SKETCH_SIDE,
     WORDS,
     Analysis,
+    FeatureSettings,
     Parts,
     Regions,
     parts_from_bytes,
@@ -29,16 +31,18 @@ from milstudio.features import (
 )
 from milstudio.files import Archive, comparable, counted, legible, open_archive, printable, write_archive
 from milstudio.models.dataset import SAMPLE
+from milstudio.models.sorting.space import CollectionSpace
 from milstudio.project import MOST_CLASSES, MOST_MARKS, PhotoClass, RegionMark, Settings, is_text
 from milstudio.store import borrowed_digest
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MOST_SAVED_EXAMPLES = 10_000
 _LARGEST_MEMBER = 200_000  # bytes
 _LARGEST_VALUE = 1e3
 _MOST_ATTENTION = 1e4  # one patch of 1,024 can have it all
 _LARGEST_PICTURE = 3_000_000
 _NO_PARTS = Parts(np.zeros((1, 1), np.uint8), np.zeros(1, np.uint8), np.zeros((1, 1), np.int8), np.ones(1))
+_SPACE = ("centre", "mean", "projection", "references")
 _KIND = "MIL Studio model"
 
 
@@ -50,11 +54,18 @@ class Example:
     classes: tuple[int, ...]  # empty for a photo that only carries marks, or is a guess for a name
     marks: tuple[RegionMark, ...] = ()
     captured: str | None = None
+    burst: int | None = None  # equal for the frames of one
 
     @classmethod
     def anonymous(cls, regions: Regions) -> "Example":
         """A guess for a name. Nobody chose to pass that photo on: nothing shows or names it."""
         return cls("", b"", Analysis(replace(regions, sketch=np.zeros_like(regions.sketch)), _NO_PARTS), ())
+
+    def fits(self, settings: FeatureSettings) -> bool:
+        """Whether its analysis has the shape of today's, whichever version of the features made it."""
+        return _fits(self.analysis.regions, settings) and (self.analysis.parts.superpixels is None) == (
+            self.analysis.regions.cells is None
+        )
 
     @property
     def digest(self) -> str:
@@ -68,6 +79,7 @@ class SavedModel:
     examples: tuple[Example, ...]
     version: int  # of the feature set, when it analysed the examples
     with_strips: bool = False  # they were analysed before printed strips were ignored
+    space: CollectionSpace | None = None  # without one, the examples stand for the collection
     # With words:
     texts: Mapping[str, Floats] = field(default_factory=dict)  # the embedding of each class's prompt
     sample: Floats | None = None  # embeddings that stand for the collection
@@ -89,7 +101,10 @@ def write_model(path: Path, model: SavedModel) -> None:
         raise InputError(
             f"a model can hold at most {MOST_SAVED_EXAMPLES:,} examples and {MOST_MARKS:,} marks"
         )
-    members: dict[str, bytes] = {}
+    members: dict[str, bytes | Array] = {}
+    if space := model.space:
+        arrays = space.centre, space.whitening.mean, space.whitening.projection, space.whitening.references
+        members |= {f"space/{name}.npy": array for name, array in zip(_SPACE, arrays, strict=True)}
     for place, example in enumerate(model.examples):
         members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
         if example.picture:
@@ -100,7 +115,13 @@ def write_model(path: Path, model: SavedModel) -> None:
         tables = {"examples": embeddings, "texts": list(model.texts.values()), "sample": model.sample}
         members |= {f"words/{name}": np.array(rows, "<f2").tobytes() for name, rows in tables.items()}
     examples = [
-        {"name": e.name, "classes": e.classes, "marks": [asdict(m) for m in e.marks], "captured": e.captured}
+        {
+            "name": e.name,
+            "classes": e.classes,
+            "marks": [asdict(m) for m in e.marks],
+            "captured": e.captured,
+            "burst": e.burst,
+        }
         for e in model.examples
     ]
     manifest = {
@@ -133,8 +154,9 @@ def read_model(path: Path) -> SavedModel:
         )
 
         def example(place: int, saved: Any) -> Example:
-            regions = _read_regions(archive, place, settings, current)
-            if not (saved["name"] or saved["classes"] or saved["marks"]):
+            anonymous = not (saved["name"] or saved["classes"] or saved["marks"])
+            regions = _read_regions(archive, place, settings, current or anonymous)
+            if anonymous:
                 return Example.anonymous(regions)
             return Example(
                 printable(str(saved["name"])),
@@ -143,12 +165,13 @@ def read_model(path: Path) -> SavedModel:
                 tuple(sorted({classes[key].id for key in saved["classes"]})),
                 tuple(_read_mark(mark, classes) for mark in saved["marks"]),
                 saved["captured"] if is_text(saved["captured"]) else None,
+                int(saved.get("burst") or 0) or None,
             )
 
         examples = tuple(starmap(example, enumerate(manifest["examples"])))
         if len({comparable(photo_class.name) for photo_class in classes.values()}) < len(manifest["classes"]):
             raise ValueError("two of its classes are the same")
-        if len(classes if settings.features.words else {key for e in examples for key in e.classes}) < 2:
+        if len(classes if settings.uses_names else {key for e in examples for key in e.classes}) < 2:
             raise ValueError("it has no examples of two classes")
         if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
             raise ValueError("an example has several labels")
@@ -158,6 +181,8 @@ def read_model(path: Path) -> SavedModel:
         model = SavedModel(
             settings, tuple(classes.values()), examples, int(manifest["algorithm"]), with_strips
         )
+        if current and f"space/{_SPACE[0]}.npy" in archive:
+            model = replace(model, space=_read_space(archive, settings))
         return _with_words(model, archive, manifest["texts"]) if settings.features.words else model
 
 
@@ -177,6 +202,15 @@ def _with_words(model: SavedModel, archive: Archive, prompts: list[Any]) -> Save
     if not len(sample := table("sample", SAMPLE)):
         raise ValueError("it has no sample of its collection")
     return replace(model, examples=examples, texts=texts, sample=sample)
+
+
+def _read_space(archive: Archive, settings: Settings) -> CollectionSpace:
+    centre, *whitening = (archive.array(f"space/{name}.npy") for name in _SPACE)
+    kind = settings.features.feature_set
+    shaped = centre.shape == (len(kind.presets.context), kind.width) and centre.dtype == np.float32
+    if not (shaped and all((np.abs(array) < _LARGEST_VALUE).all() for array in (centre, whitening[0]))):
+        raise ValueError("its space is not valid")
+    return CollectionSpace(centre, learners.Whitening(*whitening).checked(kind.width))
 
 
 def _read_class(saved: Any) -> PhotoClass:
@@ -203,11 +237,7 @@ def _read_regions(archive: Archive, place: int, settings: Settings, current: boo
     feature_set, cells = settings.features.feature_set, regions.cells
     width = feature_set.width
     sized = regions.features.shape[1] == width and len(regions.sketch) == 3 * SKETCH_SIDE**2
-    fits = not current or (
-        len(regions.views) == len(feature_set.presets.context) - 1
-        and (cells is not None) == bool(feature_set.cells)
-        and (cells is None or (2 * cells.codes.shape[1] == width and cells.attention.min() >= 0))
-    )
+    fits = not current or _fits(regions, settings.features)
     bounded = all((np.abs(array) < _LARGEST_VALUE).all() for array in regions.arrays) and (
         cells is None or (np.abs(cells.attention) < _MOST_ATTENTION).all()
     )
@@ -217,6 +247,15 @@ def _read_regions(archive: Archive, place: int, settings: Settings, current: boo
     if not (sized and fits and bounded and weighted):
         raise ValueError(f"the features of example {place} are not valid")
     return regions
+
+
+def _fits(regions: Regions, settings: FeatureSettings) -> bool:
+    kind, cells = settings.feature_set, regions.cells
+    return (
+        len(regions.views) == len(kind.presets.context) - 1
+        and (cells is not None) == bool(kind.cells)
+        and (cells is None or (2 * cells.codes.shape[1] == kind.width and cells.attention.min() >= 0))
+    )
 
 
 def _read_parts(archive: Archive, place: int, regions: Regions, current: bool) -> Parts:

@@ -1,13 +1,28 @@
 """One photo's saliency for each class."""
 
+import enum
 import functools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from milstudio import features
 from milstudio.arrays import Floats, Pixels
 from milstudio.features import Parts, Spot
+
+
+class Painter(enum.Enum):
+    """Who is asked to draw a map."""
+
+    BOTH = "Best map"  # in the shares that suit the photo
+    CONMIL = "ConMIL"
+    WITNESS = "WitnessMIL"  # if the method has it
+
+
+class Painting(NamedTuple):
+    values: Floats  # for each pixel
+    conmil: float  # its share; the rest is WitnessMIL's
 
 
 class Maps:
@@ -17,24 +32,40 @@ class Maps:
         self,
         parts: Parts,
         class_ids: Collection[int],
-        paint: Callable[[int], Floats],
-        strengths: Callable[[], Mapping[int, float]],
+        paint: Callable[[int, Painter], Painting],
+        painter: Painter = Painter.BOTH,
     ) -> None:
-        """`paint` gives a class's map for each pixel, and `strengths` roughly how bright each is."""
-        self.parts, self._class_ids, self._strengths = parts, class_ids, strengths
-        self._paint = functools.lru_cache(maxsize=8)(paint)
+        self.parts, self.painter, self._class_ids, self._paint = parts, painter, class_ids, paint
+        self._painting = functools.lru_cache(maxsize=8)(lambda class_id: paint(class_id, painter))
 
     @classmethod
     def dark(cls, parts: Parts) -> "Maps":
-        """Of no class."""
-        return cls(parts, (), dict[int, Floats]().__getitem__, dict)
+        """Maps of no class."""
+        return cls(parts, (), lambda *_: Painting(np.zeros(parts.map.shape, np.float32), 1.0))
+
+    def by(self, painter: Painter) -> "Maps":
+        return self if painter is self.painter else Maps(self.parts, self._class_ids, self._paint, painter)
+
+    def credit(self, class_id: int) -> str:
+        """Who drew a class's map."""
+        if class_id not in self:
+            return "nobody"
+        share = round(self._painting(class_id).conmil, 2)
+        if share in (0, 1):
+            return (Painter.CONMIL if share else Painter.WITNESS).value
+        shares = sorted([(share, Painter.CONMIL.value), (1 - share, Painter.WITNESS.value)], reverse=True)
+        return ", ".join(f"{name} {part:.0%}" for part, name in shares)
 
     def __contains__(self, class_id: int | None) -> bool:
         return class_id in self._class_ids
 
     def values(self, class_id: int) -> Floats:
         """From 0 to 1, at most 256 pixels a side. A class without a map is dark everywhere."""
-        return self._paint(class_id) if class_id in self else np.zeros(self.parts.map.shape, np.float32)
+        return (
+            self._painting(class_id).values
+            if class_id in self
+            else np.zeros(self.parts.map.shape, np.float32)
+        )
 
     def draw(self, class_id: int, size: tuple[int, int] | None = None) -> Pixels:
         """An 8-bit map, 255 for probability 1, enlarged to `size` (width, height)."""
@@ -45,11 +76,6 @@ class Maps:
         if self.parts.part_at(x, y) is None:
             return None
         return float(self.values(class_id)[Spot(x, y).middle(self.parts.map.shape)])
-
-    def brightest(self, count: int) -> list[int]:
-        """The classes that show most."""
-        strengths = self._strengths()
-        return sorted(strengths, key=lambda key: -strengths[key])[:count]
 
     def by_region(self, class_id: int) -> Floats:
         """The mean of a class's map over each region."""

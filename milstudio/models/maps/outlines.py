@@ -14,7 +14,7 @@ _MOST_OBJECTS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class Outline:
     """In fractions of the upright photo's width and height."""
 
     box: tuple[float, float, float, float]  # left, top, width, height
@@ -28,7 +28,7 @@ class Found:
         return self.peak >= _PLAIN
 
 
-def find_objects(values: Floats) -> list[Found]:
+def find_objects(values: Floats) -> list[Outline]:
     """The one with most light first. Any map that is not dark throughout has one."""
     import cv2  # slow to import, and the window needs this module at launch
 
@@ -46,7 +46,7 @@ def find_objects(values: Floats) -> list[Found]:
             left, top, width, height = (sizes[number, :4] / np.tile(scale, 2)).tolist()
             area = float(sizes[number, 4] / values.size)
             found.append(
-                Found(
+                Outline(
                     (left, top, width, height),
                     _outline(numbers == number) / scale,
                     area,

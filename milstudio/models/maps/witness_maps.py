@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from milstudio import features, learners
-from milstudio.arrays import Bools, Floats, unit_length
-from milstudio.features import Cells, Superpixels
+from milstudio.arrays import Floats, unit_length
+from milstudio.features import Analysis, Cells
 from milstudio.models.dataset import Dataset
-from milstudio.models.maps.detection import preferred_order
-from milstudio.models.sorting.fitting import Fitted
+from milstudio.models.sorting.part import hints
+from milstudio.store import Frames
 
 _MOST_PHOTOS = 256  # for the cells' covariance and the peaks that chance gives
 _SHRINKAGE = 1.0  # of that covariance, in mean variances
@@ -32,37 +33,60 @@ _TRUST = (1.15, 1.35)  # small objects mostly lie below this range, and large on
 _MOST_REGION_SHARE = 0.95  # the rest gives a flat region its peak
 
 
-@dataclass(frozen=True, eq=False)
-class FineMap:
+class _Template(NamedTuple):
     """All that painting needs to know of a class."""
 
     direction: Floats  # (axes,), at unit length
     threshold: float  # the peak response at which the class is as likely there as not
     rejected: Floats  # (cells, axes): those that are marked as not the class
 
-    def responses(self, instances: learners.Instances) -> Floats:
-        return instances.vectors @ self.direction - learners.penalty(instances.vectors, self.rejected)
 
-    def presence(self, responses: Floats) -> float:
-        return 1 / (1 + (self.threshold / max(float(responses.max()), 1e-6)) ** _STEEPNESS)
+class WitnessMaps:
+    """Paints the response of WitnessMIL's detectors. Each is found when its map is first asked for."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._space, self._templates = dataset, dataset.space, dict[int, _Template]()
+        bags = learners.at_unit_length(self._space.cells(dataset.frames.only(dataset.examples)))
+        self._search = learners.Search(
+            bags, dataset.training.labels, dataset.training.groups, list(hints(dataset))
+        )
+        self._rows = np.array(self._search.order[:_MOST_PHOTOS])
+        self._bags = bags.take(self._rows)
+        cells = self._bags.instances
+        self._covariance = cells.T @ cells * (cells.shape[1] / len(cells)) + _SHRINKAGE * np.eye(
+            cells.shape[1]
+        )
 
     def paint(
-        self,
-        coarse: Floats,
-        merit: float,
-        instances: learners.Instances,
-        cells: Cells,
-        superpixels: Superpixels,
-    ) -> Floats:
-        """`coarse` is the regions' map, of that `merit`. Both maps span the photo without its margin."""
-        responses, tokens = self.responses(instances), cells.features
-        oddness = -tokens @ unit_length(cells.sizes @ tokens)
-        strengths = (responses + _PRIOR_WEIGHT * instances.prior + _ODDNESS_WEIGHT * oddness)[cells.grid]
-        fine = self.presence(responses) * features.paint_patches(
-            strengths - np.median(strengths), superpixels
-        )
-        share = _region_share(coarse, merit, features.to_peak(responses), cells)
-        return share * coarse + (1 - share) * fine
+        self, class_id: int, analysis: Analysis, frames: Frames, coarse: Floats, merit: float | None
+    ) -> tuple[Floats, float]:
+        """Blend a photo's map with the regions' `coarse` one, and say which share that got.
+
+        Without the regions' `merit` it gets none. Both maps span the photo without its margin.
+        """
+        template, bag = self._template(class_id), learners.at_unit_length(self._space.cells(frames))
+        cells, superpixels = analysis.regions.cells, analysis.parts.superpixels
+        assert cells and superpixels
+        responses = bag.instances @ template.direction - learners.penalty(bag.instances, template.rejected)
+        oddness = -cells.features @ unit_length(cells.sizes @ cells.features)
+        strengths = (responses + _PRIOR_WEIGHT * learners.priors(bag) + _ODDNESS_WEIGHT * oddness)[cells.grid]
+        presence = 1 / (1 + (template.threshold / max(float(responses.max()), 1e-6)) ** _STEEPNESS)
+        fine = presence * features.paint_patches(strengths - np.median(strengths), superpixels)
+        share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
+        return share * coarse + (1 - share) * fine, share
+
+    def _template(self, class_id: int) -> _Template:
+        """Dividing a detector by the cells' covariance turns it away from what all photos hold."""
+        if class_id not in self._templates:
+            detector, dataset = self._search.detector(class_id), self._dataset
+            direction = unit_length(np.linalg.solve(self._covariance, detector.vector)).astype(np.float32)
+            peaks = np.maximum.reduceat(self._bags.instances @ direction, self._bags.starts[:-1])
+            absent = peaks[~dataset.training.members[self._rows, dataset.class_ids.index(class_id)]]
+            threshold = max(
+                float(np.quantile(absent, _ABSENT_QUANTILE)) if len(absent) else 0, _LEAST_THRESHOLD
+            )
+            self._templates[class_id] = _Template(direction, threshold, detector.rejected)
+        return self._templates[class_id]
 
 
 def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells) -> float:
@@ -73,33 +97,12 @@ def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells)
     return float(np.interp(trust, _TRUST, (0, _MOST_REGION_SHARE)))
 
 
-def region_merit(learner: learners.ConMIL, column: int, fair: Bools) -> float:
-    """How well regions alone tell a class in its `fair` held-out photos, as an AUC."""
-    members = learner.training_.members[:, column]
-    scores = learner.held_out_scores(np.arange(len(members)))[:, column]
-    wins = scores[members & fair, None] > scores[~members]
+def region_merit(learner: learners.ConMIL, dataset: Dataset, photos: Sequence[int]) -> float:
+    """How well regions alone tell a learner's one class in its held-out `photos`, as an AUC.
+
+    A mark for a class is never held out, and so neither is its photo.
+    """
+    members, scores = learner.training_.members[:, 0], learner.held_out_scores(np.arange(len(photos)))[:, 0]
+    pointed = [any(mark.present for mark in dataset.marks.get(photo, ())) for photo in photos]
+    wins = scores[members & learner.training_.supported & ~np.array(pointed), None] > scores[~members]
     return float(wins.mean()) if wins.size else _USUAL_MERIT
-
-
-def learn_fine_maps(
-    dataset: Dataset, detectors: learners.Detectors, regions: Fitted[learners.ConMIL]
-) -> dict[int, FineMap]:
-    """Dividing a detector by the cells' covariance turns it away from what all photos hold."""
-    photos = preferred_order(dataset, regions.groups)[:_MOST_PHOTOS]
-    projected = [detectors.space.project(dataset.fine_bags[photo]) for photo in photos]
-    cells = np.concatenate(projected)
-    covariance = cells.T @ cells * (cells.shape[1] / len(cells)) + _SHRINKAGE * np.eye(cells.shape[1])
-    directions = unit_length(np.linalg.solve(covariance, detectors.vectors.T).T).astype(np.float32)
-    peaks = np.array([(vectors @ directions.T).max(axis=0) for vectors in projected])
-    members, maps = regions.learner.training_.members[regions.rows(photos)], {}
-    columns = {class_id: column for column, class_id in enumerate(dataset.class_ids)}
-    for class_id, place in detectors.classes.items():
-        absent = peaks[~members[:, columns[class_id]], place]
-        maps[class_id] = FineMap(
-            directions[place],
-            threshold=max(
-                float(np.quantile(absent, _ABSENT_QUANTILE)) if len(absent) else 0, _LEAST_THRESHOLD
-            ),
-            rejected=detectors.rejected[class_id],
-        )
-    return maps

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from milstudio.arrays import Bools, Floats
-from milstudio.models.bursts.likeness import Bursts
+from milstudio.models.bursts.stored import Bursts
 from milstudio.models.predictions.decision import UNSURE_BELOW, Decisions, Prediction, pooled
 from milstudio.project import State
 
@@ -26,6 +26,7 @@ class Batch:
     class_ids: tuple[int, ...]
     probabilities: Floats  # (photos, classes)
     strangeness: Floats
+    stamps: Sequence[int] = ()  # for each photo its `Dataset.stamp`, if the model was settled
 
 
 class Standing(NamedTuple):
@@ -46,6 +47,7 @@ class Predictions:
 
     def _clear(self) -> None:
         self.class_ids: tuple[int, ...] = ()
+        self.stamps: dict[int, int] = {}  # what each prediction came from; a job may look one up
         self._rows: dict[int, int] = {}
         self._table: Floats = np.zeros((0, 0), np.float32)
         self._strangeness: Floats = np.zeros(0, np.float32)
@@ -152,6 +154,7 @@ class Predictions:
             self._table = np.pad(self._table, ((0, more), (0, 0)))
             self._strangeness = np.pad(self._strangeness, (0, more))
         self._table[rows], self._strangeness[rows] = batch.probabilities, batch.strangeness
+        self.stamps.update(zip(batch.photos, batch.stamps or itertools.repeat(0), strict=False))
         for photo in self._single.keys() & self._shared.frames(batch.photos):
             del self._single[photo]
 
@@ -165,7 +168,7 @@ class Predictions:
 
     def copy(self) -> "Predictions":
         twin = copy.copy(self)
-        twin._rows, twin._single = dict(self._rows), {}
+        twin._rows, twin.stamps, twin._single = dict(self._rows), {}, {}
         twin._table, twin._strangeness = self._table.copy(), self._strangeness.copy()
         return twin
 
@@ -177,12 +180,13 @@ class Predictions:
             np.array(self.class_ids, int),
             self._table[:count],
             self._strangeness[:count],
+            np.array([self.stamps.get(photo, 0) for photo in self._rows], np.int64),
         )
         return buffer.getvalue()
 
     def load(self, data: bytes) -> None:
-        photos, class_ids, table, strangeness = np.load(io.BytesIO(data)).values()
-        self.update(Batch(photos.tolist(), tuple(class_ids.tolist()), table, strangeness))
+        photos, class_ids, table, strangeness, stamps = np.load(io.BytesIO(data)).values()
+        self.update(Batch(photos.tolist(), tuple(class_ids.tolist()), table, strangeness, stamps.tolist()))
 
     def _decisions(self, known: Bools, probabilities: Floats, strangeness: Floats) -> Decisions:
         return Decisions(self.class_ids, known, probabilities, strangeness, self.multi_label, self.solitary)
@@ -193,4 +197,4 @@ class Predictions:
         table[:, new] = self._table[:, old] + 1e-30
         if not self.multi_label:
             table /= np.maximum(table.sum(axis=1, keepdims=True), 1e-37)
-        self.class_ids, self._table, self._single = class_ids, table, {}
+        self.class_ids, self._table, self._single, self.stamps = class_ids, table, {}, {}

@@ -1,69 +1,75 @@
-"""How photos become bags, and which learners take them, by the presets of their feature set."""
+"""How photos become bags for the papers' learners, by the presets of their feature set."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
 from milstudio import learners
-from milstudio.arrays import Floats, unit_length
-from milstudio.features import CROWDED, Analysis, Regions
+from milstudio.arrays import Floats
 from milstudio.learners import Bag
+from milstudio.models.dataset import Dataset
 from milstudio.project import Settings
+from milstudio.store import Frames
 
-_NARROW = 0.065  # gamma times the regions' share of a squared distance
-_FEW_CLASSES = 24  # whose maps are all learned at once
+_LEAST_WEIGHT = 1e-3
 
 
-def sorting_learner(settings: Settings, examples: int = 0) -> learners.Learner:
+def sorting_learner(settings: Settings) -> learners.Learner:
     """Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh."""
-    kind, presets = settings.learner_kind, settings.features.feature_set.presets
+    kind, presets = settings.method.learner, settings.features.feature_set.presets
     if settings.sorts_by_tuples:
         gamma = presets.saliency_gamma * settings.sharpness
         return kind.make(order=settings.order, gamma=gamma, scale=None, scoring="tuples")
-    chosen: dict[str, Any] = dict(presets.sorting[kind.name])
+    chosen: dict[str, Any] = dict((presets.published if settings.published else presets.sorting)[kind.name])
     chosen["gamma"] *= settings.sharpness
     if kind.sparse and settings.blend:
         chosen["kernels"] = [{"gamma": chosen["gamma"] * by, "weight": share} for by, share in settings.blend]
     if kind.sparse:
-        chosen["sparsity"] *= settings.sparsity * (presets.crowded_sparsity if examples > CROWDED else 1)
+        chosen["sparsity"] *= settings.sparsity
     if kind.tensor:
         chosen["order"] = settings.order
-    if kind is learners.HSR and examples > CROWDED and chosen["gamma"] * (1 - sum(presets.context)) < _NARROW:
-        return learners.NarrowHSRMIL(scale=None, **chosen)
     return kind.make(scale=None, **chosen)
 
 
-def sorting_bag(regions: Regions, settings: Settings) -> Bag:
-    """Each region together with the whole photo, which helps to tell close classes apart."""
+def sorts_by_regions(settings: Settings) -> bool:
+    """A network's view of the whole photo gains nothing from the regions, so Combined leaves them out."""
+    return settings.published or settings.sorts_by_tuples or not settings.features.feature_set.cells
+
+
+def sorting_bags(dataset: Dataset, frames: Frames) -> learners.Packed:
+    """The bags that `sorting_learner` takes."""
+    settings = dataset.settings
+    if settings.published:
+        return region_bags(frames)
     if settings.sorts_by_tuples:  # the whole photo would make all its regions alike
-        return Bag(_single(regions.features), _single(regions.objectness) + 1e-3)
+        return region_bags(frames, "objectness")
     context = settings.features.feature_set.presets.context
-    views = zip((regions.whole, *regions.views), context, strict=True)
-    return Bag(
-        _single(regions.features) * (1 - sum(context)) ** 0.5,
-        weights=_single(regions.importance) if settings.learner_kind.weighs_regions else None,
-        shared=np.concatenate([_single(view) * share**0.5 for view, share in views]),
-    )
+    if sorts_by_regions(settings):
+        return region_bags(frames, "importance" if settings.method.learner.sparse else None, context)
+    return learners.Packed.from_rows(dataset.space.wholes(frames, context), np.ones(len(frames), int))
 
 
-def saliency_learner(settings: Settings, classes: int) -> learners.ConMIL:
-    kind = learners.OnDemandConMIL if classes > _FEW_CLASSES else learners.ConMIL
-    return kind(settings.order, gamma=settings.features.feature_set.presets.saliency_gamma, scale=None)
+def region_bags(frames: Frames, weights: str | None = None, context: Iterable[float] = ()) -> learners.Packed:
+    """Each photo's regions, weighted by a column of the table.
+
+    `context` has the shares of a squared distance that go to the whole photo and to its further views.
+    """
+    counts, shares = frames.column("counts")[:, 0], np.array(list(context), np.float32)
+    rows = frames.column("features")
+    used, shared = np.arange(rows.shape[1]) < counts[:, None], None
+    if len(shares):
+        views = np.concatenate([frames.column("whole")[:, None], frames.column("views")], axis=1)
+        shared = (views * np.sqrt(shares)[:, None]).reshape(len(views), -1)
+    column: Floats | None = frames.column(weights)[used].astype(np.float32) if weights else None
+    if weights == "objectness" and column is not None:  # it may be 0 throughout
+        column += _LEAST_WEIGHT
+    return learners.Packed.from_rows(rows[used] * np.sqrt(1 - shares.sum()), counts, column, shared)
 
 
-def saliency_bag(regions: Regions, settings: Settings) -> Bag:
-    """Each region alone, since the whole photo would blur the map. "context" is ConMIL as printed."""
-    weights = _single(regions.objectness) + 1e-3 if settings.shows_object else None
-    return Bag(_single(regions.features), weights)
-
-
-def part_instances(analysis: Analysis, settings: Settings) -> Floats:
-    """What a map is computed on: each part, halfway towards its region, which steadies it."""
-    mixed = (analysis.parts.features + _single(analysis.regions.features)[analysis.parts.region_of]) / 2
-    return unit_length(mixed) if settings.features.feature_set.backbone else mixed
-
-
-def _single(values: Floats) -> Floats:
-    return values.astype(np.float32)
+def unpacked(bags: learners.Packed, groups: Iterable[Hashable]) -> list[Bag]:
+    shared = bags.shared if bags.shared.shape[1] else [None] * len(bags)
+    parts = zip(bags.split(bags.instances), bags.split(bags.weights), shared, groups, strict=True)
+    return [Bag(*own) for own in parts]

@@ -1,165 +1,136 @@
-"""Sort photos by names and labels together."""
+"""Score a photo by how well SigLIP finds that it fits the names of the classes."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from milstudio.arrays import Bools, Floats, Ints
-from milstudio.features import Regions
 from milstudio.models.dataset import Dataset
 from milstudio.models.predictions.decision import UNLIKE_ABOVE
-from milstudio.models.predictions.table import FEWEST_CLASSES
-from milstudio.models.sorting.reasons import Reasons
-from milstudio.models.sorting.whole import Classifier, PhotoBlock, at_rows
-from milstudio.models.words.centres import Mixture, WordEvidence
-from milstudio.models.words.regression import WordView, embeddings_of, taught_embeddings
-from milstudio.project import Settings
+from milstudio.models.sorting.scorer import Scorer
+from milstudio.models.words.centres import ClassCentres
+from milstudio.models.words.regression import NameRegression, embeddings_of, taught_embeddings
+from milstudio.store import Frames
 
 _FOLDS = 5
-_FEW = 200  # examples, which are held out as quickly as a screen of photos is scored
+_SLOPE = 0.35
+_OVERLAP = (0.55, 0.82)  # where the labels bear out no name, and where they bear out every one
+_SKILL = (0.2, 0.4)  # names count for nothing below the first, and in full above the second
 _FAMILIAR = 5.0  # the score at which a name vouches for a photo. A bare scene gives "empty" about 3.5.
 
 
 @dataclass(frozen=True, eq=False)
-class WordClassifier:
-    """Never changed. Its scores are the probability of each known class, and then the strangeness.
-
-    The word view gives each class without labels its share. The labelled ones divide the rest.
-    """
+class NameScorer(Scorer):
+    """It also knows the classes that have a name and no label, and `complete` gives them their share."""
 
     dataset: Dataset
-    taught: Classifier | None  # what the labels teach without words
-    view: WordView
-    mixture: Mixture | None  # None with fewer than two labelled classes
-    settled: bool
+    regression: NameRegression
 
     @classmethod
-    def fit(
-        cls, dataset: Dataset, taught: Classifier | None, before: WordClassifier | None, *, quickly: bool
-    ) -> WordClassifier:
-        same = before and (before.taught, before.dataset.revision) == (taught, dataset.revision)
-        if before and same and (quickly or before.settled):
-            return before
-        made = cls(dataset, taught, WordView.of(dataset), None, taught is None or taught.settled)
-        if len(dataset.class_ids) < FEWEST_CLASSES:
-            return made
-        close = before and before.suits(dataset.settings) and before.dataset.class_ids == dataset.class_ids
-        if before and close and quickly and len(dataset.examples) > _FEW:
-            return replace(made, mixture=before.mixture, settled=False)
-        return replace(made, mixture=made._mixture())
+    def fit(cls, dataset: Dataset, before: NameScorer | None) -> NameScorer | None:
+        return cls(dataset, NameRegression.of(dataset)) if dataset.settings.uses_names else None
 
     @property
-    def class_ids(self) -> tuple[int, ...]:
-        return self.dataset.known_ids
+    def title(self) -> str:
+        return "Names (SigLIP)"
+
+    @property
+    def slope(self) -> float:
+        return _SLOPE * self._credit
+
+    @property
+    def overlap(self) -> float:
+        return self._credit * float(np.interp(self._centres.agreement, (0, 1), _OVERLAP))
 
     @property
     def trust(self) -> dict[int, float]:
         """How far each class's name is trusted, from 0 to 1."""
-        trust = zip(self.class_ids, self.view.trust.tolist(), strict=True)
+        trust = zip(self.dataset.known_ids, self.regression.trust.tolist(), strict=True)
         return {key: value for key, value in trust if key in self.dataset.prompts}
 
-    def suits(self, settings: Settings) -> bool:
-        plain = settings.with_words(False)
-        return settings.features.words and (self.taught is None or self.taught.suits(plain))
+    def scores(self, frames: Frames, block: int | None = None) -> Floats:
+        embeddings = embeddings_of(frames)
+        return self._centres.logits(embeddings, self.regression.scores(embeddings))
 
-    def probabilities(self, scores: Floats) -> Floats:
-        return scores[:, :-1]
+    def held_out(self, photos: Sequence[int]) -> Floats:
+        return self._held_out[1][self._rows(photos)]
 
-    def strangeness(self, scores: Floats) -> Floats:
-        return scores[:, -1]
+    def complete(
+        self, frames: Frames, learned: tuple[Floats, Floats] | None, held_out: bool
+    ) -> tuple[Floats, Floats]:
+        """The probability of every known class and the strangeness, from those `learned` of the labelled ones.
 
-    def scores(self, regions: Sequence[Regions]) -> Floats:
-        learned = self.taught.scores(regions) if self.taught and self.mixture else None
-        return self._combined(embeddings_of(regions), learned)
-
-    def block_scores(self, block: PhotoBlock, rows: Ints | None = None) -> Floats:
-        learned = self.taught.block_scores(block, rows) if self.taught and self.mixture else None
-        return self._combined(embeddings_of(at_rows(block.regions, rows)), learned)
-
-    def held_out_scores(self, photos: Sequence[int]) -> Floats:
-        place = {photo: row for row, photo in enumerate(self.dataset.examples)}
-        embeddings = embeddings_of([self.dataset.regions[photo] for photo in photos])
-        learned = self.taught.held_out_scores(photos) if self.taught and self.mixture else None
-        rows = [place[photo] for photo in photos]
-        return self._combined(embeddings, learned, [table[rows] for table in self._held_out] if rows else ())
-
-    def can_hold_out(self, photos: Sequence[int]) -> Bools:
-        return self.taught.can_hold_out(photos) if self.taught else np.zeros(len(photos), bool)
-
-    def explain(self, photo: int, regions: Regions) -> Reasons:
-        """The examples and residuals are the learner's. The probabilities are those that it all comes to."""
-        reasons = self.taught.explain(photo, regions) if self.taught else Reasons({}, False, False)
-        scores = self.held_out_scores([photo]) if reasons.held_out else self.scores([regions])
-        table = dict(zip(self.class_ids, self.probabilities(scores)[0].tolist(), strict=True))
-        by_name = max(table, key=table.__getitem__) in self.dataset.name_only
-        return replace(reasons, scores=table, by_name=by_name)
-
-    def kernel(self) -> tuple[Floats, Ints]:
-        return self.taught.kernel() if self.taught else (np.zeros((0, 0)), np.zeros(0, int))
+        Each class without labels gets its share first, and the labelled ones divide the rest.
+        """
+        regression, embeddings = self.regression, embeddings_of(frames)
+        scores = self._held_out[0][self._rows(list(frames))] if held_out else regression.scores(embeddings)
+        table, strangeness = regression.probabilities(scores), UNLIKE_ABOVE + (_FAMILIAR - scores) / 2
+        if learned:
+            rest = 1 if regression.multi_label else table[:, regression.labelled].sum(axis=1, keepdims=True)
+            table[:, regression.labelled] = rest * learned[0]
+            by_name = UNLIKE_ABOVE + (_FAMILIAR - regression.trust * regression.names.scores(embeddings)) / 2
+            strangeness = np.where(regression.labelled, np.minimum(by_name, learned[1][:, None]), strangeness)
+        return table, strangeness[np.arange(len(table)), table.argmax(axis=1)]
 
     @cached_property
-    def _evidence(self) -> WordEvidence:
-        return WordEvidence.fit(self.view, *taught_embeddings(self.dataset))
+    def _centres(self) -> ClassCentres:
+        return ClassCentres.fit(self.regression, *taught_embeddings(self.dataset))
 
     @cached_property
-    def _held_out(self) -> tuple[Floats, Floats]:
-        """The view's scores and the evidence's logits for each example, from fits without its fold."""
-        (embeddings, members), view, folds = taught_embeddings(self.dataset), self.view, self._folds()
-        scores = view.scores(embeddings)
-        logits = self._evidence.logits(embeddings, scores)
+    def _credit(self) -> float:
+        """Names that tell nothing would still get some weight by chance, and blur what the others see."""
+        usable = self.dataset.can_hold_out(list(self.dataset.examples))
+        members = taught_embeddings(self.dataset)[1][:, self.regression.labelled]
+        return float(np.interp(_skill(self._held_out[2][usable], members[usable]), _SKILL, (0, 1)))
+
+    @cached_property
+    def _held_out(self) -> list[Floats]:
+        """From fits without each example's fold: the regression's scores, the logits, and their learned part."""
+        (embeddings, members), whole, folds = taught_embeddings(self.dataset), self.regression, self._folds()
+
+        def judge(regression: NameRegression, centres: ClassCentres, rows: Floats) -> list[Floats]:
+            scores = regression.scores(rows)
+            return [scores, centres.logits(rows, scores), centres.learned_logits(rows, scores)]
+
+        tables = judge(whole, self._centres, embeddings)
         for fold in np.unique(folds[folds >= 0]):
             out, rest = folds == fold, (embeddings[folds != fold], members[folds != fold])
-            other = WordView.fit(view.names, *rest, view.multi_label)
-            scores[out] = other.scores(embeddings[out])
-            if (
-                other.labelled.sum() == view.labelled.sum()
-            ):  # with several labels, a fold may hold a whole class
-                logits[out] = WordEvidence.fit(other, *rest).logits(embeddings[out], scores[out])
-            else:
-                logits[out] = self._evidence.logits(embeddings[out], scores[out])
-        return scores, logits
+            other = NameRegression.fit(whole.names, *rest, whole.multi_label)
+            complete = (
+                other.labelled.sum() == whole.labelled.sum()
+            )  # with several labels, a fold may hold a class
+            found = judge(
+                other, ClassCentres.fit(other, *rest) if complete else self._centres, embeddings[out]
+            )
+            for table, rows in zip(tables, found, strict=True):
+                table[out] = rows
+        return tables
 
     def _folds(self) -> Ints:
         """A class's bursts are dealt to the folds in turn. Those that cannot be held out get -1."""
-        assert self.taught is not None
-        examples, known = self.dataset.examples, self.taught.whole.groups
-        _, first, groups = np.unique([known[p] for p in examples], return_index=True, return_inverse=True)
+        examples = self.dataset.examples
+        _, first, groups = np.unique([*self.dataset.groups.values()], return_index=True, return_inverse=True)
         classes = np.array([ids[0] for ids in examples.values()])
         folds = np.argsort(np.lexsort((first, classes[first])))[groups] % _FOLDS
-        return np.where(np.isin(groups, groups[~self.can_hold_out(list(examples))]), -1, folds)
+        return np.where(np.isin(groups, groups[~self.dataset.can_hold_out(list(examples))]), -1, folds)
 
-    def _mixture(self) -> Mixture:
-        assert self.taught is not None
-        photos = list(self.dataset.examples)
-        judged = self.can_hold_out(photos)
-        logits = self._with_learner(self.taught.held_out_scores(photos), self._held_out[1])
-        members = taught_embeddings(self.dataset)[1][:, self.view.labelled]
-        return Mixture.fit(logits[judged], members[judged], self._evidence)
+    def _rows(self, photos: Sequence[int]) -> list[int]:
+        place = {photo: row for row, photo in enumerate(self.dataset.examples)}
+        return [place[photo] for photo in photos]
 
-    def _with_learner(self, learned: Floats, logits: Floats) -> Floats:
-        assert self.taught is not None
-        calibration = self.taught.calibration
-        return np.dstack([calibration.slope * (learned - calibration.offsets), logits])
 
-    def _combined(
-        self, embeddings: Floats, learned: Floats | None, held_out: Sequence[Floats] = ()
-    ) -> Floats:
-        view, rows = self.view, np.arange(len(embeddings))
-        scores = held_out[0] if held_out else view.scores(embeddings)
-        table, strangeness = view.probabilities(scores), UNLIKE_ABOVE + (_FAMILIAR - scores) / 2
-        if self.taught and self.mixture and learned is not None:
-            logits = held_out[1] if held_out else self._evidence.logits(embeddings, scores)
-            mixed = self.mixture.probabilities(self._with_learner(learned, logits))
-            if not view.multi_label:
-                mixed *= table[:, view.labelled].sum(axis=1, keepdims=True)
-            table[:, view.labelled] = mixed
-            by_name = UNLIKE_ABOVE + (_FAMILIAR - view.trust * view.names.scores(embeddings)) / 2
-            either = np.minimum(by_name, self.taught.strangeness(learned)[:, None])
-            strangeness = np.where(view.labelled, either, strangeness)
-        if view.multi_label and (background := view.names.background).any():
-            table[:, background] = (1 - table[:, ~background]).prod(axis=1, keepdims=True)
-        return np.column_stack([table, strangeness[rows, table.argmax(axis=1)]])
+def _skill(scores: Floats, members: Bools) -> float:
+    """The share of the doubt about held-out examples that their scores remove, at their best slope."""
+    rows, classes = np.nonzero(members)
+    rivals = ~members[rows] | (np.arange(members.shape[1]) == classes[:, None])
+    counts, gains = rivals.sum(axis=1), []
+    for slope in np.geomspace(0.1, 2.5, 8):
+        chances = scipy.special.softmax(np.where(rivals, slope * scores[rows], -np.inf), axis=1)
+        gains.append(np.log(0.98 * counts * chances[np.arange(len(rows)), classes] + 0.02).sum())
+    assumed = 3 * np.log(members.shape[1])  # three examples of middling skill
+    return float((max(gains) + assumed / 2) / (np.log(counts).sum() + assumed))

@@ -1,15 +1,19 @@
 """Why a photo got its scores."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from milstudio.arrays import Floats
 
 
-@dataclass(frozen=True)
-class Evidence:
-    photo: int
-    class_id: int
-    coefficient: float
+class Vote(NamedTuple):
+    """One scorer's part in a prediction."""
+
+    title: str
+    share: float  # of the say, over the labelled photos
+    best: int  # the class that it would choose by itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +23,13 @@ class Reasons:
     scores: dict[int, float]
     held_out: bool  # it is an example, and was scored without itself and its burst
     alone: bool  # it is an example that cannot be held out, since its class has no other
-    evidence: tuple[Evidence, ...] = ()  # of a sparse learner: the examples that rebuild it, largest first
-    residuals: dict[int, float] = field(default_factory=dict)  # by class
-    graph: Floats | None = None  # (regions, regions)
+    votes: tuple[Vote, ...] = ()
+    evidence: Counter[int] = field(default_factory=Counter)  # the weight of each example in the scores
+    residuals: dict[int, float] = field(default_factory=dict)  # HSR-MIL's, by class
+    graph: Floats | None = None  # HSR-MIL's, if it sorts by regions: (regions, regions)
     together: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by class: the deciding regions
     by_name: bool = False  # its likeliest class is known by name only
+
+    def with_evidence(self, weights: Mapping[int, float], share: float) -> "Reasons":
+        added = Counter({photo: share * weight for photo, weight in weights.items() if weight > 0})
+        return replace(self, evidence=self.evidence + added)

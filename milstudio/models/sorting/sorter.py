@@ -1,142 +1,165 @@
-"""Sort photos by the small part that decides and by the whole, in the shares that the labels ask for."""
+"""Sort photos by a stack of named scorers."""
 
 from __future__ import annotations
 
 import itertools
-from collections import Counter
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from milstudio import learners
-from milstudio.arrays import Floats, Ints
-from milstudio.features import Regions
+from milstudio.arrays import Floats
 from milstudio.models.dataset import Dataset
-from milstudio.models.maps.detection import preferred_order
-from milstudio.models.sorting.bags import sorting_bag
-from milstudio.models.sorting.part import PartScores, PartView
-from milstudio.models.sorting.whole import Classifier, PhotoBlock, sparse_code
+from milstudio.models.predictions.table import FEWEST_CLASSES, Batch
+from milstudio.models.sorting.names import NameScorer
+from milstudio.models.sorting.part import PartScorer
+from milstudio.models.sorting.reasons import Reasons, Vote
+from milstudio.models.sorting.scorer import Scorer
+from milstudio.models.sorting.whole import WholeScorer
+from milstudio.store import Frames
 
-_ABSENT = -1.0  # HSR-MIL's score of a class that explains nothing; all scores are put on its scale
-_CONMIL_SCALE = 1 / 3  # the ratio of the two learners' usual slopes
-_SLOPES = (16.0, 4.0)  # of the whole and the parts, until the labels say more
-_MOST_MIXED = 256  # examples that are held out to weigh the two
+#: To add a scorer, write it and list it here.
+SCORERS: dict[str, type[Scorer]] = {"whole": WholeScorer, "part": PartScorer, "names": NameScorer}
+
+_MOST_HELD_OUT = 256  # examples that weigh the scorers
 _FEW = 40  # examples, which settle as quickly as a screen of photos is scored
 
 
 @dataclass(frozen=True, eq=False)
-class PartClassifier(Classifier):
-    """Detectors depend on all the labels. A quick fit keeps the last ones, so that Algorithm 2 applies."""
+class Sorter:
+    """The scorers of one dataset, and the stack that weighs them. It never changes."""
 
-    background: int | None
-    view: PartView
-    usual: Mapping[int, float]  # by class: its detector's mean peak in the photos of other classes
-    shares: Floats  # of the whole and the parts
-    revision: int  # of its dataset
+    dataset: Dataset
+    scorers: Mapping[str, Scorer]
+    stack: learners.Stack | None  # None while names alone can choose between classes
+    familiar: learners.Stack | None  # without the names, whose scores do not say how usual a photo is
+    settled: bool  # it equals a fresh fit
 
     @classmethod
-    def fit(cls, dataset: Dataset, before: Classifier | None = None, *, quickly: bool = False) -> Classifier:
-        settings, revision, background = dataset.settings, dataset.revision, dataset.background
-        earlier = before if isinstance(before, cls) and before.suits(settings) else None
-        whole = cls.fit_whole(dataset, earlier)
-        if (
-            earlier
-            and (earlier.whole, earlier.revision) == (whole, revision)
-            and (quickly or earlier.settled)
-        ):
-            return earlier
-        if earlier and quickly and len(whole.photos) > _FEW:
-            view = PartView.fit(dataset, whole.groups, earlier.view, keep_detectors=True)
-            quick = replace(
-                earlier, whole=whole, settled=False, background=background, view=view, revision=revision
-            )
-            same = (earlier.class_ids, earlier.background) == (dataset.class_ids, background)
-            return quick if same else quick._mixed(dataset)
-        view = PartView.fit(dataset, whole.groups, earlier.view if earlier else None)
-        unmixed = learners.Calibration(1.0, np.zeros(0), exclusive=True)
-        return cls(settings, whole, unmixed, True, background, view, {}, np.ones(2), revision)._mixed(dataset)
+    def fit(cls, dataset: Dataset, before: Sorter | None = None, *, quickly: bool = False) -> Sorter:
+        """Update `before` where it suits.
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """With several labels, the background's is the chance that no other class is there."""
-        table = self.calibration.probabilities(scores)
-        if self.background is not None and self.settings.multi_label:
-            column = self.class_ids.index(self.background)
-            table[:, column] = np.delete(1 - table, column, axis=1).prod(axis=1)
-        return table
-
-    def scores(self, regions: Sequence[Regions]) -> Floats:
-        return self._mix(super().scores(regions), self.view.scores(regions))
-
-    def block_scores(self, block: PhotoBlock, rows: Ints | None = None) -> Floats:
-        return self._mix(super().block_scores(block, rows), self.view.block_scores(block, rows))
-
-    def held_out_scores(self, photos: Sequence[int]) -> Floats:
-        return self._held_out_views(photos) @ self.shares
-
-    def _coefficients(self, held_out: int | None, regions: Regions) -> Counter[int]:
-        whole, part = self.shares.tolist()
-        code = sparse_code(self.whole, sorting_bag(regions, self.settings), held_out, whole)
-        code.update(self.view.coefficients(held_out, regions, part))
-        return code
-
-    def _held_out_views(self, photos: Sequence[int]) -> Floats:
-        part = self.view.held_out_scores(photos)
-        heights = self._heights(part.peaks)
-        # A class with one burst has no detector without it, so it must not find itself there.
-        training = self.whole.learner.training_
-        lone = [len(np.unique(training.groups[column])) == 1 for column in training.members.T]
-        heights[training.members[self.whole.rows(photos)] & lone] = 0
-        return self._stacked(super().held_out_scores(photos), heights, part.scores)
-
-    def _mix(self, whole: Floats, part: PartScores) -> Floats:
-        return self._stacked(whole, self._heights(part.peaks), part.scores) @ self.shares
-
-    def _heights(self, peaks: Floats) -> Floats:
-        """By how much each class's peak passes its usual one. A class that has no detector yet gets 0.
-
-        The background's height is the lack of anything that looks like an object.
+        A quick fit keeps the stack and the scorers that can wait, and leaves out the latter if the classes
+        have changed. Updating its result settles it.
         """
-        heights = np.zeros((len(peaks), len(self.class_ids)))
-        for column, key in enumerate(self.class_ids):
-            if key in self.usual:
-                heights[:, column] = self._peaks_of(key, peaks) - self.usual[key]
-        return heights
+        before = before if before and before.dataset.settings.sorts_like(dataset.settings) else None
+        same_rows = before and before.dataset.frames.table is dataset.frames.table
+        if (
+            before
+            and same_rows
+            and before.dataset.revision == dataset.revision
+            and (quickly or before.settled)
+        ):
+            return before
+        known: dict[str, Any] = dict(before.scorers) if before else {}
+        quickly = quickly and bool(same_rows) and len(dataset.examples) > _FEW
+        close = before and quickly and _classes(before.dataset) == _classes(dataset)
+        scorers: dict[str, Scorer] = {}
+        for name, kind in SCORERS.items():
+            if quickly and kind.can_wait:
+                scorer = known.get(name) if close else None
+            else:
+                scorer = kind.fit(dataset, known.get(name))
+            scorers |= {name: scorer} if scorer else {}
+        if before and close:
+            return cls(dataset, scorers, before.stack, before.familiar, settled=False)
+        return cls(dataset, scorers, *_stacks(dataset, scorers), settled=not quickly)
 
-    def _peaks_of(self, class_id: int, peaks: Floats) -> Floats:
-        return (
-            -peaks[:, -1] if class_id == self.background else peaks[:, self.view.detectors.classes[class_id]]
-        )
+    @property
+    def names(self) -> NameScorer | None:
+        return found if isinstance(found := self.scorers.get("names"), NameScorer) else None
 
-    def _stacked(self, whole: Floats, heights: Floats, parts: Floats | None) -> Floats:
-        """Shape (photos, classes, 2): the scores of the whole and of the parts."""
-        if parts is not None:
-            return np.stack([whole, (_ABSENT + heights + parts) / 2], axis=-1)
-        whole = (
-            _CONMIL_SCALE * (whole - self.whole.learner.calibration_.offsets)
-            + learners.RESIDUAL_PRIOR.threshold
-        )
-        return np.stack([whole, _ABSENT + heights], axis=-1)
+    def predict(self, frames: Frames, block: int | None = None) -> Batch:
+        """Number a `block` that later models will predict again, so that work on it can be kept."""
+        scores = {name: scorer.scores(frames, block) for name, scorer in self._stacked.items()}
+        return self._batch(frames, scores, held_out=False)
 
-    def _mixed(self, dataset: Dataset) -> PartClassifier:
-        training, peaks = self.whole.learner.training_, self.view.held_out_peaks(self.whole.photos)
-        others, detected = (
-            ~training.members | training.members.all(axis=0),
-            {*self.view.detectors.classes, self.background},
+    def held_out(self, photos: Sequence[int]) -> Batch:
+        """Predict some examples, each without the help of its burst."""
+        return self._batch(self.dataset.frames.only(photos), self._held_out_scores(photos), held_out=True)
+
+    def explain(self, frames: Frames) -> Reasons:
+        """Explain one photo. A learner agrees with what it was taught, so an example is held out if it can be."""
+        (photo,), dataset = frames, self.dataset
+        taught = photo in dataset.examples
+        held_out = taught and bool(dataset.can_hold_out([photo])[0])
+        if held_out:
+            scores = self._held_out_scores([photo])
+        else:
+            scores = {name: scorer.scores(frames) for name, scorer in self._stacked.items()}
+        (row,) = self._batch(frames, scores, held_out=held_out).probabilities
+        shares = self.stack.shares if self.stack else {}
+        reasons = Reasons(
+            dict(zip(dataset.known_ids, row.tolist(), strict=True)),
+            held_out,
+            alone=taught and not held_out,
+            votes=tuple(
+                Vote(self.scorers[name].title, share, dataset.class_ids[scores[name].argmax()])
+                for name, share in shares.items()
+            ),
+            by_name=dataset.known_ids[row.argmax()] in dataset.name_only,
         )
-        usual = {
-            key: float(self._peaks_of(key, peaks)[others[:, column]].mean())
-            for column, key in enumerate(self.class_ids)
-            if key in detected
-        }
-        order = preferred_order(dataset, self.whole.groups)
-        photos = list(itertools.compress(order, self.can_hold_out(order)))[
-            : _MOST_MIXED if self.settled else _FEW
-        ]
-        views = replace(self, usual=usual)._held_out_views(photos)
-        members, multi_label = training.members[self.whole.rows(photos)], self.settings.multi_label
-        slopes = learners.view_slopes(views, members, _SLOPES)
-        shares, prior = slopes / slopes.sum(), learners.RESIDUAL_PRIOR
-        prior = prior if multi_label else prior.expecting(float(slopes.sum()))
-        calibration = learners.calibrate(views @ shares, members, prior, exclusive=not multi_label)
-        return replace(self, usual=usual, shares=shares, calibration=calibration)
+        for name, scorer in self.scorers.items():
+            reasons = scorer.explain(reasons, frames, shares.get(name, 1.0))
+        return reasons
+
+    @property
+    def _stacked(self) -> Mapping[str, Scorer]:
+        return self.scorers if self.stack else {}
+
+    def _held_out_scores(self, photos: Sequence[int]) -> dict[str, Floats]:
+        """A scorer that is waiting for an update has not seen the newest examples in any case."""
+        tables: dict[str, Floats] = {}
+        for name, scorer in self._stacked.items():
+            seen = np.array([photo in scorer.dataset.examples for photo in photos], bool)
+            tables[name] = np.empty((len(photos), len(self.dataset.class_ids)))
+            if seen.any():
+                tables[name][seen] = scorer.held_out(list(itertools.compress(photos, seen)))
+            if not seen.all():
+                tables[name][~seen] = scorer.scores(
+                    self.dataset.frames.only(itertools.compress(photos, ~seen))
+                )
+        return tables
+
+    def _batch(self, frames: Frames, scores: Mapping[str, Floats], *, held_out: bool) -> Batch:
+        dataset, found = self.dataset, None
+        if self.stack and self.familiar:
+            found = self.stack.probabilities(scores), self.familiar.strangeness(scores)
+        if self.names:
+            found = self.names.complete(frames, found, held_out)
+        assert found is not None
+        table, background = found[0], np.equal(dataset.known_ids, dataset.state.background() or 0)
+        if dataset.settings.multi_label and background.any():  # it is the chance that no other class is there
+            table[:, background] = (1 - table[:, ~background]).prod(axis=1, keepdims=True)
+        return Batch(list(frames), dataset.known_ids, table, found[1])
+
+
+def _stacks(
+    dataset: Dataset, scorers: Mapping[str, Scorer]
+) -> tuple[learners.Stack | None, learners.Stack | None]:
+    if "names" in scorers and len(dataset.class_ids) < FEWEST_CLASSES:
+        return None, None
+    examples = list(dataset.examples)
+    keys = _content_keys(dataset)
+    order = learners.fair_order(keys, list(dataset.examples.values()), list(dataset.groups.values()))
+    rows = [row for row in order if dataset.training.supported[row]][:_MOST_HELD_OUT]
+    photos, members = [examples[row] for row in rows], dataset.training.members[rows]
+    held_out = {name: scorer.held_out(photos) for name, scorer in scorers.items()}
+    expected = {
+        name: scorer.slope * math.prod(1 - other.overlap for other in scorers.values() if other is not scorer)
+        for name, scorer in scorers.items()
+    }
+    stack = learners.Stack.fit(held_out, members, expected, exclusive=not dataset.settings.multi_label)
+    return stack, stack if held_out.pop("names", None) is None else stack.only(held_out, members)
+
+
+def _content_keys(dataset: Dataset) -> list[bytes]:
+    """By these, the same examples are chosen in a project and in its saved model."""
+    return [row[:4].tobytes() for row in dataset.frames.only(dataset.examples).column("whole")]
+
+
+def _classes(dataset: Dataset) -> tuple[object, ...]:
+    return dataset.class_ids, dataset.background

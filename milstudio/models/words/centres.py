@@ -1,40 +1,37 @@
-"""Choose among the labelled classes by the learner, the word view and the names, as the labels ask for."""
+"""Choose among the labelled classes by their names, and by their centres in the collection."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from milstudio import learners
 from milstudio.arrays import Bools, Floats
-from milstudio.models.words.regression import WordView
+from milstudio.models.words.regression import NameRegression
 
-_SLOPES = (0.45, 0.35, 0.6)  # of the three, until the labels say more
-_YIELDED = 0.6  # of the learner's slope, where the labels bear out every name
-_SKILL = (0.2, 0.4)  # words are not heeded below the first, and are in full above the second
+_NAME_WEIGHT = 1.7  # of the names alone, beside what is learned
 _CENTRE_WEIGHT, _ROUNDS = 20.0, 3
 _FEW_MEMBERS = 15  # with so many photos a class, its centre counts half
 
 
 @dataclass(frozen=True, eq=False)
-class WordEvidence:
-    """What words say about the labelled classes: the word view with class centres, and the names alone."""
+class ClassCentres:
+    """What words say about the labelled classes: the regression, their centres, and the names alone."""
 
-    view: WordView
+    regression: NameRegression
     weights: Floats  # (width, labelled classes), of the centres
     offsets: Floats
     agreement: float  # the least trust in a name, since names cannot choose if one class has none
 
     @classmethod
-    def fit(cls, view: WordView, embeddings: Floats, members: Bools) -> WordEvidence:
-        """A class's centre is the mean of its examples and of the collection's photos that the view gives it.
+    def fit(cls, regression: NameRegression, embeddings: Floats, members: Bools) -> ClassCentres:
+        """A class's centre is the mean of its examples and of the collection's photos that the regression gives it.
 
         That reaches the corners of a class that neither its name nor a few labels cover.
         """
-        sample, labelled = view.names.sample, view.labelled
-        scores, mean = view.scores(sample), sample.mean(axis=0)
+        sample, labelled = regression.names.sample, regression.labelled
+        scores, mean = regression.scores(sample), sample.mean(axis=0)
         points = np.vstack([sample, embeddings]) - mean
         weight = _CENTRE_WEIGHT / (1 + (_FEW_MEMBERS * len(labelled) / len(sample)) ** 2)
         by_centre = np.zeros_like(scores)
@@ -47,51 +44,19 @@ class WordEvidence:
             gain = weight / (float(np.square(scatter).sum(axis=1).mean()) + 1e-3)
             weights, offsets = gain * centres.T, -gain * (centres @ mean + np.square(centres).sum(axis=1) / 2)
             by_centre = sample @ weights + offsets
-        agreement = 0.0 if view.multi_label else float(view.trust[labelled].min())
-        return cls(view, weights[:, labelled], offsets[labelled], agreement)
+        agreement = 0.0 if regression.multi_label else float(regression.trust[labelled].min())
+        return cls(regression, weights[:, labelled], offsets[labelled], agreement)
+
+    def learned_logits(self, embeddings: Floats, scores: Floats) -> Floats:
+        """From the regression's `scores` and the centres. Both have a column for each labelled class."""
+        own = self.regression.logits(scores)[:, self.regression.labelled]
+        if self.regression.multi_label:  # centres choose between classes, and cannot say whether one is there
+            return 2 * own
+        return own + embeddings @ self.weights + self.offsets
 
     def logits(self, embeddings: Floats, scores: Floats) -> Floats:
-        """Shape (photos, labelled classes, 2), given the view's `scores`."""
-        view, names = self.view, self.view.names
-        own = view.logits(scores)[:, view.labelled]
-        if view.multi_label:  # centres and names choose between classes, and cannot say whether one is there
-            return np.stack([2 * own, 0 * own], axis=-1)
-        centred = (embeddings - names.sample.mean(axis=0)) @ names.texts
-        by_name = self.agreement * (view.trust * centred)[:, view.labelled]
-        return np.stack([own + embeddings @ self.weights + self.offsets, by_name], axis=-1)
-
-
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    slopes: Floats
-    calibration: learners.Calibration
-
-    @classmethod
-    def fit(cls, logits: Floats, members: Bools, evidence: WordEvidence) -> Mixture:
-        """To held-out `logits` of shape (examples, labelled classes, 3), the learner's first."""
-        expected = np.multiply(_SLOPES, [1 - _YIELDED * evidence.agreement, 1, 1])
-        heed = float(np.interp(_skill(logits[..., 1], members), _SKILL, (0, 1)))
-        slopes = heed * learners.view_slopes(logits, members, expected.tolist()) + (1 - heed) * np.array(
-            [1, 0, 0]
-        )
-        prior = replace(learners.RESIDUAL_PRIOR, threshold=0.0, offset_spread=0.0).expecting(1.0)
-        exclusive = not evidence.view.multi_label
-        return cls(slopes, learners.calibrate(logits @ slopes, members, prior, exclusive=exclusive))
-
-    def probabilities(self, logits: Floats) -> Floats:
-        return self.calibration.probabilities(logits @ self.slopes)
-
-
-def _skill(scores: Floats, members: Bools) -> float:
-    """The share of the doubt about held-out examples that their scores remove, at their best slope.
-
-    A view that sees nothing would still get some weight by chance, and blur what the learner sees.
-    """
-    rows, classes = np.nonzero(members)
-    rivals = ~members[rows] | (np.arange(members.shape[1]) == classes[:, None])
-    counts, gains = rivals.sum(axis=1), []
-    for slope in np.geomspace(0.1, 2.5, 8):
-        chances = scipy.special.softmax(np.where(rivals, slope * scores[rows], -np.inf), axis=1)
-        gains.append(np.log(0.98 * counts * chances[np.arange(len(rows)), classes] + 0.02).sum())
-    assumed = 3 * np.log(members.shape[1])  # three examples of middling skill
-    return float((max(gains) + assumed / 2) / (np.log(counts).sum() + assumed))
+        """`learned_logits`, with the names alone as far as the labels bear them all out."""
+        regression, names = self.regression, self.regression.names
+        by_name = regression.trust * ((embeddings - names.sample.mean(axis=0)) @ names.texts)
+        plain = _NAME_WEIGHT * self.agreement * by_name[:, regression.labelled]
+        return self.learned_logits(embeddings, scores) + plain

@@ -7,7 +7,7 @@ import numpy as np
 from milstudio.learners import likely_classes
 from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.dataset import Dataset
-from milstudio.models.words.regression import WordView, embedding_blocks
+from milstudio.models.words.regression import NameRegression, embeddings_of
 from milstudio.project import Label, Origin
 
 GUESSES = 6  # for each class
@@ -17,15 +17,15 @@ _CANDIDATES = 30  # among which they are looked for, one of each burst
 
 def guesses(dataset: Dataset) -> dict[int, tuple[int, ...]]:
     """The classes of some unlabelled photos. A name that surely fits no photo gets none."""
-    photos = [photo for photo in dataset.regions if photo not in dataset.labelled]
+    photos = [photo for photo in dataset.frames if photo not in dataset.labelled]
     if not (dataset.name_only and photos):
         return {}
-    view, known, regions = WordView.of(dataset), np.array(dataset.known_ids), dataset.regions
-    blocks = embedding_blocks([regions[photo] for photo in photos])
-    table = np.concatenate([view.probabilities(view.scores(block)) for block in blocks])
-    sure = likely_classes(table, view.multi_label) & (table >= _SURE)
+    names, known = NameRegression.of(dataset), np.array(dataset.known_ids)
+    blocks = map(embeddings_of, dataset.frames.only(photos).blocks())
+    table = np.concatenate([names.probabilities(names.scores(block)) for block in blocks])
+    sure = likely_classes(table, names.multi_label) & (table >= _SURE)
     found: dict[int, tuple[int, ...]] = {}
-    for column in np.flatnonzero(~view.labelled):
+    for column in np.flatnonzero(~names.labelled):
         rows = np.flatnonzero(sure[:, column])
         rows = rows[np.argsort(-table[rows, column], kind="stable")[:_CANDIDATES]]
         candidates = [photos[row] for row in rows]
@@ -36,9 +36,9 @@ def guesses(dataset: Dataset) -> dict[int, tuple[int, ...]]:
 
 
 def with_guesses(dataset: Dataset) -> Dataset:
-    """A dataset without words for learning maps, in which the guesses stand as labels."""
+    """A dataset for learning maps, in which the guesses stand as labels."""
     if not (found := guesses(dataset)):
-        return dataset.without_words
-    state = dataset.without_words.state
+        return dataset
+    state = dataset.state
     labels = {photo: tuple(Label(key, Origin.MODEL) for key in ids) for photo, ids in found.items()}
     return replace(dataset, state=replace(state, labels=state.labels | labels))

@@ -5,15 +5,15 @@ Scores are SigLIP's logits, less those of a photo that does not show the class.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
 from milstudio.arrays import Bools, Floats
-from milstudio.features import WORDS, Regions
+from milstudio.features import WORDS
 from milstudio.models.dataset import Dataset
+from milstudio.store import Frames
 
 _SCALE = 117.3  # SigLIP's own, from a cosine to a logit
 _USUAL_LEVEL = 1.5  # of a name on a photo that does not show it
@@ -30,7 +30,6 @@ _NOTHING = 3.0  # the score at which a photo is as likely to show none of the na
 _SLOPE = 0.8
 _PRESENT = 5.0  # with several labels: the score at which a class is as likely there as not
 _ROUNDS = 15
-_BLOCK = 1024  # photos
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +56,8 @@ class Names:
 
 
 @dataclass(frozen=True, eq=False)
-class WordView:
-    """Never changed. Its scores have a column for each known class."""
+class NameRegression:
+    """It never changes. Its scores have a column for each known class."""
 
     names: Names
     labelled: Bools  # the classes with examples; the others are known by name only
@@ -71,11 +70,11 @@ class WordView:
     handicaps: Floats
 
     @classmethod
-    def of(cls, dataset: Dataset) -> WordView:
+    def of(cls, dataset: Dataset) -> NameRegression:
         return cls.fit(Names.of(dataset), *taught_embeddings(dataset), dataset.settings.multi_label)
 
     @classmethod
-    def fit(cls, names: Names, embeddings: Floats, members: Bools, multi_label: bool) -> WordView:
+    def fit(cls, names: Names, embeddings: Floats, members: Bools, multi_label: bool) -> NameRegression:
         """`members` marks the classes of each example."""
         labelled: Bools = members.sum(axis=0) > 0
         by_name = names.scores(embeddings)
@@ -85,15 +84,15 @@ class WordView:
             errors[:, ~labelled] = 0
         weights, offsets = _regress(embeddings, errors, names.sample)
         weights, offsets, zero = weights + trust * names.texts, offsets - trust * names.levels, 0 * trust
-        view = cls(names, labelled, multi_label, trust, weights, offsets, zero, zero)
+        fitted = cls(names, labelled, multi_label, trust, weights, offsets, zero, zero)
         if labelled.all() or multi_label:
-            return view
+            return fitted
         if labelled.any():
-            shift = ~labelled * np.float32(_shift(view.scores(names.sample), labelled))
-            view = replace(
-                view, offsets=offsets + shift, standing=~labelled * _standing(by_name, members, trust)
+            shift = ~labelled * np.float32(_shift(fitted.scores(names.sample), labelled))
+            fitted = replace(
+                fitted, offsets=offsets + shift, standing=~labelled * _standing(by_name, members, trust)
             )
-        return replace(view, handicaps=~labelled * _handicaps(view.scores(names.sample), labelled))
+        return replace(fitted, handicaps=~labelled * _handicaps(fitted.scores(names.sample), labelled))
 
     @property
     def nothing(self) -> Bools:
@@ -109,9 +108,9 @@ class WordView:
         if self.standing.any():
             by_name, learned = self.names.scores(embeddings), np.where(self.labelled, scores, -np.inf)
             rival = np.where(self.labelled & (self.trust > 0.5), by_name, 0).max(axis=1, keepdims=True)
-            duel = learned.max(axis=1, keepdims=True) + by_name - rival - _EDGE
+            direct = learned.max(axis=1, keepdims=True) + by_name - rival - _EDGE
             fair = np.maximum(2 * self.trust[learned.argmax(axis=1)] - 1, 0)[:, None]
-            scores = scores + self.standing * fair * np.maximum(duel - scores, 0)
+            scores = scores + self.standing * fair * np.maximum(direct - scores, 0)
         return np.subtract(scores, self.handicaps)
 
     def logits(self, scores: Floats) -> Floats:
@@ -130,12 +129,8 @@ class WordView:
         return (1 - doubt) * scipy.special.softmax(logits, axis=1) + doubt * takers / takers.sum()
 
 
-def embeddings_of(regions: Sequence[Regions]) -> Floats:
-    return np.array([photo.embedding for photo in regions]).astype(np.float32).reshape(-1, WORDS.width)
-
-
-def embedding_blocks(regions: Sequence[Regions]) -> Iterator[Floats]:
-    return (embeddings_of(regions[start : start + _BLOCK]) for start in range(0, len(regions), _BLOCK))
+def embeddings_of(frames: Frames) -> Floats:
+    return frames.column("embedding").astype(np.float32) if frames else np.empty((0, WORDS.width), np.float32)
 
 
 def taught_embeddings(dataset: Dataset) -> tuple[Floats, Bools]:
@@ -144,7 +139,7 @@ def taught_embeddings(dataset: Dataset) -> tuple[Floats, Bools]:
     members = np.zeros((len(dataset.examples), len(columns)), bool)
     for row, ids in enumerate(dataset.examples.values()):
         members[row, [columns[key] for key in ids]] = True
-    return embeddings_of([dataset.regions[photo] for photo in dataset.examples]), members
+    return embeddings_of(dataset.frames.only(dataset.examples)), members
 
 
 def _levels(logits: Floats) -> Floats:

@@ -6,15 +6,15 @@ import numpy as np
 
 from milstudio.models.dataset import Dataset
 from milstudio.models.words.prompts import spaced
-from milstudio.models.words.regression import embedding_blocks
+from milstudio.models.words.regression import embeddings_of
 
 
 def by_words(dataset: Dataset, photos: Sequence[int], text: str) -> list[int]:
     """Those of the photos that have an embedding, the best first."""
     assert dataset.words is not None
-    regions = dataset.regions
-    if not (indexed := [key for key in photos if key in regions and regions[key].embedding is not None]):
+    frames = dataset.frames.only(key for key in photos if key in dataset.frames)
+    if not (indexed := list(frames)) or not frames.only(indexed[:1]).column("embedding").size:
         return []
     wanted = dataset.words.embed(spaced(text)).astype(np.float32)
-    fits = np.concatenate([block @ wanted for block in embedding_blocks([regions[key] for key in indexed])])
+    fits = np.concatenate([embeddings_of(block) @ wanted for block in frames.blocks()])
     return [indexed[row] for row in np.argsort(-fits, kind="stable").tolist()]

@@ -39,6 +39,12 @@ def test_files_of_format_2_still_open_and_predict_the_same(name):
     np.testing.assert_allclose(scores, expected["scores"][name], atol=1e-3)
 
 
+def test_a_file_of_format_3_still_opens_and_predicts_the_same():
+    expected = json.loads((FIXTURES / "learner-v3.json").read_text())
+    scores = load_learner(FIXTURES / "learner-v3-witness.zip").class_scores(expected["bags"])
+    np.testing.assert_allclose(scores, expected["scores"], atol=1e-3)
+
+
 def test_a_conmil_of_format_1_still_fits_every_instance():
     assert load_learner(FIXTURES / "learner-v1-conmil.zip").bag_limit is None
 
@@ -76,7 +82,7 @@ def test_only_a_fitted_learner_of_ours_is_saved(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"format": "something else"}, "is not a MIL Studio learner"),
         ({"learner": "eval"}, "damaged"),
         ({"settings": {"sparsity": -1}}, "sparsity"),

@@ -1,0 +1,114 @@
+"""Give a folder the labels and the classes that its caller names. Its saved project stays as it is."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from milstudio.collection.folder import Folder
+from milstudio.errors import InputError
+from milstudio.models import known_classes
+from milstudio.project import (
+    LabelMapping,
+    Origin,
+    State,
+    TableOptions,
+    class_level,
+    edits,
+    folder_labels,
+    import_found,
+    import_mapping,
+    read_labels,
+    with_corrections,
+)
+
+
+def take_labels(
+    folder: Folder,
+    labels: str | os.PathLike[str] | LabelMapping | None,
+    options: TableOptions,
+    level: int | None,
+) -> None:
+    """From a table, a mapping or the subfolders at `level`, in place of the project's."""
+    state, root = folder.state, folder.store.root
+    if options != TableOptions() and not isinstance(labels, str | os.PathLike):
+        raise InputError("--label-column, --path-column and --encoding are for a table given with --labels")
+    if level is not None and (labels is not None or level < 1):
+        raise InputError("--class-level counts subfolders from 1, and does not go with --labels")
+    if labels is None and level is None:
+        return
+    background, project = state.classes.get(state.background() or 0), state.copy()
+    state.classes, state.labels, state.marks = {}, {}, {}
+    if isinstance(labels, str | os.PathLike):
+        _take_table(folder, Path(labels), options, project)
+    elif labels is not None:
+        state.apply(import_mapping(state, root, labels))
+    elif not _take_subfolders(folder, level):
+        raise InputError(f"no photo of {root} is in a subfolder at level {level}")
+    if background and edits.find_class(state, background.name):
+        set_background(folder, background.name)
+
+
+def set_background(folder: Folder, name: str) -> None:
+    state = folder.state
+    found, taught = edits.find_class(state, str(name)), known_classes(state)
+    if found is None or found.id not in taught:
+        names = ", ".join(state.classes[key].name for key in sorted(taught))
+        raise InputError(f"the background {name!r} is not one of the labelled classes: {names}")
+    state.apply(edits.set_background(state, found.id))
+
+
+def find_labels(folder: Folder) -> None:
+    """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""
+    state = folder.state
+    folder.follow_moved()
+    if not state.taught():
+        state.labels = {}
+        _take_subfolders(folder, None)
+
+
+def _take_table(folder: Folder, table: Path, options: TableOptions, project: State) -> None:
+    state = folder.state
+    paths, multi_label = (photo.path for photo in state.own_photos()), state.settings.multi_label
+    found = read_labels(table, folder.store.root, paths, options, multi_label=multi_label).found
+    found = with_corrections(found, project)
+    state.apply(import_found(state, found, Origin.TABLE))
+    folder.reporter.tell(f"{table.name}: " + "\n  ".join(found.summary()))
+    for problem in found.problems:
+        folder.reporter.warn(f"{table.name}, {problem}")
+
+
+def _take_subfolders(folder: Folder, level: int | None) -> bool:
+    state = folder.state
+    paths = [photo.path for photo in state.own_photos()]
+    found = folder_labels(paths, level or class_level(paths))
+    state.apply(import_found(state, found, Origin.FOLDER))
+    if found.names:
+        folder.reporter.tell("\n  ".join(found.summary()))
+    return bool(found.names)
+
+
+def descriptions(classes: Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
+    """Each name with its description, which only a mapping gives."""
+    if isinstance(classes, str):
+        raise InputError(f"classes must be a list of names, such as [{classes!r}]")
+    if not isinstance(classes, Iterable | None):
+        raise InputError("classes must be a list of names")
+    pairs = (
+        classes.items()
+        if isinstance(classes, Mapping)
+        else [(n, "") for n in (() if classes is None else classes)]
+    )
+    for name, description in pairs:
+        if not (isinstance(name, str) and isinstance(description or "", str)):
+            raise InputError(f"a class's name and description must be strings, unlike those of {name!r}")
+    return {str(name): str(description or "") for name, description in pairs}
+
+
+def name_classes(state: State, classes: Mapping[str, str]) -> None:
+    """A class that is there already keeps its labels."""
+    for name, description in classes.items():
+        if (found := edits.find_class(state, name)) is None:
+            state.apply(added := edits.add_class(state, name))
+            (found,) = filter(None, added.classes.values())
+        if description:
+            state.apply(edits.describe_class(state, found.id, description))

@@ -1,0 +1,79 @@
+"""The space in which a model compares photos. It comes from a sample of the collection, without labels."""
+
+from __future__ import annotations
+
+import hashlib
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from milstudio import features, learners
+from milstudio.arrays import Array, Floats, unit_length
+from milstudio.store import Frames, InstanceTable
+
+SPACE_SAMPLE = 128  # photos
+_AXES = 128  # more add noise, and fewer lose small defects
+_LEVELS = 127  # on each side of 0, for a whitened cell
+
+_latest: weakref.WeakKeyDictionary[InstanceTable, tuple[list[str], CollectionSpace]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+@dataclass(frozen=True, eq=False)
+class CollectionSpace:
+    """No label changes it, so a photo's whitened cells are worked out once and kept in the table."""
+
+    centre: Floats  # (1 + views, d): the mean of the whole photos, and of each further view
+    whitening: learners.Whitening  # of the cells
+
+    @classmethod
+    def of(cls, sample: Frames) -> CollectionSpace:
+        digests, space = _latest.get(sample.table, (None, None))
+        if space is None or digests != list(sample.digests.values()):
+            # One more photo at the origin leaves something of a photo that is the whole sample.
+            centre = _wholes(sample).sum(axis=0) / np.float32(len(sample) + 1)
+            space = cls(centre, learners.Whitening.of(cell_bags(sample), _AXES))
+            _latest[sample.table] = list(sample.digests.values()), space
+        return space
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of its content."""
+        arrays = self.centre, self.whitening.mean, self.whitening.projection, self.whitening.references
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:32]
+
+    def wholes(self, frames: Frames, shares: tuple[float, ...]) -> Floats:
+        """A unit-length row for each photo: how it differs from the usual one, in these `shares` of views."""
+        rows = (_wholes(frames) - self.centre) * np.sqrt(shares, dtype=np.float32)[:, None]
+        return unit_length(rows.reshape(len(rows), -1))
+
+    def cells(self, frames: Frames) -> learners.Packed:
+        """A bag for each photo: its whitened cells, each weighted by how much it looks like an object."""
+        counts, room = frames.column("counts")[:, 1], frames.table.columns.layout["attention"][1]
+        layout = {"vectors": ("i1", (*room, self.whitening.projection.shape[1])), "weights": ("<f4", room)}
+        vectors, weights = frames.derive(self.key, layout, self._whiten)
+        used = np.arange(*room) < counts[:, None]
+        return learners.Packed.from_rows(vectors[used].astype(np.float32), counts, weights[used])
+
+    def _whiten(self, frames: Frames) -> dict[str, Array]:
+        bags, weights = self.whitening.apply(cell_bags(frames)), np.zeros_like(frames.column("attention"))
+        used = np.arange(weights.shape[1]) < bags.sizes[:, None]
+        vectors = np.zeros((*weights.shape, bags.instances.shape[1]), np.int8)
+        vectors[used], weights[used] = np.round(_LEVELS * bags.instances), bags.weights
+        return {"vectors": vectors, "weights": weights}
+
+
+def _wholes(frames: Frames) -> Floats:
+    return np.concatenate([frames.column("whole")[:, None], frames.column("views")], axis=1, dtype=np.float32)
+
+
+def cell_bags(frames: Frames) -> learners.Packed:
+    """Each photo's cells as the network gave them, weighted by its attention."""
+    counts, attention = frames.column("counts")[:, 1], frames.column("attention")
+    used = np.arange(attention.shape[1]) < counts[:, None]
+    return learners.Packed.from_rows(
+        features.cell_vectors(frames.column("codes")[used]), counts, attention[used] + 1e-6
+    )

@@ -1,0 +1,169 @@
+"""The instance table: the features of a collection's frames, in columns that are read a block at a time."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from milstudio.arrays import Array
+from milstudio.features import SKETCH_SIDE, WORDS, Cells, FeatureSettings, Regions
+from milstudio.store.columns import Columns, Layout
+
+BLOCK = 256  # frames that are read and scored at a time
+_DERIVED = "derived-"
+
+
+class InstanceTable:
+    """A row for each frame, under the digest of its file. For any thread.
+
+    Each row has room for the most regions and cells that its features can have. `counts` holds how many
+    regions and cells it uses, and the rows and columns of its grid.
+    """
+
+    def __init__(self, layout: Layout, folder: Path | None = None) -> None:
+        self.columns, self._folder, self._lock = Columns(layout, folder), folder, threading.Lock()
+        self._derived: tuple[str, Columns] | None = None
+
+    @classmethod
+    def of(cls, settings: FeatureSettings, folder: Path | None = None) -> "InstanceTable":
+        kind, regions = settings.feature_set, settings.regions
+        shapes = {
+            "counts": (4,),
+            "features": (regions, kind.width),
+            "whole": (kind.width,),
+            "importance": (regions,),
+            "objectness": (regions,),
+            "sketch": (3 * SKETCH_SIDE**2,),
+            "views": (len(kind.presets.context) - 1, kind.width),
+            "embedding": (WORDS.width * settings.words,),
+            "codes": (kind.cells, kind.width // 2),
+            "attention": (kind.cells,),
+            "grid": (kind.patches,),
+        }
+        return cls({name: (_TYPES.get(name, "<f2"), shape) for name, shape in shapes.items()}, folder)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.columns
+
+    def add(self, frames: Mapping[str, Regions]) -> None:
+        if new := {key: _row(regions) for key, regions in frames.items() if key not in self}:
+            values = {
+                name: np.zeros((len(new), *shape), kind)
+                for name, (kind, shape) in self.columns.layout.items()
+            }
+            for place, row in enumerate(new.values()):
+                for name, array in row.items():
+                    values[name][place][tuple(map(slice, array.shape))] = array
+            self.columns.append(list(new), values)
+
+    def derived(self, name: str, layout: Layout) -> Columns:
+        """Further columns that are worked out from these. Only those of the latest `name` are kept."""
+        with self._lock:
+            if self._derived is None or self._derived[0] != name:
+                folder = self._folder and self._folder / f"{_DERIVED}{name}"
+                for other in folder.parent.glob(f"{_DERIVED}*") if folder else ():
+                    if other != folder:
+                        shutil.rmtree(other, ignore_errors=True)
+                self._derived = name, Columns(layout, folder)
+            return self._derived[1]
+
+
+class Frames(Mapping[int, Regions]):
+    """Some photos' rows of an instance table, in order. It is a snapshot, since rows never change."""
+
+    def __init__(self, table: InstanceTable, digests: Mapping[int, str]) -> None:
+        self.table, self.digests = table, digests
+
+    @classmethod
+    def of(cls, frames: Mapping[int, Regions]) -> "Frames":
+        """In a table of their own, in memory."""
+        shapes: dict[str, list[tuple[int, ...]]] = {}
+        for row in map(_row, frames.values()):
+            for name, array in row.items():
+                shapes.setdefault(name, []).append(array.shape)
+        most = {name: tuple(np.max(found, axis=0).tolist()) for name, found in shapes.items()}
+        table = InstanceTable({name: (_TYPES.get(name, "<f2"), shape) for name, shape in most.items()})
+        table.add({str(photo): regions for photo, regions in frames.items()})
+        return cls(table, {photo: str(photo) for photo in frames})
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.digests)
+
+    def __contains__(self, photo: object) -> bool:
+        return photo in self.digests
+
+    def __getitem__(self, photo: int) -> Regions:
+        one = self.only([photo])
+        row = {name: one.column(name)[0] for name in self.table.columns.layout}
+        (regions, count, rows, columns), cells = row["counts"].tolist(), None
+        if count:
+            grid = row["grid"][: rows * columns]
+            cells = Cells(
+                row["codes"][:count], np.bincount(grid), row["attention"][:count], grid.reshape(rows, -1)
+            )
+        return Regions(
+            row["features"][:regions],
+            row["whole"],
+            row["importance"][:regions],
+            row["objectness"][:regions],
+            row["sketch"],
+            tuple(row["views"]),
+            cells,
+            row["embedding"] if row["embedding"].any() else None,
+        )
+
+    def keys(self) -> KeysView[int]:
+        return self.digests.keys()
+
+    def only(self, photos: Iterable[int]) -> "Frames":
+        return Frames(self.table, {photo: self.digests[photo] for photo in photos})
+
+    def blocks(self, size: int = BLOCK) -> Iterator["Frames"]:
+        photos = list(self.digests)
+        return (self.only(photos[first : first + size]) for first in range(0, len(photos), size))
+
+    def has_same(self, other: "Frames", photo: int) -> bool:
+        """Whether both hold the photo, in the very same row."""
+        return self.table is other.table and self.digests.get(photo, "") == other.digests.get(photo)
+
+    def column(self, name: str) -> Array:
+        """A field of `Regions` or of its cells, with a row for each photo. Unused room holds zeros."""
+        return self.table.columns.take(name, list(self.digests.values()))
+
+    def derive(
+        self, name: str, layout: Layout, make: Callable[["Frames"], Mapping[str, Array]]
+    ) -> list[Array]:
+        """Each column of `layout`. What is not yet kept under this `name` is made a block at a time."""
+        columns = self.table.derived(name, layout)
+        lacking = {digest: photo for photo, digest in self.digests.items() if digest not in columns}
+        for block in self.only(lacking.values()).blocks(BLOCK // 4):
+            columns.append(list(block.digests.values()), make(block))
+        return [columns.take(column, list(self.digests.values())) for column in layout]
+
+
+_TYPES = {
+    "counts": "<u2",
+    "codes": "u1",
+    "attention": "<f4",
+    "grid": "u1",
+}  # the others are at half precision
+
+
+def _row(regions: Regions) -> dict[str, Array]:
+    cells = regions.cells
+    row = {
+        name: getattr(regions, name) for name in ("features", "whole", "importance", "objectness", "sketch")
+    }
+    row["views"] = np.reshape(regions.views, (len(regions.views), len(regions.whole)))
+    row["embedding"] = np.empty(0) if regions.embedding is None else regions.embedding
+    row["counts"] = np.array(
+        [len(regions.features), *((len(cells.sizes), *cells.grid.shape) if cells else (0, 0, 0))]
+    )
+    if cells:
+        row |= {"codes": cells.codes, "attention": cells.attention, "grid": cells.grid.ravel()}
+    return row
