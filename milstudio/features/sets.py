@@ -67,7 +67,7 @@ class FeatureSet:
 _NETWORK_PRESETS = Presets(
     context=(0.8, 0.2),
     sorting={
-        "hsr": {"gamma": 0.2, "sparsity": 0.007, "expected_slope": 14.0},
+        "hsr": {"gamma": 0.2, "sparsity": 0.007, "neighbours": 48, "expected_slope": 14.0},
         "conmil": {"gamma": 4.0, "expected_slope": 3.0},
     },
     published={

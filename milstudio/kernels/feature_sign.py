@@ -27,22 +27,23 @@ def sparse_codes(
     start: Floats | None = None,
     barred: Bools | None = None,
     positive: bool = False,
+    nearest: int | None = None,
 ) -> Floats:
     """Solve one problem for each row of `targets` (m, n) and return the codes (m, n).
 
     `penalty` is one for all atoms, or one for each. `start` holds codes to begin from. Row i may
     not use atom j where `barred[i, j]`, which gives held-out codes. With `positive`, no
-    coefficient is below 0.
+    coefficient is below 0. With `nearest`, a row may use only that many atoms: those of its largest targets.
     """
     codes = np.zeros(targets.shape) if start is None else start.astype(np.float64, order="C")
     barred = np.zeros(targets.shape, bool) if barred is None else np.ascontiguousarray(barred)
     gram, targets = np.ascontiguousarray(gram), np.ascontiguousarray(targets, gram.dtype)
-    half = np.full(len(gram), penalty / 2, np.float64)
-    batch = max(_BATCH // len(half), 1) if len(half) else 1
+    n = len(gram)
+    half, batch = np.full(n, penalty / 2, np.float64), max(_BATCH // max(n, 1), 1)
     for first in range(0, len(codes), batch):
         checkpoint()
         rows = slice(first, first + batch)
-        _search_rows(gram, targets[rows], codes[rows], half, barred[rows], positive)
+        _search_rows(gram, targets[rows], codes[rows], half, barred[rows], positive, min(nearest or n, n))
     return codes
 
 
@@ -56,15 +57,32 @@ def unsettled_rows(
 
 @kernel
 def _search_rows(
-    gram: Floats, targets: Floats, codes: Floats, half: Floats, barred: Bools, positive: bool
+    gram: Floats, targets: Floats, codes: Floats, half: Floats, barred: Bools, positive: bool, count: int
 ) -> None:
+    """Each row may use `count` atoms."""
     n = len(gram)
-    factor = np.empty((min(n, _MOST_ACTIVE), min(n, _MOST_ACTIVE)))
-    halves = np.empty(n)
+    factor = np.empty((min(count, _MOST_ACTIVE), min(count, _MOST_ACTIVE)))
+    halves, likeness, near, work = np.empty(n), np.empty(n), np.empty(count, np.int64), np.empty(count)
     for row in range(len(targets)):
+        target, code = targets[row], codes[row]
+        if count == n:
+            for j in range(n):
+                halves[j] = _BARRED if barred[row, j] else half[j]
+            _search(gram, target, code, halves, positive, factor)
+            continue
         for j in range(n):
-            halves[j] = _BARRED if barred[row, j] else half[j]
-        _search(gram, targets[row], codes[row], halves, positive, factor)
+            likeness[j] = 0.0 if barred[row, j] else target[j]
+        k = _steepest(likeness, near, work)
+        own_gram, own_target, own_code = np.empty((k, k), gram.dtype), np.empty(k, gram.dtype), np.empty(k)
+        for a in range(k):
+            own_target[a], own_code[a], halves[a] = target[near[a]], code[near[a]], half[near[a]]
+            for b in range(k):
+                own_gram[a, b] = gram[near[a], near[b]]
+        _search(own_gram, own_target, own_code, halves, positive, factor)
+        for j in range(n):
+            code[j] = 0.0
+        for a in range(k):
+            code[near[a]] = own_code[a]
 
 
 @inner

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from milstudio.arrays import Floats, Ints
-from milstudio.kernels.feature_sign import class_residuals, sparse_codes, unsettled_rows
+from milstudio.kernels.feature_sign import class_residuals, unsettled_rows
 from milstudio.kernels.packed import Packed
 from milstudio.learners.hsr.hsrmil import HSRMIL
 
@@ -30,7 +30,7 @@ class CodedBags:
         serials, gram, penalties = np.array(learner.training_.serials), learner.gram_, learner.penalties
         if before is None or not _descends(serials, before.serials):
             cross = learner.kernel(embed(), learner.graphs_)
-            return cls(serials, cross, csr_array(sparse_codes(gram, cross, penalties).astype(gram.dtype)))
+            return cls(serials, cross, csr_array(learner.codes(cross).astype(gram.dtype)))
         if np.array_equal(serials, before.serials):
             return before
         stays, old_codes = np.isin(before.serials, serials), before.codes.toarray()
@@ -40,7 +40,8 @@ class CodedBags:
         if kept < len(serials):
             cross[:, kept:] = learner.kernel(embed(), learner.graphs_.take(np.arange(kept, len(serials))))
         disturbed = old_codes[:, ~stays].any(axis=1) | unsettled_rows(gram, cross, codes, penalties, kept)
-        codes[disturbed] = sparse_codes(gram, cross[disturbed], penalties, start=codes[disturbed])
+        disturbed |= learner.neighbours is not None  # any change may bring another bag within reach
+        codes[disturbed] = learner.codes(cross[disturbed], start=codes[disturbed])
         return cls(serials, cross.copy(), csr_array(codes))
 
     def scores(self, learner: HSRMIL) -> Floats:

@@ -10,7 +10,7 @@ from milstudio.kernels.feature_sign import class_residuals, sparse_codes
 from milstudio.learners.bags import Bag, BagsLike
 from milstudio.learners.base import Grid
 from milstudio.learners.calibration import Calibration, Prior, calibrate
-from milstudio.learners.checks import check_number, check_optional_number
+from milstudio.learners.checks import check_integer, check_number, check_optional_number
 from milstudio.learners.hsr.graph_kernel import GraphKernelLearner
 from milstudio.learners.hsr.graphs import bag_graph
 from milstudio.learners.hsr.mixture import Kernels
@@ -30,6 +30,8 @@ class HSRMIL(GraphKernelLearner):
             "minmax" only divides by the range. None takes the instances as given.
         sharpness: Gamma times the median squared distance between training instances.
         sparsity: Lambda of Eq. 5. More gives fewer training bags a say.
+        neighbours: Rebuild a bag from this many of the most similar training bags at most. The work
+            for a code then stops growing with the training set. None offers all of them, as the paper does.
         weighting: How the graph weights instances: "degree", "row" (as printed) or "equal".
         epsilon: The graph's reach between unit-length instances, from 0 to 2.
         graph_sparsity: Lambda of Eq. 3.
@@ -39,7 +41,7 @@ class HSRMIL(GraphKernelLearner):
             The weighted mean of their kernels stands for Eq. 7. `combine_kernels` finds them.
     """
 
-    solver_settings = frozenset({"sparsity", "expected_slope"})
+    solver_settings = frozenset({"sparsity", "neighbours", "expected_slope"})
     solver_grid: ClassVar[Grid] = {"sparsity": (0.01, 0.002, 0.05)}
 
     def __init__(
@@ -49,6 +51,7 @@ class HSRMIL(GraphKernelLearner):
         scale: str | None = "auto",
         sharpness: float = 2.0,
         sparsity: float = 0.01,
+        neighbours: int | None = None,
         weighting: str = "degree",
         epsilon: float = 1.0,
         graph_sparsity: float = 0.1,
@@ -59,6 +62,7 @@ class HSRMIL(GraphKernelLearner):
         self.scale = scale
         self.sharpness = sharpness
         self.sparsity = sparsity
+        self.neighbours = neighbours
         self.weighting = weighting
         self.epsilon = epsilon
         self.graph_sparsity = graph_sparsity
@@ -75,10 +79,14 @@ class HSRMIL(GraphKernelLearner):
         With `allowed`, only the training bags that it marks may be used.
         """
         cross = self.kernel(self.embed(self._check_new([bag])), self.graphs_)
-        codes = sparse_codes(
-            self.gram_, cross, self.penalties, barred=None if allowed is None else ~allowed[None]
-        )
+        codes = self.codes(cross, barred=None if allowed is None else ~allowed[None])
         return codes[0], class_residuals(self.gram_, cross, codes, self.training_.members)[0]
+
+    def codes(self, cross: Floats, *, start: Floats | None = None, barred: Bools | None = None) -> Floats:
+        """Eq. 5 for bags with these kernels to the training bags. The rest is as for `sparse_codes`."""
+        return sparse_codes(
+            self.gram_, cross, self.penalties, start=start, barred=barred, nearest=self.neighbours
+        )
 
     def graphs(self, X: BagsLike) -> list[Floats]:
         """Algorithm 1's sparse epsilon-graph of each bag, (n_i, n_i). Of several kernels, the heaviest's."""
@@ -90,7 +98,7 @@ class HSRMIL(GraphKernelLearner):
 
     def held_out_scores(self, rows: Ints) -> Floats:
         groups, cross = self.training_.groups, self.gram_[rows]
-        codes = sparse_codes(self.gram_, cross, self.penalties, barred=groups[rows, None] == groups)
+        codes = self.codes(cross, barred=groups[rows, None] == groups)
         return -class_residuals(self.gram_, cross, codes, self.training_.members)
 
     def combining_grid(self, count: int) -> Grid:
@@ -106,7 +114,7 @@ class HSRMIL(GraphKernelLearner):
         self, gram: Floats, members: Bools, cross: Floats, multi_label: bool, weights: Floats
     ) -> Floats:
         """Eq. 5 and 6 give the codes, and Eq. 8 the scores."""
-        codes = sparse_codes(gram, cross, self.sparsity / weights)
+        codes = sparse_codes(gram, cross, self.sparsity / weights, nearest=self.neighbours)
         dense = np.ascontiguousarray
         return -class_residuals(dense(gram), dense(cross), codes, dense(members))
 
@@ -130,4 +138,6 @@ class HSRMIL(GraphKernelLearner):
     def check_settings(self) -> None:
         super().check_settings()
         check_number("sparsity", self.sparsity)
+        if self.neighbours is not None:
+            check_integer("neighbours", self.neighbours, 1, 2**31)
         check_optional_number("expected_slope", self.expected_slope)

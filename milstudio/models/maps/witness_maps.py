@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ from milstudio.models.sorting.part import hints
 from milstudio.store import Frames
 
 _MOST_PHOTOS = 256  # for the cells' covariance and the peaks that chance gives
-_SHRINKAGE = 1.0  # of that covariance, in mean variances
-_PRIOR_WEIGHT = 0.5  # of rarity and attention, which would light any odd thing if they led
-_ODDNESS_WEIGHT = 0.5  # a small object is unlike the mean of its own photo
+_SHRINKAGE = 0.3  # of that covariance, in mean variances
+_RARITY_WEIGHT = 2.0  # a small object is unlike what most photos hold
+_ODDNESS_WEIGHT = 0.75  # and unlike the mean of its own photo
 
 # Whether the class is there at all.
 _ABSENT_QUANTILE = 0.9  # of the peaks in photos without the class: a map with this peak is half bright
@@ -69,7 +70,8 @@ class WitnessMaps:
         assert cells and superpixels
         responses = bag.instances @ template.direction - learners.penalty(bag.instances, template.rejected)
         oddness = -cells.features @ unit_length(cells.sizes @ cells.features)
-        strengths = (responses + _PRIOR_WEIGHT * learners.priors(bag) + _ODDNESS_WEIGHT * oddness)[cells.grid]
+        rarity = learners.priors(replace(bag, weights=bag.weights / (cells.attention + 1e-6)))
+        strengths = (responses + _RARITY_WEIGHT * rarity + _ODDNESS_WEIGHT * oddness)[cells.grid]
         presence = 1 / (1 + (template.threshold / max(float(responses.max()), 1e-6)) ** _STEEPNESS)
         fine = presence * features.paint_patches(strengths - np.median(strengths), superpixels)
         share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
