@@ -1,4 +1,4 @@
-"""torchmil's attention MIL (Ilse et al. 2018), for a Python that has it: bags in, each split's classes out."""
+"""torchmil's attention MIL (Ilse et al. 2018), for a Python that has it. Bags go in, and classes come out."""
 
 import io
 import sys

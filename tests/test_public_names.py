@@ -46,7 +46,8 @@ NAMES = {
     "Collection.bags": "()",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None, published=None)",
-    "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, tune=False, published=None)",
+    "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, "
+    "tune=False, published=None)",
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
     "short_names=False, overwrite=False, published=None)",
@@ -65,17 +66,16 @@ FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
     "train": _LABELS
     + _NAMES
-    + "--background --features --focus --help --jobs --labels --learner --published --no-published --multi-label "
-    "--output --weights -h -o PHOTOS",
+    + "--background --features --focus --help --jobs --labels --learner --published --no-published "
+    "--multi-label --output --weights -h -o PHOTOS",
     "predict": "--help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
-    "evaluate": _LABELS
-    + "--background --features --folds --help --jobs --json --labels --learner --published --no-published --multi-label "
-    "--repeats --seed --shots --tune --weights -h DATA",
+    "evaluate": _LABELS + "--background --features --folds --help --jobs --json --labels --learner "
+    "--published --no-published --multi-label --repeats --seed --shots --tune --weights -h DATA",
     "index": "--features --help --jobs --margin --scheduler --weights --words --no-words -h PHOTOS",
     "export": _LABELS
     + _NAMES
-    + "--background --csv --features --folders --help --jobs --labels --learner --published --no-published --masks "
-    "--multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
+    + "--background --csv --features --folders --help --jobs --labels --learner --published "
+    "--no-published --masks --multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
     "--bursts --coco --megadetector --only --split --yolo",
 }
 

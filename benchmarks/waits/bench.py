@@ -70,7 +70,8 @@ def _scenario(name: str, *arguments: object, **environment: str) -> Figures:
 
 def _peak_memory(*arguments: object) -> int:
     """Of one command, in bytes, as Linux counts them."""
-    script = "import sys, milstudio.cli as cli; assert not cli.main(sys.argv[1:]); print(open('/proc/self/status').read())"
+    script = "import sys, milstudio.cli as cli; assert not cli.main(sys.argv[1:])\n"
+    script += "print(open('/proc/self/status').read())"
     ran = subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, check=True, text=True
     )

@@ -146,6 +146,8 @@ class Trainer:
     def _learn(self, model: PhotoModel) -> None:
         self._scheduler.await_libraries(to_sort=model.dataset.settings.method.learner.sparse)
         if model.can_sort:
+            if not any(self._outdated(model, block) for block in model.dataset.frames.blocks()):
+                self._scheduler.deliver(self._on_predicted_all, model)  # as when a project is reopened
             settled = self._last_settled
             before = settled if settled and settled.revision == model.revision else self._last_sorted
             self._last_sorted = model.learn_sorting(before, quickly=True)
@@ -166,7 +168,7 @@ class Trainer:
             return
         new = self.model is None or model.sorter is not self.model.sorter
         self.model = model
-        if new or model.revision != self.revision:
+        if model.revision != self.revision:
             self.revision = None
         if new:
             self._scheduler.cancel(Job.SETTLE, Job.PREDICT)
@@ -211,7 +213,8 @@ class Trainer:
             self.predicted.emit()
 
     def _on_predicted_all(self, model: PhotoModel) -> None:
-        if self.model and model.revision == self.model.revision != self.revision:
+        current = model.dataset is self._newest or (self.model and model.revision == self.model.revision)
+        if current and model.revision != self.revision:
             self.revision = model.revision
             self.predicted.emit()
 

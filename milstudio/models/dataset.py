@@ -172,7 +172,7 @@ class Dataset:
 
     @cached_property
     def revision(self) -> int:
-        """Equal for datasets that predict the same, whatever else has changed, and in any run of the program."""
+        """Equal for datasets that predict the same, whatever else has changed, also in another run."""
         settings = self.settings
         names = (
             (self.prompts, self.state.background(), [*self.sample.digests.values()])

@@ -102,7 +102,7 @@ class PhotoModel:
         return self.sorter.explain(Frames.of({photo: regions}))
 
     def maps(self, analysis: Analysis, photo: int | None = None) -> Maps:
-        """The map of each class but the background. Name a `photo` of the dataset, so that its marks count."""
+        """The map of each class but the background. Name a `photo` of the dataset, for its marks to count."""
         if not self.can_map:
             return Maps.dark(analysis.parts)
         return self.saliency.maps(analysis, self.dataset.marks.get(photo or 0, ()))

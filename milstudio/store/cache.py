@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import logging
 import os
 import shutil
@@ -10,7 +11,7 @@ import threading
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from milstudio.errors import StorageError, system_reason
@@ -60,16 +61,25 @@ class Cache:
             sql = self._connection()
             row = sql.execute("SELECT checksum, value FROM entries WHERE key = ?", [key]).fetchone()
             if row and isinstance(row[1], bytes) and row[0] == zlib.crc32(row[1]):
-                self._unnoted.update(dict.fromkeys((key, *companions), time.time()))
-                if len(self._unnoted) > _MOST_UNNOTED:
-                    with contextlib.suppress(sqlite3.Error), sql:
-                        self._note_uses(sql)
+                self._use((key, *companions))
                 return row[1]
         with self._lock:
             for archive in self._samples:
                 with contextlib.suppress(KeyError, OSError, zipfile.BadZipFile):
                     return archive.read(key)
         return None
+
+    def get_small(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Those that it holds of many short values. They come as one row, since each lets go of the GIL."""
+        query = """SELECT json_group_array(json_array(key, checksum, hex(value))) FROM entries
+            WHERE key IN (SELECT value FROM json_each(?))"""
+        with self._guarded():
+            rows = json.loads(self._connection().execute(query, [json.dumps(keys)]).fetchone()[0])
+            values = ((key, checksum, bytes.fromhex(digits)) for key, checksum, digits in rows)
+            found = {key: value for key, checksum, value in values if checksum == zlib.crc32(value)}
+            self._use(found)
+            return found
+        return {}
 
     def put(self, entries: Mapping[str, bytes]) -> None:
         rows = [(key, zlib.crc32(value), value) for key, value in entries.items()]
@@ -128,6 +138,12 @@ class Cache:
             self._disconnect()
             while self._samples:
                 self._samples.pop().close()
+
+    def _use(self, keys: Iterable[str]) -> None:
+        self._unnoted.update(dict.fromkeys(keys, time.time()))
+        if len(self._unnoted) > _MOST_UNNOTED:
+            with contextlib.suppress(sqlite3.Error), self._connection() as sql:
+                self._note_uses(sql)
 
     def _note_uses(self, sql: sqlite3.Connection) -> None:
         uses, self._unnoted = self._unnoted, {}

@@ -28,7 +28,7 @@ def index_on_cluster(
     """Yield what `PhotoStore.try_index` would. Files are sent, so workers need no shared drive."""
     remote = []
     for photo in photos:
-        if photo.borrowed or store.recalled(photo, settings):
+        if photo.borrowed or any(store.recalled([photo], settings)):
             yield photo, store.try_index(photo, settings)
         else:
             remote.append(photo)

@@ -65,10 +65,11 @@ def recall(store: PhotoStore, queue: PhotoQueue, settings: FeatureSettings) -> I
         yield Progress(table, known)
 
     def outcomes() -> Iterator[tuple[Photo, Outcome]]:
-        for photo in queue.waiting():
-            if found := store.recalled(photo, settings, table):
-                queue.remove([photo.id])
-                yield photo, found
+        waiting = queue.waiting()
+        for first in range(0, len(waiting), BLOCK):
+            for found in store.recalled(waiting[first : first + BLOCK], settings, table):
+                queue.remove([found.photo.id])
+                yield found.photo, found
 
     yield from _enter(table, outcomes())
 

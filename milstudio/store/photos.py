@@ -3,9 +3,10 @@
 import contextlib
 import hashlib
 import json
+import os
 import secrets
 import threading
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -127,18 +128,18 @@ class PhotoStore:
     def identify(self, photo: Photo) -> Photo:
         return self._recognise(photo) or self._read(photo, None, lambda path: read_file(path, None))[0]
 
-    def recalled(self, photo: Photo, settings: FeatureSettings, table: Container[str] = ()) -> Indexed | None:
-        """What the `table` or the cache has, if the cache knows the file."""
-        with contextlib.suppress(PhotoError):
-            if known := self._recognise(photo):
-                if (digest := str(known.digest)) in table:
-                    return Indexed(known, digest, None)
-                if regions := self._cached_regions(digest, settings):
-                    return Indexed(known, digest, regions)
-        return None
+    def recalled(
+        self, photos: Sequence[Photo], settings: FeatureSettings, table: Container[str] = ()
+    ) -> Iterator[Indexed]:
+        """What the `table` or the cache has, of the photos whose files the cache knows."""
+        for known in self._recognised(photos):
+            if (digest := str(known.digest)) in table:
+                yield Indexed(known, digest, None)
+            elif regions := self._cached_regions(digest, settings):
+                yield Indexed(known, digest, regions)
 
     def index(self, photo: Photo, settings: FeatureSettings) -> Indexed:
-        if found := self.recalled(photo, settings):
+        if found := next(self.recalled([photo], settings), None):
             return found
         if settings.words:
             plain = self.index(photo, settings.without_words)
@@ -199,10 +200,9 @@ class PhotoStore:
         """It changes with the file, and its number with what is found out about a file."""
         path = self.root / photo.path
         try:
-            status = path.stat()
+            return _file_key(path, path.stat())
         except OSError as error:
             raise PhotoError(photo.path, failure_reason(error)) from error
-        return f"file-2/{str(path)!a}/{status.st_size}/{status.st_mtime_ns}/{last_change(status)}"
 
     def _stored_jpeg(self, photo: Photo) -> bytes:
         if photo.borrowed:
@@ -213,10 +213,20 @@ class PhotoStore:
         return self._read(photo, None, lambda path: read_file(path, None))[1].thumbnail
 
     def _recognise(self, photo: Photo) -> Photo | None:
-        if photo.digest is not None:
-            return photo
-        known = self.cache.get(self.file_key(photo))
-        return replace(self._as_it_is(photo), **json.loads(known)) if known else None
+        return next(self._recognised([photo]), None)
+
+    def _recognised(self, photos: Sequence[Photo]) -> Iterator[Photo]:
+        """Those that have been identified, now or earlier, without reading a file."""
+        asked = {}
+        for photo in photos:
+            if photo.digest is not None:
+                yield photo
+                continue
+            with contextlib.suppress(OSError):
+                status = (path := self.root / photo.path).stat()
+                asked[_file_key(path, status)] = _as_it_is(photo, status)
+        known = self.cache.get_small(list(asked)) if asked else {}
+        yield from (replace(photo, **json.loads(known[key])) for key, photo in asked.items() if key in known)
 
     def _cached(self, digest: str | None, settings: FeatureSettings) -> Analysis | None:
         regions, parts = (self.cache.get(f"{settings.key}/{digest}/{name}") for name in ("regions", "parts"))
@@ -283,18 +293,9 @@ class PhotoStore:
         if settings and found.analysis:
             entries |= analysis_entries(digest, settings, found.analysis)
         self.cache.put(entries)
-        return replace(self._as_it_is(photo), **facts)
-
-    def _as_it_is(self, photo: Photo) -> Photo:
-        """With the size and time of the file that is at its path now, which may be another card's."""
         with contextlib.suppress(OSError):
-            status = (self.root / photo.path).stat()
-            if status.st_size != photo.size or photo.modified not in (
-                status.st_mtime_ns,
-                last_change(status),
-            ):
-                return replace(photo, size=status.st_size, modified=status.st_mtime_ns)
-        return photo
+            photo = _as_it_is(photo, (self.root / photo.path).stat())
+        return replace(photo, **facts)
 
 
 def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis) -> dict[str, bytes]:
@@ -337,3 +338,14 @@ def _analyse(
     if uncut and features.is_uncut(picture, settings):
         return uncut
     return features.analyse(picture, settings, settings.feature_set.network(folder))
+
+
+def _file_key(path: Path, status: os.stat_result) -> str:
+    return f"file-2/{str(path)!a}/{status.st_size}/{status.st_mtime_ns}/{last_change(status)}"
+
+
+def _as_it_is(photo: Photo, status: os.stat_result) -> Photo:
+    """With the size and time of the file that is at its path now, which may be another card's."""
+    if status.st_size == photo.size and photo.modified in (status.st_mtime_ns, last_change(status)):
+        return photo
+    return replace(photo, size=status.st_size, modified=status.st_mtime_ns)

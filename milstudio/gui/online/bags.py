@@ -24,8 +24,8 @@ from milstudio.review import Explanation, explain
 _SPREAD = 0.32  # how far the instances move apart, as a share of their distance from the middle
 _DECIDES = 0.5
 _KEY = (
-    "A photo is a bag, and its regions are the instances. Each shows ConMIL's probability that it is the class, "
-    "and the likeliest have a yellow edge. One is enough to make a bag positive. "
+    "A photo is a bag, and its regions are the instances. Each shows ConMIL's probability that it is "
+    "the class, and the likeliest have a yellow edge. One is enough to make a bag positive. "
     "The lines are from HSR-MIL's sparse graph: each instance is joined to the one that rebuilds it most."
 )
 

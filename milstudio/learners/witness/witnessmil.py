@@ -198,8 +198,9 @@ class WitnessMIL(Learner):
         `replaced` has, for each bag, the detectors that stand in some columns. A `bonus` for each instance
         bears on the witness alone, so that the peaks stay comparable with other bags'.
         """
-        peaks, witnesses = [], []
-        for own, rows, tile in bags.tiles(_TILE // len(self._vectors)):
+
+        def detect(piece: tuple[slice, slice, Packed]) -> tuple[Floats, Floats]:
+            own, rows, tile = piece
             checkpoint()
             responses, starts, prior = self._vectors @ tile.instances.T, tile.starts, priors(tile)
             for bag, columns in enumerate(replaced[own]):
@@ -207,11 +208,16 @@ class WitnessMIL(Learner):
                     span = slice(*starts[bag : bag + 2])
                     responses[column, span] = tile.instances[span] @ vector
             responses += prior
-            peaks.append(np.maximum.reduceat(responses, starts[:-1], axis=1).T)
             strengths = responses.max(axis=0) + (0 if bonus is None else bonus[rows])
             strengths -= np.maximum.reduceat(strengths, starts[:-1])[tile.owners]
             shares = np.exp(np.maximum(2 * self.gamma_ * strengths.astype(float), -40))
-            witnesses.append(weighted_sums(tile, shares, tile.instances))
+            return np.maximum.reduceat(responses, starts[:-1], axis=1).T, weighted_sums(
+                tile, shares, tile.instances
+            )
+
+        # Predictions come a block for each core, so only the training bags are spread here.
+        each = parallel_map if replaced and len(self._vectors) > _MANY_CLASSES else map
+        peaks, witnesses = zip(*each(detect, bags.tiles(_TILE // len(self._vectors))), strict=True)
         sums = np.concatenate(witnesses).astype(float)
         lengths = np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
         return np.where(self._is_background, -1.0, 1.0) * np.concatenate(peaks), sums / lengths

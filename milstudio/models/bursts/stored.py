@@ -24,7 +24,7 @@ class Bursts:
 
     @classmethod
     def stored(cls, state: State, found: Change | None = None) -> "Bursts":
-        """Those of the photos that are in the folder now, with any that were `found` and are not stored yet."""
+        """Those of the photos that are in the folder now, with any that were `found` but not yet stored."""
         members, bursts = {**state.bursts, **(found.bursts if found else {})}, defaultdict(list)
         for photo in state.own_photos():
             if member := members.get(photo.id):

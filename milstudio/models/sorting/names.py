@@ -63,7 +63,7 @@ class NameScorer(Scorer):
     def complete(
         self, frames: Frames, learned: tuple[Floats, Floats] | None, held_out: bool
     ) -> tuple[Floats, Floats]:
-        """The probability of every known class and the strangeness, from those `learned` of the labelled ones.
+        """Each known class's probability and the strangeness, from those `learned` of the labelled ones.
 
         Each class without labels gets its share first, and the labelled ones divide the rest.
         """
@@ -90,7 +90,7 @@ class NameScorer(Scorer):
 
     @cached_property
     def _held_out(self) -> list[Floats]:
-        """From fits without each example's fold: the regression's scores, the logits, and their learned part."""
+        """From fits without each example's fold: the regression's scores, the logits, their learned part."""
         (embeddings, members), whole, folds = taught_embeddings(self.dataset), self.regression, self._folds()
 
         def judge(regression: NameRegression, centres: ClassCentres, rows: Floats) -> list[Floats]:

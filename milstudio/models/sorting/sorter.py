@@ -82,7 +82,7 @@ class Sorter:
         return self._batch(self.dataset.frames.only(photos), self._held_out_scores(photos), held_out=True)
 
     def explain(self, frames: Frames) -> Reasons:
-        """Explain one photo. A learner agrees with what it was taught, so an example is held out if it can be."""
+        """Explain one photo. A learner agrees with what it was taught, so an example is held out."""
         (photo,), dataset = frames, self.dataset
         taught = photo in dataset.examples
         held_out = taught and bool(dataset.can_hold_out([photo])[0])

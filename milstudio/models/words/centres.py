@@ -26,7 +26,7 @@ class ClassCentres:
 
     @classmethod
     def fit(cls, regression: NameRegression, embeddings: Floats, members: Bools) -> ClassCentres:
-        """A class's centre is the mean of its examples and of the collection's photos that the regression gives it.
+        """A class's centre is the mean of its examples and of the photos that the regression gives it.
 
         That reaches the corners of a class that neither its name nor a few labels cover.
         """
