@@ -54,14 +54,15 @@ def test_the_readme_example_runs_as_it_stands(checkout, capsys):
 
 
 @pytest.mark.usefixtures("checkout")
-def test_the_api_examples_give_what_they_show():
-    examples = doctest.DocTestParser().get_doctest(API.replace("```", ""), {}, "api.md", "docs/api.md", 0)
+@pytest.mark.parametrize("page", ["docs/api.md", "docs/witnessmil.md"])
+def test_the_api_examples_give_what_they_show(page):
+    examples = doctest.DocTestParser().get_doctest(PAGES[page].replace("```", ""), {}, page, page, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(examples)
     assert failed == 0 < attempted
 
 
 def test_every_public_name_and_setting_is_documented():
-    learners = (milstudio.HSRMIL(), milstudio.ConMIL(), milstudio.GraphSVM())
+    learners = (milstudio.HSRMIL(), milstudio.ConMIL(), milstudio.WitnessMIL(), milstudio.GraphSVM())
     names = {*milstudio.__all__, *(name for learner in learners for name in learner.get_params())}
     assert {name for name in names if f"`{name}`" not in API} == set()
 

@@ -12,6 +12,7 @@ from tests.support.commands import run
 
 PINNED = Path(__file__).parent / "fixtures/sample-predictions.json"
 CASES = [(features, learner) for features in ("deep", "classic") for learner in ("hsr", "conmil")]
+CASES += [("deep", "hsr-published"), ("deep", "conmil-published")]
 
 
 def measure(folder, features, learner):
@@ -20,7 +21,8 @@ def measure(folder, features, learner):
     taught = [path for one in sorted(samples.iterdir()) for path in sorted(one.glob("*.jpg"))[:4]]
     lines = [f"{path.parent.name}/{path.name},{path.parent.name}" for path in taught]
     (folder / "labels.csv").write_text("\n".join(["path,label", *lines]), "utf-8")
-    options = ("--labels", folder / "labels.csv", "--features", features, "--learner", learner)
+    options = ("--labels", folder / "labels.csv", "--features", features, "--learner", learner.split("-")[0])
+    options += ("--published",) * learner.endswith("published")
     run("train", samples, "-o", folder / "model", *options)
     rows = run("predict", folder / "model", samples, "--saliency", folder / "maps").rows
     return [

@@ -10,7 +10,12 @@ from milstudio.arrays import Ints
 from milstudio.models.evaluation import tuned_settings
 from milstudio.models.photo_model import PhotoModel
 
-_ROWS = ("HSR-MIL", "HSR-MIL after Tune", "ConMIL", "ConMIL, by regions that occur together")
+_ROWS = (
+    "Combined",
+    "Combined, after Tune",
+    "Combined, with ConMIL",
+    "Combined, by regions that occur together",
+)
 
 
 def run(setup: Setup) -> dict[str, str]:

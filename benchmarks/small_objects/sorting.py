@@ -2,8 +2,7 @@
 
 import functools
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,21 +11,20 @@ from benchmarks.small_objects.sets import BACKGROUNDS, HALVES, NAMES, HardSet, S
 from milstudio.models import SMALL_PART, PhotoModel, deciding_share
 from milstudio.parallel import parallel_map
 
-_TITLES = {"hsr": "Combined", "conmil": "Combined, with ConMIL"}
 FEATURES = ("deep", "detail")
 
 
 def report_sorting(options: Namespace) -> None:
     for half in HALVES:
-        _table(options, 5, half, _TITLES if half == HALVES[0] else ["hsr"])
+        _table(options, 5, half)
 
 
 def report_other_counts(options: Namespace) -> None:
     for shots in (1, 15):
-        _table(options, shots, HALVES[0], ["hsr"])
+        _table(options, shots, HALVES[0])
 
 
-def _table(options: Namespace, shots: int, half: str, learners: Iterable[str]) -> None:
+def _table(options: Namespace, shots: int, half: str) -> None:
     heading(f"Mean recall, %, with {shots} of each class labelled: {half}", "", *NAMES)
     splits = {
         name: hard_set(options.data, name, FEATURES[0]).splits(shots, options.splits, half) for name in NAMES
@@ -35,14 +33,13 @@ def _table(options: Namespace, shots: int, half: str, learners: Iterable[str]) -
         sets = [hard_set(options.data, name, features) for name in NAMES]
         probes = [100 * np.mean([hard.probe_recall(*split) for split in splits[hard.name]]) for hard in sets]
         line(f"Probe, {patches} patches", *(f"{probe:.1f}" for probe in probes))
-        for learner in learners:
-            ours = [100 * np.mean(_recalls(hard, splits[hard.name], learner=learner)) for hard in sets]
-            cells = (f"{mine:.1f} ({mine - probe:+.1f})" for mine, probe in zip(ours, probes, strict=True))
-            line(f"{_TITLES[learner]}, `{features}`", *cells)
+        ours = [100 * np.mean(_recalls(hard, splits[hard.name])) for hard in sets]
+        cells = (f"{mine:.1f} ({mine - probe:+.1f})" for mine, probe in zip(ours, probes, strict=True))
+        line(f"Combined, `{features}`", *cells)
 
 
-def _recalls(hard: HardSet, splits: Sequence[Split], **settings: Any) -> list[float]:
-    return list(parallel_map(lambda split: hard.recall(hard.dataset(split[0], **settings), split[1]), splits))
+def _recalls(hard: HardSet, splits: Sequence[Split]) -> list[float]:
+    return list(parallel_map(lambda split: hard.recall(hard.dataset(split[0]), split[1]), splits))
 
 
 def report_background(options: Namespace) -> None:

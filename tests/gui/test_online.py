@@ -64,7 +64,7 @@ def test_play_runs_to_the_end_and_exports_median_times(user, view, pick, tmp_pat
     user.settle()
     rows = list(csv.DictReader((tmp_path / "steps.csv").read_text().splitlines()))
     assert [row["action"] for row in rows] == ["Taught fish and tool", "Taught windmill, forgot fish"]
-    readings = view.lecture.frame.outcomes["hsr"].readings
+    readings = view.lecture.frame.outcomes["combined"].readings
     assert len(readings) == READINGS
     assert float(rows[-1]["update_ms"]) == pytest.approx(1000 * np.median(readings, axis=0)[0], abs=1e-3)
     pick(tmp_path / "plots.png")
@@ -121,7 +121,7 @@ def test_labelling_in_sort_keeps_the_steps_until_a_reset(user, photos):
 def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
     def shown():
         choices = view.scenario.currentText(), view.methods.currentText(), view.seed.value()
-        return titles(view), view.roles, view.boards["hsr"].accuracy.text(), choices
+        return titles(view), view.roles, view.boards["combined"].accuracy.text(), choices
 
     view.lecture.allow_timing(False)
     user.click("Step")
@@ -163,14 +163,14 @@ def test_a_presentation_is_full_screen_in_large_type_and_steps_back(user, view):
 def test_a_held_out_photo_opens_with_its_map_and_reasons(user, view):
     user.click("Step")
     user.settle()
-    rows, photo = view.boards["hsr"].rows, view.roles[1].held_out[0]
+    rows, photo = view.boards["combined"].rows, view.roles[1].held_out[0]
     user.until(lambda: rows._place(photo.id) == rows.boxes[photo.id])
     user.click_at(rows, rows.boxes[photo.id].center())
     user.settle()
     shown = user.dialog().findChild(VerdictView)
     assert shown.headline.text().startswith("tool, ")
     assert view.roles[1].of.id in shown.verdict.maps
-    assert shown.verdict.reasons.evidence[0].photo in view.roles[1].first()
+    assert shown.verdict.reasons.evidence.most_common(1)[0][0] in view.roles[1].first()
     user.dialog().close()
 
 
@@ -182,7 +182,7 @@ def test_one_example_is_forgotten_and_taught_by_hand(user, view):
     user.click("Forget this example")
     user.settle()
     assert list(examples.taught) == others
-    assert photo not in view.lecture.frame.outcomes["hsr"].model.dataset.labelled
+    assert photo not in view.lecture.frame.outcomes["combined"].model.dataset.labelled
     user.click("Teach this example")
     user.settle()
     user.dialog().close()
@@ -201,14 +201,14 @@ def test_teaching_a_class_lights_the_instances_of_the_positive_bag(user, view):
     assert positive.score > 0.5 > negative.score
     assert positive.probabilities.max() > negative.probabilities.max()
     assert positive.deciding
-    assert positive.explanation.reasons.graph.shape == (len(positive.probabilities),) * 2
+    assert positive.graph.shape == (len(positive.probabilities),) * 2
 
 
 def test_cards_and_dropped_photos_teach_forget_and_classify(user, photos, tmp_path):
     dropped = shutil.move(photos / "windmill", tmp_path / "mills")
     user.open(photos)
     view = user.view(2)
-    rows, (fish, tool) = view.boards["hsr"].rows, view.roles
+    rows, (fish, tool) = view.boards["combined"].rows, view.roles
     for name in ("fish\n", "tool\n"):
         user.click(name)
         user.settle()

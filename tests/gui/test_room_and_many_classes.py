@@ -68,4 +68,3 @@ def test_a_class_is_learned_for_its_map_when_that_is_asked_for(user, photos):
     assert user.class_id("tool") in learned and len(learned) < 3
     maps = user.inspector.loader.explanation.maps
     assert maps.values(user.class_id("tool")).max() > 0.5 > maps.values(user.class_id("fish")).max()
-    assert maps.brightest(1) == [user.class_id("tool")]

@@ -108,8 +108,8 @@ def test_the_online_view_learns_from_names_first(user, photos, towers):
         user.click("Step")
         user.until(lambda step=step: len(view.lecture.frames) == step.position)
         assert sum(map(len, step.taught.values())) == examples
-        assert view.boards["hsr"].accuracy.text().endswith(" right")
-        assert not view.boards["hsr"].rows.mistakes
+        assert view.boards["combined"].accuracy.text().endswith(" right")
+        assert not view.boards["combined"].rows.mistakes
     for status in ("name it", "name only", "4 taught"):
         view.shelf.buttons[0].click()
         user.until(lambda status=status: view.shelf.buttons[0].text().endswith(f"\n{status}"))

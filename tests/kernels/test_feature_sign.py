@@ -77,6 +77,16 @@ def test_barring_an_atom_is_the_same_as_deleting_it():
     np.testing.assert_allclose(codes[0, 1:], sparse_codes(gram[1:, 1:], gram[:1, 1:], 0.05)[0], atol=1e-8)
 
 
+def test_the_nearest_atoms_give_the_lasso_over_those_alone_from_any_start():
+    atoms, signals = problem(3)
+    gram, targets = atoms @ atoms.T, signals @ atoms.T
+    barred = targets == targets.max(axis=1, keepdims=True)
+    codes = sparse_codes(gram, targets, 0.02, barred=barred, start=np.ones(targets.shape), nearest=6)
+    for code, signal, near in zip(codes, signals, np.argsort(-targets)[:, 1:7], strict=True):
+        np.testing.assert_allclose(code[near], lasso(atoms[near], signal, 0.02), atol=1e-3)
+        assert not np.delete(code, near).any()
+
+
 def test_positive_codes_without_a_penalty_are_scipys_nnls():
     atoms, signals = problem(5)
     codes = sparse_codes(atoms @ atoms.T, signals @ atoms.T, 0.0, positive=True)

@@ -115,9 +115,14 @@ def test_only_new_kernel_rows_are_computed(monkeypatch):
     assert sum(computed) == 2 * len(model.gram_) == 24
 
 
-@given(STEPS)
-def test_coded_bags_keep_up_with_the_learner(steps):
-    model, coded, bags = HSRMIL(gamma=GAMMA, scale=None), None, [Bag(bag) for bag in NEW]
+@pytest.mark.parametrize("neighbours", [None, 3])
+@given(steps=STEPS)
+def test_coded_bags_keep_up_with_the_learner(neighbours, steps):
+    model, coded, bags = (
+        HSRMIL(gamma=GAMMA, scale=None, neighbours=neighbours),
+        None,
+        [Bag(bag) for bag in NEW],
+    )
     for step, _ in enumerate(walk(model, steps, np.float64)):
         if step % 3 != 1:  # they may miss a change
             coded = CodedBags.solve(model, lambda: model.embed(bags), coded)

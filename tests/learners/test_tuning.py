@@ -25,7 +25,8 @@ def test_the_result_is_a_plain_fit_with_the_chosen_settings(learner):
 
 @pytest.mark.parametrize("learner", LEARNERS.values(), ids=list(LEARNERS))
 def test_fold_scores_come_from_the_other_bags_alone(learner):
-    learner = clone(learner).set_params(gamma=0.1, scale=None)
+    unscaled = {"gamma": 0.1, "scale": None, "axes": None}  # the folds share what no label bears on
+    learner = clone(learner).set_params(**{k: v for k, v in unscaled.items() if k in learner.get_params()})
     expected = clone(learner).fit(BAGS[3:], Y[3:])
     scores = learner.fit([*BAGS, NEW[0]], [*Y, "dog"]).fold_scores(np.array([0, 1, 2, len(Y)]))
     assert np.isneginf(scores[:, 3]).all()

@@ -18,6 +18,7 @@ from milstudio.models.evaluation import evaluate_photos
 from milstudio.models.io.examples import borrow, cache_examples, restore_examples, save_model
 from milstudio.models.io.model_file import read_model
 from milstudio.models.photo_model import PhotoModel
+from milstudio.models.sorting.sorter import Sorter
 from milstudio.project import edits
 from milstudio.project.project import read_project
 from milstudio.project.records import Origin, RegionMark
@@ -296,3 +297,17 @@ def test_quick_labels_on_many_examples_settle_to_a_fresh_fit(tmp_path):
         assert session.trainer.revision == fresh.revision
         shown = session.trainer.predictions.decide(ids).probabilities
         assert shown == pytest.approx(fresh.predict().decide(ids).probabilities, abs=1e-3)
+
+
+def test_reopening_predicts_only_what_has_changed(tmp_path, monkeypatch):
+    root, predicted, predict = collection(tmp_path), [], Sorter.predict
+    with opened(root) as session:
+        session.teach()
+        verdicts = session.verdicts()
+    monkeypatch.setattr(Sorter, "predict", lambda *given: predicted.extend(given[1]) or predict(*given))
+    with opened(root) as session:
+        assert session.trainer.revision == session.dataset().revision
+        assert (session.verdicts(), predicted) == (verdicts, [])
+        session.label("red", "red/4.jpg")
+        session.settle()
+        assert set(predicted) == set(session.frames)

@@ -83,7 +83,7 @@ class EvaluateView(QWidget):
         card = button("", functools.partial(self._choose, method))
         card.setCheckable(True)
         card.setToolTip(tooltip(ALL_METHODS[method].about))
-        card.setMinimumSize(250, 52)
+        card.setMinimumSize(210, 52)
         return card
 
     def _evaluate(self) -> None:

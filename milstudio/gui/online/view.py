@@ -194,6 +194,8 @@ class OnlineView(QWidget):
         )
         methods = [*((kind.title, kind.name) for kind in METHODS.values()), ("All three", "")]
         self.methods = combo(methods, self._on_chosen, "The method that sorts the held-out photos")
+        for box in (self.scenario, self.methods):
+            box.setMinimumWidth(110)  # on a small projector, they give way to the buttons
         tip = "Another number splits the photos anew into training and held-out ones"
         self.seed = configured(QSpinBox(prefix="Split ", maximum=999), toolTip=tip)
         self.seed.valueChanged.connect(self._on_chosen)

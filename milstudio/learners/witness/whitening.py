@@ -69,14 +69,15 @@ class Whitening:
     def _projected(self, bags: Packed) -> Packed:
         rows = _without_scene(bags, bags.instances @ self.projection)
         rows -= self.mean @ self.projection
-        return at_unit_length(replace(bags, instances=rows))
+        return at_unit_length(Packed.from_rows(rows, bags.sizes, bags.weights))
 
 
 def at_unit_length(bags: Packed) -> Packed:
     """In single precision."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", bags.instances, bags.instances))
-    rows = (bags.instances / np.maximum(lengths, 1e-30)[:, None]).astype(np.float32, copy=False)
-    return Packed.from_rows(rows, bags.sizes, bags.weights)
+    rows = bags.instances / np.maximum(np.sqrt(bags.norms), 1e-30)[:, None]
+    arrays = rows, bags.weights, bags.norms > 0, bags.shared[:, :0]
+    rows, weights, norms, shared = (array.astype(np.float32, copy=False) for array in arrays)
+    return Packed(rows, bags.starts, weights, norms, shared)
 
 
 def priors(bags: Packed) -> Floats:
