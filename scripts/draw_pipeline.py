@@ -16,20 +16,19 @@ from milstudio.models import PhotoModel
 
 _SIZE, _HALF = (300, 200), (0.85, 0.57)
 _OURS, _PAPERS, _PLAIN = "#dbe7fd", "#d9f2e4", "#eeeeee"
+_SCENE = 2  # of those without a label
 Place = tuple[float, float]
 
 
 def pictures() -> dict[str, Array]:
     with photo_set(shipped("sample_scenes"), "deep") as photos:
         train, test = photos.split(5, 0)
-        dataset = photos.dataset(train)
-        key, row = next(
-            (int(photos.ids[row]), row)
-            for row in test
-            if "fish" in dataset.state.photos[photos.ids[row]].path
+        dataset, row = photos.dataset(train), test[_SCENE]
+        key, class_id = int(photos.ids[row]), int(photos.classes[row])
+        analysis, pixels = (
+            dataset.analysis(key),
+            read_photo(photos.store.root / dataset.state.photos[key].path),
         )
-        analysis, class_id = dataset.analysis(key), int(photos.classes[row])
-        pixels = read_photo(photos.store.root / dataset.state.photos[key].path)
         maps = PhotoModel(dataset).maps(analysis)
         photo = np.asarray(Image.fromarray(pixels).resize(_SIZE))
 
@@ -38,9 +37,7 @@ def pictures() -> dict[str, Array]:
 
         return {
             "Photo": photo,
-            "12 regions (scikit-image)": mark_boundaries(
-                photo, enlarged(analysis.parts.region_map), mode="thick"
-            ),
+            "12 regions (SLIC)": mark_boundaries(photo, enlarged(analysis.parts.region_map), mode="thick"),
             "64 cells (DINOv2)": label2rgb(
                 enlarged(analysis.regions.cells.grid), photo, kind="avg", bg_label=-1
             ),
@@ -68,7 +65,7 @@ def main(target: str = "docs/images/pipeline.png") -> None:
     part = box(axes, (4.6, 2.1), "Deciding part", "WitnessMIL", _OURS)
     conmil = box(axes, (4.6, 0.7), "ConMIL", "rates each region", _PAPERS)
     hsr = box(axes, (4.6, -0.2), "HSR-MIL", "rebuilds the bag", _PAPERS)
-    stack = box(axes, (6.9, 3.2), "Class: Combined", "labels weigh the three", _OURS)
+    stack = box(axes, (6.9, 3.2), "Class: Combined", "weighed by labels", _OURS)
     alone = box(axes, (6.9, -0.2), "Class: as published", "one of the two alone", _PAPERS)
     ways = {
         photo: (seen, cells, regions),
@@ -86,7 +83,7 @@ def main(target: str = "docs/images/pipeline.png") -> None:
             axes.annotate("", (to_x - _HALF[0], to_y), (x + _HALF[0], y), arrowprops={"arrowstyle": "-|>"})
     axes.set(xlim=(-0.9, 7.8), ylim=(-0.6, 4.5))
     axes.axis("off")
-    figure.savefig(target, dpi=90)
+    figure.savefig(target, dpi=90, bbox_inches="tight")
 
 
 if __name__ == "__main__":

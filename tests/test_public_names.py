@@ -9,8 +9,8 @@ import milstudio
 from milstudio.cli.arguments import COMMANDS, command_parser, window_parser
 
 NAMES = {
-    "HSRMIL": "(*, gamma=None, scale='auto', sharpness=2.0, sparsity=0.01, weighting='degree', "
-    "epsilon=1.0, graph_sparsity=0.1, expected_slope=None, kernels=None)",
+    "HSRMIL": "(*, gamma=None, scale='auto', sharpness=2.0, sparsity=0.01, neighbours=None, "
+    "weighting='degree', epsilon=1.0, graph_sparsity=0.1, expected_slope=None, kernels=None)",
     "HSRMIL.fit": "(X, y, *, sample_weight=None)",
     "HSRMIL.partial_fit": "(X, y, classes=None, *, sample_weight=None)",
     "HSRMIL.forget": "(label=None, *, indices=None)",

@@ -53,6 +53,7 @@ def test_finer_features_are_offered_by_the_size_of_the_parts_and_promise_no_figu
     user, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("milstudio.live.adviser._FEWEST_LABELS", 6)
+    monkeypatch.setattr("milstudio.live.adviser.SMALL_PART", 0.2)  # a disc covers 15% of its photo
     user.open(collection(tmp_path, ["red", "blue"], 4, seed=700))
     for name in ("red", "blue"):
         user.grid.select([user.id(f"{name}/{n}") for n in range(3)], user.id(f"{name}/0"))

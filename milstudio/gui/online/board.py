@@ -26,15 +26,20 @@ class Board(QFrame):
         self.setObjectName("card")
         self._method = method
         self.rows, self.accuracy = Rows(thumbnails), label(scale=1.35)
-        title = label(kind.title, scale=1.35)
-        title.setToolTip(tooltip(kind.about))
+        self._title = label(kind.title, scale=1.35)
+        self._title.setToolTip(tooltip(kind.about))
         self.accuracy.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.accuracy.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        head = row(title, self.accuracy)
-        head.setStretch(1, 1)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        head = row(self._title, self.accuracy)
+        head.setStretch(0, 1)
         layout = column(head, self.rows, margin=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def shorten(self, short: bool) -> None:
+        """Beside other boards, there is room for the learner's name only."""
+        kind = METHODS[self._method]
+        self._title.setText(kind.learner.title if short and kind.published else kind.title)
 
     def show_frame(self, roles: Sequence[Role], frame: Frame | None) -> None:
         """The score counts just what the rows show."""

@@ -330,6 +330,7 @@ class OnlineView(QWidget):
         self.shelf.show_roles(self.roles, lecture.last.taught, words=self._words)
         for key, board in self.boards.items():
             board.setVisible(key in lecture.methods)
+            board.shorten(len(lecture.methods) > 1)
             board.show_frame(self.roles, frame)
         self.kernel.show_frame(frame)
         self.bags.refresh()

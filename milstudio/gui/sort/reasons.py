@@ -22,7 +22,8 @@ _NEEDS_CLASSES = "They appear here once two classes have a label."
 _BY_NAME = "This photo is sorted by the words of its class, and not by labelled photos."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
-_HEADINGS = ("Labelled photos that decided", *["Behind ConMIL's map"] * 3, "Maps")
+_PLAIN_HEADINGS = ("Labelled photos that decided", "Behind ConMIL's map")
+_HEADINGS = ("What decided", *["ConMIL's map"] * 3, "Maps")  # they share their line with more controls
 _TIPS = (
     "The labelled photos that weigh most in the scores",
     "The regions of labelled photos that ConMIL finds most like this one's",
@@ -204,8 +205,8 @@ class Why(QWidget):
     def __init__(self, reasons: ReasonTabs, *controls: QWidget) -> None:
         super().__init__()
         self._reasons, self._controls = reasons, controls
-        heading = label(_HEADINGS[0], "heading")
-        reasons.currentChanged.connect(lambda tab: heading.setText(_HEADINGS[tab]))
+        self._heading = heading = label(_PLAIN_HEADINGS[0], "heading")
+        reasons.currentChanged.connect(self._name)
         heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         tip = "What each method made of the photo, and other maps"
         self.details = toggle(
@@ -221,3 +222,10 @@ class Why(QWidget):
         self._reasons.show_details(shown)
         for control in self._controls:
             control.setVisible(shown)
+        self._name()
+
+    def _name(self) -> None:
+        tab = self._reasons.currentIndex()
+        self._heading.setText(
+            _HEADINGS[tab] if self.details.isChecked() else _PLAIN_HEADINGS[tab > _EXAMPLES]
+        )

@@ -16,13 +16,14 @@ from milstudio.models.sorting.part import hints
 from milstudio.store import Frames
 
 _MOST_PHOTOS = 256  # for the cells' covariance and the peaks that chance gives
-_SHRINKAGE = 0.3  # of that covariance, in mean variances
-_RARITY_WEIGHT = 2.0  # a small object is unlike what most photos hold
+_SHRINKAGE = 0.1  # of that covariance, in mean variances
+_RARITY_WEIGHT = 1.25  # a small object is unlike what most photos hold
 _ODDNESS_WEIGHT = 0.75  # and unlike the mean of its own photo
 
 # Whether the class is there at all.
 _ABSENT_QUANTILE = 0.9  # of the peaks in photos without the class: a map with this peak is half bright
-_LEAST_THRESHOLD = 0.15  # the peak that chance gives, for when few photos lack the class
+_PRIOR_WEIGHT = 0.3  # a peak on a common or unattended cell says less
+_LEAST_THRESHOLD = 0.12  # the peak that chance gives, for when few photos lack the class
 _STEEPNESS = 4  # as in ConMIL's own maps
 
 # How far the regions' map is trusted.
@@ -72,7 +73,7 @@ class WitnessMaps:
         oddness = -cells.features @ unit_length(cells.sizes @ cells.features)
         rarity = learners.priors(replace(bag, weights=bag.weights / (cells.attention + 1e-6)))
         strengths = (responses + _RARITY_WEIGHT * rarity + _ODDNESS_WEIGHT * oddness)[cells.grid]
-        presence = 1 / (1 + (template.threshold / max(float(responses.max()), 1e-6)) ** _STEEPNESS)
+        presence = 1 / (1 + (template.threshold / max(float(_peaks(bag, responses)[0]), 1e-6)) ** _STEEPNESS)
         fine = presence * features.paint_patches(strengths - np.median(strengths), superpixels)
         share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
         return share * coarse + (1 - share) * fine, share
@@ -82,13 +83,17 @@ class WitnessMaps:
         if class_id not in self._templates:
             detector, dataset = self._search.detector(class_id), self._dataset
             direction = unit_length(np.linalg.solve(self._covariance, detector.vector)).astype(np.float32)
-            peaks = np.maximum.reduceat(self._bags.instances @ direction, self._bags.starts[:-1])
+            peaks = _peaks(self._bags, self._bags.instances @ direction)
             absent = peaks[~dataset.training.members[self._rows, dataset.class_ids.index(class_id)]]
             threshold = max(
                 float(np.quantile(absent, _ABSENT_QUANTILE)) if len(absent) else 0, _LEAST_THRESHOLD
             )
             self._templates[class_id] = _Template(direction, threshold, detector.rejected)
         return self._templates[class_id]
+
+
+def _peaks(bags: learners.Packed, responses: Floats) -> Floats:
+    return np.maximum.reduceat(responses + _PRIOR_WEIGHT * learners.priors(bags), bags.starts[:-1])
 
 
 def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells) -> float:
