@@ -26,6 +26,8 @@ def predict(cells: torch.Tensor, classes: np.ndarray, train: np.ndarray) -> np.n
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # decayed weights would otherwise slow every step
     given, answer = np.load(io.BytesIO(sys.stdin.buffer.read())), io.BytesIO()
     instances = torch.tensor(given["cells"]) * given["cells"].shape[2] ** 0.5  # values of about unit size
     np.save(answer, [predict(instances, given["classes"], given[name]) for name in given if "arr_" in name])

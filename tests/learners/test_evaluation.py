@@ -134,7 +134,6 @@ def test_confidence_is_compared_with_being_right():
     found = report([[1, 0], [0, 1], [1, 0], [1, 0]], [[0.95, 0.05]] * 2 + [[0.65, 0.35]] * 2)
     assert found.calibration_error == pytest.approx((0.45 + 0.35) / 2)
     assert found.brier == pytest.approx((0.05**2 + 0.95**2 + 2 * 0.35**2) / 4)
-    assert found.right_above(0.9) == (1, 2)
 
 
 def test_with_several_labels_only_a_wrong_one_is_a_confusion():

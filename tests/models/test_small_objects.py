@@ -144,7 +144,8 @@ def test_a_label_searches_only_its_own_class_again_and_finds_what_a_fresh_search
     monkeypatch.setattr(witnesses, "_MOST_RIVALS", 3)
     dataset = specks([1, 2, 3], 4)
     fresh = PhotoModel(dataset).sorter.scorers["part"].fitted
-    last = fresh.photos[fresh.learner.order_[-1]]
+    taught = fresh.learner.training_
+    last = fresh.photos[witnesses.Search(fresh.learner.bags_, taught.labels, taught.groups, ()).order[-1]]
     before = PhotoModel(dataset.with_labels({k: ids for k, ids in dataset.examples.items() if k != last}))
     known = before.sorter.scorers["part"].fitted.learner.detectors_
     found = PhotoModel(dataset).learn_sorting(before).sorter.scorers["part"].fitted.learner.detectors_

@@ -104,11 +104,6 @@ class Report:
         """The mean squared gap between a prediction's confidence and its being right."""
         return float(np.mean((self.confidences - self.right) ** 2))
 
-    def right_above(self, confidence: float) -> tuple[int, int]:
-        """How many predictions at least this confident were right, and of how many."""
-        sure = self.confidences >= confidence
-        return int(self.right[sure].sum()), int(sure.sum())
-
     def to_json(self) -> dict[str, Any]:
         counts = [len(np.unique(self.bags[truth])) for truth in self.truth.T]
         columns = zip(self.classes.tolist(), counts, self.precision, self.recall, self.aucs, strict=True)

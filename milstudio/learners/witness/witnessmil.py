@@ -57,7 +57,6 @@ class WitnessMIL(Learner):
     hints_: tuple[Hint, ...]
     bags_: Packed  # the training bags, whitened
     detectors_: Mapping[Label, Detector]  # of each class but the background
-    order_: Ints  # the training bags, in the order in which the search prefers them
 
     def __init__(
         self,
@@ -163,7 +162,7 @@ class WitnessMIL(Learner):
             return search.detector(label, known.get(label))
 
         found = parallel_map(find, sought) if len(sought) > _MANY_CLASSES else map(find, tracked(sought))
-        self.detectors_, self.order_ = dict(zip(sought, found, strict=True)), np.array(search.order)
+        self.detectors_ = dict(zip(sought, found, strict=True))
         self._vectors = np.zeros((len(classes), self.bags_.instances.shape[1]), np.float32)
         self._is_background = np.array([label == self.background for label in classes])
         for column in np.flatnonzero(~self._is_background):
