@@ -74,7 +74,7 @@ class Whitening:
 
 def at_unit_length(bags: Packed) -> Packed:
     """In single precision."""
-    rows = bags.instances / np.maximum(np.sqrt(bags.norms), 1e-30)[:, None]
+    rows: Floats = bags.instances / np.maximum(np.sqrt(bags.norms), 1e-30)[:, None]
     arrays = rows, bags.weights, bags.norms > 0, bags.shared[:, :0]
     rows, weights, norms, shared = (array.astype(np.float32, copy=False) for array in arrays)
     return Packed(rows, bags.starts, weights, norms, shared)
