@@ -14,8 +14,9 @@ from benchmarks.saliency import load_cases
 from benchmarks.small_objects.sets import HardSet, hard_set
 from milstudio.arrays import Bools, Floats
 from milstudio.learners import Protocol
+from milstudio.media import read_photo
 from milstudio.models import Bursts, Dataset, PhotoModel, Predictions, evaluate_photos
-from milstudio.models.maps.outlines import find_objects
+from milstudio.models.objects import objects_in_map
 from milstudio.parallel import limited_threads
 from milstudio.project import BurstMode, edits
 from milstudio.review import Order, arrange, ranking
@@ -57,8 +58,12 @@ def boxes(options: argparse.Namespace) -> None:
                 train, test = photos.split(5, seed)
                 model = PhotoModel(photos.dataset(train))
                 for row in truths.keys() & test.tolist():
-                    objects = find_objects(model.maps(cases[row].analysis).values(cases[row].class_id))
-                    largest = max((np.array(each.box) for each in objects), key=lambda box: box[2] * box[3])
+                    case = cases[row]
+                    painting = model.maps(case.analysis).painting(case.class_id)
+                    scaled = painting._replace(values=painting.values / painting.values.max())
+                    objects = objects_in_map(case.class_id, scaled, read_photo(case.path, None))
+                    boxes = [np.array([*one.spot.edges[:2], one.width, one.height]) for one in objects]
+                    largest = max(boxes, key=lambda box: box[2] * box[3])
                     found.append(overlap(largest, truths[row]))
                     whole.append(overlap(np.array([0, 0, 1, 1]), truths[row]))
         line(

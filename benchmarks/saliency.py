@@ -18,7 +18,7 @@ from milstudio.media.reader import read_photo
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map
-from milstudio.project.records import RegionMark
+from milstudio.project.objects.records import Object
 
 PAIRS = 60  # for each split
 CORRECTIONS = 10
@@ -90,16 +90,16 @@ def pair_is_right(model: PhotoModel, pair: Sequence[Case]) -> bool:
 
 def correct(dataset: Dataset, model: PhotoModel, cases: Sequence[Case]) -> Dataset:
     """Mark the ten regions of each class's training photos that are most wrong, going by the masks."""
-    marks: dict[int, list[RegionMark]] = {}
+    marks: dict[int, list[Object]] = {}
     for class_id in model.class_ids:
         errors = [error for case in cases if case.class_id == class_id for error in _errors(model, case)]
         for _, photo, mark in sorted(errors, key=lambda error: -error[0])[:CORRECTIONS]:
             marks.setdefault(photo, []).append(mark)
-    state = replace(dataset.state, marks={photo: tuple(own) for photo, own in marks.items()})
+    state = replace(dataset.state, objects={photo: tuple(own) for photo, own in marks.items()})
     return replace(dataset, state=state)
 
 
-def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, RegionMark]]:
+def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, Object]]:
     """For each region that is plainly object or background: the pixels that are wrong, and its mark."""
     parts = case.analysis.parts
     areas = np.bincount(parts.region_map[parts.window].ravel())
@@ -108,7 +108,7 @@ def _errors(model: PhotoModel, case: Case) -> Iterator[tuple[float, int, RegionM
     centres = region_centres(parts)
     for share, value, area, (x, y) in zip(truth, shown, areas, centres, strict=True):
         if abs(share - 0.5) > 0.3:
-            yield abs(share - value) * area, case.photo, RegionMark(case.class_id, x, y, share > 0.5)
+            yield abs(share - value) * area, case.photo, Object(case.class_id, x, y, share > 0.5)
 
 
 def load_cases(photos: PhotoSet, masks: Path) -> dict[int, Case]:

@@ -19,7 +19,7 @@ from milstudio.media.reader import read_photo
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map
-from milstudio.project.records import RegionMark
+from milstudio.project.objects.records import Object
 
 MASKED = ("tiles", "aerial")
 SIDE = 128  # maps are scored at this size
@@ -117,7 +117,7 @@ def _marked(hard: HardSet, train: Ints, kind: str | None) -> Dataset:
     dataset, known, photos = hard.dataset(train), truths(hard), hard.photos
     spots = {row: known[row].spots[kind] for row in train.tolist() if kind and row in known}
     marks = {
-        int(photos.ids[row]): (RegionMark(int(photos.classes[row]), x, y, True, width, height),)
+        int(photos.ids[row]): (Object(int(photos.classes[row]), x, y, True, width, height),)
         for row, (x, y, width, height) in spots.items()
     }
-    return replace(dataset, state=replace(dataset.state, marks=marks))
+    return replace(dataset, state=replace(dataset.state, objects=marks))

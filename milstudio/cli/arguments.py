@@ -79,6 +79,8 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         learner=None,
         multi_label=False,
         scheduler=None,
+        objects=None,
+        share_of=None,
     )
     adders = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
     adders[name](parser)
@@ -107,6 +109,9 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
     parser.add_argument(
         "--saliency", type=Path, metavar="DIR", help="write DIR/<class>/<path>.png for every class"
+    )
+    parser.add_argument(
+        "--counts", type=Path, metavar="FILE", help="also write each photo's counts and areas of objects"
     )
     _scheduler(parser)
 
@@ -150,12 +155,15 @@ def _export(parser: argparse.ArgumentParser) -> None:
     kind.add_argument(
         "--masks", type=Path, metavar="DIR", help="each photo's saliency for its class, at full size"
     )
-    kind.add_argument("--coco", type=Path, metavar="FILE", help="a model's boxes and outlines, as COCO")
-    kind.add_argument("--yolo", type=Path, metavar="DIR", help="a model's boxes, as a YOLO dataset")
+    kind.add_argument("--coco", type=Path, metavar="FILE", help="every object's box and outline, as COCO")
+    kind.add_argument("--yolo", type=Path, metavar="DIR", help="every object's box, as a YOLO dataset")
     kind.add_argument(
-        "--megadetector", type=Path, metavar="FILE", help="a model's boxes, as Timelapse imports them"
+        "--megadetector", type=Path, metavar="FILE", help="every object's box, as Timelapse imports it"
     )
     kind.add_argument("--bursts", type=Path, metavar="FILE", help="a table with one row for each burst")
+    kind.add_argument(
+        "--counts", type=Path, metavar="FILE", help="a table of each photo's counts and areas of objects"
+    )
     parser.add_argument(
         "--only",
         choices=("labelled", "sure", "all"),
@@ -179,6 +187,15 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
     parser.add_argument(
         "--labels", type=Path, metavar="TABLE", help="default: the project's, else subfolder names"
     )
+    parser.add_argument(
+        "--objects",
+        type=Path,
+        metavar="FILE",
+        help="all the objects of some photos: a table, a COCO or MegaDetector file, or a VOC or YOLO folder",
+    )
+    parser.add_argument(
+        "--share-of", metavar="NAME", help='give areas as shares of this class\'s, such as "leaf"'
+    )
     parser.add_argument("--label-column", metavar="NAME", help="the table's column of classes")
     parser.add_argument("--path-column", metavar="NAME", help="the table's column of photos")
     parser.add_argument("--encoding", metavar="NAME", help="of the table, such as cp1250 (default: detected)")
@@ -200,6 +217,7 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
         help="the learner as its paper has it, on the regions alone (default: the project's, else Combined)",
     )
     _features(parser)
+    _scheduler(parser)
 
 
 def _photos(parser: argparse.ArgumentParser) -> None:

@@ -8,13 +8,14 @@ from typing import Any
 
 from milstudio import learners
 from milstudio.cli.console import Console, bags_text, report_text
-from milstudio.collection import Collection, load_model
+from milstudio.collection import Collection, load_model, with_weights
 from milstudio.errors import InputError
 from milstudio.export import (
     FORMATS,
     USUAL_SPLIT,
     Tally,
     check_target,
+    export_counts,
     export_saliency,
     prediction_lines,
     write_predictions,
@@ -37,6 +38,8 @@ def _train(arguments: Namespace) -> None:
     check_target(arguments.output, overwrite=True)
     if arguments.labels and same_file(arguments.output, arguments.labels):
         raise InputError(f"{arguments.output} is the label table; choose another name for the model")
+    if arguments.objects and same_file(arguments.output, arguments.objects):
+        raise InputError(f"{arguments.output} is the file of objects; choose another name for the model")
     model = _collection(arguments.photos, arguments).fit(
         arguments.learner, focus=arguments.focus, published=arguments.published
     )
@@ -50,18 +53,25 @@ def _train(arguments: Namespace) -> None:
 
 
 def _predict(arguments: Namespace) -> None:
-    if arguments.output:
-        check_target(arguments.output, overwrite=True)
-        if same_file(arguments.output, arguments.model):
-            raise InputError(f"{arguments.output} is the model; choose another name for the table")
+    for table in filter(None, (arguments.output, arguments.counts)):
+        check_target(table, overwrite=True)
+        if same_file(table, arguments.model):
+            raise InputError(f"{table} is the model; choose another name for the table")
+    if arguments.output and arguments.counts and arguments.output.resolve() == arguments.counts.resolve():
+        raise InputError("the predictions and the counts need a file each")
     model = load_model(arguments.model, weights=arguments.weights, reporter=_console)
     photos = _collection(arguments.photos, arguments, project=False)
     if arguments.saliency:
         photos.prepare_export(arguments.saliency)
+    if not model.can_sort and (arguments.output or not arguments.counts):
+        raise InputError("this model has fewer than two classes to sort by; it can only count, with --counts")
     results = model.results(photos)
+    if arguments.counts:
+        with limited_threads, photos.counting("Counting", len(results.rows)):
+            _report(with_weights(lambda: export_counts(results, arguments.counts, overwrite=True), _console))
     if arguments.output:
         write_predictions(results, arguments.output)
-    else:
+    elif model.can_sort:
         for line in prediction_lines(results):
             _console.put(line)
     if arguments.saliency:
@@ -97,6 +107,9 @@ def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[st
         "words",
         "margin",
         "published",
+        "objects",
+        "share_of",
+        "scheduler",
     ):
         if getattr(arguments, option):
             raise InputError(f"--{option.replace('_', '-')} is for photo folders")
@@ -153,6 +166,8 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
         words=arguments.words,
         classes=dict.fromkeys(arguments.classes, "") | dict(arguments.descriptions),
         margin=arguments.margin,
+        objects=arguments.objects,
+        share_of=arguments.share_of,
     )
 
 

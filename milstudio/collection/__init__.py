@@ -3,6 +3,6 @@
 from milstudio.collection.collection import Collection
 from milstudio.collection.folder import Folder
 from milstudio.collection.model import load_model
-from milstudio.collection.reporting import Quiet, Reporter
+from milstudio.collection.reporting import Quiet, Reporter, with_weights
 
-__all__ = ["Collection", "Folder", "Quiet", "Reporter", "load_model"]
+__all__ = ["Collection", "Folder", "Quiet", "Reporter", "load_model", "with_weights"]

@@ -10,7 +10,15 @@ from typing import Any
 
 from milstudio import learners
 from milstudio.collection.folder import Folder, open_store
-from milstudio.collection.labels import descriptions, find_labels, name_classes, set_background, take_labels
+from milstudio.collection.labels import (
+    descriptions,
+    find_labels,
+    name_classes,
+    set_background,
+    set_host,
+    take_labels,
+    take_objects,
+)
 from milstudio.collection.model import Model
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, NotDownloadedError
@@ -85,6 +93,9 @@ class Collection(Folder):
         classes: Classes that are known by their names, or a description for each name. It implies `words`.
         margin: The percentages of each photo to ignore: top, bottom, left, right. None takes the project's,
             else ignores the strips that a camera has printed.
+        objects: A file that lists all the objects of some photos: a table, a COCO or MegaDetector file, or a
+            folder of VOC or YOLO files. It also labels those photos.
+        share_of: The class of whose area the other classes' areas are a share, such as "leaf".
     """
 
     _has_labels, _has_names, _may_fall_back = True, False, False
@@ -110,6 +121,8 @@ class Collection(Folder):
         words: bool | None = None,
         classes: Iterable[str] | Mapping[str, str] | None = None,
         margin: Sequence[int] | None = None,
+        objects: PathLike | None = None,
+        share_of: str | None = None,
     ) -> None:
         root, reporter = Path(folder), reporter or Reporter()
         store = open_store(root, weights, reporter, check=not scheduler)
@@ -133,8 +146,22 @@ class Collection(Folder):
         self._may_fall_back = features is None and not state.settings.features.words
         self._has_labels = labels is not None or class_level is not None
         self._background, self._has_names = background, bool(named)
-        take_labels(self, labels, TableOptions(label_column, path_column, encoding), class_level)
+        from_table = isinstance(labels, str | os.PathLike) or objects is None
+        take_labels(
+            self,
+            labels,
+            TableOptions(label_column, path_column, encoding if from_table else None),
+            class_level,
+        )
         name_classes(state, named)
+        if objects is not None:
+            if not self._has_labels:
+                self.follow_moved()
+            take_objects(self, Path(objects), encoding, share_of, background)
+            self._has_labels = True
+        elif share_of is not None:
+            self._find_labels()
+            set_host(self, share_of)
 
     def __repr__(self) -> str:
         return f"Collection({str(self.root)!r}, features={self.features!r})"
@@ -206,8 +233,8 @@ class Collection(Folder):
         dataset, store = self._examples(learner, published).with_settings(focus=focus), self.store
         refuse_lost(lost_classes(dataset.state, dataset.frames, self.faults))
         require_classes(dataset)
-        with self.reporter.working("Collecting the examples"):
-            saved = save_examples(dataset, store)
+        with self.counting("Collecting the examples"):
+            saved = with_weights(lambda: save_examples(dataset, store), self.reporter)
         with self.reporter.working("Learning"):
             return Model(saved, store.weights, self.reporter)
 
@@ -225,6 +252,7 @@ class Collection(Folder):
     ) -> dict[str, Any]:
         """Test on labelled photos that were held out. Returns what `milstudio evaluate --json` prints."""
         protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner, published)
+        dataset = self.weighed(PhotoModel(dataset), list(dataset.examples)).dataset
         with self.reporter.working("Evaluating"):
             report = evaluate_photos(dataset, protocol, tuned=tune).report.to_json()
         name_only = [dataset.state.classes[key].name for key in dataset.name_only]
@@ -256,10 +284,17 @@ class Collection(Folder):
         short_names: bool = False,
         overwrite: bool = False,
         published: bool | None = None,
+        counts: PathLike | None = None,
     ) -> Tally:
         """Learn from the labels, predict the other photos, and write one export, like the command."""
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
-        targets |= {"coco": coco, "yolo": yolo, "megadetector": megadetector, "bursts": bursts}
+        targets |= {
+            "coco": coco,
+            "yolo": yolo,
+            "megadetector": megadetector,
+            "bursts": bursts,
+            "counts": counts,
+        }
         asked = [(kind, Path(target)) for kind in FORMATS if (target := targets[kind.name])]
         if len(asked) != 1:
             raise InputError(f"give one of {', '.join(targets)}")
@@ -272,10 +307,13 @@ class Collection(Folder):
         elif kind.target is Target.FOLDER:
             self.prepare_export(path)
         dataset = self._examples(learner, published, everything=True)
+        model = self.weighed(PhotoModel(dataset), list(dataset.frames))
         with reporter.working("Predicting"):
-            results = Results.of(PhotoModel(dataset), self.store, self.faults).choose(Only(only)).checked()
-        with reporter.working("Exporting", len(results.rows)):
-            tally = kind.write(results, path, Options(overwrite, short_names, split))
+            results = Results.of(model, self.store, self.faults).choose(Only(only)).checked()
+        with self.counting("Exporting", len(results.rows)):
+            tally = with_weights(
+                lambda: kind.write(results, path, Options(overwrite, short_names, split)), reporter
+            )
         if kind.boxes:
             reporter.warn(CAUTION)
         return tally
@@ -314,7 +352,7 @@ class Collection(Folder):
         """The labelled ones, and the `sample` that stands for the collection."""
         self.catch_up(scan(self.root))
         self._find_labels()
-        if not (self.state.labels or (settings.uses_names and self.state.classes)):
+        if not (self.state.labels or self.state.objects or (settings.uses_names and self.state.classes)):
             raise InputError(
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
@@ -323,7 +361,7 @@ class Collection(Folder):
         if self._background is not None:
             set_background(self, self._background)
         standing = collection_sample(replace(self.state, settings=settings)) if sample else ()
-        return {*self.state.taught(), *self.state.marks, *standing}
+        return {*self.state.taught(), *self.state.corrected(), *standing}
 
     def _with_texts(self, dataset: Dataset) -> Dataset:
         with_weights(lambda: dataset.texts, self.reporter)

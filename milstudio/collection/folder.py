@@ -1,19 +1,31 @@
 """A folder's photos, kept in step with its files and with the instance table."""
 
+import contextlib
 import itertools
 import os
 import weakref
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from milstudio.collection.reporting import Quiet, Reporter, with_weights
 from milstudio.errors import InputError, PhotoError, WeightsError
 from milstudio.features import DEFAULT_FEATURES, FeatureSettings
 from milstudio.files import printable
-from milstudio.models import Dataset, Words, clock_note
+from milstudio.models import Dataset, PhotoModel, Words, clock_note
+from milstudio.models.objects import Evidence
 from milstudio.parallel import parallel_map
 from milstudio.project import Change, Listing, Photo, State, identity
-from milstudio.store import Cache, Frames, InstanceTable, PhotoQueue, PhotoStore, Progress, analyse, recall
+from milstudio.store import (
+    Cache,
+    Frames,
+    InstanceTable,
+    PhotoQueue,
+    PhotoStore,
+    Progress,
+    TileStore,
+    analyse,
+    recall,
+)
 from milstudio.work import checkpoint
 
 
@@ -33,6 +45,8 @@ class Folder:
         self.digests: dict[int, str] = {}  # for each indexed photo, the name of its row in the table
         self.faults: dict[int, str] = {}  # why some photos cannot be read
         self._table, self._jobs, self._cluster, self._told_of_clock = InstanceTable({}), jobs, cluster, False
+        self.tiles = TileStore(store, jobs)
+        self.evidence: Evidence | None = None  # of the dense detector, once it has seen the photos
         store.add_thumbnails(state)
 
     @property
@@ -63,6 +77,8 @@ class Folder:
             lambda key: store.analysis(state.photos[key], features),
             Words(store.words.text),
             lambda key: store.thumbnail(state.photos[key]),
+            tiles=self.tiles,
+            evidence=self.evidence,
         )
 
     def snapshot(self) -> "Folder":
@@ -70,7 +86,21 @@ class Folder:
         twin = Folder(self.state.copy(), self.store, Quiet())
         twin.indexed_as, twin._table = self.indexed_as, self._table
         twin.digests, twin.faults = self.digests.copy(), self.faults.copy()
+        twin.tiles, twin.evidence = self.tiles, self.evidence
         return twin
+
+    @contextlib.contextmanager
+    def counting(self, title: str, total: int | None = None) -> Iterator[None]:
+        """For work that may read tiles, which then go to the cluster if one is named."""
+        with self.tiles.on_cluster(self._cluster), self.reporter.working(title, total):
+            yield
+
+    def weighed(self, model: PhotoModel, photos: Sequence[int]) -> PhotoModel:
+        """See `PhotoModel.with_evidence`."""
+        if not model.dataset.settings.weighs_objects:
+            return model
+        with self.counting("Looking for objects", len(photos)):
+            return with_weights(lambda: model.with_evidence(photos), self.reporter)
 
     def unindexed(self, features: FeatureSettings) -> list[Photo]:
         """Drop what is known of other features and of photos that have gone, and list what is lacking."""

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from milstudio.collection.folder import Folder
 from milstudio.errors import InputError
+from milstudio.files import comparable
 from milstudio.models import known_classes
 from milstudio.project import (
     LabelMapping,
@@ -17,7 +19,10 @@ from milstudio.project import (
     folder_labels,
     import_found,
     import_mapping,
+    import_objects,
+    object_edits,
     read_labels,
+    read_objects,
     with_corrections,
 )
 
@@ -37,7 +42,7 @@ def take_labels(
     if labels is None and level is None:
         return
     background, project = state.classes.get(state.background() or 0), state.copy()
-    state.classes, state.labels, state.marks = {}, {}, {}
+    state.classes, state.labels, state.objects, state.checked = {}, {}, {}, {}
     if isinstance(labels, str | os.PathLike):
         _take_table(folder, Path(labels), options, project)
     elif labels is not None:
@@ -46,6 +51,33 @@ def take_labels(
         raise InputError(f"no photo of {root} is in a subfolder at level {level}")
     if background and edits.find_class(state, background.name):
         set_background(folder, background.name)
+
+
+def take_objects(
+    folder: Folder, path: Path, encoding: str | None, host: str | None, background: str | None
+) -> None:
+    """From a file, in place of its photos' own. With it, the caller agrees to read photos in tiles."""
+    state = folder.state
+    file = read_objects(path, state, folder.root, folder.store.size, encoding)
+    # These two bear on the labels that the objects give.
+    hosts = [name for name in file.names if comparable(name) == comparable(str(host))]
+    empties = [str(background)] * (background is not None and not all(file.objects.values()))
+    name_classes(state, dict.fromkeys([*hosts, *empties], ""))
+    if empties and (found := edits.find_class(state, empties[0])):
+        state.apply(edits.set_background(state, found.id))
+    if host is not None:
+        set_host(folder, host)
+    state.apply(import_objects(state, file))
+    state.settings = replace(state.settings, levels=state.settings.levels or ())
+    folder.reporter.tell(f"{path.name}: {file.summary()}")
+    for problem in file.problems:
+        folder.reporter.warn(f"{path.name}: {problem}")
+
+
+def set_host(folder: Folder, name: str) -> None:
+    if (found := edits.find_class(folder.state, str(name))) is None:
+        raise InputError(f"areas cannot be a share of {name!r}, which is not one of the classes")
+    folder.state.apply(object_edits.set_host(folder.state, found.id))
 
 
 def set_background(folder: Folder, name: str) -> None:
@@ -61,7 +93,7 @@ def find_labels(folder: Folder) -> None:
     """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""
     state = folder.state
     folder.follow_moved()
-    if not state.taught():
+    if not (state.taught() or (state.settings.counting and state.objects)):
         state.labels = {}
         _take_subfolders(folder, None)
 

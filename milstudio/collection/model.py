@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,13 +14,14 @@ from milstudio.arrays import Floats
 from milstudio.collection.folder import open_store
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, WeightsError
-from milstudio.export import Results, check_target
+from milstudio.export import Results, Tally, annotate, check_target
 from milstudio.models import (
     Dataset,
     PhotoModel,
     SavedModel,
     borrow,
     dataset_in_memory,
+    objects,
     read_model,
     require_classes,
     restore_examples,
@@ -44,6 +45,18 @@ class PredictedPhoto:
     unsure: bool
     scores: dict[str, float]
     labels: tuple[str, ...]  # the best class or, from a multi-label model, all that are likely
+
+
+@dataclass(frozen=True)
+class FoundObject:
+    """A row of `Model.find`. Places and areas are in pixels of the upright photo."""
+
+    path: str
+    label: str
+    confidence: float
+    box: tuple[float, float, float, float]  # left, top, right, bottom
+    area: float  # within its outline
+    outline: list[Floats] = field(repr=False, compare=False)  # closed curves, each (corners, 2) as x and y
 
 
 class Model:
@@ -72,12 +85,17 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
-        return [self._dataset.state.classes[key].name for key in self._model.class_ids]
+        return [self._dataset.state.classes[key].name for key in self._class_ids]
 
     @property
     def name_only(self) -> list[str]:
         """Those of the `classes` that have no example, and are known by their name or description."""
         return [self._dataset.state.classes[key].name for key in self._dataset.name_only]
+
+    @property
+    def can_sort(self) -> bool:
+        """A model of one class can only `find` its objects."""
+        return self._model.can_sort
 
     @property
     def words(self) -> bool:
@@ -103,7 +121,8 @@ class Model:
 
     def predict(self, photos: Collection) -> list[PredictedPhoto]:
         """A row for each of the collection's `paths`. It is read with the model's features."""
-        names = dict(zip(self._model.class_ids, self.classes, strict=True))
+        require_classes(self._dataset, to_sort=True)
+        names = dict(zip(self._class_ids, self.classes, strict=True))
         return [
             PredictedPhoto(
                 row.photo.path,
@@ -116,6 +135,27 @@ class Model:
             for row in self.results(photos).rows
             if (prediction := row.prediction)
         ]
+
+    @limited_threads
+    def find(self, photos: Collection) -> list[FoundObject]:
+        """A row for each object in the collection's photos, by the model alone.
+
+        A photo that cannot be searched is reported and has no rows.
+        """
+        results, tally, rows = self.results(photos), Tally("photo"), list[FoundObject]()
+        with photos.counting("Finding objects", len(results.rows)):
+            for photo in with_weights(lambda: list(annotate(results, results.rows, tally)), self._reporter):
+                path, (width, height) = photo.row.photo.path, photo.size
+                for known, one in photo.objects:
+                    box, rings = photo.census.pixels(one), [ring * photo.size for ring in one.rings]
+                    rows.append(
+                        FoundObject(
+                            path, known.name, photo.confidence(one), box, one.area * width * height, rings
+                        )
+                    )
+        for problem in tally.problems:
+            self._reporter.warn(problem)
+        return rows
 
     @limited_threads
     def saliency(self, photo: str | os.PathLike[str], label: str) -> Floats:
@@ -144,11 +184,18 @@ class Model:
         state.apply(borrow(state, added, into_model=True))
         known = {key: analyses[photo.digest] for key, photo in state.photos.items()}
         grown = dataset_in_memory(state, known, dataset.words, self._store)
-        return self._become(replace(grown, saved_space=dataset.saved_space))
+        seen = {
+            key: own
+            for side in (added, dataset)
+            if side.evidence
+            for key, own in side.evidence.photos.items()
+        }
+        evidence = objects.Evidence("saved", seen) if seen else None
+        return self._become(replace(grown, saved_space=dataset.saved_space, evidence=evidence))
 
     @limited_threads
     def forget(self, label: str) -> Self:
-        """Forget a class, with its examples and marks."""
+        """Forget a class, with its examples and objects."""
         state = self._dataset.state.copy()
         state.apply(edits.forget_class(state, self._class_id(label)))
         return self._become(replace(self._dataset, state=state))
@@ -165,12 +212,29 @@ class Model:
         """What the exports of `milstudio predict` start from."""
         require_classes(self._dataset)
         others = photos.indexed_with(self._dataset.settings.features)
+        if (evidence := self._dataset.evidence) and self._dataset.settings.weighs_objects:
+            keys = zip(others.frames, objects.content_keys(others.frames), strict=True)
+            unseen = [photo for photo, key in keys if key not in evidence.photos]
+            with photos.counting("Looking for objects", len(unseen)):
+                seen = with_weights(
+                    lambda: objects.Finder.of(self._model).weigh(others, unseen), self._reporter
+                )
+            evidence.photos.update(seen)
         with self._reporter.working("Predicting"):
             return Results.of_others(self._model, photos.store, others)
 
     @property
     def _dataset(self) -> Dataset:
         return self._model.dataset
+
+    @property
+    def _class_ids(self) -> list[int]:
+        """Also those that it only counts."""
+        state = self._dataset.state
+        held = state.objects.values() if state.settings.counting else ()
+        return sorted(
+            {*self._model.class_ids, *(one.class_id for some in held for one in some if one.present)}
+        )
 
     def _become(self, dataset: Dataset) -> Self:
         model = PhotoModel(dataset)
@@ -179,7 +243,7 @@ class Model:
 
     def _class_id(self, name: str) -> int:
         found = edits.find_class(self._dataset.state, str(name))
-        if found is None or found.id not in self._model.class_ids:
+        if found is None or found.id not in self._class_ids:
             raise InputError(f"{name!r} is not one of the classes {self.classes}")
         return found.id
 

@@ -34,7 +34,12 @@ class Cast:
     @classmethod
     def of(cls, dataset: Dataset, store: PhotoStore, seed: int) -> "Cast":
         """Split the labelled photos. The samples, and a project without labels, go by subfolder."""
-        state = replace(dataset.state.copy(), marks={}, settings=replace(dataset.settings, multi_label=False))
+        state = replace(
+            dataset.state.copy(),
+            objects={},
+            checked={},
+            settings=replace(dataset.settings, multi_label=False),
+        )
         if is_samples(store.root) or not state.labels:
             state.labels = {}
             state.apply(edits.label_from_subfolders(state))

@@ -11,6 +11,7 @@ from milstudio.export.paths import check_target
 from milstudio.export.rows import Results
 from milstudio.export.tally import Tally
 from milstudio.files import printable, write_atomically
+from milstudio.project import ring_area
 
 
 def export_coco(results: Results, path: Path, *, overwrite: bool) -> Tally:
@@ -26,19 +27,22 @@ def export_coco(results: Results, path: Path, *, overwrite: bool) -> Tally:
         width, height = photo.size
         images.append(
             {"id": image, "file_name": printable(photo.row.photo.path), "width": width, "height": height}
-            | {"unsure": photo.row.unsure}
+            | {"unsure": photo.unsure, "checked": photo.checked}
         )
-        for photo_class, found in photo.objects:
+        for photo_class, one in photo.objects:
+            left, top, right, bottom = np.round(photo.census.pixels(one), 2).tolist()
+            solids = [ring for ring in one.rings if ring_area(ring) > 0]  # COCO's polygons have no holes
             annotations.append(
                 {
                     "id": len(annotations) + 1,
                     "image_id": image,
                     "category_id": numbers[photo_class],
-                    "bbox": (np.floor(np.multiply(found.box, photo.size * 2) * 4) / 4).tolist(),
-                    "segmentation": [(found.outline * photo.size).round(1).ravel().tolist()],
-                    "area": round(found.area * width * height, 1),
+                    "bbox": [left, top, round(right - left, 2), round(bottom - top, 2)],
+                    "segmentation": [(ring * photo.size).round(2).ravel().tolist() for ring in solids],
+                    "area": round(one.area * width * height, 1),
                     "iscrowd": 0,
-                    "score": round((photo.row.confidence or 0) * photo.strength(found), 4),
+                    "score": round(photo.confidence(one), 4),
+                    "origin": one.source.value,
                 }
             )
     categories = [

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from milstudio.export.burst_table import export_bursts
 from milstudio.export.coco import export_coco
+from milstudio.export.counts import export_counts
 from milstudio.export.folders import export_folders
 from milstudio.export.ledger import Ledger
 from milstudio.export.maps import export_masks
@@ -39,7 +40,7 @@ class Format:
     target: Target
     write: Callable[[Results, Path, Options], Tally]
     file_name: str = ""  # to suggest
-    boxes: bool = False
+    boxes: bool = False  # it holds objects
 
 
 def _plain(export: Callable[..., Tally]) -> Callable[[Results, Path, Options], Tally]:
@@ -48,6 +49,14 @@ def _plain(export: Callable[..., Tally]) -> Callable[[Results, Path, Options], T
 
 TABLE = Format("csv", "Table of photos (CSV)", Target.FILE, _plain(export_table), "labels.csv")
 BURSTS = Format("bursts", "Table of bursts (CSV)", Target.FILE, _plain(export_bursts), "bursts.csv")
+COUNTS = Format(
+    "counts",
+    "Counts and areas of objects (CSV)",
+    Target.FILE,
+    _plain(export_counts),
+    "counts.csv",
+    boxes=True,
+)
 SIDECARS = Format(
     "xmp",
     "Keywords in XMP sidecars",
@@ -64,6 +73,7 @@ YOLO = Format(
 FORMATS = (
     TABLE,
     BURSTS,
+    COUNTS,
     Format("folders", "Copies in class folders", Target.FOLDER, _plain(export_folders)),
     SIDECARS,
     Format("masks", "Saliency masks", Target.FOLDER, _plain(export_masks)),

@@ -31,7 +31,7 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
     }
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
-        maps, size = model.maps(model.dataset.analysis(photo.id), photo.id), store.full_size(photo)
+        maps, size = model.maps(model.dataset.analysis(photo.id), photo.id), store.size(photo)
         return (
             (photo_class, maps.draw(photo_class.id, size), maps.credit(photo_class.id))
             for photo_class in wanted[photo]

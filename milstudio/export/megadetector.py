@@ -12,7 +12,7 @@ from milstudio.export.paths import check_target
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import comparable, printable, write_atomically
-from milstudio.project import PhotoClass
+from milstudio.project import OUR_DETECTOR, WHOLE_FRAME, PhotoClass
 
 # Other programs count on these three, so any finer class is a classification.
 _DETECTION_CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}
@@ -22,10 +22,9 @@ _NAMES = {
     "3": re.compile(r"(vehicle|car|truck|van|tractor|atv|(motor)?bike|(bi|motor)cycle)s?|lorry|bus"),
 }
 _CONSERVATIVE, _TYPICAL = 0.2, 0.5  # the thresholds on confidence between which doubt lies
-_WHOLE_FRAME = [0.0, 0.0, 1.0, 1.0]
 _INFO = {
     "format_version": "1.4",
-    "detector": "MIL Studio",
+    "detector": OUR_DETECTOR,
     "classifier": "MIL Studio",
     "detector_metadata": {
         "typical_detection_threshold": _TYPICAL,
@@ -64,17 +63,22 @@ def _detections(
     present, likelihood = _presence(row, blanks), row.confidence or 0
     if row.unsure:
         likelihood = min(likelihood, _TYPICAL - 0.001)
-    for photo_class, found in photo.objects:
+    best = max((one.confidence or 0 for _, one in photo.objects), default=0)
+    for photo_class, one in photo.objects:
+        # A map's plainest object is as sure as the photo's class, and the others are less so.
+        by_map = one.confidence is not None and one.class_id not in photo.by_detector
+        own = present * (one.confidence or 0) / max(best, 1e-6) if by_map else photo.confidence(one)
+        left, top = (max(edge, 0) for edge in one.spot.edges[:2])
         detection = {
             "category": _category(photo_class),
-            "conf": round(present * photo.strength(found), 3),
-            "bbox": [math.floor(value * 1e4) / 1e4 for value in found.box],
+            "conf": round(own, 3),
+            "bbox": [math.floor(value * 1e6 + 1e-3) / 1e6 for value in (left, top, one.width, one.height)],
         }
         if photo_class in keys:
-            detection["classifications"] = [[keys[photo_class], round(likelihood, 3)]]
+            detection["classifications"] = [[keys[photo_class], round(likelihood if by_map else own, 3)]]
         yield detection
-    if not photo.objects and (row.unsure or any(known.none for known in row.classes)):
-        yield {"category": _ANIMAL, "conf": round(min(present, _TYPICAL), 3), "bbox": _WHOLE_FRAME}
+    if not (photo.objects or photo.checked) and (row.unsure or any(known.none for known in row.classes)):
+        yield {"category": _ANIMAL, "conf": round(min(present, _TYPICAL), 3), "bbox": WHOLE_FRAME}
 
 
 def _presence(row: Row, blanks: Sequence[int]) -> float:

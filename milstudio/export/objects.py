@@ -1,4 +1,4 @@
-"""The objects of each exported photo, from its saliency."""
+"""The objects of each exported photo."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,56 +8,72 @@ from milstudio.errors import InputError, PhotoError
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import printable
-from milstudio.models.maps.outlines import Outline, find_objects
-from milstudio.parallel import parallel_map
-from milstudio.project import PhotoClass
+from milstudio.models import objects
+from milstudio.models.objects import Census
+from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, is_checked
 from milstudio.work import stage
 
 CAUTION = (
-    f"MIL Studio {__version__} drew these boxes from a model's saliency. Review them before you rely on them."
+    f"MIL Studio {__version__} found the objects that no person has drawn or confirmed. "
+    "Review them before you rely on them."
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Annotated:
     row: Row
-    size: tuple[int, int]  # the upright photo's width and height
-    objects: list[tuple[PhotoClass, Outline]]
+    census: Census
+    objects: list[tuple[PhotoClass, Object]]  # the stored ones, and then the found ones
+    checked: bool  # a person or a file has said that these are all
+    by_detector: frozenset[int]  # the classes whose finds do not rest on the photo's class
 
-    def strength(self, found: Outline) -> float:
-        """1 for the photo's plainest object, and less for the others."""
-        return found.peak / max(other.peak for _, other in self.objects)
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.census.size
+
+    @property
+    def unsure(self) -> bool:
+        """Whether its objects rest on a class that is unsure."""
+        rests = any(known.id not in self.by_detector for known in self.row.classes) or not self.by_detector
+        return self.row.unsure and not self.checked and rests
+
+    def confidence(self, one: Object) -> float:
+        """What a map shows is no surer than the photo's class."""
+        if one.confidence is None:
+            return 1.0
+        return one.confidence * (1 if one.class_id in self.by_detector else self.row.confidence or 0)
 
 
 def object_classes(results: Results) -> list[PhotoClass]:
-    return [photo_class for photo_class in results.state.ordered_classes() if photo_class.has_objects]
+    return [known for known in results.model.dataset.state.ordered_classes() if known.has_objects]
 
 
 def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[Annotated]:
     """A photo whose objects cannot be had is a problem and is left out, lest it pass for an empty one."""
-    model = results.model
-    if not model.class_ids:
-        raise InputError("boxes need at least one labelled photo")
-
-    def find(row: Row) -> Annotated | str:
-        photo, classes = row.photo, [photo_class for photo_class in row.classes if photo_class.has_objects]
-        if not row.source or (classes and photo.id not in model.dataset.frames):
-            return f"{printable(photo.path)}: it has no prediction or map yet"
-        try:
-            size, objects = results.store.full_size(photo), []
-            if classes:
-                maps = model.maps(model.dataset.analysis(photo.id), photo.id)
-                objects = [(c, found) for c in classes for found in find_objects(maps.values(c.id))]
-        except PhotoError as error:
-            return f"{printable(photo.path)}: {error.reason}"
-        if classes and not objects:
-            return f"{printable(photo.path)}: nothing of its class is to be seen in its map"
-        return Annotated(row, size, objects)
-
+    model, photos, state = results.model, results.photos_dataset, results.photos_dataset.state
+    if not (model.class_ids or model.dataset.object_lesson):
+        raise InputError("objects need at least one labelled photo")
     with stage(0, 0):
-        model.learn_maps()
-    for outcome in parallel_map(find, rows):
-        if isinstance(outcome, str):
-            tally.problems.append(outcome)
+        finder, wanted, known = objects.Finder.of(model), dict[int, Row](), model.dataset.state.classes
+        if finder.mapped:
+            model.learn_maps()
+    for row in rows:
+        key, blank = row.photo.id, row.source and not any(one.has_objects for one in row.classes)
+        searchable = key in photos.frames and (row.source or finder.dense or key in state.checked)
+        if searchable or (blank and not finder.dense):
+            wanted[key] = row
         else:
-            yield outcome
+            tally.problems.append(f"{printable(row.photo.path)}: it has no prediction or map yet")
+    for key, census in finder.find_all(photos, list(wanted), lambda key: [c.id for c in wanted[key].classes]):
+        if isinstance(census, PhotoError):
+            tally.problems.append(f"{printable(wanted[key].photo.path)}: {census.reason}")
+            continue
+        listed = [(known[one.class_id], one) for one in census.objects if known[one.class_id].has_objects]
+        checked = is_checked(WHOLE_PHOTO, state.checked.get(key, ()))
+        shown = any(one.has_objects for one in wanted[key].classes)
+        if shown and not (listed or checked or model.dataset.settings.counting):
+            tally.problems.append(
+                f"{printable(wanted[key].photo.path)}: nothing of its class is to be seen in its map"
+            )
+        else:
+            yield Annotated(wanted[key], census, listed, checked, finder.dense)

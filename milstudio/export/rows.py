@@ -53,6 +53,7 @@ class Results:
     lost: Sequence[str] = ()  # the classes that the model should know and does not
     photos: Container[int] | None = None  # that were chosen; None for all
     only: Only = Only.ALL
+    others: Dataset | None = None  # the photos, if they are not the model's own
 
     @classmethod
     def of(
@@ -100,7 +101,14 @@ class Results:
             for photo in photos
             if (best := predict(photo.id))
         ]
-        return cls(store, others.state, model, predictions, rows)
+        if not model.can_sort:  # it can still count
+            rows = [Row(photo, (), "", None, False, predict) for photo in photos]
+        bare = replace(others, state=replace(others.state, labels={}, objects={}, checked={}))
+        return cls(store, others.state, model, predictions, rows, others=bare)
+
+    @property
+    def photos_dataset(self) -> Dataset:
+        return self.others or self.model.dataset
 
     @cached_property
     def rows(self) -> list[Row]:

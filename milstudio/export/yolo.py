@@ -15,10 +15,10 @@ from milstudio.export.objects import CAUTION, annotate, object_classes
 from milstudio.export.paths import prepare_folder
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
-from milstudio.files import comparable, folder_names, printable
+from milstudio.files import printable
 from milstudio.media import encode_jpeg, read_photo
 from milstudio.models import Dataset, Likeness
-from milstudio.project import Photo
+from milstudio.project import Photo, flat_names
 
 USUAL_SPLIT = (80, 20)
 _SIDES = ("train", "val")
@@ -45,7 +45,7 @@ def export_yolo(
     earlier = {name: entry for name, entry in ledger.intact.items() if entry.pixels not in edited}
     rows = [row for row in results.rows if pixels_of(row.photo) not in edited]
     held_out = _validation_photos(results.model.dataset, [row for row in rows if not row.unsure], share)
-    stems, unsure = _stems(results.rows), 0
+    stems, unsure = flat_names(results.state.own_photos()), 0
     with delivery(target, ledger, earlier, tally) as files:
         if _DESCRIPTION not in ledger.edited:
             files.put(
@@ -53,12 +53,11 @@ def export_yolo(
             )
         for photo in annotate(results, rows, tally):
             record = photo.row.photo
-            place = f"{_UNSURE if photo.row.unsure else _SIDES[record.id in held_out]}/{stems[record.id]}"
+            place = f"{_UNSURE if photo.unsure else _SIDES[record.id in held_out]}/{stems[record.id]}"
             boxes, picture = f"labels/{place}.txt", f"images/{place}.jpg"
             lines = [
-                f"{numbers[known]} {x + width / 2:.6f} {y + height / 2:.6f} {width:.6f} {height:.6f}\n"
-                for known, found in photo.objects
-                for x, y, width, height in [found.box]
+                f"{numbers[known]} {one.x:.6f} {one.y:.6f} {one.width:.6f} {one.height:.6f}\n"
+                for known, one in photo.objects
             ]
             try:
                 if all(files.may_write(name, overwrite=False) for name in (boxes, picture)):
@@ -66,7 +65,7 @@ def export_yolo(
                     # The boxes go first: a picture without them would pass for an empty one.
                     files.put(boxes, "".join(lines).encode(), record)
                     files.put(picture, pixels, record)
-                    tally.written, unsure = tally.written + 1, unsure + photo.row.unsure
+                    tally.written, unsure = tally.written + 1, unsure + photo.unsure
             except (OSError, PhotoError) as error:
                 reason = error.reason if isinstance(error, PhotoError) else error.strerror
                 tally.problems.append(f"{printable(record.path)}: {reason}")
@@ -104,16 +103,6 @@ def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> s
     if share and not held_out and len(members) > 1:  # a trainer refuses an empty side
         held_out = {row.photo.id for row in min(members, key=len)}
     return held_out
-
-
-def _stems(rows: Sequence[Row]) -> dict[int, str]:
-    """A name for each photo's two files. They lie in no subfolder, which a trainer could take for its own."""
-    short = {row.photo.id: printable(row.photo.path.rpartition(".")[0]) for row in rows}
-    uses = Counter(map(comparable, short.values()))
-    long = {row.photo.id: f"{short[row.photo.id]}-{row.photo.id}" for row in rows}
-    names = {key: name if uses[comparable(name)] == 1 else long[key] for key, name in short.items()}
-    safe = folder_names(names.values())
-    return {key: safe[name] for key, name in names.items()}
 
 
 def _picture(root: Path, photo: Photo) -> bytes:

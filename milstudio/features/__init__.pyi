@@ -2,14 +2,17 @@ from .analysis import analyse, is_uncut, margin_of, without_margin
 from .backbones.dinov2 import Dinov2, PackedDinov2, Tokens
 from .backbones.offline_runtime import onnxruntime
 from .backbones.siglip import ImageTower, TextTower
-from .backbones.table import TEXTS, WORDS
+from .backbones.table import FINE_PATCHES, TEXTS, WORDS
 from .backbones.weights import NETWORKS, Weights
 from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes, unpacked_size
 from .classic import describe_classic
 from .colours import saliency_colours
 from .deep import describe_deep
 from .description import Description, Request
-from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, to_peak
+from .objects.tiles import POSES, cut_out, posed, tile_codes, tile_pixels
+from .objects.tiling import MOST_TILES, Tile, Tiling
+from .objects.tracing import trace
+from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, spread, to_peak
 from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels, cell_vectors
 from .saliency import outline, overlay, region_centres, region_crop, region_outlines, saliency_map
 from .sets import (
@@ -27,11 +30,14 @@ from .upgrade import upgraded
 __all__ = [
     "DEFAULT_FEATURES",
     "FEATURE_SETS",
+    "FINE_PATCHES",
     "MOST_MARGIN",
     "MOST_REGIONS",
+    "MOST_TILES",
     "NETWORKS",
     "NO_MARGIN",
     "OFFLINE_FEATURES",
+    "POSES",
     "SKETCH_SIDE",
     "TEXTS",
     "WORDS",
@@ -49,12 +55,15 @@ __all__ = [
     "Spot",
     "Superpixels",
     "TextTower",
+    "Tile",
+    "Tiling",
     "Tokens",
     "Weights",
     "analyse",
     "cell_vectors",
     "cells_near",
     "cells_under",
+    "cut_out",
     "describe_classic",
     "describe_deep",
     "is_uncut",
@@ -66,6 +75,7 @@ __all__ = [
     "parts_from_bytes",
     "parts_to_bytes",
     "patch_means",
+    "posed",
     "region_centres",
     "region_crop",
     "region_outlines",
@@ -74,7 +84,11 @@ __all__ = [
     "saliency_colours",
     "saliency_map",
     "selected_pixels",
+    "spread",
+    "tile_codes",
+    "tile_pixels",
     "to_peak",
+    "trace",
     "unpacked_size",
     "upgraded",
     "without_margin",

@@ -32,6 +32,11 @@ def patch_means(values: Floats, cells: Cells) -> Floats:
     return cv2.resize(values, cells.grid.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
+def spread(values: Floats, like: Floats) -> Floats:
+    """Each patch's value, interpolated over the pixels of a plane."""
+    return cv2.resize(values.astype(np.float32), like.shape[::-1]).astype(np.float32)
+
+
 def to_peak(values: Floats) -> Floats:
     return np.maximum(values, 0).astype(np.float32) / max(float(values.max()), 1e-6)
 

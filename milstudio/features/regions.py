@@ -9,6 +9,7 @@ from milstudio.arrays import Array, Bools, Floats, Ints, Pixels
 
 SKETCH_SIDE = 8
 CELL_LEVELS = 7  # on each side of 0: four bits a value sort as well as eight
+_ROUNDING = 1e-9
 OUTSIDE = 255  # in a map of parts or regions: the ignored margin
 
 
@@ -19,6 +20,22 @@ class Spot(NamedTuple):
     y: float
     width: float = 0.0
     height: float = 0.0
+
+    @classmethod
+    def between(cls, left: float, top: float, right: float, bottom: float) -> "Spot":
+        """The part of this box that lies in the photo."""
+        left, top, right, bottom = (min(max(float(edge), 0.0), 1.0) for edge in (left, top, right, bottom))
+        return cls((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        across, down = self.width / 2, self.height / 2
+        return self.x - across, self.y - down, self.x + across, self.y + down
+
+    def holds(self, other: "Spot") -> bool:
+        across, down = abs(other.x - self.x) + other.width / 2, abs(other.y - self.y) + other.height / 2
+        return across <= self.width / 2 + _ROUNDING and down <= self.height / 2 + _ROUNDING
 
     def middle(self, shape: tuple[int, ...]) -> tuple[int, int]:
         """Its row and column in an array that spans the photo."""

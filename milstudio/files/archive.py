@@ -57,6 +57,10 @@ class Archive:
     def __contains__(self, name: str) -> bool:
         return name in self._zip.NameToInfo
 
+    def size_of(self, name: str) -> int:
+        """Of all the members that `named` lists, unpacked."""
+        return sum(self._zip.getinfo(member).file_size for member in self.named(name))
+
     def named(self, name: str) -> list[str]:
         """The members with this name, in any folder."""
         return [member for member in self._zip.NameToInfo if member.rpartition("/")[2] == name]

@@ -54,7 +54,13 @@ class Indexer:
         self._queue = queue = PhotoQueue(waiting)
         self._pace.clear()
         sample = collection_sample(state)  # until it is there, the space and the names are unsteady
-        for urgent in (sample, state.labels, state.marks, [p.id for p in identity.suspects(state)], visible):
+        for urgent in (
+            sample,
+            state.labels,
+            state.corrected(),
+            [p.id for p in identity.suspects(state)],
+            visible,
+        ):
             queue.hurry(urgent)
         self._recalling = bool(waiting)
         if waiting:

@@ -15,6 +15,7 @@ import milstudio.kernels
 from milstudio import features, learners
 from milstudio.files import cache_folder
 from milstudio.live import warm_up
+from milstudio.models import objects
 from milstudio.parallel import limit_threads
 from milstudio.work import checkpoint
 
@@ -51,7 +52,7 @@ def _import_libraries() -> None:
     collecting = gc.isenabled()
     gc.disable()  # a collection over these modules would hold the GIL for a long time
     try:
-        for package in (features, learners):
+        for package in (features, learners, objects):
             for name in package.__all__:
                 getattr(package, name)
         limit_threads()

@@ -67,7 +67,7 @@ class Trainer:
         named = change.classes and self._folder.state.settings.uses_names
         if (
             change.labels
-            or change.marks
+            or change.objects
             or change.settings
             or change.bursts
             or named

@@ -12,12 +12,14 @@ from milstudio.media.formats import (
 from milstudio.media.orientation import reorient
 from milstudio.media.reader import (
     KEPT_SIDE,
+    MOST_KEPT_PIXELS,
     THUMBNAIL_SIDE,
     decode_jpeg,
     decode_photo,
     encode_jpeg,
     failure_reason,
     fingerprint_parts,
+    original_size,
     read_photo,
     tune_pillow,
 )
@@ -25,6 +27,7 @@ from milstudio.media.recompression import is_saved_again, storage
 
 __all__ = [
     "KEPT_SIDE",
+    "MOST_KEPT_PIXELS",
     "PHOTO_SUFFIXES",
     "RAW_SUFFIXES",
     "THUMBNAIL_SIDE",
@@ -38,6 +41,7 @@ __all__ = [
     "fingerprint_parts",
     "is_saved_again",
     "looks_like_photo",
+    "original_size",
     "read_embedded",
     "read_photo",
     "refusal_by_name",

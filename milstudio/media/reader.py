@@ -6,6 +6,7 @@ import hashlib
 import io
 import logging
 import os
+import re
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ from milstudio.media.raw import raw_time
 FINGERPRINT_SIDE = 256
 THUMBNAIL_SIDE = FINGERPRINT_SIDE  # one decoding serves both
 KEPT_SIDE = 896  # of the pictures in a model, so that any feature set can analyse them again
+MOST_KEPT_PIXELS = 80_000_000  # of those that teach a detector, which keep the scale of their objects
 MAX_PIXELS = 300_000_000
 #: The decoders of these formats hold several copies of the pixels.
 MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
@@ -110,18 +112,31 @@ def failure_reason(error: Exception) -> str:
     return f"the file is damaged ({error})"
 
 
-def encode_jpeg(pixels: Pixels, quality: int = 88) -> bytes:
+def encode_jpeg(pixels: Pixels, quality: int = 88, original: tuple[int, int] | None = None) -> bytes:
+    """The size of the `original` that it stands for is kept as its comment."""
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    comment = {"comment": "{}x{}".format(*original)} if original else {}
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, **comment)
     return buffer.getvalue()
 
 
 def decode_jpeg(data: bytes, max_side: int) -> Pixels:
     """Unpack a picture made by `encode_jpeg`, with no side longer than `max_side`."""
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
-        if max(image.size) > KEPT_SIDE:
+        size, large = _fitted(image.size, max_side), max(image.size) > KEPT_SIDE
+        if large and (image.width * image.height > MOST_KEPT_PIXELS or not original_size(data)):
             raise ValueError("it is too large for a kept picture")
-        return np.asarray(_shrunk(image.convert("RGB"), _fitted(image.size, max_side)))
+        if large:
+            image.draft(None, size)
+        with _decoding.share(image.width * image.height):
+            return np.asarray(_shrunk(image.convert("RGB"), size))
+
+
+def original_size(data: bytes) -> tuple[int, int] | None:
+    """What `encode_jpeg` was told of it."""
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        found = re.fullmatch(rb"([1-9]\d{0,5})x([1-9]\d{0,5})", image.info.get("comment", b""))
+    return (int(found[1]), int(found[2])) if found else None
 
 
 def tune_pillow() -> None:
@@ -216,7 +231,9 @@ def _fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
 
 def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     transform = _srgb_transform(profile, image.mode) if profile else None
-    return image.convert("RGB") if transform is None else transform.apply(image)
+    if transform is not None:
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")  # a copy of a large one takes much memory
 
 
 @functools.lru_cache(maxsize=16)

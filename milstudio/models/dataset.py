@@ -17,16 +17,19 @@ from milstudio import learners
 from milstudio.arrays import Bools, Floats, Ints, Pixels
 from milstudio.features import Analysis
 from milstudio.models.bursts.likeness import Likeness
+from milstudio.models.objects.census import Evidence
 from milstudio.models.sorting.space import SPACE_SAMPLE, CollectionSpace
 from milstudio.models.words.prompts import Words, class_prompts
-from milstudio.project import Label, Origin, RegionMark, Settings, State
-from milstudio.store import Frames
+from milstudio.project import Label, Object, Origin, Settings, State, object_fields
+from milstudio.store import Frames, TileStore
 
 Ids = TypeVar("Ids", int, Ints)
 
 #: Time and memory grow with the square of the examples, so no more than this many are used.
 MOST_EXAMPLES = 2000
 _RESERVED = 0.25  # of the examples: shared evenly by the classes, whoever labelled them
+_MOST_MARKS = {False: (2000, 64), True: (200, 4)}  # photos, and marks on each; by whether objects are counted
+_MOST_CORRECTED = 1000
 SAMPLE = 1024  # photos that stand for a collection when names are set against it
 
 
@@ -40,6 +43,8 @@ class Dataset:
     words: Words | None = None  # needed if the features have words
     thumbnail: Callable[[int], Pixels] | None = None  # it may read the disk; without it no burst is found
     saved_space: CollectionSpace | None = None  # of a saved model, whose collection is not at hand
+    tiles: TileStore | None = None  # without it no object is found
+    evidence: Evidence | None = None  # of the dense detector, for sorting
 
     @property
     def settings(self) -> Settings:
@@ -57,7 +62,7 @@ class Dataset:
         Past the limit, the labels made one by one and the marked photos come first, with a few of
         every class. The other labels fill up what is left, evenly over the classes.
         """
-        labelled, labels, marks = self.labelled, self.state.labels, self.state.marks
+        labelled, labels, marks = self.labelled, self.state.labels, self.state.objects
         if len(labelled) <= MOST_EXAMPLES:
             return labelled
         by_hand = {p for p in labelled if p in marks or any(Origin.PERSON in label for label in labels[p])}
@@ -73,9 +78,31 @@ class Dataset:
         }
 
     @cached_property
-    def marks(self) -> dict[int, tuple[RegionMark, ...]]:
-        """Those on indexed photos."""
-        return {photo: marks for photo, marks in sorted(self.state.marks.items()) if photo in self.frames}
+    def marks(self) -> dict[int, tuple[Object, ...]]:
+        """The stored objects that guide the sorting and the maps. Of counted ones, a few are enough."""
+        held, (photos, each) = self.state.objects, _MOST_MARKS[self.settings.counting]
+        chosen = sorted((photo for photo in held if photo in self.frames), key=scrambled)[:photos]
+        return {photo: held[photo][:each] for photo in sorted(chosen)}
+
+    @cached_property
+    def corrected(self) -> list[int]:
+        """The indexed photos that may teach the dense detector. Past a limit, the checked ones go first."""
+        state = self.state
+        photos = (photo for photo in state.corrected() if photo in self.frames)
+        return sorted(sorted(photos, key=lambda p: (p not in state.checked, scrambled(p)))[:_MOST_CORRECTED])
+
+    @cached_property
+    def object_lesson(self) -> str | None:
+        """Equal for datasets that teach the dense detector the same. None if they teach it nothing."""
+        state, digest = self.state, hashlib.sha256()
+        if not (self.settings.counting and any(photo in state.objects for photo in self.corrected)):
+            return None
+        for photo in self.corrected:
+            facts = self.frames.digests[photo], state.checked.get(photo), state.bursts.get(photo)
+            digest.update(ascii((photo, facts, [*map(object_fields, state.objects.get(photo, ()))])).encode())
+        barred = [key for key, known in state.classes.items() if not known.has_objects]
+        digest.update(ascii((barred, self.settings.levels or ())).encode())
+        return digest.hexdigest()
 
     @cached_property
     def class_ids(self) -> tuple[int, ...]:
@@ -179,7 +206,8 @@ class Dataset:
             if settings.uses_names
             else ()
         )
-        facts = ascii((settings.for_sorting, settings.features.key, self.lesson, names))
+        objects = self.evidence.key if self.evidence and settings.weighs_objects else ""
+        facts = ascii((settings.for_sorting, settings.features.key, self.lesson, names, objects))
         return int.from_bytes(hashlib.sha256(facts.encode()).digest()[:7])
 
     def stamp(self, photo: int) -> int:
@@ -195,8 +223,8 @@ class Dataset:
     def with_labels(self, classes: Mapping[int, Sequence[int]]) -> Dataset:
         """With these labels alone, and the marks on their photos."""
         labels = {photo: tuple(map(Label, ids)) for photo, ids in classes.items()}
-        marks = {photo: marks for photo, marks in self.state.marks.items() if photo in labels}
-        return replace(self, state=replace(self.state, labels=labels, marks=marks))
+        marks = {photo: marks for photo, marks in self.state.objects.items() if photo in labels}
+        return replace(self, state=replace(self.state, labels=labels, objects=marks))
 
 
 def sample_size(settings: Settings) -> int:

@@ -33,6 +33,8 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
     """Test models on labelled photos that they have not seen. Bursts and duplicates stay on one side."""
     photos, labels = tuple(dataset.examples), list(dataset.examples.values())
     _require_examples(dataset)
+    if protocol.shots:  # the detector has learned from more photos than these
+        dataset = replace(dataset, evidence=None)
     known, labelled, tables = np.array(dataset.known_ids), np.isin(dataset.known_ids, dataset.class_ids), []
 
     def trial(train: Ints, test: Ints) -> tuple[Array, Floats]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 from milstudio.features import Analysis, Regions
+from milstudio.models import objects
 from milstudio.models.dataset import Dataset
 from milstudio.models.maps.maps import Maps
 from milstudio.models.maps.saliency import SaliencyModel
@@ -30,6 +32,7 @@ class PhotoModel:
         self._sorter: Sorter | None = None
         self._saliency: SaliencyModel | None = None
         self._mapped = False
+        self._detector = dataset.evidence.detector if dataset.evidence else None
 
     @property
     def revision(self) -> int:
@@ -59,6 +62,23 @@ class PhotoModel:
         saliency = self.learn_maps()._saliency
         assert saliency is not None
         return saliency
+
+    @property
+    def detector(self) -> objects.Detector | None:
+        """The dense one, if objects are counted and some are stored. Asking learns it."""
+        self._detector = objects.Detector.fit(self.dataset, self._detector)
+        return self._detector
+
+    def with_evidence(self, photos: Sequence[int]) -> PhotoModel:
+        """A model whose sorting also weighs what the detector sees in these photos, if it may."""
+        dataset = self.dataset
+        if not (dataset.settings.weighs_objects and self.can_sort and (detector := self.detector)):
+            return self if dataset.evidence is None else PhotoModel(replace(dataset, evidence=None))
+        key = objects.evidence_key(detector, dataset.frames.only(photos))
+        if dataset.evidence and dataset.evidence.key == key:
+            return self
+        seen = objects.Finder(dataset.state, detector, None).weigh(dataset, photos)
+        return PhotoModel(replace(dataset, evidence=objects.Evidence(key, seen, detector)))
 
     @property
     def name_trust(self) -> dict[int, float]:

@@ -17,21 +17,27 @@ from typing import Any
 
 from milstudio.errors import StorageError
 from milstudio.files import legible
+from milstudio.project.objects.records import (
+    MOST_OBJECTS,
+    Sample,
+    checked_area,
+    object_fields,
+    read_object,
+)
 from milstudio.project.records import (
     LARGEST_ID,
     MOST_CLASSES,
-    MOST_MARKS,
+    USUAL_CUTOFF,
     Label,
     Membership,
     Origin,
     Photo,
     PhotoClass,
-    RegionMark,
     Settings,
 )
 from milstudio.project.state import Change, State
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -74,7 +80,17 @@ _UPGRADES = {
     6: [
         "CREATE TABLE bursts (photo INTEGER PRIMARY KEY, burst INTEGER NOT NULL, by_person INTEGER NOT NULL)"
     ],
+    7: [
+        "ALTER TABLE marks ADD COLUMN outline BLOB NOT NULL DEFAULT x''",
+        "ALTER TABLE marks ADD COLUMN source TEXT NOT NULL DEFAULT 'drawn'",
+        "ALTER TABLE classes ADD COLUMN cutoff REAL NOT NULL DEFAULT 0.5",
+        "ALTER TABLE classes ADD COLUMN is_host INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE checked (photo INTEGER NOT NULL, x REAL, y REAL, width REAL, height REAL)",
+        "CREATE INDEX checked_by_photo ON checked (photo)",
+        "CREATE TABLE sample (json TEXT NOT NULL)",
+    ],
 }
+_CHECKED_FROM = 7
 _BURSTS_FROM = 6
 _STAMPED_FROM = 5
 _HEADER_BYTES = 100  # of an SQLite file: counters and modes, and no content
@@ -206,18 +222,16 @@ class Database:
         state.classes = {known.id: known for known in starmap(_read_class, rows("SELECT * FROM classes"))}
         if len(state.classes) > MOST_CLASSES:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
-        if rows("SELECT count(*) FROM marks").fetchone()[0] > MOST_MARKS:
-            raise ValueError(f"it has more than the limit of {MOST_MARKS:,} marks")
+        if rows("SELECT count(*) FROM marks").fetchone()[0] > MOST_OBJECTS:
+            raise ValueError(f"it has more than the limit of {MOST_OBJECTS:,} objects")
         state.photos = {photo.id: photo for photo in map(_read_photo, rows("SELECT * FROM photos"))}
-        labels, marks = defaultdict(list), defaultdict(list)
+        labels, objects = defaultdict(list), defaultdict(list)
         for photo, key, *rest in rows("SELECT * FROM labels ORDER BY photo, class"):
             labels[state.photos[photo].id].append(_read_label(state.classes[key].id, *rest))
-        for photo, key, x, y, present, *size in rows("SELECT * FROM marks ORDER BY rowid"):
-            marks[state.photos[photo].id].append(
-                RegionMark(state.classes[key].id, float(x), float(y), bool(present), *map(float, size))
-            )
+        for photo, key, *rest in rows("SELECT * FROM marks ORDER BY rowid"):
+            objects[state.photos[photo].id].append(read_object(state.classes[key].id, *rest))
         state.labels = {photo: tuple(entries) for photo, entries in labels.items()}
-        state.marks = {photo: tuple(entries) for photo, entries in marks.items()}
+        state.objects = {photo: tuple(entries) for photo, entries in objects.items()}
         state.thumbnails = {
             state.photos[key].id: jpeg
             for key, jpeg in rows("SELECT photo, CAST(jpeg AS BLOB) FROM thumbnails")
@@ -227,6 +241,13 @@ class Database:
             state.bursts = {
                 photo: Membership(int(burst), bool(by_person)) for photo, burst, by_person in stored
             }
+        if rows("PRAGMA user_version").fetchone()[0] >= _CHECKED_FROM:
+            checked = defaultdict(list)
+            for photo, *area in rows("SELECT * FROM checked ORDER BY rowid"):
+                checked[state.photos[photo].id].append(checked_area(*area))
+            state.checked = {photo: tuple(areas) for photo, areas in checked.items()}
+            for (saved,) in rows("SELECT json FROM sample"):
+                state.sample = Sample.from_json(saved)
         last = dict(rows("SELECT name, seq FROM sqlite_sequence"))
         state.next_class = max(last.get("classes", 0), *state.classes, 0) + 1
         state.next_photo = max(last.get("photos", 0), *state.photos, 0) + 1
@@ -238,6 +259,9 @@ class Database:
         if change.settings:
             self._sql.execute("DELETE FROM settings")
             self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
+        if change.sample:
+            self._sql.execute("DELETE FROM sample")
+            self._sql.execute("INSERT INTO sample VALUES (?)", [change.sample.to_json()])
         classes = [astuple(c) for c in change.classes.values() if c]
         photos = [_photo_row(photo) for photo in change.photos.values() if photo]
         labels = [
@@ -245,12 +269,14 @@ class Database:
             for p, entries in change.labels.items()
             for label in entries
         ]
-        marks = [(p, *astuple(m)) for p, entries in change.marks.items() for m in entries]
+        objects = [(p, *object_fields(one)) for p, entries in change.objects.items() for one in entries]
+        checked = [(photo, *area) for photo, areas in change.checked.items() for area in areas]
         thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
         self._replace("classes", "id", change.classes, classes)
         self._replace("photos", "id", change.photos, photos)
         self._replace("labels", "photo", change.labels, labels)
-        self._replace("marks", "photo", change.marks, marks)
+        self._replace("marks", "photo", change.objects, objects)
+        self._replace("checked", "photo", change.checked, checked)
         self._replace("thumbnails", "photo", change.thumbnails, thumbnails)
         bursts = change.burst_entries
         self._replace("bursts", "photo", bursts, [(photo, *held) for photo, held in bursts.items() if held])
@@ -273,9 +299,18 @@ class Database:
 
 
 def _read_class(
-    key: int, name: str, colour: str, quick_key: str, none: int, background: int = 0, description: str = ""
+    key: int,
+    name: str,
+    colour: str,
+    quick_key: str,
+    none: int,
+    background: int = 0,
+    description: str = "",
+    cutoff: float = USUAL_CUTOFF,
+    host: int = 0,
 ) -> PhotoClass:
-    return PhotoClass(key, legible(name), colour, quick_key, bool(none), bool(background), description)
+    flags = bool(none), bool(background)
+    return PhotoClass(key, legible(name), colour, quick_key, *flags, description, cutoff, bool(host))
 
 
 def _read_label(class_id: int, origin: str, confidence: float | None = None, unsure: int = 0) -> Label:

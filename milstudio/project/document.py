@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from milstudio.errors import StorageError
 from milstudio.events import Event, Post
+from milstudio.project.objects.records import Object
 from milstudio.project.project import Project
-from milstudio.project.records import Label, RegionMark
+from milstudio.project.records import Label
 from milstudio.project.saver import Saver
 from milstudio.project.state import Change, State
 
-Entry = TypeVar("Entry", Label, RegionMark)
+Entry = TypeVar("Entry", Label, Object)
 
 
 class Document:
@@ -74,7 +75,7 @@ class Document:
         inverse = self.state.apply(change)
         if history is not None:
             history.append(inverse)
-            self.touched.update(change.labels, change.marks, change.bursts)
+            self.touched.update(change.labels, change.objects, change.checked, change.bursts)
         self._unsaved.append(change)
         self._saver.add(change)
         self.changed.emit(change)
@@ -92,9 +93,12 @@ def _applicable(state: State, change: Change) -> Change:
     def has_class(key: int) -> bool:
         return bool(change.classes.get(key, state.classes.get(key)))
 
+    def has_photo(key: int) -> bool:
+        return bool(change.photos.get(key, key in state.photos))
+
     def usable(entries: Mapping[int, tuple[Entry, ...]]) -> Mapping[int, tuple[Entry, ...]]:
         sound = {held for held in set(entries.values()) if all(has_class(entry.class_id) for entry in held)}
-        coming, here = change.photos, state.photos
-        return {key: held for key, held in entries.items() if held in sound and coming.get(key, key in here)}
+        return {key: held for key, held in entries.items() if held in sound and has_photo(key)}
 
-    return replace(change, labels=usable(change.labels), marks=usable(change.marks))
+    checked = {key: areas for key, areas in change.checked.items() if has_photo(key)}
+    return replace(change, labels=usable(change.labels), objects=usable(change.objects), checked=checked)

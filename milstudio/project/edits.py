@@ -12,14 +12,12 @@ from milstudio.project.palette import NONE_COLOUR, free_colour
 from milstudio.project.records import (
     LONGEST_NAME,
     MOST_CLASSES,
-    MOST_MARKS,
     QUICK_KEYS,
     Doubt,
     Label,
     Membership,
     Origin,
     PhotoClass,
-    RegionMark,
     Settings,
 )
 from milstudio.project.state import Change, State
@@ -197,20 +195,6 @@ def label_from_subfolders(state: State) -> Change:
     return label_by_name(state, subfolder_names(state), Origin.FOLDER, "take labels from subfolders")
 
 
-def set_marks(state: State, photo: int, marks: Iterable[RegionMark], title: str) -> Change:
-    """To say where a class is in a photo that has no label yet is to label it, too."""
-    marks, before = tuple(marks), state.marks.get(photo, ())
-    if (
-        len(marks) > len(before)
-        and sum(map(len, state.marks.values())) - len(before) + len(marks) > MOST_MARKS
-    ):
-        raise InputError(f"A project can hold at most {MOST_MARKS:,} marks.")
-    shown = [mark.class_id for mark in marks if mark.present and mark not in before]
-    labelled = any(given.origin is not Origin.ACCEPTED for given in state.labels.get(photo, ()))
-    labels = label(state, [photo], shown[0]).labels if shown and not labelled else {}
-    return Change(title, marks={photo: marks} if marks != before else {}, labels=labels)
-
-
 def regroup_bursts(state: State, bursts: Iterable[Sequence[int]], title: str) -> Change:
     """Make these the bursts of their photos, for good. Frames that they leave behind stay together."""
     members = {photo: Membership(min(frames), True) for frames in bursts for photo in frames}
@@ -247,7 +231,7 @@ def _confirmed(old: Label) -> Label:
 
 
 def _reassign(state: State, source: int, target: int | None) -> Change:
-    labels, marks = {}, {}
+    labels, objects = {}, {}
     for photo, given in state.labels.items():
         if any(old.class_id == source for old in given):
             others = [old for old in given if old.class_id not in (source, target)]
@@ -257,14 +241,14 @@ def _reassign(state: State, source: int, target: int | None) -> Change:
                 kept = min(merged, key=lambda old: old.origin is Origin.ACCEPTED)
                 others.append(kept._replace(class_id=target))
             labels[photo] = tuple(sorted(others))
-    for photo, pinned in state.marks.items():
+    for photo, pinned in state.objects.items():
         if any(mark.class_id == source for mark in pinned):
             # "Not a cat" says nothing of the class that cats have joined.
             inherited = [
                 replace(m, class_id=target) for m in pinned if m.class_id == source and m.present and target
             ]
-            marks[photo] = (*(mark for mark in pinned if mark.class_id != source), *inherited)
-    return Change(classes={source: None}, labels=labels, marks=marks)
+            objects[photo] = (*(mark for mark in pinned if mark.class_id != source), *inherited)
+    return Change(classes={source: None}, labels=labels, objects=objects)
 
 
 def _checked_name(state: State, name: str, class_id: int | None = None) -> str:

@@ -8,9 +8,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+import numpy as np
+
+from milstudio.features import Spot
 from milstudio.media import fingerprint_parts, reorient
 from milstudio.project.listing import File
-from milstudio.project.records import Label, Photo, RegionMark
+from milstudio.project.objects.records import Object, pack_outline, ring_area
+from milstudio.project.records import Label, Photo
 from milstudio.project.state import Change, State
 
 
@@ -63,7 +67,7 @@ def record_identities(state: State, read: Iterable[Photo]) -> Change:
             )
             photos[next_id] = replace(photo, id=next_id)
             next_id += 1
-    return _with_turned_marks(state, photos)
+    return _with_turned_objects(state, photos)
 
 
 def suspects(state: State) -> list[Photo]:
@@ -119,30 +123,45 @@ def reunite(state: State, protected: Collection[int] = (), unreadable: Collectio
                 photos[new.id] = gone if new.id in protected else None
                 photos[old.id] = replace(new, id=old.id)
                 labels |= {new.id: ()} if new.id in state.labels else {}
-    return replace(_with_turned_marks(state, photos), labels=labels)
+    return replace(_with_turned_objects(state, photos), labels=labels)
 
 
-def _with_turned_marks(state: State, photos: dict[int, Photo | None]) -> Change:
-    """A viewer turns a photo by changing its EXIF orientation. Marks stay on their pixels."""
-    marks = {}
-    for key in photos.keys() & state.marks.keys():
-        before, after = state.photos[key], photos[key]
-        if after is None or not before.orientation or not after.orientation:
+def _with_turned_objects(state: State, photos: dict[int, Photo | None]) -> Change:
+    """A viewer turns a photo by changing its EXIF orientation. Objects stay on their pixels."""
+    objects, checked, turns = {}, {}, {}
+    for key, after in photos.items():
+        before = state.photos.get(key)
+        if not (before and after and before.orientation and after.orientation):
             continue
         # Older projects hold the orientation 1 for a HEIC or TIFF that its decoder has turned.
         unmoved = len(_prints(after)) > 1 and _prints(before)[-1:] == _prints(after)[-1:]
         if before.orientation != after.orientation and not unmoved:
-            marks[key] = tuple(
-                _turned(mark, before.orientation, after.orientation) for mark in state.marks[key]
-            )
-    return Change(photos=photos, marks=marks)
+            turn = turns[key] = before.orientation, after.orientation
+            if key in state.objects:
+                objects[key] = tuple(_turned_object(one, *turn) for one in state.objects[key])
+            if key in state.checked:
+                checked[key] = tuple(_turned(area, *turn) for area in state.checked[key])
+    change, sample = Change(photos=photos, objects=objects, checked=checked), state.sample
+    if not (turns and sample.photos):
+        return change
+    drawn, known = (
+        tuple(p._replace(area=_turned(p.area, *turns[p.photo])) if p.photo in turns else p for p in plots)
+        for plots in (sample.drawn, sample.known)
+    )
+    return replace(change, sample=replace(sample, drawn=drawn, known=known))
 
 
-def _turned(mark: RegionMark, old: int, new: int) -> RegionMark:
-    x, y = reorient(mark.x, mark.y, old, new)
+def _turned(spot: Spot, old: int, new: int) -> Spot:
     swapped = (old >= 5) != (new >= 5)  # orientations 5 to 8 lie on their side
-    width, height = (mark.height, mark.width) if swapped else (mark.width, mark.height)
-    return RegionMark(mark.class_id, x, y, mark.present, width, height)
+    return Spot(*reorient(spot.x, spot.y, old, new), *(spot[:1:-1] if swapped else spot[2:]))
+
+
+def _turned_object(one: Object, old: int, new: int) -> Object:
+    solids, holes = (
+        [np.array([reorient(x, y, old, new) for x, y in r]) for r in one.rings if sign * ring_area(r) > 0]
+        for sign in (1, -1)
+    )
+    return replace(one.at(_turned(one.spot, old, new)), outline=pack_outline(solids, holes))
 
 
 def _prints(photo: Photo) -> list[str]:
@@ -151,12 +170,16 @@ def _prints(photo: Photo) -> list[str]:
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:
     grouped = photo in state.bursts and state.bursts[photo].by_person
-    return photo in state.labels or photo in state.marks or photo in protected or grouped
+    return photo in state.labels or _is_corrected(state, photo) or photo in protected or grouped
+
+
+def _is_corrected(state: State, photo: int) -> bool:
+    return photo in state.objects or photo in state.checked
 
 
 def _worth(state: State, photo: int, protected: Collection[int]) -> int:
     """A person's work counts for more than an accepted prediction, and that for more than nothing."""
-    personal = photo in state.marks or (photo in state.labels and not state.is_accepted(photo))
+    personal = _is_corrected(state, photo) or (photo in state.labels and not state.is_accepted(photo))
     return personal + _has_work(state, photo, protected)
 
 

@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.features import FeatureSettings, Spot
+from milstudio.features import FeatureSettings
 from milstudio.files import comparable, natural_key
 from milstudio.learners import ALL_METHODS, DEFAULT_LEARNER, PHOTO_LEARNERS, Method
 
 FOCUSES = ("object", "context")
 MOST_CLASSES = 1000
-MOST_MARKS = 10_000
+USUAL_CUTOFF = 0.5
+LEVELS = range(-16, 3)  # of zoom at which objects are sought; each is √2 times the one before
 LONGEST_NAME = 200
 LONGEST_DESCRIPTION = 300
 #: The keys that classes get, in this order. The window's commands have the other letters.
@@ -59,6 +60,8 @@ class PhotoClass:
     none: bool = False  # stands for "none of these"
     background: bool = False  # stands for photos in which nothing is to be found; a project has at most one
     description: str = ""  # stands in for the name where words are matched with photos
+    cutoff: float = USUAL_CUTOFF  # the confidence from which its found objects count
+    host: bool = False  # the other classes' areas are given as shares of its area
 
     def __post_init__(self) -> None:
         if not (isinstance(self.id, int) and 0 < self.id <= LARGEST_ID):
@@ -71,6 +74,8 @@ class PhotoClass:
             )
         if not (is_text(self.description) and len(self.description) <= LONGEST_DESCRIPTION):
             raise InputError(f"A description can have at most {LONGEST_DESCRIPTION} characters.")
+        if not (isinstance(self.cutoff, float) and 0 < self.cutoff < 1):
+            raise InputError("A cut-off must lie between 0 and 1.")
 
     @property
     def solitary(self) -> bool:
@@ -111,26 +116,6 @@ class Membership(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RegionMark:
-    """Says "this is the class" or "this is not". It is a point or a box, so that it outlives any region."""
-
-    class_id: int
-    x: float  # the middle, in fractions of the upright photo's width and height
-    y: float
-    present: bool
-    width: float = 0.0  # both are 0 for a point
-    height: float = 0.0
-
-    def __post_init__(self) -> None:
-        if not all(0 <= value <= 1 for value in (self.x, self.y, self.width, self.height)):
-            raise InputError("A mark must lie inside its photo.")
-
-    @property
-    def spot(self) -> Spot:
-        return Spot(self.x, self.y, self.width, self.height)
-
-
-@dataclass(frozen=True)
 class Photo:
     id: int
     path: str  # relative, with forward slashes
@@ -142,7 +127,7 @@ class Photo:
     #: While the file is missing: the first id given out since. Only such a photo can be its return.
     missing_from: int | None = None
     borrowed: bool = False  # an imported model's example: there is a thumbnail and no file
-    orientation: int | None = None  # the EXIF tag that its marks were made under
+    orientation: int | None = None  # the EXIF tag that its objects were placed under
 
 
 @dataclass(frozen=True)
@@ -158,6 +143,9 @@ class Settings:
     blend: tuple[tuple[float, float], ...] = ()  # HSR-MIL's kernels: each a factor on sharpness, and a weight
     tuples: bool = False  # ConMIL sorts by the regions that occur together
     published: bool = False  # the learner sorts alone, on the regions alone, as in its paper
+    counting: bool = False  # the user has asked for objects, and so checked photos teach a dense detector
+    #: The zooms at which the user has agreed to read the whole folder in tiles. Empty leaves them open.
+    levels: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (("learner", tuple(PHOTO_LEARNERS)), ("focus", FOCUSES)):
@@ -165,6 +153,8 @@ class Settings:
                 raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r:.40}")
         if not all(isinstance(flag, bool) for flag in (self.multi_label, self.tuples, self.published)):
             raise InputError("multi_label, tuples and published must be True or False")
+        if not (isinstance(self.counting, bool) and all(level in LEVELS for level in self.levels or ())):
+            raise InputError("the settings for counting are not valid")
         if not (type(self.order) is int and 1 <= self.order <= 6):
             raise InputError("order must be a whole number from 1 to 6")
         numbers = (self.sharpness, self.sparsity, *(v for kernel in self.blend for v in kernel))
@@ -191,6 +181,11 @@ class Settings:
         return self.features.words and not self.published
 
     @property
+    def weighs_objects(self) -> bool:
+        """Whether the dense detector's finds may take part in sorting."""
+        return self.counting and self.levels is not None and not self.published
+
+    @property
     def shows_object(self) -> bool:
         """Else maps show it with its context, as ConMIL is published."""
         return self.focus == FOCUSES[0] and not self.published
@@ -198,7 +193,7 @@ class Settings:
     @property
     def for_sorting(self) -> "Settings":
         """With the settings that bear on no photo's scores at their defaults."""
-        return replace(self, focus=FOCUSES[0], bursts=BurstMode.APART)
+        return replace(self, focus=FOCUSES[0], bursts=BurstMode.APART, counting=False, levels=None)
 
     def sorts_like(self, other: "Settings") -> bool:
         return self.for_sorting == other.for_sorting
@@ -243,6 +238,8 @@ class Settings:
         values = {name: saved[key] for name, key in keys.items() if key in saved}
         values["features"], values["bursts"] = features, BurstMode(values.get("bursts", BurstMode.APART))
         values["blend"] = tuple((factor, weight) for factor, weight in values.get("blend", ()))
+        if values.get("levels") is not None:
+            values["levels"] = tuple(map(int, values["levels"]))
         return cls(**values)
 
 

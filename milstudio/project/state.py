@@ -5,7 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from milstudio.project.records import Label, Membership, Origin, Photo, PhotoClass, RegionMark, Settings
+from milstudio.features import Spot
+from milstudio.project.objects.records import Object, Sample
+from milstudio.project.records import Label, Membership, Origin, Photo, PhotoClass, Settings
 
 Value = TypeVar("Value")
 
@@ -18,13 +20,16 @@ class Change:
     classes: Mapping[int, PhotoClass | None] = field(default_factory=dict)
     photos: Mapping[int, Photo | None] = field(default_factory=dict)
     labels: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)  # by photo
-    marks: Mapping[int, tuple[RegionMark, ...]] = field(default_factory=dict)  # by photo
+    objects: Mapping[int, tuple[Object, ...]] = field(default_factory=dict)  # by photo
     thumbnails: Mapping[int, bytes | None] = field(default_factory=dict)  # of borrowed photos
     settings: Settings | None = None
     bursts: Mapping[int, Membership | None] = field(default_factory=dict)  # by photo
+    checked: Mapping[int, tuple[Spot, ...]] = field(default_factory=dict)  # by photo
+    sample: Sample | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.classes or self.photos or self.labels or self.marks or self.settings or self.bursts)
+        tables = self.classes, self.photos, self.labels, self.objects, self.bursts, self.checked
+        return any((*tables, self.settings, self.sample))
 
     @property
     def burst_entries(self) -> dict[int, Membership | None]:
@@ -40,11 +45,14 @@ class State:
     classes: dict[int, PhotoClass] = field(default_factory=dict)
     photos: dict[int, Photo] = field(default_factory=dict)
     labels: dict[int, tuple[Label, ...]] = field(default_factory=dict)
-    marks: dict[int, tuple[RegionMark, ...]] = field(default_factory=dict)
+    objects: dict[int, tuple[Object, ...]] = field(default_factory=dict)
     thumbnails: dict[int, bytes] = field(default_factory=dict)
     next_class: int = 1  # ids are never given out twice
     next_photo: int = 1
     bursts: dict[int, Membership] = field(default_factory=dict)  # by photo, once it has been looked for
+    #: By photo: the areas of which a person or a file has said that their objects are all there are.
+    checked: dict[int, tuple[Spot, ...]] = field(default_factory=dict)
+    sample: Sample = field(default_factory=Sample)
 
     def apply(self, change: Change) -> Change:
         """Make the change and return the one that undoes it."""
@@ -53,15 +61,19 @@ class State:
             classes={key: self.classes.get(key) for key in change.classes},
             photos={key: self.photos.get(key) for key in change.photos},
             labels={key: self.labels.get(key, ()) for key in change.labels},
-            marks={key: self.marks.get(key, ()) for key in change.marks},
+            objects={key: self.objects.get(key, ()) for key in change.objects},
             thumbnails={key: self.thumbnails.get(key) for key in change.thumbnails},
             settings=self.settings if change.settings else None,
             bursts={key: self.bursts.get(key) for key in change.burst_entries},
+            checked={key: self.checked.get(key, ()) for key in change.checked},
+            sample=self.sample if change.sample else None,
         )
         _merge(self.classes, change.classes)
         _merge(self.photos, change.photos)
         _merge(self.labels, change.labels)
-        _merge(self.marks, change.marks)
+        _merge(self.objects, change.objects)
+        _merge(self.checked, change.checked)
+        self.sample = change.sample or self.sample
         _merge(self.thumbnails, change.thumbnails)
         _merge(self.bursts, change.burst_entries)
         self.settings = change.settings or self.settings
@@ -70,7 +82,7 @@ class State:
         return undo
 
     def copy(self) -> "State":
-        tables = ("classes", "photos", "labels", "marks", "thumbnails", "bursts")
+        tables = ("classes", "photos", "labels", "objects", "thumbnails", "bursts", "checked")
         return replace(self, **{name: getattr(self, name).copy() for name in tables})
 
     def ordered_classes(self) -> list[PhotoClass]:
@@ -90,6 +102,13 @@ class State:
 
     def background(self) -> int | None:
         return next((key for key, photo_class in self.classes.items() if photo_class.background), None)
+
+    def host(self) -> int | None:
+        return next((key for key, photo_class in self.classes.items() if photo_class.host), None)
+
+    def corrected(self) -> set[int]:
+        """The photos that have stored objects or a checked area."""
+        return self.objects.keys() | self.checked.keys()
 
     def label_sets(self, without: Collection[int] = ()) -> Counter[tuple[Label, ...]]:
         """How many photos, other than those `without`, carry each set of labels."""

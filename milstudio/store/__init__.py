@@ -5,15 +5,19 @@ from milstudio.store.loop import PhotoQueue, Progress, analyse, recall
 from milstudio.store.photos import PhotoStore, analysis_entries, borrowed_digest, read_file
 from milstudio.store.room import shortage
 from milstudio.store.table import BLOCK, Frames, InstanceTable
+from milstudio.store.tiles import Cost, Original, TileStore
 
 __all__ = [
     "BLOCK",
     "Cache",
+    "Cost",
     "Frames",
     "InstanceTable",
+    "Original",
     "PhotoQueue",
     "PhotoStore",
     "Progress",
+    "TileStore",
     "analyse",
     "analysis_entries",
     "borrowed_digest",

@@ -69,6 +69,11 @@ class Cache:
                     return archive.read(key)
         return None
 
+    def __contains__(self, key: str) -> bool:
+        with self._guarded():
+            return bool(self._connection().execute("SELECT 1 FROM entries WHERE key = ?", [key]).fetchone())
+        return False
+
     def get_small(self, keys: Sequence[str]) -> dict[str, bytes]:
         """Those that it holds of many short values. They come as one row, since each lets go of the GIL."""
         query = """SELECT json_group_array(json_array(key, checksum, hex(value))) FROM entries
@@ -111,6 +116,12 @@ class Cache:
         with self._guarded():
             return _size(self._connection()) + sum(self._tables().values()), _limit(self._connection())
         return 0, USUAL_LIMIT
+
+    def room(self) -> int:
+        """The bytes that its entries may take, within its limit and its drive."""
+        used, limit = self.usage()
+        free = shutil.disk_usage(self.folder).free if self.folder.is_dir() else limit
+        return int(min((1 - _TABLE_SHARE) * limit, used + free))
 
     def set_limit(self, limit: int) -> None:
         """It is kept in the file, in whole megabytes, and so holds for every program that shares it."""

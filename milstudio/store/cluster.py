@@ -7,10 +7,12 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 
+from milstudio import __version__, features
+from milstudio.arrays import Array, Pixels
 from milstudio.errors import InputError, MilStudioError, PhotoError, install_command
-from milstudio.features import FeatureSettings
+from milstudio.features import FINE_PATCHES, FeatureSettings
 from milstudio.media import failure_reason, refusal_by_name
 from milstudio.parallel import limit_threads
 from milstudio.project import Photo
@@ -18,6 +20,8 @@ from milstudio.store.photos import KEEPS_CHANGING, MOST_READINGS, Outcome, Photo
 from milstudio.work import checkpoint
 
 _AHEAD = 4  # photos in flight for each worker thread
+_MOST_CALLERS = 32  # each may hold a decoded photo
+_OTHER_VERSION = "a worker runs another version of MIL Studio; install the same on all"
 _CONNECTING = 10  # seconds
 _PATIENCE = 30  # seconds without a worker
 
@@ -38,6 +42,26 @@ def index_on_cluster(
         yield from _spread(client, store, remote, settings, suspects.append)
         for photo in suspects:
             yield from _spread(client, store, [photo], settings, None)
+
+
+@contextlib.contextmanager
+def tiles_on_cluster(address: str, weights: Path | None) -> Iterator[tuple[Callable[[Pixels], Array], int]]:
+    """A function that has a worker embed a tile, and how many threads should call it to keep all busy."""
+    with _connect(address) as client:
+
+        def embed(pixels: Pixels) -> Array:
+            try:
+                task = client.submit(_embed, pixels, weights and weights.as_posix(), __version__, pure=False)
+                while True:
+                    with contextlib.suppress(TimeoutError):
+                        return cast("Array", task.result(timeout=_PATIENCE))
+                    _threads(client)
+            except MilStudioError:
+                raise
+            except Exception as error:
+                raise InputError(f"the cluster failed on a tile: {error!r}") from error
+
+        yield embed, min(2 * _threads(client), _MOST_CALLERS)
 
 
 @contextlib.contextmanager
@@ -128,10 +152,21 @@ def _threads(client: Any) -> int:
         raise InputError(f"the cluster has no worker, or its scheduler is gone ({error})") from error
 
 
+def _embed(pixels: Pixels, named: str | None, version: str) -> Array:
+    """Runs on a worker."""
+    if version != __version__:
+        raise InputError(_OTHER_VERSION)
+    limit_threads()
+    weights = Path(named) if named else None
+    if FINE_PATCHES.weights.find(weights) is None:
+        FINE_PATCHES.weights.download()
+    return features.tile_codes(FINE_PATCHES.load(weights), pixels)
+
+
 def _work(data: bytes, suffix: str, settings: FeatureSettings, named: str | None, key: str) -> Reading:
     """Runs on a worker: the same function as a local index, on a copy of the file."""
     if key != settings.key:
-        raise InputError("a worker runs another version of MIL Studio; install the same on all")
+        raise InputError(_OTHER_VERSION)
     limit_threads()
     weights = Path(named) if named else None
     for needed in settings.networks:

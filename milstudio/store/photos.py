@@ -25,11 +25,13 @@ from milstudio.features import (
 )
 from milstudio.media import (
     KEPT_SIDE,
+    MOST_KEPT_PIXELS,
     THUMBNAIL_SIDE,
     decode_jpeg,
     decode_photo,
     encode_jpeg,
     failure_reason,
+    original_size,
     read_photo,
     refusal_by_name,
 )
@@ -39,6 +41,7 @@ from milstudio.store.table import InstanceTable
 from milstudio.store.words import WordStore, embed_picture, embedding_entries
 
 _KEPT_QUALITY = 92  # of a picture that may be analysed again
+_LONGEST_JPEG = 65_000
 MOST_READINGS = 3  # of a file that changes while it is read
 KEEPS_CHANGING = "it kept changing while it was read"
 
@@ -58,6 +61,7 @@ class Reading:
     identity: Identity
     thumbnail: bytes
     analysis: Analysis | None
+    size: tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +95,7 @@ def read_file(
         Identity(digest or _digest(path), decoded.fingerprint, decoded.captured, decoded.orientation),
         encode_jpeg(decoded.pixels),
         analysis,
+        (decoded.width, decoded.height),
     )
 
 
@@ -184,17 +189,37 @@ class PhotoStore:
             return _unpacked(photo, self._stored_jpeg(photo), max_side)
         return read_photo(self.root / photo.path, max_side)
 
-    def kept_picture(self, photo: Photo) -> bytes:
-        """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail."""
+    def known_picture(self, photo: Photo, max_side: int) -> Pixels:
+        """Like `picture`, but surely that of the photo's digest, under which things may then be cached."""
+        path, pixels = self.root / photo.path, self.picture(photo, max_side)
+        if photo.digest != (borrowed_digest(self._stored_jpeg(photo)) if photo.borrowed else _digest(path)):
+            raise PhotoError(photo.path, "it has changed since it was indexed")
+        return pixels
+
+    def kept_picture(self, photo: Photo, zoom: float = 0) -> bytes:
+        """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail.
+
+        With a `zoom` it keeps that share of its size and knows the original's, so it can teach a detector.
+        """
         if not photo.borrowed:
             with contextlib.suppress(PhotoError):
-                return encode_jpeg(self.picture(photo, KEPT_SIDE), _KEPT_QUALITY)
+                size = self.size(photo) if zoom else None
+                most = min(zoom, (MOST_KEPT_PIXELS / (size[0] + 1) / (size[1] + 1)) ** 0.5) if size else 0
+                side = max(KEPT_SIDE, min(int(most * max(size or [0])), _LONGEST_JPEG))
+                return encode_jpeg(self.picture(photo, side), _KEPT_QUALITY, size)
         return self._stored_jpeg(photo)
 
-    def full_size(self, photo: Photo) -> tuple[int, int]:
+    def size(self, photo: Photo) -> tuple[int, int]:
         """The upright original's width and height."""
-        decoded = decode_photo(self.root / photo.path)
-        return decoded.width, decoded.height
+        if photo.borrowed:
+            with contextlib.suppress(OSError):
+                if size := original_size(self._stored_jpeg(photo)):
+                    return size
+            raise PhotoError(photo.path, "its model holds it too small to count in")
+        if stored := photo.digest and self.cache.get(f"size/{photo.digest}"):
+            width, height = json.loads(stored)
+            return width, height
+        return self._read(photo, None, lambda path: read_file(path, None))[1].size
 
     def file_key(self, photo: Photo) -> str:
         """It changes with the file, and its number with what is found out about a file."""
@@ -290,6 +315,7 @@ class PhotoStore:
     def _note(self, photo: Photo, settings: FeatureSettings | None, found: Reading, key: str) -> Photo:
         facts, digest = asdict(found.identity), found.identity.digest
         entries = {key: json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
+        entries[f"size/{digest}"] = json.dumps(found.size).encode()
         if settings and found.analysis:
             entries |= analysis_entries(digest, settings, found.analysis)
         self.cache.put(entries)

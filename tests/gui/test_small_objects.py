@@ -20,7 +20,7 @@ def test_a_drag_draws_a_box_that_marks_and_labels_the_photo_as_one_step(user, ph
     user.bot.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=point(user, 0.5, 0.7))
     user.click("This is fish")
     user.settle()
-    (mark,) = user.state.marks[user.id("fish5")]
+    (mark,) = user.state.objects[user.id("fish5")]
     assert mark.spot == pytest.approx((0.4, 0.55, 0.2, 0.3), abs=0.01)
     assert user.labels()["fish5"] == "fish"
     assert user.inspector.loader.explanation.maps.at(fish, 0.4, 0.55) == 1
@@ -30,7 +30,7 @@ def test_a_drag_draws_a_box_that_marks_and_labels_the_photo_as_one_step(user, ph
     assert user.names(user.grid.photos)[0] == "fish5"
     user.menu("Undo mark")
     user.settle()
-    assert (user.state.marks, "fish5" in user.labels()) == ({}, False)
+    assert (user.state.objects, "fish5" in user.labels()) == ({}, False)
     assert user.session.trainer.model.revision == before.revision
 
 

@@ -165,7 +165,7 @@ def test_a_region_is_corrected_and_the_mark_outlives_new_regions(user, photos):
         + QPointF(box.width() * (x + 0.5) / own.shape[1], box.height() * (y + 0.5) / own.shape[0]),
     )
     user.click("This is not")
-    (mark,) = user.state.marks[user.id("fish5")]
+    (mark,) = user.state.objects[user.id("fish5")]
     assert brightness("fish5")[int(mark.y * own.shape[0]), int(mark.x * own.shape[1])] == 0
     assert not np.allclose(brightness("fish6"), other, atol=0.01)
 
@@ -174,7 +174,7 @@ def test_a_region_is_corrected_and_the_mark_outlives_new_regions(user, photos):
     assert brightness("fish5")[int(mark.y * own.shape[0]), int(mark.x * own.shape[1])] == 0
     user.menu("Undo change settings")
     user.menu("Undo mark")
-    assert user.state.marks == {}
+    assert user.state.objects == {}
 
 
 def test_both_learners_explain_themselves(user, photos, pick, tmp_path):

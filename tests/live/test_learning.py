@@ -19,9 +19,10 @@ from milstudio.models.io.examples import borrow, cache_examples, restore_example
 from milstudio.models.io.model_file import read_model
 from milstudio.models.photo_model import PhotoModel
 from milstudio.models.sorting.sorter import Sorter
-from milstudio.project import edits
+from milstudio.project import edits, object_edits
+from milstudio.project.objects.records import Object
 from milstudio.project.project import read_project
-from milstudio.project.records import Origin, RegionMark
+from milstudio.project.records import Origin
 from milstudio.review.filters import Order
 from tests.support.commands import run, table
 from tests.support.driver import labels_of, opened
@@ -193,8 +194,8 @@ def test_a_mark_is_saved_and_survives_new_segmentation_settings(tmp_path):
     with opened(tmp_path) as session:
         session.teach()
         assert value(session) > 0.5
-        mark = RegionMark(session.class_id("red"), 0.3, 0.5, present=False)
-        session.do(edits.set_marks(session.state, session.photo("red/9.jpg"), [mark], "mark"))
+        mark = Object(session.class_id("red"), 0.3, 0.5, present=False)
+        session.do(object_edits.set_objects(session.state, session.photo("red/9.jpg"), [mark], "mark"))
     with opened(tmp_path) as session:
         configure(session, features=FeatureSettings("classic", 5, (0, 10, 0, 0)))
         assert value(session) == 0

@@ -12,9 +12,9 @@ import pytest
 from PIL import ExifTags, Image
 
 from milstudio import Collection, read_photo
-from milstudio.project import edits
+from milstudio.project import edits, object_edits
+from milstudio.project.objects.records import Object
 from milstudio.project.project import read_project
-from milstudio.project.records import RegionMark
 from tests.support.commands import refusal, run, table
 from tests.support.driver import Driver, labels_of, opened
 from tests.support.photos import collection, save, scene
@@ -232,11 +232,11 @@ def test_a_mark_stays_on_its_pixels_when_a_viewer_turns_the_photo(tmp_path, old,
         y, x = (np.argwhere(red).mean(axis=0) + 0.5) / red.shape
         return float(x), float(y)
 
-    mark = RegionMark(1, *turn(old), True)
+    mark = Object(1, *turn(old), True)
     with opened(tmp_path, live=False) as session:
         session.label("red", "a.png")
-        session.do(edits.set_marks(session.state, session.photo("a.png"), [mark], "mark"))
+        session.do(object_edits.set_objects(session.state, session.photo("a.png"), [mark], "mark"))
     expected = turn(new)
     with opened(tmp_path, live=False) as session:
-        ((moved,),) = session.state.marks.values()
+        ((moved,),) = session.state.objects.values()
     assert (moved.x, moved.y) == pytest.approx(expected)

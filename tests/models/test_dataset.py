@@ -2,7 +2,8 @@ from collections import Counter
 
 from milstudio.models.dataset import Dataset, sampling_note
 from milstudio.project import edits
-from milstudio.project.records import Label, Photo, RegionMark
+from milstudio.project.objects.records import Object
+from milstudio.project.records import Label, Photo
 from milstudio.project.state import Change, State
 from milstudio.store import Frames
 
@@ -28,7 +29,7 @@ def test_past_the_limit_corrections_and_marked_photos_are_all_learned():
     corrected, marked = range(9000, 9200), range(15_000, 15_020)
     for photo in corrected:
         state.apply(edits.label(state, [photo], 2))
-    state.apply(Change(marks=dict.fromkeys(marked, (RegionMark(2, 0.5, 0.5, True),))))
+    state.apply(Change(objects=dict.fromkeys(marked, (Object(2, 0.5, 0.5, True),))))
     examples = dataset(state).examples
     assert {*corrected, *marked} <= examples.keys()
     assert Counter(examples.values()) == {(1,): 1000, (2,): 1000}

@@ -8,8 +8,8 @@ from milstudio.learners.table import PHOTO_LEARNERS
 from milstudio.learners.witness import detectors as witnesses
 from milstudio.models.maps.part_size import SMALL_PART, deciding_share
 from milstudio.models.photo_model import PhotoModel
-from milstudio.project import edits
-from milstudio.project.records import RegionMark
+from milstudio.project import edits, object_edits
+from milstudio.project.objects.records import Object
 from milstudio.store import Frames
 from tests.support.specks import speck, specks
 
@@ -81,7 +81,9 @@ def test_marks_teach_the_sorting_which_of_two_small_things_is_meant(present):
     for n in range(1, 6):
         x, y, *_ = speck(1, n, 5)[1] if present else (0.125, 0.09)
         size = (0, 0) if present else (0.14, 0.07)
-        dataset = edited(dataset, edits.set_marks, 100 + n, [RegionMark(2, x, y, present, *size)], "mark")
+        dataset = edited(
+            dataset, object_edits.set_objects, 100 + n, [Object(2, x, y, present, *size)], "mark"
+        )
 
     def lead(model):
         """Of the object over the decoy, as a sign of the class."""

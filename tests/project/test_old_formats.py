@@ -10,15 +10,16 @@ from milstudio.features.sets import FeatureSettings
 from milstudio.files.places import shipped
 from milstudio.models.io.model_file import read_model
 from milstudio.project.database import FORMAT_VERSION
+from milstudio.project.objects.records import Object
 from milstudio.project.project import read_project
-from milstudio.project.records import PhotoClass, RegionMark, Settings
+from milstudio.project.records import PhotoClass, Settings
 from tests.support.commands import run
 from tests.support.driver import opened
 from tests.support.fuzzing import FIXTURES, MODEL
 
 SETTINGS = Settings(FeatureSettings("classic", 6, (0, 5, 0, 0)), "hsr", False, "object", 1.5, 0.5, 3)
 CLASSES = (PhotoClass(1, "blue", "#e69f00", "1"), PhotoClass(2, "red", "#56b4e9", "2"))
-MARK = RegionMark(2, 0.125, 0.25, False)
+MARK = Object(2, 0.125, 0.25, False)
 
 
 def test_a_model_of_format_1_opens_whole():
@@ -92,8 +93,8 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.labels[session.photo("red/1.jpg")][0].confidence == (0.875 if version >= 4 else None)
         assert state.labels[session.photo("red/1.jpg")][0].unsure == (version >= 5)
         size = (0.25, 0.5) if version >= 3 else ()
-        assert state.marks == {
-            session.photo("blue/0.jpg"): (RegionMark(1, 0.5, 0.5, True, *size),),
+        assert state.objects == {
+            session.photo("blue/0.jpg"): (Object(1, 0.5, 0.5, True, *size),),
             11: (MARK,),
         }
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"

@@ -7,8 +7,9 @@ import pytest
 
 from milstudio.errors import StorageError
 from milstudio.project.database import DamagedProjectError
+from milstudio.project.objects.records import Object
 from milstudio.project.project import BACKUPS, Project, newest_backup, read_project, recover
-from milstudio.project.records import Label, Photo, PhotoClass, RegionMark, Settings
+from milstudio.project.records import Label, Photo, PhotoClass, Settings
 from milstudio.project.state import Change, State
 from tests.support.photos import files_in
 
@@ -16,7 +17,7 @@ FILLED = Change(
     classes={1: PhotoClass(1, "fox", "#112233", "1")},
     photos={1: Photo(1, "鹿/\udcff.jpg", 5, 6, "digest", "pixels", "2024-01-02T03:04:05")},
     labels={1: (Label(1),)},
-    marks={1: (RegionMark(1, 0.25, 0.5, False),)},
+    objects={1: (Object(1, 0.25, 0.5, False),)},
     settings=Settings(learner="conmil"),
 )
 

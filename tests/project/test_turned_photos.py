@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from milstudio.media import decode_photo, fingerprint_parts
-from milstudio.project import Change, Photo, RegionMark, State, edits, identity
+from milstudio.project import Change, Object, Photo, State, edits, identity
 from milstudio.project.listing import File
 from tests.support.photos import scene
 
@@ -34,25 +34,25 @@ def edited(tmp_path, kind, before, orientation, mark):
     state = State()
     state.apply(Change(photos={1: before}))
     state.apply(edits.label_with_new_class(state, [1], "fox"))
-    state.apply(Change(marks={1: (mark,)}))
+    state.apply(Change(objects={1: (mark,)}))
     state.apply(identity.reconcile(state, [File("a", 2, 2)]))
     photo, pixels = read(tmp_path, kind, orientation, state.photos[2])
     state.apply(identity.record_identities(state, [photo]))
     state.apply(identity.reunite(state))
     assert ([photo.id for photo in state.own_photos()], list(state.labels)) == ([1], [1])
-    return state.marks[1][0], pixels
+    return state.objects[1][0], pixels
 
 
 @pytest.mark.parametrize("kind", ["tiff", "deep tiff", "heic"])
 @pytest.mark.parametrize("orientation", range(2, 9))
 def test_label_and_mark_follow_a_turn(tmp_path, kind, orientation):
     before = read(tmp_path, kind, 1, Photo(1, "a", 1, 1))[0]
-    mark, pixels = edited(tmp_path, kind, before, orientation, RegionMark(1, 0.25, 0.3, True))
+    mark, pixels = edited(tmp_path, kind, before, orientation, Object(1, 0.25, 0.3, True))
     red, green, _ = pixels[int(mark.y * pixels.shape[0]), int(mark.x * pixels.shape[1])]
     assert red > 180 > 80 > green
 
 
 def test_a_turned_photo_of_an_older_project_keeps_its_label_and_mark(tmp_path):
-    now, mark = read(tmp_path, "tiff", 6, Photo(1, "a", 1, 1))[0], RegionMark(1, 0.7, 0.25, True)
+    now, mark = read(tmp_path, "tiff", 6, Photo(1, "a", 1, 1))[0], Object(1, 0.7, 0.25, True)
     older = replace(now, fingerprint=fingerprint_parts(now.fingerprint)[-1], orientation=1)
     assert edited(tmp_path, "tiff", older, 6, mark)[0] == mark

@@ -10,9 +10,9 @@ import numpy as np
 from safetensors import safe_open
 
 from milstudio.arrays import Array, Floats, Pixels
+from milstudio.features.backbones.table import PATCH
 from milstudio.features.backbones.transformer import Transformer, layer, packed_layer
 
-PATCH = 14
 WIDTH = 384
 _HEADS = 6
 _LAYERS = 12
@@ -49,7 +49,12 @@ class Dinov2:
         size = (columns * PATCH, rows * PATCH)
         shrinks = size[0] < pixels.shape[1]
         resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
-        image = (resized.astype(np.float32) / 255 - _MEAN) / _STD
+        return self.embed(resized.astype(np.uint8, copy=False))
+
+    def embed(self, pixels: Pixels) -> Tokens:
+        """Embed a picture whose sides are whole numbers of patches."""
+        rows, columns = pixels.shape[0] // PATCH, pixels.shape[1] // PATCH
+        image = (pixels.astype(np.float32) / 255 - _MEAN) / _STD
         patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
         tokens, middle, attention = self._transformer(
             patches=patches.reshape(rows * columns, -1),

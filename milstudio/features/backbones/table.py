@@ -13,6 +13,8 @@ from milstudio.features.backbones.weights import DINOV2, SIGLIP, Weights
 
 Network = TypeVar("Network")
 
+PATCH = 14  # pixels a side of what one of DINOv2's tokens describes
+
 
 @dataclass(frozen=True)
 class Backbone(Generic[Network]):

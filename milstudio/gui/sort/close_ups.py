@@ -12,8 +12,7 @@ from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.view_state import ViewState
 from milstudio.live import Job
-from milstudio.models import PhotoModel
-from milstudio.models.maps.outlines import find_objects
+from milstudio.models import PhotoModel, objects
 from milstudio.review import brightened, close_up
 from milstudio.work import checkpoint
 
@@ -68,9 +67,10 @@ class CloseUps(QObject):
                 box, image, old = None, None, made.get(key)
                 with contextlib.suppress(PhotoError, WeightsError):
                     maps = model.maps(session.store.analysis(records[key], features), key)
-                    box = next(
-                        (found.box for found in find_objects(maps.values(basis[1])) if found.is_plain), None
+                    shown = objects.objects_in_map(
+                        basis[1], maps.painting(basis[1]), session.store.thumbnail(records[key])
                     )
+                    box = (*shown[0].spot.edges[:2], shown[0].width, shown[0].height) if shown else None
                     if old and (old.box, old.basis[2]) == (box, basis[2]):
                         image = old.image
                     elif box:

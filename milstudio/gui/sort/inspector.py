@@ -114,7 +114,7 @@ class Inspector(QSplitter):
     def _on_change(self, change: Change) -> None:
         if change.classes:
             self._list_classes()
-        elif change.labels or change.marks or change.settings:
+        elif change.labels or change.objects or change.settings:
             self._refresh_soon()
 
     def _on_predicted(self) -> None:
@@ -160,7 +160,7 @@ class Inspector(QSplitter):
 
     def _layers(self, shown: int | None) -> Layers:
         loader, explanation = self.loader, self.loader.explanation
-        marks = self._shared.state.marks.get(self._shared.photo or 0, ())
+        marks = self._shared.state.objects.get(self._shared.photo or 0, ())
         display, saliency = (
             self._shared.display,
             loader.saliency(shown) if self.saliency.isChecked() else None,

@@ -11,7 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen, 
 from milstudio.arrays import Floats
 from milstudio.features import Parts, Spot
 from milstudio.gui.common.painting import centred, draw_chip
-from milstudio.project import RegionMark
+from milstudio.project import Object
 from milstudio.review import Explanation
 
 _SHARP_FROM = 6  # screen pixels for one of the picture, past which it is no longer smoothed
@@ -28,7 +28,7 @@ class Layers:
     graph: Floats | None = None
     together: Sequence[int] = ()  # the regions whose concurrence decides
     numbers: Floats | None = None  # a probability for each region
-    marks: tuple[RegionMark, ...] = ()
+    marks: tuple[Object, ...] = ()
     selection: Spot | None = None
     selection_outline: Sequence[Floats] = ()  # of a point
     credit: str = ""  # who drew the map

@@ -1,12 +1,13 @@
 """Fetch what the inspector shows of the open photo, off the main thread."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from milstudio.arrays import Floats
+from milstudio.arrays import Floats, Pixels
 from milstudio.errors import PhotoError
 from milstudio.features import saliency_colours
 from milstudio.gui.common.painting import to_image
@@ -14,8 +15,7 @@ from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.pictures import SIDES, Picture, Pictures, Request
 from milstudio.live import Job
-from milstudio.models import Maps, Painter
-from milstudio.models.maps.outlines import find_objects
+from milstudio.models import Maps, Painter, objects
 from milstudio.review import Explanation
 
 _MAP_ZOOM = 3
@@ -49,7 +49,7 @@ class Loader(QObject):
         self._shared, self._session, self._scheduler = shared, shared.session, shared.session.scheduler
         self._neighbours, self._side = neighbours, SIDES[0]
         self._request: Request | None = None
-        self._asked: tuple[Explanation, int, Painter] | None = None
+        self._asked: tuple[Explanation, int, Painter, bool] | None = None
         self._map: Saliency | None = None
         shared.opened.connect(self._open)
         shared.display_changed.connect(self._fetch)
@@ -77,9 +77,19 @@ class Loader(QObject):
         explanation = self.explanation
         if explanation is None or class_id is None or class_id not in explanation.maps:
             return None
-        if self._asked != (explanation, class_id, self.painter):
-            self._asked, maps = (explanation, class_id, self.painter), explanation.maps.by(self.painter)
-            self._scheduler.compute(Job.DRAW, lambda: draw_saliency(maps, class_id), self._set_map)
+        outlined = self._shared.display.outline or self._shared.display.difference
+        if self._asked != (asked := (explanation, class_id, self.painter, outlined)):
+            self._asked, maps = asked, explanation.maps.by(self.painter)
+            photo, store = self._shared.state.photos.get(explanation.photo), self._session.store
+
+            def draw() -> Saliency:
+                with contextlib.suppress(PhotoError):
+                    return draw_saliency(
+                        maps, class_id, store.picture(photo, SIDES[0]) if photo and outlined else None
+                    )
+                return draw_saliency(maps, class_id)
+
+            self._scheduler.compute(Job.DRAW, draw, self._set_map)
         return self._map if self._map and self._map.class_id == class_id else None
 
     def _open(self) -> None:
@@ -123,12 +133,9 @@ class Loader(QObject):
             self.loaded.emit()
 
 
-def draw_saliency(maps: Maps, class_id: int) -> Saliency:
+def draw_saliency(maps: Maps, class_id: int, picture: Pixels | None = None) -> Saliency:
+    """Its objects are outlined if the `picture` is given."""
     height, width = maps.parts.map.shape
     colours = saliency_colours().take(maps.draw(class_id, (_MAP_ZOOM * width, _MAP_ZOOM * height)), axis=0)
-    return Saliency(
-        class_id,
-        to_image(colours),
-        [found.outline for found in find_objects(maps.values(class_id)) if found.is_plain],
-        maps,
-    )
+    shown = [] if picture is None else objects.objects_in_map(class_id, maps.painting(class_id), picture)
+    return Saliency(class_id, to_image(colours), [ring for one in shown for ring in one.rings], maps)

@@ -13,7 +13,7 @@ from milstudio.gui.common.text import literal
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, column, row
 from milstudio.gui.sort.canvas import Canvas
-from milstudio.project import RegionMark, edits
+from milstudio.project import Object, object_edits
 
 
 class Marker(QFrame):
@@ -82,12 +82,14 @@ class Marker(QFrame):
             self._pixels is not None and bool(self._pixels[spot.middle(self._pixels.shape)])
         )
 
-    def _marks(self) -> list[RegionMark]:
+    def _marks(self) -> list[Object]:
         return [
-            m for m in self._shared.state.marks.get(self._shared.photo or 0, ()) if m.class_id == self._class
+            m
+            for m in self._shared.state.objects.get(self._shared.photo or 0, ())
+            if m.class_id == self._class
         ]
 
-    def _marks_here(self) -> list[RegionMark]:
+    def _marks_here(self) -> list[Object]:
         return [mark for mark in self._marks() if self._holds(mark.spot)]
 
     def _on_selected(self, spot: Spot | None) -> None:
@@ -106,10 +108,10 @@ class Marker(QFrame):
     def _mark(self, present: bool) -> None:
         photo, here, state = self._shared.photo, self._marks_here(), self._shared.state
         if photo in state.photos and (spot := self.spot) and self._class in state.classes:
-            marks = [mark for mark in state.marks.get(photo, ()) if mark not in here]
+            marks = [mark for mark in state.objects.get(photo, ()) if mark not in here]
             if not any(mark.present == present for mark in here):
-                marks.append(RegionMark(self._class, spot.x, spot.y, present, spot.width, spot.height))
-            self._shared.edit(edits.set_marks, photo, marks, "mark")
+                marks.append(Object(self._class, spot.x, spot.y, present, spot.width, spot.height))
+            self._shared.edit(object_edits.set_objects, photo, marks, "mark")
 
     def _find(self) -> None:
         if self._shared.photo:

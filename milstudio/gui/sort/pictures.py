@@ -99,7 +99,7 @@ def _read(store: PhotoStore, request: Request, frames: Sequence[Photo]) -> Pictu
     try:
         pixels, *others = (store.picture(frame, request.side) for frame in frames)
         height, width = pixels.shape[:2]
-        size = (width, height) if max(width, height) < request.side else store.full_size(frames[0])
+        size = (width, height) if max(width, height) < request.side else store.size(frames[0])
     except PhotoError as error:
         return error
     if others:

@@ -6,50 +6,66 @@ from pathlib import Path
 
 from milstudio import features
 from milstudio.errors import InputError
-from milstudio.features import Analysis
+from milstudio.features import Analysis, Tiling
 from milstudio.files import printable
 from milstudio.models.dataset import Dataset
 from milstudio.models.io.model_file import Example, SavedModel, write_model
+from milstudio.models.objects import Evidence, content_keys
+from milstudio.models.photo_model import PhotoModel
 from milstudio.models.predictions.table import FEWEST_CLASSES
 from milstudio.models.words.guesses import guesses
 from milstudio.models.words.prompts import Words
 from milstudio.parallel import parallel_map
 from milstudio.project import Change, Label, Membership, Origin, Photo, State, edits
-from milstudio.store import Frames, PhotoStore, analysis_entries
+from milstudio.store import Frames, PhotoStore, TileStore, analysis_entries
 from milstudio.work import stage, tracked
 
 
-def require_classes(dataset: Dataset) -> None:
-    if len(dataset.known_ids) < FEWEST_CLASSES:
+def require_classes(dataset: Dataset, *, to_sort: bool = False) -> None:
+    """Objects can be counted with one class."""
+    if len(dataset.known_ids) < FEWEST_CLASSES and (to_sort or not dataset.object_lesson):
         known = "names or labelled photos" if dataset.settings.uses_names else "labelled photos"
         raise InputError(f"a model needs {known} of at least two classes")
 
 
 def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
     """All that is needed to learn the dataset again, without its photos."""
-    state, taught = dataset.state, set(dataset.known_ids)
-
-    marks = {key: tuple(m for m in entries if m.class_id in taught) for key, entries in dataset.marks.items()}
+    state, model = dataset.state, PhotoModel(dataset)
+    model = model if dataset.evidence else model.with_evidence(list(dataset.examples))
+    detector, seen = model.detector, model.dataset.evidence.photos if model.dataset.evidence else {}
+    counted, known = (
+        detector.taught if detector else {},
+        {*dataset.known_ids, *(detector.class_ids if detector else ())},
+    )
+    zoom = max(Tiling((1, 1), head.level).zoom for head in detector.heads) if detector else 0
+    held = dataset.marks | {key: state.objects.get(key, ()) for key in counted}
+    held = {key: tuple(one for one in entries if one.class_id in known) for key, entries in held.items()}
+    kept = dataset.examples | {key: entries for key, entries in held.items() if entries or key in counted}
+    contents = dict(zip(kept, content_keys(dataset.frames.only(kept)), strict=True))
 
     def example(photo: Photo) -> Example:
         return Example(
             printable(photo.path),
-            store.kept_picture(photo),
+            store.kept_picture(photo, 2 * zoom * (photo.id in counted)),
             dataset.analysis(photo.id),
             dataset.examples.get(photo.id, ()),
-            marks.get(photo.id, ()),
+            held.get(photo.id, ()),
             photo.captured,
             state.bursts[photo.id].burst if photo.id in state.bursts else None,
+            state.checked.get(photo.id, ()) if photo.id in counted else (),
+            {key: value for key, value in seen.get(contents[photo.id], {}).items() if key in known},
         )
 
-    kept = dataset.examples | {key: entries for key, entries in marks.items() if entries}
+    settings = dataset.settings
+    if detector and settings.levels is not None:
+        settings = replace(settings, levels=tuple(head.level for head in detector.heads))
     examples = (
         *parallel_map(example, [state.photos[key] for key in kept]),
         *(Example.anonymous(dataset.frames[key]) for key in guesses(dataset) if key not in kept),
     )
     saved = SavedModel(
-        dataset.settings,
-        tuple(state.classes[key] for key in dataset.known_ids),
+        settings,
+        tuple(state.classes[key] for key in sorted(known)),
         examples,
         dataset.settings.features.feature_set.version,
         space=dataset.space if dataset.frames and dataset.settings.finds_parts else None,
@@ -86,7 +102,8 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
                 for key, e in examples.items()
             },
             labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
-            marks={key: example.marks for key, example in examples.items()},
+            objects={key: example.objects for key, example in examples.items()},
+            checked={key: example.checked for key, example in examples.items()},
             thumbnails={key: example.picture for key, example in examples.items() if example.picture},
             bursts={key: Membership(firsts[e.burst], True) for key, e in examples.items() if e.burst},
         )
@@ -98,7 +115,7 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
         if not examples[key].picture or (offline and examples[key].fits(settings)):
             return examples[key].analysis
         if current:
-            heeds_strips = saved.with_strips and (key in state.labels or key in state.marks)
+            heeds_strips = saved.with_strips and (key in state.labels or key in state.objects)
             if not heeds_strips or features.is_uncut(store.thumbnail(photo), settings):
                 return examples[key].analysis
         elif offline:
@@ -110,7 +127,12 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
         lambda text: saved.texts[text] if text in saved.texts else store.words.text(text), saved.sample
     )
     analyses = dict(zip(examples, parallel_map(analysis, examples), strict=True))
-    return replace(dataset_in_memory(state, analyses, words, store), saved_space=saved.space)
+    dataset = dataset_in_memory(state, analyses, words, store)
+    seen = {
+        key: dict(e.evidence) for key, e in zip(content_keys(dataset.frames), saved.examples, strict=True)
+    }
+    evidence = Evidence("saved", seen) if any(seen.values()) else None
+    return replace(dataset, saved_space=saved.space, evidence=evidence)
 
 
 def dataset_in_memory(
@@ -121,7 +143,9 @@ def dataset_in_memory(
 ) -> Dataset:
     frames = Frames.of({key: analysis.regions for key, analysis in analyses.items()})
     thumbnail = (lambda key: store.thumbnail(state.photos[key])) if store else None
-    return Dataset(state, frames, analyses.__getitem__, words, thumbnail)
+    return Dataset(
+        state, frames, analyses.__getitem__, words, thumbnail, tiles=TileStore(store) if store else None
+    )
 
 
 def cache_examples(model: Dataset, store: PhotoStore) -> None:
@@ -139,7 +163,7 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
     """
     theirs = model.state.copy()
     if not into_model:
-        idle = dict.fromkeys(theirs.photos.keys() - theirs.labels.keys() - theirs.marks.keys())
+        idle = dict.fromkeys(theirs.photos.keys() - theirs.labels.keys() - theirs.corrected())
         theirs.apply(Change(photos=idle, thumbnails=idle))
     trial = State(classes=dict(state.classes), next_class=state.next_class)
     ids = {}
@@ -152,6 +176,8 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
                 twin,
                 background=photo_class.background and trial.background() is None,
                 description=photo_class.description,
+                cutoff=photo_class.cutoff,
+                host=photo_class.host and trial.host() is None,
             )
             trial.apply(Change(classes={twin.id: twin}))
         ids[photo_class.id] = twin.id
@@ -163,6 +189,10 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
     settings = replace(
         state.settings if state.labels or into_model else theirs.settings,
         multi_label=state.settings.multi_label or theirs.settings.multi_label,
+        counting=state.settings.counting or theirs.settings.counting,
+        levels=(theirs.settings.levels if state.settings.levels is None else state.settings.levels)
+        if into_model
+        else state.settings.levels,
     )
     if model.name_only and settings.features.feature_set.weights:
         settings = settings.with_words(True)
@@ -174,10 +204,11 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
             keys[key]: tuple(sorted({Label(ids[old.class_id], Origin.MODEL) for old in entries}))
             for key, entries in theirs.labels.items()
         },
-        marks={
+        objects={
             keys[key]: tuple(replace(m, class_id=ids[m.class_id]) for m in entries)
-            for key, entries in theirs.marks.items()
+            for key, entries in theirs.objects.items()
         },
+        checked={keys[key]: areas for key, areas in theirs.checked.items()},
         thumbnails={keys[key]: jpeg for key, jpeg in theirs.thumbnails.items()},
         settings=settings if settings != state.settings else None,
         bursts={

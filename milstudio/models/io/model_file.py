@@ -5,6 +5,7 @@ coefficients. With the pictures, a model can explain itself, learn on without it
 analysed again by another feature set or a later version.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import starmap
@@ -23,6 +24,7 @@ from milstudio.features import (
     FeatureSettings,
     Parts,
     Regions,
+    Spot,
     parts_from_bytes,
     parts_to_bytes,
     regions_from_bytes,
@@ -32,15 +34,27 @@ from milstudio.features import (
 from milstudio.files import Archive, comparable, counted, legible, open_archive, printable, write_archive
 from milstudio.models.dataset import SAMPLE
 from milstudio.models.sorting.space import CollectionSpace
-from milstudio.project import MOST_CLASSES, MOST_MARKS, PhotoClass, RegionMark, Settings, is_text
+from milstudio.project import (
+    MOST_CLASSES,
+    MOST_OBJECTS,
+    USUAL_CUTOFF,
+    Object,
+    PhotoClass,
+    Settings,
+    checked_area,
+    is_text,
+    object_fields,
+    read_object,
+)
 from milstudio.store import borrowed_digest
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 MOST_SAVED_EXAMPLES = 10_000
 _LARGEST_MEMBER = 200_000  # bytes
 _LARGEST_VALUE = 1e3
 _MOST_ATTENTION = 1e4  # one patch of 1,024 can have it all
-_LARGEST_PICTURE = 3_000_000
+_LARGEST_PICTURE = 100_000_000
+_LARGEST_OBJECTS = 32 << 20  # bytes, of one example
 _NO_PARTS = Parts(np.zeros((1, 1), np.uint8), np.zeros(1, np.uint8), np.zeros((1, 1), np.int8), np.ones(1))
 _SPACE = ("centre", "mean", "projection", "references")
 _KIND = "MIL Studio model"
@@ -51,10 +65,12 @@ class Example:
     name: str
     picture: bytes  # JPEG
     analysis: Analysis
-    classes: tuple[int, ...]  # empty for a photo that only carries marks, or is a guess for a name
-    marks: tuple[RegionMark, ...] = ()
+    classes: tuple[int, ...]  # empty for a photo that only carries objects, or is a guess for a name
+    objects: tuple[Object, ...] = ()
     captured: str | None = None
     burst: int | None = None  # equal for the frames of one
+    checked: tuple[Spot, ...] = ()
+    evidence: Mapping[int, float] = field(default_factory=dict)  # of the dense detector, by class
 
     @classmethod
     def anonymous(cls, regions: Regions) -> "Example":
@@ -97,9 +113,12 @@ class SavedModel:
 
 
 def write_model(path: Path, model: SavedModel) -> None:
-    if len(model.examples) > MOST_SAVED_EXAMPLES or sum(len(e.marks) for e in model.examples) > MOST_MARKS:
+    if (
+        len(model.examples) > MOST_SAVED_EXAMPLES
+        or sum(len(e.objects) for e in model.examples) > MOST_OBJECTS
+    ):
         raise InputError(
-            f"a model can hold at most {MOST_SAVED_EXAMPLES:,} examples and {MOST_MARKS:,} marks"
+            f"a model can hold at most {MOST_SAVED_EXAMPLES:,} examples and {MOST_OBJECTS:,} objects"
         )
     members: dict[str, bytes | Array] = {}
     if space := model.space:
@@ -107,6 +126,9 @@ def write_model(path: Path, model: SavedModel) -> None:
         members |= {f"space/{name}.npy": array for name, array in zip(_SPACE, arrays, strict=True)}
     for place, example in enumerate(model.examples):
         members[f"{place}/regions"] = regions_to_bytes(example.analysis.regions)
+        if example.objects or example.checked:
+            rows = [(*row[:6], row[6].hex(), row[7]) for row in map(object_fields, example.objects)]
+            members[f"{place}/objects.json"] = json.dumps([rows, example.checked]).encode()
         if example.picture:
             members[f"{place}/picture.jpg"] = example.picture
             members[f"{place}/parts"] = parts_to_bytes(example.analysis.parts)
@@ -118,9 +140,9 @@ def write_model(path: Path, model: SavedModel) -> None:
         {
             "name": e.name,
             "classes": e.classes,
-            "marks": [asdict(m) for m in e.marks],
             "captured": e.captured,
             "burst": e.burst,
+            "evidence": list(e.evidence.items()),
         }
         for e in model.examples
     ]
@@ -144,8 +166,8 @@ def read_model(path: Path) -> SavedModel:
             raise ValueError(f"it has more than the limit of {MOST_CLASSES} classes")
         if len(manifest["examples"]) > MOST_SAVED_EXAMPLES:
             raise ValueError(f"it has more than the limit of {MOST_SAVED_EXAMPLES} examples")
-        if sum(len(saved["marks"]) for saved in manifest["examples"]) > MOST_MARKS:
-            raise ValueError(f"it has more than the limit of {MOST_MARKS:,} marks")
+        if archive.size_of("objects.json") > 4 * _LARGEST_OBJECTS:
+            raise ValueError("its objects are beyond the limit")
         classes = {photo_class.id: photo_class for photo_class in map(_read_class, manifest["classes"])}
         current = manifest["algorithm"] == settings.features.feature_set.version
         picture = "thumbnail.jpg" if manifest["version"] == 1 else "picture.jpg"
@@ -154,7 +176,8 @@ def read_model(path: Path) -> SavedModel:
         )
 
         def example(place: int, saved: Any) -> Example:
-            anonymous = not (saved["name"] or saved["classes"] or saved["marks"])
+            objects, checked = _read_objects(archive, place, saved, classes)
+            anonymous = not (saved["name"] or saved["classes"] or objects or checked)
             regions = _read_regions(archive, place, settings, current or anonymous)
             if anonymous:
                 return Example.anonymous(regions)
@@ -163,15 +186,23 @@ def read_model(path: Path) -> SavedModel:
                 archive.read(f"{place}/{picture}", _LARGEST_PICTURE),
                 Analysis(regions, _read_parts(archive, place, regions, current)),
                 tuple(sorted({classes[key].id for key in saved["classes"]})),
-                tuple(_read_mark(mark, classes) for mark in saved["marks"]),
+                objects,
                 saved["captured"] if is_text(saved["captured"]) else None,
                 int(saved.get("burst") or 0) or None,
+                checked,
+                {classes[key].id: _read_evidence(value) for key, value in saved.get("evidence", ())},
             )
 
         examples = tuple(starmap(example, enumerate(manifest["examples"])))
         if len({comparable(photo_class.name) for photo_class in classes.values()}) < len(manifest["classes"]):
             raise ValueError("two of its classes are the same")
-        if len(classes if settings.uses_names else {key for e in examples for key in e.classes}) < 2:
+        if sum(len(example.objects) for example in examples) > MOST_OBJECTS:
+            raise ValueError(f"it has more than the limit of {MOST_OBJECTS:,} objects")
+        counts = settings.counting and any(example.objects for example in examples)
+        if (
+            not counts
+            and len(classes if settings.uses_names else {key for e in examples for key in e.classes}) < 2
+        ):
             raise ValueError("it has no examples of two classes")
         if not settings.multi_label and any(len(example.classes) > 1 for example in examples):
             raise ValueError("an example has several labels")
@@ -222,14 +253,33 @@ def _read_class(saved: Any) -> PhotoClass:
         saved["key"],
         *flags,
         saved.get("description", ""),
+        saved.get("cutoff", USUAL_CUTOFF),
+        bool(saved.get("host")),
     )
 
 
-def _read_mark(saved: Any, classes: Mapping[int, PhotoClass]) -> RegionMark:
-    size = float(saved.get("width", 0)), float(saved.get("height", 0))
-    return RegionMark(
-        classes[saved["class_id"]].id, float(saved["x"]), float(saved["y"]), bool(saved["present"]), *size
-    )
+def _read_objects(
+    archive: Archive, place: int, saved: Any, classes: Mapping[int, PhotoClass]
+) -> tuple[tuple[Object, ...], tuple[Spot, ...]]:
+    """With the checked areas. Up to format 5, the manifest listed the objects as marks."""
+    names = ("x", "y", "present", "width", "height")
+    objects = [
+        read_object(classes[mark["class_id"]].id, *(mark[name] for name in names if name in mark))
+        for mark in saved.get("marks", ())
+    ]
+    name = f"{place}/objects.json"
+    rows, checked = json.loads(archive.read(name, _LARGEST_OBJECTS)) if name in archive else ((), ())
+    for key, x, y, present, width, height, outline, source in rows:
+        objects.append(
+            read_object(classes[key].id, x, y, present, width, height, bytes.fromhex(outline), source)
+        )
+    return tuple(objects), tuple(starmap(checked_area, checked))
+
+
+def _read_evidence(value: float) -> float:
+    if not abs(value) < _LARGEST_VALUE:
+        raise ValueError("its detector's evidence is not valid")
+    return float(value)
 
 
 def _read_regions(archive: Archive, place: int, settings: Settings, current: bool) -> Regions:

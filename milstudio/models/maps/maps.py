@@ -23,6 +23,8 @@ class Painter(enum.Enum):
 class Painting(NamedTuple):
     values: Floats  # for each pixel
     conmil: float  # its share; the rest is WitnessMIL's
+    chances: Floats | None = None  # for each pixel, by WitnessMIL: that a peak there is no accident
+    patch: float = 0.0  # the side of the patches that WitnessMIL has judged, in pixels
 
 
 class Maps:
@@ -59,13 +61,15 @@ class Maps:
     def __contains__(self, class_id: int | None) -> bool:
         return class_id in self._class_ids
 
+    def painting(self, class_id: int) -> Painting:
+        """A class without a map is dark everywhere."""
+        if class_id in self:
+            return self._painting(class_id)
+        return Painting(np.zeros(self.parts.map.shape, np.float32), 1.0)
+
     def values(self, class_id: int) -> Floats:
-        """From 0 to 1, at most 256 pixels a side. A class without a map is dark everywhere."""
-        return (
-            self._painting(class_id).values
-            if class_id in self
-            else np.zeros(self.parts.map.shape, np.float32)
-        )
+        """From 0 to 1, at most 256 pixels a side."""
+        return self.painting(class_id).values
 
     def draw(self, class_id: int, size: tuple[int, int] | None = None) -> Pixels:
         """An 8-bit map, 255 for probability 1, enlarged to `size` (width, height)."""

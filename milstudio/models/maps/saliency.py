@@ -18,7 +18,7 @@ from milstudio.models.maps.maps import Maps, Painter, Painting
 from milstudio.models.maps.witness_maps import WitnessMaps, region_merit
 from milstudio.models.sorting.bags import region_bags, unpacked
 from milstudio.models.sorting.fitting import Fitted, fit
-from milstudio.project import RegionMark, Settings
+from milstudio.project import Object, Settings
 from milstudio.store import Frames
 
 
@@ -48,7 +48,7 @@ class SaliencyModel:
         witnesses = WitnessMaps(dataset) if settings.finds_parts else None
         return cls(dataset, fit(learner, bags_of, dataset, known, nothing), witnesses)
 
-    def maps(self, analysis: Analysis, marks: Sequence[RegionMark] = ()) -> Maps:
+    def maps(self, analysis: Analysis, marks: Sequence[Object] = ()) -> Maps:
         """The photo's own `marks` have the last word."""
         parts, settings, frames = analysis.parts, self.dataset.settings, Frames.of({0: analysis.regions})
 
@@ -60,15 +60,16 @@ class SaliencyModel:
             by_part = _part_probabilities(learner, self._bag(frames), analysis, settings)
             for mark in corrections:
                 by_part[np.isin(parts.region_of, _marked_regions(mark, parts))] = mark.present
-            values, share = parts.paint(by_part), 1.0
+            painting = Painting(values := parts.paint(by_part), 1.0)
             blended = painter is Painter.BOTH and settings.shows_object
             if self.witnesses and (blended or painter is Painter.WITNESS):
                 merit = region_merit(learner, self.dataset, self.fitted.photos) if blended else None
-                coarse = values[parts.window]
-                values[parts.window], share = self.witnesses.paint(class_id, analysis, frames, coarse, merit)
+                inner = self.witnesses.paint(class_id, analysis, frames, values[parts.window], merit)
+                painting = inner._replace(values=values, chances=(chances := np.zeros_like(values)))
+                values[parts.window], chances[parts.window] = inner.values, inner.chances
             for mark in corrections:
                 values[features.selected_pixels(mark.spot, analysis)] = mark.present
-            return Painting(values, share)
+            return painting
 
         return Maps(parts, {*self.dataset.class_ids} - {self.dataset.background}, paint)
 
@@ -114,7 +115,7 @@ def _region_marks(dataset: Dataset) -> Iterator[Mark]:
                 yield Mark(analysis.regions.features[region], mark.class_id, mark.present)
 
 
-def _marked_regions(mark: RegionMark, parts: Parts) -> list[int]:
+def _marked_regions(mark: Object, parts: Parts) -> list[int]:
     """The region under a point, or those that lie mostly in a box."""
     if not (mark.width or mark.height):
         return [] if (region := parts.region_at(mark.x, mark.y)) is None else [region]

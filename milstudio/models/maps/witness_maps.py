@@ -12,7 +12,9 @@ from milstudio import features, learners
 from milstudio.arrays import Floats, unit_length
 from milstudio.features import Analysis, Cells
 from milstudio.models.dataset import Dataset
+from milstudio.models.maps.maps import Painting
 from milstudio.models.sorting.part import hints
+from milstudio.models.sorting.space import cell_bags
 from milstudio.store import Frames
 
 _MOST_PHOTOS = 256  # for the cells' covariance and the peaks that chance gives
@@ -32,6 +34,9 @@ _USUAL_MERIT = 0.85  # a held-out AUC of the regions that speaks neither for the
 _LEAST_MERIT = 0.7  # look-alike classes go lower, though their regions outline them well
 _MERIT_WEIGHT = 1.5
 _TRUST = (1.15, 1.35)  # small objects mostly lie below this range, and large ones above
+_MOST_OTHERS = 16  # photos without the class
+_LIT = 0.3  # of the peak
+_NOVEL = (0.55, 0.65)  # the lit part's novelty over the greatest: of a mere host, and of the object itself
 _MOST_REGION_SHARE = 0.95  # the rest gives a flat region its peak
 
 
@@ -41,6 +46,7 @@ class _Template(NamedTuple):
     direction: Floats  # (axes,), at unit length
     threshold: float  # the peak response at which the class is as likely there as not
     rejected: Floats  # (cells, axes): those that are marked as not the class
+    others: Floats  # (cells, width): the plain cells of photos without it
 
 
 class WitnessMaps:
@@ -61,8 +67,8 @@ class WitnessMaps:
 
     def paint(
         self, class_id: int, analysis: Analysis, frames: Frames, coarse: Floats, merit: float | None
-    ) -> tuple[Floats, float]:
-        """Blend a photo's map with the regions' `coarse` one, and say which share that got.
+    ) -> Painting:
+        """Blend a photo's map with the regions' `coarse` one.
 
         Without the regions' `merit` it gets none. Both maps span the photo without its margin.
         """
@@ -73,10 +79,15 @@ class WitnessMaps:
         oddness = -cells.features @ unit_length(cells.sizes @ cells.features)
         rarity = learners.priors(replace(bag, weights=bag.weights / (cells.attention + 1e-6)))
         strengths = (responses + _RARITY_WEIGHT * rarity + _ODDNESS_WEIGHT * oddness)[cells.grid]
-        presence = 1 / (1 + (template.threshold / max(float(_peaks(bag, responses)[0]), 1e-6)) ** _STEEPNESS)
-        fine = presence * features.paint_patches(strengths - np.median(strengths), superpixels)
+        peaks = np.maximum(responses + _PRIOR_WEIGHT * learners.priors(bag), 1e-6)
+        chances = 1 / (1 + (template.threshold / peaks) ** _STEEPNESS)
+        fine = float(chances.max()) * features.paint_patches(strengths - np.median(strengths), superpixels)
         share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
-        return share * coarse + (1 - share) * fine, share
+        share *= share and _own_share(coarse, template.others, cells)
+        patch = (coarse.size / cells.grid.size) ** 0.5
+        return Painting(
+            share * coarse + (1 - share) * fine, share, features.spread(chances[cells.grid], coarse), patch
+        )
 
     def _template(self, class_id: int) -> _Template:
         """Dividing a detector by the cells' covariance turns it away from what all photos hold."""
@@ -88,8 +99,19 @@ class WitnessMaps:
             threshold = max(
                 float(np.quantile(absent, _ABSENT_QUANTILE)) if len(absent) else 0, _LEAST_THRESHOLD
             )
-            self._templates[class_id] = _Template(direction, threshold, detector.rejected)
+            self._templates[class_id] = _Template(
+                direction, threshold, detector.rejected, self._others(class_id)
+            )
         return self._templates[class_id]
+
+    def _others(self, class_id: int) -> Floats:
+        """Those of the background, if there is one."""
+        dataset, examples = self._dataset, list(self._dataset.examples.items())
+        lacking = [examples[row] for row in self._rows.tolist() if class_id not in examples[row][1]]
+        photos = [photo for photo, ids in lacking if dataset.background in ids] or [
+            photo for photo, _ in lacking
+        ]
+        return cell_bags(dataset.frames.only(photos[:_MOST_OTHERS])).instances if photos else np.empty((0, 0))
 
 
 def _peaks(bags: learners.Packed, responses: Floats) -> Floats:
@@ -102,6 +124,17 @@ def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells)
     support = np.average(drawn, weights=features.patch_means(coarse, cells) + 1e-30)
     trust = support + _MERIT_WEIGHT * (max(merit, _LEAST_MERIT) - _USUAL_MERIT)
     return float(np.interp(trust, _TRUST, (0, _MOST_REGION_SHARE)))
+
+
+def _own_share(coarse: Floats, others: Floats, cells: Cells) -> float:
+    """Regions that light the whole bottle for its crack light mostly what the other photos hold too."""
+    if not len(others):
+        return 1.0
+    novelty = (1 - (cells.features @ others.T).max(axis=1))[cells.grid]
+    lit = features.patch_means((coarse >= _LIT * coarse.max()).astype(np.float32), cells)
+    return float(
+        np.interp(np.average(novelty, weights=lit + 1e-30) / max(novelty.max(), 1e-6), _NOVEL, (0, 1))
+    )
 
 
 def region_merit(learner: learners.ConMIL, dataset: Dataset, photos: Sequence[int]) -> float:

@@ -15,6 +15,7 @@ from milstudio.arrays import Floats
 from milstudio.models.dataset import Dataset
 from milstudio.models.predictions.table import FEWEST_CLASSES, Batch
 from milstudio.models.sorting.names import NameScorer
+from milstudio.models.sorting.objects import ObjectScorer
 from milstudio.models.sorting.part import PartScorer
 from milstudio.models.sorting.reasons import Reasons, Vote
 from milstudio.models.sorting.scorer import Scorer
@@ -22,7 +23,12 @@ from milstudio.models.sorting.whole import WholeScorer
 from milstudio.store import Frames
 
 #: To add a scorer, write it and list it here.
-SCORERS: dict[str, type[Scorer]] = {"whole": WholeScorer, "part": PartScorer, "names": NameScorer}
+SCORERS: dict[str, type[Scorer]] = {
+    "whole": WholeScorer,
+    "part": PartScorer,
+    "objects": ObjectScorer,
+    "names": NameScorer,
+}
 
 _MOST_HELD_OUT = 256  # examples that weigh the scorers
 _FEW = 40  # examples, which settle as quickly as a screen of photos is scored
@@ -57,6 +63,7 @@ class Sorter:
         known: dict[str, Any] = dict(before.scorers) if before else {}
         quickly = quickly and bool(same_rows) and len(dataset.examples) > _FEW
         close = before and quickly and _classes(before.dataset) == _classes(dataset)
+        close = close and ("objects" in known) == bool(ObjectScorer.fit(dataset, None))
         scorers: dict[str, Scorer] = {}
         for name, kind in SCORERS.items():
             if quickly and kind.can_wait:

@@ -1,0 +1,1 @@
+"""Counting, outlines and totals, on sets with boxes or masks."""

@@ -1,0 +1,153 @@
+"""The places that may hold an object, from a detector's response or from a class's map."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from milstudio.arrays import Bools, Floats, Ints
+from milstudio.features import Spot
+from milstudio.models.maps.maps import Painting
+from milstudio.models.objects.detector import Detector
+from milstudio.models.objects.head import Head
+from milstudio.models.objects.peaks import (
+    Claim,
+    Peak,
+    around,
+    basins,
+    confidence,
+    ellipse,
+    enlarged,
+    find_peaks,
+    local_maxima,
+    suppress,
+)
+from milstudio.project import WHOLE_PHOTO
+
+LEAST_CONFIDENCE = 0.05
+_LEAST_RESPONSE = 0.48  # of the threshold, which has that confidence
+_STRANGER = 2.0  # times its threshold that a second class needs, where no photo has held two
+_COVER_EDGE = 0.5  # of the cover at an object's middle
+_REACH = 1.5  # times its likely box, beyond which no outline goes
+
+_LIT = 0.3  # of a map's peak
+_LEAST_PEAK = 0.15  # likewise
+_OWN_EDGE = 0.6  # of a fainter object's own peak
+_PEAK_RADIUS = 0.7  # patches
+_UNRESOLVED = 16  # patches: so small a blob may stand for a far smaller thing
+_LEAST_SHARE = 0.05  # of the largest one's light, that a further region needs
+
+
+class Candidate(NamedTuple):
+    peak: Peak  # its score is the confidence
+    claim: Callable[[], Claim]
+    sized: bool  # whether the peak's box is a guess at the object's, and not just at the blob's
+
+
+def from_responses(
+    detector: Detector, responses: Mapping[Head, Floats], cutoffs: Mapping[int, float]
+) -> list[Candidate]:
+    """Of the classes that have `cutoffs`."""
+    thresholds, peaks = detector.thresholds, []
+    for head, response in responses.items():
+        floors = [_LEAST_RESPONSE * thresholds[key] if key in cutoffs else np.inf for key in head.class_ids]
+        peaks += find_peaks(response, head.class_ids, floors, WHOLE_PHOTO)
+    peaks = suppress([peak._replace(score=peak.score / thresholds[peak.class_id]) for peak in peaks])
+    candidates = []
+    for head, response in responses.items():
+        for column, class_id in enumerate(head.class_ids, len(head.class_ids)):
+            needed = _STRANGER if detector.exclusive and peaks and peaks[0].class_id != class_id else 1.0
+            own = [
+                p._replace(score=float(confidence(p.score, needed))) for p in peaks if p.class_id == class_id
+            ]
+            own = [peak for peak in own if peak.score >= LEAST_CONFIDENCE]
+            counted = [peak.spot for peak in own if peak.score >= cutoffs[class_id] or peak is own[0]]
+            cover = _Cover(response[..., column], counted)
+            candidates += [Candidate(p, functools.partial(cover.claim, n), True) for n, p in enumerate(own)]
+    return candidates
+
+
+class _Cover:
+    """Shares out a class's cover among its objects."""
+
+    def __init__(self, plane: Floats, spots: Sequence[Spot]) -> None:
+        self._plane, self._spots = plane, spots
+
+    @functools.cached_property
+    def _shared(self) -> tuple[Floats, Ints]:
+        plane = enlarged(self._plane)
+        return plane, basins(plane, self._spots, 0.1)
+
+    def claim(self, number: int) -> Claim:
+        (plane, owners), spot = self._shared, self._spots[number]
+        place, window = around(plane.shape, Spot(spot.x, spot.y, 1.2 * spot.width, 1.2 * spot.height), 2)
+        radius, _ = ellipse(spot, window, plane[place].shape)
+        cover = np.maximum(plane[place], 0) * np.isin(owners[place], (0, number + 1))
+        edge = _COVER_EDGE * max(float(cover[radius <= max(radius.min(), 0.5)].max()), 0.05)
+        return Claim(window, confidence(cover, edge) / (1 + np.exp(8 * (radius - _REACH))))
+
+
+def from_map(class_id: int, painting: Painting, cutoff: float) -> list[Candidate]:
+    """WitnessMIL's map has an object at each peak, and ConMIL's has one in each lit piece."""
+    if (top := float(painting.values.max())) <= 0:
+        return []
+    values = painting.values / top
+    if painting.chances is None or painting.conmil >= 0.5:
+        return _pieces(class_id, values, top)
+    patch, smooth = painting.patch, ndimage.gaussian_filter(values, 2)
+    rows, columns = local_maxima(smooth, _LEAST_PEAK * smooth.max(), max(1, int(_PEAK_RADIUS * patch)))
+    (height, width), order = values.shape, np.argsort(-smooth[rows, columns])
+    spots = [
+        Spot((columns[n] + 0.5) / width, (rows[n] + 0.5) / height, patch / width, patch / height)
+        for n in order
+    ]
+    scores = painting.chances[rows, columns][order].tolist()
+    scores[0] = max(scores)
+    counted = [spot for spot, score in zip(spots, scores, strict=True) if score >= cutoff or spot is spots[0]]
+    owners, blobs = basins(values, counted, _OWN_EDGE * _LEAST_PEAK), ndimage.label(values >= _LIT)[0]
+    sizes = np.bincount(blobs.ravel()) * (np.arange(blobs.max() + 1) > 0)
+
+    def claim(spot: Spot) -> Claim:
+        own, middle = owners == counted.index(spot) + 1, spot.middle(values.shape)
+        edge = min(_LIT, _OWN_EDGE * max(float(values[own].max()), 1e-3))
+        grain = patch if sizes[blobs[middle]] <= _UNRESOLVED * patch**2 else 0.0
+        lit = ndimage.label(own & (values >= edge))[0]
+        lit = (lit == lit[middle]) & own
+        return _blob_claim(values * (lit | (values < edge)), lit, edge, grain)
+
+    return [
+        Candidate(Peak(class_id, spot, score), functools.partial(claim, spot), False)
+        for spot, score in zip(spots, scores, strict=True)
+    ]
+
+
+def _pieces(class_id: int, values: Floats, top: float) -> list[Candidate]:
+    pieces, count = ndimage.label(values >= _LIT, np.ones((3, 3)))
+    numbers = np.arange(1, count + 1)
+    light, tops = ndimage.sum_labels(values, pieces, numbers), ndimage.maximum(values, pieces, numbers)
+
+    def claim(number: int) -> Claim:
+        return _blob_claim(values * np.isin(pieces, (0, number)), pieces == number, _LIT, 0.0)
+
+    return [
+        Candidate(
+            Peak(class_id, _box(pieces == n + 1), top * float(tops[n])),
+            functools.partial(claim, n + 1),
+            False,
+        )
+        for n in np.argsort(-light * tops**2).tolist()
+        if light[n] >= _LEAST_SHARE * light.max()
+    ]
+
+
+def _blob_claim(values: Floats, lit: Bools, edge: float, grain: float) -> Claim:
+    place, window = around(values.shape, _box(lit), max(1.5 * grain, 2))
+    return Claim(window, values[place] ** 2 / (values[place] ** 2 + edge**2), grain / values.shape[1])
+
+
+def _box(inside: Bools) -> Spot:
+    left, top, width, height = cv2.boundingRect(inside.astype(np.uint8))
+    return Spot.between(*np.divide((left, top, left + width, top + height), inside.shape[::-1] * 2))

@@ -1,0 +1,92 @@
+"""What comes of searching photos for objects. It imports nothing slow."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from milstudio.features import Spot
+from milstudio.project import Object
+from milstudio.store import Frames
+
+if TYPE_CHECKING:
+    from milstudio.models.objects.detector import Detector
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """All the objects of one photo."""
+
+    size: tuple[int, int]  # the upright photo's width and height
+    #: Each stored object that is present, and the same with the box and the outline that it lacked.
+    stored: Mapping[Object, Object] = field(default_factory=dict)
+    found: Sequence[Object] = ()
+    doubt: float = 0.0  # the mistakes to expect if the confidences were chances, also of what was left out
+    evidence: dict[int, float] | None = None  # see `Evidence`, if the detector has looked
+
+    @property
+    def objects(self) -> list[Object]:
+        return [*self.stored.values(), *self.found]
+
+    @cached_property
+    def counts(self) -> Counter[int]:
+        return Counter(one.class_id for one in self.objects)
+
+    @cached_property
+    def areas(self) -> dict[int, float]:
+        """By class, as shares of the photo."""
+        areas = dict.fromkeys(self.counts, 0.0)
+        for one in self.objects:
+            areas[one.class_id] += one.area
+        return areas
+
+    def count(self, class_id: int | None, host: int | None) -> int:
+        """Of one class, or of all but the host."""
+        return self.counts[class_id] if class_id else self.counts.total() - self.counts[host or 0]
+
+    def share(self, class_id: int | None, host: int | None) -> float | None:
+        """Their area over the host's, or without a host over the photo's. None if the host is not there."""
+        own = [area for key, area in self.areas.items() if key == class_id or (not class_id and key != host)]
+        whole = 1.0 if host in (None, class_id) else self.areas.get(host or 0)
+        return sum(own) / whole if whole else None
+
+    def counts_in(self, area: Spot) -> Counter[int]:
+        return Counter(one.class_id for one in self.objects if lies_in(one, area))
+
+    def pixels(self, one: Object) -> tuple[float, float, float, float]:
+        """An object's left, top, right and bottom."""
+        (left, top, right, bottom), (width, height) = Spot.between(*one.spot.edges).edges, self.size
+        return max(left, 0) * width, max(top, 0) * height, min(right, 1) * width, min(bottom, 1) * height
+
+
+def lies_in(one: Object, area: Spot) -> bool:
+    """By its middle. On the seam of two areas, it belongs to just one of them."""
+    left, top, right, bottom = (round(edge, 9) for edge in area.edges)
+    return left <= min(one.x, 1 - 1e-9) < right and top <= min(one.y, 1 - 1e-9) < bottom
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """How plainly a detector sees each of its classes in photos. At 0, the best place is at its threshold."""
+
+    key: str  # equal for equal evidence
+    #: By `content_keys`, and then by class. The photos that taught the detector were held out.
+    photos: dict[bytes, dict[int, float]]
+    detector: Detector | None = None  # if it is at hand
+
+    @cached_property
+    def class_ids(self) -> set[int]:
+        return set().union(*self.photos.values())
+
+
+def evidence_key(detector: Detector, frames: Frames) -> str:
+    return hashlib.sha256(" ".join([detector.key, *sorted(frames.digests.values())]).encode()).hexdigest()
+
+
+def content_keys(frames: Frames) -> list[bytes]:
+    """Equal for a photo in a project, in its saved model and in any other folder."""
+    return [row[:32].tobytes() for row in frames.column("whole")] if frames else []

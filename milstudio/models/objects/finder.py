@@ -1,0 +1,249 @@
+"""The one way to all the objects of a photo: those that are stored, and those that a model finds."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from milstudio import features
+from milstudio.arrays import Floats, Pixels
+from milstudio.errors import PhotoError
+from milstudio.features import Spot, Tiling
+from milstudio.models.dataset import Dataset
+from milstudio.models.maps.maps import Painting
+from milstudio.models.objects.candidates import Candidate, from_map, from_responses
+from milstudio.models.objects.census import Census, content_keys
+from milstudio.models.objects.detector import Detector
+from milstudio.models.objects.head import Head
+from milstudio.models.objects.peaks import Claim, Peak, box_claim, suppress
+from milstudio.models.photo_model import PhotoModel
+from milstudio.parallel import parallel_map
+from milstudio.project import USUAL_CUTOFF, WHOLE_PHOTO, Object, Source, State, is_checked, pack_outline
+from milstudio.store import Original, TileStore
+from milstudio.work import checkpoint, stage
+
+Result = TypeVar("Result")
+
+_TRACED_SIDE = 2048  # of the picture on which outlines are traced, unless the objects are smaller
+_FEW_TILES = 4  # photos with no more are searched side by side, and larger ones tile by tile
+_FEW_PIXELS = 25_000_000
+_CLICKED_SIZE = 0.08  # of the photo, for a click of which nothing else tells the size
+_MOST_EVIDENCE = 1.5
+_PLAIN = 0.3  # a map's peak
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """A class is found by the dense detector once that has seen it in a checked area, and else by its map.
+
+    For any thread. It raises `WeightsError` if it needs the network and has none.
+    """
+
+    state: State  # that the classes and their cut-offs are taken from
+    detector: Detector | None
+    model: PhotoModel | None  # that draws the maps
+
+    @cached_property
+    def mapped(self) -> frozenset[int]:
+        """The classes that are found by their maps, in the photos that are labelled or predicted as them.
+
+        A label that a checked photo has without any such object, like "diseased", names no thing to count.
+        """
+        state, taught = self.state, self.state.taught()
+        abstract = {
+            key
+            for photo, areas in state.checked.items()
+            if is_checked(WHOLE_PHOTO, areas)
+            for key in taught.get(photo, ())
+            if not any(one.present and one.class_id == key for one in state.objects.get(photo, ()))
+        }
+        drawn = {key for key in (self.model.class_ids if self.model else ()) if key in state.classes}
+        return frozenset(key for key in drawn if state.classes[key].has_objects) - abstract - self.dense
+
+    @property
+    def dense(self) -> frozenset[int]:
+        return self.detector.trusted.intersection(self.state.classes) if self.detector else frozenset()
+
+    @classmethod
+    def of(cls, model: PhotoModel) -> Finder:
+        return cls(model.dataset.state, model.detector, model)
+
+    def original(self, photos: Dataset, photo: int) -> Original:
+        heads = self.detector.heads if self.detector else ()
+        zoom = 2 * max((Tiling((1, 1), head.level).zoom for head in heads), default=0)
+        return Original(_tiles(photos).store, photos.state.photos[photo], zoom, _TRACED_SIDE)
+
+    def find_all(
+        self, photos: Dataset, wanted: Sequence[int], classes: Callable[[int], Collection[int]]
+    ) -> Iterator[tuple[int, Census | PhotoError]]:
+        """In the order of `wanted`. `classes` gives what a photo is labelled or predicted as."""
+        return self._each(
+            photos, wanted, lambda one, jobs: self.find(photos, one, classes(one.photo.id), jobs)
+        )
+
+    def weigh(self, photos: Dataset, wanted: Sequence[int]) -> dict[bytes, dict[int, float]]:
+        """The entries of an `Evidence`."""
+        keys = dict(zip(wanted, content_keys(photos.frames.only(wanted)), strict=True))
+        weighed = self._each(photos, wanted if self.dense else (), functools.partial(self._weigh, photos))
+        return {keys[photo]: seen for photo, seen in weighed if not isinstance(seen, PhotoError)}
+
+    def find(self, photos: Dataset, original: Original, classes: Collection[int], jobs: int = 1) -> Census:
+        """Of one of the indexed `photos`, which is labelled or predicted as `classes`."""
+        key, state, detector = original.photo.id, photos.state, self.detector
+        stored, checked = state.objects.get(key, ()), state.checked.get(key, ())
+        searched = not is_checked(WHOLE_PHOTO, checked)
+        dense = self.dense | {one.class_id for one in stored if detector and one.class_id in detector.sizes}
+        cutoffs = {c: self.state.classes[c].cutoff for c in dense | self.mapped if c in self.state.classes}
+        candidates, evidence = list[Candidate](), None
+        if detector and searched and dense:
+            responses = self._responses(photos, original, dense, jobs)
+            candidates = from_responses(detector, responses, {c: cutoffs[c] for c in dense & cutoffs.keys()})
+            evidence = None if self._taught(photos, key) else self._evidence(responses)
+        if (
+            self.model
+            and searched
+            and key in photos.frames
+            and (drawn := self.mapped.intersection(classes) - dense)
+        ):
+            own = key if photos.state.photos[key] == self.model.dataset.state.photos.get(key) else None
+            maps = self.model.maps(photos.analysis(key), own)
+            candidates += [one for c in sorted(drawn) for one in from_map(c, maps.painting(c), cutoffs[c])]
+        if candidates and (parts := photos.analysis(key).parts).is_cut:
+            candidates = [one for one in candidates if parts.part_at(*one.peak.spot[:2]) is not None]
+        if any(state.classes[c].solitary for c in _given(state, key)):  # a person has seen nothing in it
+            candidates = [one for one in candidates if one.peak.class_id == self.state.host()]
+        # A photo that is labelled or predicted as a class has at least one of it, unless a person has looked.
+        owed = {c for c in classes if cutoffs.get(c, 1) <= USUAL_CUTOFF} if not checked else set()
+        found, doubt = [], 0.0
+        for peak, claim, sized in candidates:
+            checkpoint()
+            first, owed = peak.class_id in owed, owed - {peak.class_id}
+            if not is_checked(Spot(*peak.spot[:2]), checked):
+                doubt += min(peak.score, 1 - peak.score)
+                if first or peak.score >= cutoffs[peak.class_id]:
+                    found.append(_found(original.pixels, peak, claim(), sized=sized))
+        return replace(self._settle(original, stored, found), doubt=doubt, evidence=evidence)
+
+    def _weigh(self, photos: Dataset, original: Original, jobs: int) -> dict[int, float]:
+        """A photo that taught the detector is held out, if there were others."""
+        if not (self.detector and self._taught(photos, original.photo.id)):
+            return self._evidence(self._responses(photos, original, self.dense, jobs))
+        fold = self.detector.folds.get(original.photo.id)
+        return (
+            {} if fold is None else self._evidence(self._responses(photos, original, self.dense, jobs, fold))
+        )
+
+    def _each(
+        self, photos: Dataset, wanted: Sequence[int], work: Callable[[Original, int], Result]
+    ) -> Iterator[tuple[int, Result | PhotoError]]:
+        """With progress. Small photos go side by side, and a large one alone, with its tiles side by side."""
+
+        def attempt(photo: int, jobs: int = 1) -> tuple[int, Result | PhotoError]:
+            try:
+                return photo, work(self.original(photos, photo), jobs)
+            except PhotoError as error:
+                return photo, error
+
+        done, jobs = 0, _tiles(photos).jobs
+        for large, run in itertools.groupby(wanted, lambda photo: self._is_large(photos, photo)):
+            for outcome in run if large else parallel_map(attempt, run, jobs):
+                with stage(done / len(wanted), (done := done + 1) / len(wanted)):
+                    result = attempt(outcome, jobs) if isinstance(outcome, int) else outcome
+                yield result
+
+    def _taught(self, photos: Dataset, photo: int) -> bool:
+        source = self.detector.taught.get(photo) if self.detector else None
+        return source is not None and source.photo.digest == photos.state.photos[photo].digest
+
+    def _responses(
+        self, photos: Dataset, original: Original, classes: frozenset[int], jobs: int, fold: int | None = None
+    ) -> dict[Head, Floats]:
+        if (detector := self.detector) is None:
+            return {}
+        heads = [head for head in detector.heads if not classes.isdisjoint(head.class_ids)]
+        return {head: detector.respond(head, original, _tiles(photos), jobs, fold) for head in heads}
+
+    def _evidence(self, responses: dict[Head, Floats]) -> dict[int, float]:
+        thresholds = self.detector.thresholds if self.detector else {}
+        ratios = {
+            key: float(response[..., column].max()) / thresholds[key]
+            for head, response in responses.items()
+            for column, key in enumerate(head.class_ids)
+            if key in self.dense
+        }
+        return {
+            key: min(max(math.log(max(r, 1e-6)), -_MOST_EVIDENCE), _MOST_EVIDENCE)
+            for key, r in ratios.items()
+        }
+
+    def _settle(self, original: Original, stored: Iterable[Object], found: list[Object]) -> Census:
+        """Complete the stored objects, and drop the finds that they or the rejections have settled."""
+        completed, taken, sizes = {}, [], self.detector.sizes if self.detector else {}
+        for one in stored:
+            checkpoint()
+            boxed, whole = bool(one.width and one.height), None
+            if not boxed and one.class_id not in sizes:  # a click means the piece of the map that it is in
+                whole = next(
+                    (f for f in found if f.class_id == one.class_id and f.spot.holds(one.spot)), None
+                )
+            side = sizes.get(one.class_id, _CLICKED_SIZE * math.prod(original.size) ** 0.5)
+            spot = one.spot if boxed else Spot(one.x, one.y, *(side / length for length in original.size))
+            if whole:
+                found.remove(whole)
+                completed[one] = one.with_outline(whole.outline)
+            elif one.present:
+                outline = one.outline or _trace(original.pixels, box_claim(spot, exact=boxed))
+                box = spot if boxed else Spot.between(*spot.edges)
+                completed[one] = replace(one.at(box), outline=outline)
+            taken.append(Peak(one.class_id, spot, 1.0))
+        peaks = {Peak(one.class_id, one.spot, one.confidence or 0): one for one in found}
+        left = [peaks[peak] for peak in suppress(list(peaks), taken, among_themselves=False)]
+        return Census(original.size, {old: new for old, new in completed.items() if old.present}, left)
+
+    def _is_large(self, photos: Dataset, photo: int) -> bool:
+        try:
+            size = _tiles(photos).store.size(photos.state.photos[photo])
+        except PhotoError:
+            return False
+        tiles = [len(Tiling(size, level)) for level in (self.detector.levels() if self.detector else ())]
+        return max(tiles, default=0) > _FEW_TILES or math.prod(size) > _FEW_PIXELS
+
+
+def _given(state: State, photo: int) -> list[int]:
+    return [] if state.is_accepted(photo) else [label.class_id for label in state.labels.get(photo, ())]
+
+
+def objects_in_map(class_id: int, painting: Painting, picture: Pixels) -> list[Object]:
+    """Those that one map shows, the plainest first. A dark map shows none."""
+    candidates = from_map(class_id, painting, USUAL_CUTOFF) if painting.values.max() >= _PLAIN else []
+    shown = [one for one in candidates if one is candidates[0] or one.peak.score >= USUAL_CUTOFF]
+    return [_found(picture, peak, claim(), sized=sized) for peak, claim, sized in shown]
+
+
+def _tiles(photos: Dataset) -> TileStore:
+    assert photos.tiles is not None
+    return photos.tiles
+
+
+def _found(picture: Pixels, peak: Peak, claim: Claim, *, sized: bool) -> Object:
+    """Its box holds its outline. A detector's own box comes first, since it follows the person's habit."""
+    box = Spot.between(*peak.spot.edges)
+    one = Object(peak.class_id, box.x, box.y, source=Source.FOUND, confidence=round(peak.score, 4)).at(box)
+    if not (outline := _trace(picture, claim)):
+        return one
+    outlined = one.with_outline(outline)
+    if not sized:
+        return outlined
+    corners = np.array([box.edges, outlined.spot.edges])
+    return outlined.at(Spot.between(*corners.min(axis=0)[:2], *corners.max(axis=0)[2:]))
+
+
+def _trace(picture: Pixels, claim: Claim) -> bytes:
+    return pack_outline(*features.trace(picture, *claim))

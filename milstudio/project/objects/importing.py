@@ -1,0 +1,176 @@
+"""Turn another tool's file of objects into a change to a project."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from milstudio.errors import InputError, PhotoError
+from milstudio.features import Spot
+from milstudio.files import comparable, counted, folder_names, printable
+from milstudio.parallel import parallel_map
+from milstudio.project import edits
+from milstudio.project.labels.found import MOST_PROBLEMS
+from milstudio.project.labels.path_matching import Finder
+from milstudio.project.objects.edits import with_objects
+from milstudio.project.objects.folder_files import read_object_folder
+from milstudio.project.objects.json_file import read_object_json
+from milstudio.project.objects.listed import ListedObject, ListedPhoto
+from milstudio.project.objects.records import MOST_CORNERS, WHOLE_PHOTO, Object, Source, pack_outline
+from milstudio.project.objects.table_file import read_object_table
+from milstudio.project.records import Origin, Photo
+from milstudio.project.state import Change, State
+
+_OVERHANG = 0.05  # of the photo, by which a box may pass its edge
+_SAME_SHAPE = 0.02
+
+
+@dataclass(frozen=True)
+class ObjectFile:
+    """All the objects of some of a project's photos. Here, a class's id is its place in `names`."""
+
+    names: tuple[str, ...]
+    objects: Mapping[int, tuple[Object, ...]]  # by photo
+    problems: tuple[str, ...]  # photos that were left out
+
+    def summary(self) -> str:
+        counts = Counter(self.names[one.class_id] for held in self.objects.values() for one in held)
+        listed = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(MOST_PROBLEMS))
+        return f"{counted(counts.total(), 'object')} in {counted(len(self.objects), 'photo')}: {listed}"
+
+
+def read_objects(
+    path: Path,
+    state: State,
+    root: Path,
+    size_of: Callable[[Photo], tuple[int, int]],
+    encoding: str | None = None,
+) -> ObjectFile:
+    """A table, a COCO or MegaDetector file, or a folder of VOC or YOLO files.
+
+    A photo is taken whole or not at all, since a missing object would be learned as ground.
+    """
+    photos = {photo.path: photo for photo in state.own_photos()}
+    finder, flat = Finder(photos, root), {name: key for key, name in flat_names(photos.values()).items()}
+
+    @functools.cache
+    def find(given: str) -> list[Photo]:
+        exported = [state.photos[flat[given]]] if path.is_dir() and given in flat else []
+        return [photos[found] for found in finder.find(given).photos] or exported
+
+    if path.is_dir():
+        listed = read_object_folder(path, encoding)
+    elif path.suffix.lower() == ".json":
+        listed = read_object_json(path, encoding)
+    else:
+        listed = read_object_table(path, encoding, lambda given: bool(find(given)))
+    matched, problems = _match(listed, find, finder)
+
+    def measure(photo: Photo) -> tuple[int, int] | PhotoError:
+        try:
+            return size_of(photo) if any(entry.in_pixels for entry in matched[photo]) else (1, 1)
+        except PhotoError as error:
+            return error
+
+    names: dict[str, int] = {}
+    objects = {}
+    for (photo, entries), size in zip(matched.items(), parallel_map(measure, list(matched)), strict=True):
+        lack = size.reason if isinstance(size, PhotoError) else next((e.lack for e in entries if e.lack), "")
+        if lack or isinstance(size, PhotoError):
+            problems.append(f"{printable(photo.path)} is left out: {lack}")
+            continue
+        placed = (
+            _placed(one, names.setdefault(one.name, len(names)), _scale(entry, size))
+            for entry in entries
+            for one in entry.objects
+        )
+        objects[photo.id] = tuple(dict.fromkeys(placed))
+    if not any(objects.values()):
+        raise InputError(
+            f"{path.name} lists no object of the photos in {root}" + "".join(f"; {p}" for p in problems[:1])
+        )
+    more = [f"{len(problems) - MOST_PROBLEMS:,} more are left out"] * (len(problems) > MOST_PROBLEMS)
+    return ObjectFile(tuple(names), objects, (*problems[:MOST_PROBLEMS], *more))
+
+
+def import_objects(state: State, file: ObjectFile) -> Change:
+    """The file's photos get its objects in place of their own, and count as checked."""
+    trial, ids = state.copy(), dict[int, int]()
+    for place, name in sorted(enumerate(file.names), key=lambda entry: (comparable(entry[1]), entry[1])):
+        if (known := edits.find_class(trial, name)) is None:
+            trial.apply(edits.add_class(trial, name))
+        ids[place] = known.id if known else trial.next_class - 1
+    objects = {
+        photo: tuple(replace(one, class_id=ids[one.class_id]) for one in held)
+        for photo, held in file.objects.items()
+        if photo in state.photos
+    }
+    change = with_objects(
+        trial, "import objects", objects, dict.fromkeys(objects, (WHOLE_PHOTO,)), Origin.TABLE
+    )
+    return replace(
+        change,
+        classes={key: known for key, known in trial.classes.items() if key not in state.classes},
+        settings=replace(change.settings or state.settings, counting=True),
+    )
+
+
+def flat_names(photos: Iterable[Photo]) -> dict[int, str]:
+    """A name for each photo's files in a YOLO dataset, where a trainer could take a subfolder for its own."""
+    short = {photo.id: printable(photo.path.rpartition(".")[0]) for photo in photos}
+    uses = Counter(map(comparable, short.values()))
+    names = {key: name if uses[comparable(name)] == 1 else f"{name}-{key}" for key, name in short.items()}
+    safe = folder_names(names.values())
+    return {key: safe[name] for key, name in names.items()}
+
+
+def _match(
+    listed: Iterable[ListedPhoto], find: Callable[[str], list[Photo]], finder: Finder
+) -> tuple[dict[Photo, list[ListedPhoto]], list[str]]:
+    """Of the paths that end like one photo's, such as train/1.jpg and test/1.jpg, the likest is its own."""
+    claims: dict[Photo, dict[str, list[ListedPhoto]]] = {}
+    problems = []
+    for entry in listed:
+        if len(found := find(entry.path)) == 1:
+            claims.setdefault(found[0], {}).setdefault(finder.find(entry.path).above, []).append(entry)
+        else:
+            problems.append(
+                f"{entry.path} is left out: {'several photos have' if found else 'no photo has'} that name"
+            )
+    matched = {}
+    for photo, rivals in claims.items():
+        likeness = {above: finder.likeness(above) if above else np.inf for above in rivals}
+        if len(best := [above for above in rivals if likeness[above] == max(likeness.values())]) == 1:
+            matched[photo] = rivals[best[0]]
+        else:
+            problems.append(f"{printable(photo.path)} is left out: the file has that name in several folders")
+    return matched, problems
+
+
+def _scale(entry: ListedPhoto, size: tuple[int, int]) -> tuple[float, float]:
+    """What the file's numbers are divided by. It may have been made for smaller copies of the photos."""
+    if not entry.in_pixels:
+        return 1, 1
+    width, height = entry.size or size
+    if not abs(width * size[1] / (height * size[0]) - 1) <= _SAME_SHAPE:
+        raise InputError(
+            f"the objects of {entry.path} are for a picture of {width:g} x {height:g} pixels, "
+            f"but upright it has {size[0]} x {size[1]}"
+        )
+    return width, height
+
+
+def _placed(one: ListedObject, class_id: int, scale: tuple[float, float]) -> Object:
+    edges = np.divide(one.edges, scale * 2)
+    spot = Spot.between(*edges)
+    cut_off = (spot.width == 0) != (edges[0] == edges[2]) or (spot.height == 0) != (edges[1] == edges[3])
+    if cut_off or (np.abs((edges[:2] + edges[2:]) / 2 - 0.5) > 0.5 + _OVERHANG).any():
+        extent = "" if scale == (1, 1) else " of {:g} x {:g} pixels".format(*scale)
+        raise InputError(f"{one.where}: the object lies outside its photo{extent}")
+    rings = [ring / scale for ring in one.rings] if sum(len(r) + 1 for r in one.rings) <= MOST_CORNERS else []
+    return Object(
+        class_id, spot.x, spot.y, True, spot.width, spot.height, pack_outline(rings), Source.IMPORTED
+    )

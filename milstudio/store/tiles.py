@@ -1,0 +1,115 @@
+"""The tokens of photos' tiles, through the cache."""
+
+import contextlib
+import math
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from milstudio import features
+from milstudio.arrays import Array, Pixels
+from milstudio.errors import PhotoError
+from milstudio.features import FINE_PATCHES, MOST_TILES, Spot, Tile, Tiling
+from milstudio.parallel import cores
+from milstudio.project import Photo
+from milstudio.store.cluster import tiles_on_cluster
+from milstudio.store.photos import PhotoStore
+
+_PATCH_BYTES = 2 * FINE_PATCHES.width
+_SAMPLED = 16  # photos whose sizes stand for a folder's
+_OTHER_WORK = 1.25  # times the network's time, for decoding and outlines
+
+
+@dataclass(frozen=True)
+class Cost:
+    """About what reading some photos' tiles takes."""
+
+    seconds: float  # for those that the cache lacks
+    disk: int  # bytes, for all
+    room: int  # that the cache has for them
+
+
+class Original:
+    """One photo's picture, decoded at most once, when it is first needed. For any thread."""
+
+    def __init__(self, store: PhotoStore, photo: Photo, zoom: float = 1.0, least_side: int = 0) -> None:
+        """It is read at `zoom` times its size, or at `least_side` if that is more, and never enlarged."""
+        self.photo, self.size, self._store = photo, store.size(photo), store
+        self._side = max(math.ceil(zoom * max(self.size)), least_side)
+        self._pixels: Pixels | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def pixels(self) -> Pixels:
+        with self._lock:
+            if self._pixels is None:
+                self._pixels = self._store.known_picture(self.photo, self._side)
+            return self._pixels
+
+    def tiling(self, level: int) -> Tiling:
+        if len(tiling := Tiling(self.size, level)) > MOST_TILES:
+            reason = f"its objects need {len(tiling):,} tiles, and the limit is {MOST_TILES:,}; cut it up"
+            raise PhotoError(self.photo.path, reason)
+        return tiling
+
+
+class TileStore:
+    """For any thread. Its methods raise `PhotoError`, and `WeightsError` if they need the network."""
+
+    def __init__(self, store: PhotoStore, jobs: int | None = None) -> None:
+        self.store, self.jobs = store, jobs or cores()
+        self._embed: Callable[[Pixels], Array] = self._embed_here
+        self._pace = 3e-4  # seconds for a patch on one core, as last measured
+
+    def codes(self, original: Original, tile: Tile, pose: int = 0) -> Array:
+        return self.window_codes(original, tile.window, tile.shape, pose)
+
+    def window_codes(self, original: Original, window: Spot, shape: tuple[int, int], pose: int = 0) -> Array:
+        """See `features.tile_codes`."""
+        key, rows = _key(original.photo, window, shape, pose), shape[features.POSES[pose][0] % 2]
+        if stored := self.store.cache.get(key):
+            return np.frombuffer(stored, np.int8).reshape(rows, -1, 2, FINE_PATCHES.width)
+        codes = self._embed(features.tile_pixels(original.pixels, window, shape, pose))
+        self.store.cache.put({key: codes.tobytes()})
+        return codes
+
+    def cost(self, photos: Sequence[Photo], levels: Iterable[int]) -> Cost:
+        chosen = sorted(photos, key=lambda photo: zlib.crc32(ascii(photo.path).encode()))[:_SAMPLED]
+        cache, patches, lacking = self.store.cache, 0, 0
+        for level in levels:
+            for photo in chosen:
+                with contextlib.suppress(PhotoError):
+                    for tile in Original(self.store, photo).tiling(level).tiles():
+                        patches += (count := math.prod(tile.shape))
+                        lacking += count * (_key(photo, tile.window, tile.shape, 0) not in cache)
+        scale = len(photos) / max(len(chosen), 1)
+        seconds = scale * lacking * self._pace * _OTHER_WORK / self.jobs
+        return Cost(seconds, round(scale * patches * _PATCH_BYTES), cache.room())
+
+    @contextlib.contextmanager
+    def on_cluster(self, address: str | None) -> Iterator[None]:
+        """Meanwhile, the network runs on this Dask cluster, if one is named."""
+        if address is None:
+            yield
+            return
+        local = self._embed, self.jobs
+        with tiles_on_cluster(address, self.store.weights) as (self._embed, self.jobs):
+            try:
+                yield
+            finally:
+                self._embed, self.jobs = local
+
+    def _embed_here(self, pixels: Pixels) -> Array:
+        network, start = FINE_PATCHES.load(self.store.weights), time.thread_time()
+        codes = features.tile_codes(network, pixels)
+        if (patches := math.prod(codes.shape[:2])) > 256:
+            self._pace += 0.5 * ((time.thread_time() - start) / patches - self._pace)
+        return codes
+
+
+def _key(photo: Photo, window: Spot, shape: tuple[int, int], pose: int) -> str:
+    return f"tile1-{FINE_PATCHES.name}/{photo.digest}/{'/'.join(f'{v:.6f}' for v in window)}/{shape}/{pose}"
