@@ -27,5 +27,5 @@ def build(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or DEMOS:
+    for name in sys.argv[1:] or ("samples", "scenes"):
         build(DEMOS[name].folder)

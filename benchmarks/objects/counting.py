@@ -52,7 +52,7 @@ def hits(found: Iterable[Object], truth: Sequence[Object]) -> list[Object]:
 
 
 def scores(boxed: BoxedSet, censuses: Mapping[int, Census]) -> tuple[float, float, float]:
-    """The classes' mean F1; the summed errors of the photos' counts, and the clicks saved, over the true total."""
+    """The classes' mean F1; and over the true total, the photos' summed count errors and the clicks saved."""
     right, found, true, errors = Counter(), Counter(), Counter(), 0
     for photo, census in censuses.items():
         own = Counter(one.class_id for one in boxed.truth[photo])
@@ -65,7 +65,7 @@ def scores(boxed: BoxedSet, censuses: Mapping[int, Census]) -> tuple[float, floa
 
 
 def intervals(boxed: BoxedSet, trials: Sequence[Trial]) -> tuple[float, float, float]:
-    """Over draws that the trials share: the cover, that of the worst class, and the half width over the total."""
+    """The cover, that of the worst class, and the half width over the total. The trials share the draws."""
     rng, covers, widths = np.random.default_rng(0), {}, []
     for trial in itertools.islice(itertools.cycle(trials), DRAWS):
         sample = draw_sample(trial.state, trial.censuses, trial.object_size, USUAL_PLOTS, rng)

@@ -54,7 +54,7 @@ def filled(objects: Sequence[Object], shape: tuple[int, ...]) -> Bools:
 
 
 def measure(hard: HardSet, masks: Mapping[int, Bools], way: str, splits: int, half: str) -> Floats:
-    """For each tested photo: the IoU of its true class's outlines, and their stated area over the true one."""
+    """For each tested photo: the IoU of its true class's outlines, and their area over the true one."""
     classes, measured = dict(zip(hard.photos.ids.tolist(), hard.photos.classes.tolist(), strict=True)), []
     for seed, (train, test) in enumerate(hard.splits(5, splits, half)):
         dataset, given = hard.dataset(train), [key for key in hard.photos.ids[train].tolist() if key in masks]

@@ -39,7 +39,7 @@ def report_speed(options: Namespace) -> None:
             original, start = finder.original(fresh, photo), time.perf_counter()
             dict(finder.find_all(fresh, [photo], lambda _: ()))
             ours.append(time.perf_counter() - start)
-            tiles = original.tiling(finder.detector.levels()[0]).tiles()
+            tiles = original.tiling(finder.detector.levels(finder.dense)[0]).tiles()
             pixels = [features.tile_pixels(original.pixels, tile.window, tile.shape) for tile in tiles]
             start = time.perf_counter()
             list(parallel_map(network.embed, pixels))
@@ -90,7 +90,7 @@ def _mosaic(data: Path) -> tuple[str, str]:
         _, decoding = _run(
             [
                 "-c",
-                "import sys, numpy, PIL.Image as I; I.MAX_IMAGE_PIXELS = None; numpy.array(I.open(sys.argv[1]))",
+                "import sys, numpy, PIL.Image as I; numpy.array(I.open(sys.argv[1]))",
                 root / "large.jpg",
             ],
             scratch,

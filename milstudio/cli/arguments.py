@@ -37,7 +37,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def window_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         "milstudio",
-        usage="milstudio [FOLDER | --demo [scenes]]\n       milstudio COMMAND ...",
+        usage="milstudio [FOLDER | --demo [scenes | seeds]]\n       milstudio COMMAND ...",
         description="Label a few photos, and MIL Studio sorts the rest and shows why.",
         epilog="commands (each has --help):\n"
         + "\n".join(f"  {name:10}{text}" for name, text in COMMANDS.items()),
@@ -51,8 +51,8 @@ def window_parser() -> argparse.ArgumentParser:
         "--demo",
         nargs="?",
         const="samples",
-        choices=("samples", "scenes"),
-        help="open the sample photos with a few labels, or composed scenes in which a small part decides",
+        choices=("samples", "scenes", "seeds"),
+        help="open the sample photos, scenes in which a small part decides, or seeds to count",
     )
     _weights(parser)
     parser.add_argument("--version", action="version", version=f"milstudio {__version__}")

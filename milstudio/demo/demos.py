@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milstudio.files import shipped
-from milstudio.project import Change, Origin, State, edits
+from milstudio.project import Change, Origin, State, edits, import_objects, read_objects
+
+TRAY_SIZE = 560, 420  # of each picture of the demo that counts
 
 
 @dataclass(frozen=True)
@@ -16,14 +18,18 @@ class Demo:
     source: str  # its folder, with a subfolder for each class
     seeds: Mapping[str, str]  # the names of the photos that each class starts with
     opens: str
-    left_to_add: str  # a class that has no label yet
-    first_of_new: str
+    left_to_add: str = ""  # a class that has no label yet, for the tour
+    first_of_new: str = ""
+    objects: str = ""  # a table in its folder, with the objects of the photos that start as checked
 
     @property
     def folder(self) -> Path:
         return shipped(self.source)
 
     def labels(self, state: State) -> Change:
+        if self.objects:
+            file = read_objects(self.folder / self.objects, state, self.folder, lambda _: TRAY_SIZE, "utf-8")
+            return import_objects(state, file)
         ids = {photo.path: photo.id for photo in state.own_photos()}
         paths = {f"{name}/{stem}.jpg": name for name, stems in self.seeds.items() for stem in stems.split()}
         names = {ids[path]: (name,) for path, name in paths.items() if path in ids}
@@ -57,4 +63,13 @@ SCENES = Demo(
     left_to_add="mammal",
     first_of_new="mammal/1.jpg",
 )
-DEMOS = {demo.name: demo for demo in (SAMPLES, SCENES)}
+SEEDS = Demo(
+    "seeds",
+    "Seeds to count",
+    "Two of these drawn trays are checked, and the app counts the beans and peas of the others.",
+    "sample_seeds",
+    {},
+    opens="tray3.jpg",
+    objects="objects.csv",
+)
+DEMOS = {demo.name: demo for demo in (SAMPLES, SCENES, SEEDS)}

@@ -55,7 +55,7 @@ def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[An
         raise InputError("objects need at least one labelled photo")
     with stage(0, 0):
         finder, wanted, known = objects.Finder.of(model), dict[int, Row](), model.dataset.state.classes
-        if finder.mapped:
+        if model.class_ids:
             model.learn_maps()
     for row in rows:
         key, blank = row.photo.id, row.source and not any(one.has_objects for one in row.classes)

@@ -12,7 +12,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _LONG_ON_WINDOWS = 200  # leaves room for the name of a partial file
 _VERBATIM = "\\\\?\\"
 
-SAMPLE_FOLDERS = ("sample_images", "sample_scenes")
+SAMPLE_FOLDERS = ("sample_images", "sample_scenes", "sample_seeds")
 
 
 def cache_folder() -> Path:

@@ -1,6 +1,5 @@
 """Which photos the grid shows, and in what order."""
 
-import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from milstudio.events import Event
 from milstudio.features import Spot
 from milstudio.files import printable
 from milstudio.live.burst_finder import BurstFinder
+from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
@@ -47,7 +47,13 @@ class Browsing:
     """The list changes only when the user asks, or as files and bursts come and go. For the main thread."""
 
     def __init__(
-        self, folder: Folder, indexer: Indexer, trainer: Trainer, finder: BurstFinder, scheduler: Scheduler
+        self,
+        folder: Folder,
+        indexer: Indexer,
+        trainer: Trainer,
+        finder: BurstFinder,
+        counter: ObjectCounter,
+        scheduler: Scheduler,
     ) -> None:
         self.filter, self.order = Filter(), Order.NAME
         self.listed = Listed([])
@@ -58,7 +64,7 @@ class Browsing:
         self.partly_indexed = False  # when the photos were last arranged
         self.changed: Event[[bool]] = Event()  # whether the photos that stay have kept their places
         self._folder, self._indexer, self._trainer, self._scheduler = folder, indexer, trainer, scheduler
-        self._finder = finder
+        self._finder, self._counter = finder, counter
         self._behind = False  # files came or went while a list was being made
         finder.changed.connect(self._restack)
 
@@ -79,13 +85,19 @@ class Browsing:
         dataset, predictions, select = self._snapshot()
         order, model, shared = self.order, self._trainer.model, self._finder.shared
         state, store, copies = dataset.state, self._folder.store, self.filter.show is Show.DUPLICATES
+        censuses, class_id = self._counter.censuses(), self.filter.class_id
 
         def work() -> Listed:
             if copies:
                 sets = {p: found[0] for found in review.duplicates(dataset, store, select()) for p in found}
                 return Listed(list(sets), copies=sets)
             if order is Order.SUGGESTED:
-                return Listed(review.suggested(dataset, predictions, select()))
+                counted = censuses() if state.settings.counting else None
+                return Listed(review.suggested(dataset, predictions, select(), counted))
+            if order.counts:
+                return Listed(
+                    review.by_amount(state, censuses(), select(), class_id, area=order is Order.LARGEST_AREA)
+                )
             if order is Order.SUSPECT:
                 offers = review.suspect(dataset, select(), model, shared)
                 return Listed(list(offers), offers=offers)
@@ -189,9 +201,9 @@ class Browsing:
     def _snapshot(self) -> tuple[Dataset, Predictions, Callable[[], list[int]]]:
         """With a function that gives the photos that pass the filter."""
         dataset, predictions = self._folder.dataset(), self._trainer.predictions.copy()
-        hidden = set(self._folder.faults)
+        hidden, wanted, censuses = set(self._folder.faults), self.filter, self._counter.censuses()
         return (
             dataset,
             predictions,
-            functools.partial(review.select, dataset.state, predictions, self.filter, hidden),
+            lambda: review.select(dataset.state, predictions, wanted, hidden, censuses()),
         )

@@ -38,11 +38,14 @@ class Job(enum.IntEnum):
     FOLLOW = enum.auto()  # bring the grid's list up to date with the folder
     # These need the slow libraries and a core.
     LEARN = enum.auto()  # and predict the photos on screen
+    FIND_HERE = enum.auto()  # the objects of the open photo
     EXPLAIN = enum.auto()
     DRAW = enum.auto()
     REASONS = enum.auto()
+    LEARN_OBJECTS = enum.auto()
     SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
+    GALLERY = enum.auto()
     CLOSE_UPS = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()
@@ -61,6 +64,8 @@ class Job(enum.IntEnum):
     INDEX = enum.auto()
     PREDICT = enum.auto()
     FIND_BURSTS = enum.auto()
+    COUNT_OBJECTS = enum.auto()
+    FIND_OBJECTS = enum.auto()
     COUNT = enum.auto()  # each class's predictions
     ADVISE = enum.auto()  # on finer features
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from milstudio.export import Results, Tally, check_target
 from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
+from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer
 from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
@@ -64,12 +65,14 @@ class Session(Collection):
         self.trainer = Trainer(self, self.scheduler, self.indexer.is_recalling)
         self.adviser = Adviser(self, self.trainer, self.scheduler)
         self.finder = BurstFinder(self, self.indexer, self.trainer, self.scheduler)
-        self.browsing = Browsing(self, self.indexer, self.trainer, self.finder, self.scheduler)
+        self.counter = ObjectCounter(self, self.trainer, self.scheduler)
+        self.browsing = Browsing(self, self.indexer, self.trainer, self.finder, self.counter, self.scheduler)
         self._project, self._task, self._closed = opened.project, Task(""), False
         self._paths = {photo.id: photo.path for photo in self.present()}
         self.document.changed.connect(self._on_change)
         self.indexer.indexed.connect(self._on_indexed)
         self.indexer.indexed.connect(self.finder.search)
+        self.indexer.indexed.connect(self.counter.refresh)
         self.photos_changed.connect(self.finder.search)
         self.photos_changed.connect(self.browsing.follow_photos)
         if opened.last_predictions:
@@ -133,6 +136,7 @@ class Session(Collection):
         One that reads no photo also works while the card is away, which rescues the labels.
         """
         (model, predictions), folder = self.trainer.current_model(), self.snapshot()
+        detector, agreed = self.counter.detector, self.state.settings.counting and not self.counter.cost
 
         def work() -> Tally:
             try:
@@ -143,8 +147,13 @@ class Session(Collection):
                 changed = False
             if changed:
                 self.scheduler.deliver(lambda _: self.rescan(), None)
-                return write(Results.of(PhotoModel(folder.dataset()), self.store, folder.faults))
-            return write(Results.of(model, self.store, folder.faults, predictions))
+            current = PhotoModel(folder.dataset()) if changed else model
+            current = current.knowing(detector)
+            if agreed and reads_photos:
+                current = current.with_evidence(list(current.dataset.frames))
+            return write(
+                Results.of(current, self.store, folder.faults, predictions if current is model else None)
+            )
 
         self.run(Task("Exporting", writes=True), work, then)
 
@@ -155,7 +164,7 @@ class Session(Collection):
             check_target(path, overwrite=True)
             self._bring_up_to_date(folder)
             refuse_lost(lost_classes(folder.state, folder.frames, folder.faults))
-            return save_model(path, folder.dataset(), self.store)
+            return save_model(path, replace(folder.dataset(), evidence=None), self.store)
 
         self.run(Task("Saving the model", writes=True), work, then)
 
@@ -248,9 +257,11 @@ class Session(Collection):
         self.indexer.hurry([*change.labels][:_MOST_HURRIED])
         self.trainer.on_change(change)
         self.finder.on_change(change)
+        self.counter.on_change(change)
         if moved:
             self.photos_changed.emit()
             self.trainer.refresh()
+            self.counter.refresh()
 
     def _on_indexed(self) -> None:
         """Train as photos arrive, but not on a part of the labels while all are about to be there."""

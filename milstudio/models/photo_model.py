@@ -69,6 +69,11 @@ class PhotoModel:
         self._detector = objects.Detector.fit(self.dataset, self._detector)
         return self._detector
 
+    def knowing(self, detector: objects.Detector | None) -> Self:
+        """Offer it a detector, which saves the work if it is this dataset's."""
+        self._detector = detector or self._detector
+        return self
+
     def with_evidence(self, photos: Sequence[int]) -> PhotoModel:
         """A model whose sorting also weighs what the detector sees in these photos, if it may."""
         dataset = self.dataset

@@ -1,5 +1,6 @@
 """Filters, orders, explanations and checks, for a person who reviews the predictions."""
 
+from milstudio.review.amounts import Amount, by_amount
 from milstudio.review.concepts import ConceptReasons, Crop, concept_reasons
 from milstudio.review.duplicates import duplicates
 from milstudio.review.explanations import Explanation, explain, likeliest_maps
@@ -22,6 +23,7 @@ from milstudio.review.viewing import brightened, close_up, difference
 __all__ = [
     "THRESHOLDS",
     "USUAL_AIM",
+    "Amount",
     "ConceptReasons",
     "Crop",
     "Explanation",
@@ -34,6 +36,7 @@ __all__ = [
     "arrange",
     "brightened",
     "burst_of",
+    "by_amount",
     "close_up",
     "concept_reasons",
     "deciding_frames",

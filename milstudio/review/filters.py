@@ -1,7 +1,7 @@
 """Which photos the grid shows, and in what order."""
 
 import enum
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from milstudio.arrays import Floats
 from milstudio.files import comparable, natural_key
 from milstudio.models import Predictions
+from milstudio.models.objects import Census
 from milstudio.project import State, by_name
+from milstudio.review.amounts import Amount, with_amount
 from milstudio.work import checkpoint
 
 _BLOCK = 2048  # photos that are counted at a time
@@ -34,6 +36,13 @@ class Order(enum.Enum):
     TIME = "Capture time"
     SUSPECT = "Check these labels"
     UNLIKE = "Unlike any class"
+    MOST_OBJECTS = "Most objects"
+    LARGEST_AREA = "Largest area"
+
+    @property
+    def counts(self) -> bool:
+        """It needs the objects, and so `amounts`."""
+        return self in (Order.MOST_OBJECTS, Order.LARGEST_AREA)
 
     @property
     def is_slow(self) -> bool:
@@ -48,10 +57,18 @@ class Filter:
     confidence: tuple[float, float] = (0.0, 1.0)
     subfolder: str = ""
     text: str = ""  # in the path
+    amount: Amount = Amount.ANY  # of the class's objects, or of all
 
 
-def select(state: State, predictions: Predictions, wanted: Filter, hidden: Collection[int] = ()) -> list[int]:
-    """The photos that pass the filter, by name."""
+def select(
+    state: State,
+    predictions: Predictions,
+    wanted: Filter,
+    hidden: Collection[int] = (),
+    censuses: Mapping[int, Census] | None = None,
+) -> list[int]:
+    """The photos that pass the filter, by name. One that holds objects of a class counts as of that class."""
+    censuses = censuses or {}
     photos = (
         [p for p in state.photos.values() if p.borrowed]
         if wanted.show is Show.BORROWED
@@ -86,8 +103,13 @@ def select(state: State, predictions: Predictions, wanted: Filter, hidden: Colle
         given = np.array(
             [any(label.class_id == wanted.class_id for label in on_photo) for on_photo in labels], bool
         )
-        keep = keep & np.where(labelled, given, predicted)
-    return [ids[row] for row in np.flatnonzero(keep)]
+        holding = np.array(
+            [key in censuses and censuses[key].counts[wanted.class_id] > 0 for key in ids], bool
+        )
+        keep = keep & (np.where(labelled, given, predicted) | holding | (wanted.amount is Amount.NONE))
+    return with_amount(
+        state, censuses, [ids[row] for row in np.flatnonzero(keep)], wanted.amount, wanted.class_id
+    )
 
 
 def arrange(state: State, predictions: Predictions, photos: Sequence[int], order: Order) -> list[int]:

@@ -1,6 +1,6 @@
 """The orders that need features: what to label next, which labels to check, and what is similar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from milstudio.arrays import Floats, Ints, squared_distances, unit_length
 from milstudio.features import Spot
 from milstudio.learners import HSR
 from milstudio.models import Bursts, Dataset, Likeness, PhotoModel, Predictions, cell_bags, region_bags
+from milstudio.models.objects import Census
+from milstudio.project import WHOLE_PHOTO, is_checked
 from milstudio.review.filters import by_rank
 from milstudio.store import Frames
 from milstudio.work import checkpoint, tracked
@@ -21,21 +23,34 @@ _OWN_WORTH = 0.5  # less than 1, or outliers that stand for nothing else would c
 _DOUBT_FLOOR = 0.005
 
 
-def suggested(dataset: Dataset, predictions: Predictions, photos: Sequence[int]) -> list[int]:
-    """Order photos by how much a label on each would settle.
+def suggested(
+    dataset: Dataset,
+    predictions: Predictions,
+    photos: Sequence[int],
+    censuses: Mapping[int, Census] | None = None,
+) -> list[int]:
+    """Order photos by how much a label on each would settle, or with `censuses` a correction of its objects.
 
     Each pick is the photo that stands for the most doubt among the unlabelled ones, given the
     labels and the picks before it. So without labels the first picks are varied, later they are
     the least sure, and a near-copy of a pick has nothing left to add.
     """
-    open_ = [key for key in photos if key not in dataset.state.labels and key in dataset.frames]
-    rest = sorted(set(photos).difference(open_), key=lambda key: (key in dataset.state.labels, key))
+    state = dataset.state
+    done = (
+        state.labels.keys()
+        if censuses is None
+        else {k for k, a in state.checked.items() if is_checked(WHOLE_PHOTO, a)}
+    )
+    open_ = [key for key in photos if key not in done and key in dataset.frames]
+    rest = sorted(set(photos).difference(open_), key=lambda key: (key in done, key))
     if len(open_) < 2:
         return open_ + rest
-    doubt = _doubt(predictions, open_)
+    doubt = _doubt(predictions, open_) if censuses is None else _object_doubt(censuses, open_)
     noise = np.random.default_rng(0).gumbel(size=len(open_))
     candidates = np.argsort(-np.log(doubt) - noise)[:_CANDIDATES]
-    labelled = list(dataset.examples)
+    labelled = (
+        list(dataset.examples) if censuses is None else [key for key in dataset.corrected if key in done]
+    )
     vectors = _summaries(dataset.frames.only([*(open_[row] for row in candidates), *labelled]))
     picks = candidates[_cover(vectors[: len(candidates)], vectors[len(candidates) :], doubt[candidates])]
     others = np.setdiff1d(np.arange(len(open_)), picks)
@@ -113,6 +128,12 @@ def _doubt(predictions: Predictions, photos: Sequence[int]) -> Floats:
     margin = np.abs(2 * table - 1).min(axis=1) if predictions.multi_label else ordered[:, -1] - ordered[:, -2]
     # A photo unlike every class may be the first of a new one, however sure the choice among the old.
     return np.sqrt(np.maximum(1 - margin, np.clip(strangeness - 1, 0, 1)) + _DOUBT_FLOOR)
+
+
+def _object_doubt(censuses: Mapping[int, Census], photos: Sequence[int]) -> Floats:
+    """A photo that has not been searched is taken for a usual one."""
+    usual = float(np.median([census.doubt for census in censuses.values()] or [1]))
+    return np.sqrt([(censuses[key].doubt if key in censuses else usual) + _DOUBT_FLOOR for key in photos])
 
 
 def _cover(candidates: Floats, labelled: Floats, doubt: Floats) -> Ints:

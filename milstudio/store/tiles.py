@@ -21,15 +21,15 @@ from milstudio.store.photos import PhotoStore
 
 _PATCH_BYTES = 2 * FINE_PATCHES.width
 _SAMPLED = 16  # photos whose sizes stand for a folder's
-_OTHER_WORK = 1.25  # times the network's time, for decoding and outlines
+_OTHER_WORK = 0.25  # of the network's time, for decoding, the detector and outlines
 
 
 @dataclass(frozen=True)
 class Cost:
     """About what reading some photos' tiles takes."""
 
-    seconds: float  # for those that the cache lacks
-    disk: int  # bytes, for all
+    seconds: float
+    disk: int  # bytes
     room: int  # that the cache has for them
 
 
@@ -49,6 +49,10 @@ class Original:
             if self._pixels is None:
                 self._pixels = self._store.known_picture(self.photo, self._side)
             return self._pixels
+
+    def serves(self, other: "Original") -> bool:
+        """Whether it has the same pixels."""
+        return (self.photo, self._side) == (other.photo, other._side)
 
     def tiling(self, level: int) -> Tiling:
         if len(tiling := Tiling(self.size, level)) > MOST_TILES:
@@ -87,7 +91,7 @@ class TileStore:
                         patches += (count := math.prod(tile.shape))
                         lacking += count * (_key(photo, tile.window, tile.shape, 0) not in cache)
         scale = len(photos) / max(len(chosen), 1)
-        seconds = scale * lacking * self._pace * _OTHER_WORK / self.jobs
+        seconds = scale * (lacking + _OTHER_WORK * patches) * self._pace / self.jobs
         return Cost(seconds, round(scale * patches * _PATCH_BYTES), cache.room())
 
     @contextlib.contextmanager

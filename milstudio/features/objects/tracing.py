@@ -17,23 +17,26 @@ _MOST_ZOOM = 2
 _MEDIAN_GRAINS = 3
 _STANDS_OUT = 1.2  # times the contrast that the ground reaches
 _SPECK_EDGE, _SPECK_CORE = 0.35, 0.75  # of its strongest contrast
+_FOCUS = 6  # the power of the prior that weighs a pixel's contrast
 _LIKELY = 0.7  # a prior at which a speck may have its core
 
 # Otherwise the colours inside and outside move the prior's edge.
 _BINS = 12
-_COLOUR_WEIGHT = 1.0
 _MOST_EVIDENCE = 3.0
 _ROUNDS = 2
+_OWN_COLOUR = 0.7  # the evidence for a colour that the ground does not have
+_LEAST_OWN = 0.12  # of a loose prior that must have such colours, for the rest to be doubted
 _SURE = 0.75  # between such a pixel and one as surely outside, the edge settles on the steepest gradient
 
 
 def trace(
-    picture: Pixels, window: Spot, prior: Floats, grain: float = 0
+    picture: Pixels, window: Spot, prior: Floats, grain: float = 0, loose: bool = False
 ) -> tuple[list[Floats], list[Floats]]:
     """The outer rings and the holes of an object, as corners in fractions of the picture.
 
     `prior` spans the `window`, at any resolution, with each place's chance of being in the object.
     An object may be much smaller than its prior if that has a `grain`, a share of the picture's width.
+    A `loose` prior, such as a box around an aircraft, may hold much ground.
     """
     extent = np.array([window.height, window.width]) * picture.shape[:2]
     zoom = min(_SIDES[bool(grain)] / max(extent.prod(), 1) ** 0.5, _MOST_ZOOM)
@@ -41,7 +44,7 @@ def trace(
     lab = color.rgb2lab(cut_out(picture, window, (rows, columns)).astype(np.float32) / 255)
     chances = cv2.resize(prior.astype(np.float32), (columns, rows)).astype(np.float32)
     inside = _speck(lab, chances, grain * columns / window.width) if grain else None
-    inside = _by_colour(lab, chances) if inside is None else inside
+    inside = _by_colour(lab, chances, loose) if inside is None else inside
     if not inside.any():
         inside = chances >= min(0.5, chances.max())
     corner, scale = np.array(window.edges[:2]), np.array([window.width / columns, window.height / rows])
@@ -58,9 +61,11 @@ def _speck(lab: Floats, prior: Floats, grain: float) -> Bools | None:
         return None
     offset, gain = np.array([(0, 128, 128), (2.5, 1, 1)], np.float32)
     levels = np.rint((lab + offset) * gain).clip(0, 255).astype(np.uint8)
-    ground = cv2.medianBlur(levels, min(int(_MEDIAN_GRAINS * grain), 254) | 1) / gain - offset
+    reach = min(int(_MEDIAN_GRAINS * grain / 2), 127) + 1
+    mirrored = np.pad(levels, ((reach, reach), (reach, reach), (0, 0)), "symmetric")  # for specks on the edge
+    ground = cv2.medianBlur(mirrored, 2 * reach - 1)[reach:-reach, reach:-reach] / gain - offset
     contrast: Array = cv2.GaussianBlur(lab - ground, (0, 0), max(grain / 24, 0.7))
-    seed = np.unravel_index((np.linalg.norm(contrast, axis=2) * prior**2 * likely).argmax(), lit.shape)
+    seed = np.unravel_index((np.linalg.norm(contrast, axis=2) * prior**_FOCUS * likely).argmax(), lit.shape)
     alike = contrast @ contrast[seed] / max(contrast[seed] @ contrast[seed], 1e-6)
     if not alike[seed] > max(_STANDS_OUT * np.quantile(alike[~lit], 0.98), 0.5):
         return None
@@ -68,14 +73,17 @@ def _speck(lab: Floats, prior: Floats, grain: float) -> Bools | None:
     return np.isin(pieces, pieces[(alike > _SPECK_CORE) & likely]) & (pieces > 0)
 
 
-def _by_colour(lab: Floats, prior: Floats) -> Bools:
+def _by_colour(lab: Floats, prior: Floats, loose: bool) -> Bools:
     smooth: Array = cv2.GaussianBlur(lab, (0, 0), 0.7)
     bins, chances, odds = _colour_bins(smooth), prior, logit(prior.clip(1e-3, 1 - 1e-3))
     for _ in range(_ROUNDS):
         inner, outer = (_histogram(bins, weights) for weights in (chances, 1 - chances))
         evidence = np.log(inner / outer).clip(-_MOST_EVIDENCE, _MOST_EVIDENCE)[bins].reshape(prior.shape)
-        chances = expit(odds + _COLOUR_WEIGHT * cv2.GaussianBlur(evidence, (0, 0), 1.5))
+        evidence = cv2.GaussianBlur(evidence, (0, 0), 1.2)
+        chances = expit(odds + evidence)
     seeds = np.select([chances > _SURE, chances < 1 - _SURE], [2, 1])
+    if loose and np.sum((seeds == 2) & (evidence > _OWN_COLOUR)) > _LEAST_OWN * np.sum(prior > 0.5):
+        seeds[(seeds == 2) & (evidence <= _OWN_COLOUR)] = 0  # the ground may flow in there
     if not (seeds == 2).any():
         return np.asarray(chances > 0.5)
     gradient = np.linalg.norm(filters.sobel(smooth, axis=(0, 1)), axis=2)

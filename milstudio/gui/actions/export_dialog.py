@@ -22,6 +22,7 @@ from milstudio.export import (
 )
 from milstudio.files import counted
 from milstudio.gui.common.dialogs import dialog
+from milstudio.gui.common.text import duration, file_size
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import column, combo, label, panel
 from milstudio.live import Job
@@ -31,12 +32,13 @@ _MOST_CLASSES = 8
 _NOTES = {
     "csv": "One row for each photo, with its class, confidence and scores.",
     "bursts": "One row for each burst: its folder, start, end, frames and class.",
+    "counts": "One row for each photo, with each class's count and area.",
     "folders": "Copies of the photos, in a folder for each class. Unsure ones go to “_unsure”.",
     "xmp": "Classes that are not unsure become keywords beside each photo. Sidecars keep all they hold.",
     "masks": "Each photo's saliency for its class, as a grey picture of its full size.",
     "megadetector": "Importing this into Timelapse replaces the detections that it has for these photos.",
 }
-_BOXES = "A model draws these boxes from its saliency. Review them before you rely on them."
+_BOXES = "What you have not drawn or confirmed is a model's find. Review it before you rely on it."
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,10 @@ class ExportDialog(QObject):
 
     def _refresh(self) -> None:
         choice, bursts = self.choice(), self._session.finder.bursts
-        self.note.setText(f"{_BOXES * choice.kind.boxes} {_NOTES.get(choice.kind.name, '')}".strip())
+        note = f"{_BOXES * choice.kind.boxes} {_NOTES.get(choice.kind.name, '')}".strip()
+        if choice.kind.boxes and (cost := self._session.counter.cost):
+            note += f" The search takes about {duration(max(cost.seconds, 1))} and {file_size(cost.disk)}."
+        self.note.setText(note)
         self._form.setRowVisible(self.program, choice.kind is SIDECARS)
         self._form.setRowVisible(self.validation, choice.kind is YOLO)
         if self._results:

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QWidget
 from milstudio.errors import NotDownloadedError
 from milstudio.files import counted
 from milstudio.gui.actions.import_preview import FolderPreview, TablePreview
-from milstudio.gui.common.dialogs import pick_file
+from milstudio.gui.common.dialogs import ask, pick_file
 from milstudio.gui.common.view_state import ViewState
 from milstudio.live import Task
 from milstudio.models import Dataset, borrow, cache_examples, read_model, restore_examples
+from milstudio.project import ObjectFile, import_objects, read_objects
 
 
 class Importing(QObject):
@@ -27,6 +28,29 @@ class Importing(QObject):
     def import_labels(self) -> None:
         if table := pick_file(self._parent, "Import labels", "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm)"):
             TablePreview(self._shared, self._parent, table).show()
+
+    def import_objects(self) -> None:
+        """Any file of a VOC or YOLO folder stands for its folder."""
+        kinds = "Objects (*.csv *.tsv *.xlsx *.json *.xml *.txt *.yaml)"
+        if not (path := pick_file(self._parent, "Import objects", kinds)):
+            return
+        path = path.parent if path.suffix.lower() in (".xml", ".txt", ".yaml", ".yml", ".names") else path
+        state, store = self._shared.state.copy(), self._session.store
+
+        def take(file: ObjectFile) -> None:
+            if self._shared.edit(import_objects, file):
+                self._shared.tell(self._parent, f"Imported {file.summary()}.", file.problems, "left out")
+
+        def confirm(file: ObjectFile) -> None:
+            if own := len(file.objects.keys() & self._shared.state.objects.keys()):
+                text = f"{counted(own, 'photo')} of this file's have objects already. Replace those?"
+                ask(self._parent, text, {"Replace them": lambda: take(file)})
+            else:
+                take(file)
+
+        self._session.run(
+            Task("Reading the objects"), lambda: read_objects(path, state, store.root, store.size), confirm
+        )
 
     def open_model(self) -> None:
         if not (path := pick_file(self._parent, "Sort this folder with a model", "Models (*.mil)")):

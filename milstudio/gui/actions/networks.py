@@ -13,7 +13,7 @@ from milstudio.gui.common.preferences import preferences
 from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.live import Task
-from milstudio.project import edits
+from milstudio.project import edits, object_edits
 
 DOWNLOADING = Task("Downloading the network")
 _WORDS_FOLDER = "words-weights"  # a preference
@@ -29,7 +29,8 @@ class Networks(QObject):
 
     @property
     def fault(self) -> WeightsError | None:
-        return self._session.indexer.weights_fault or self._session.trainer.weights_fault
+        session = self._session
+        return session.indexer.weights_fault or session.trainer.weights_fault or session.counter.weights_fault
 
     def trouble(self, fault: WeightsError) -> tuple[str, dict[str, Callable[[], object]]]:
         """What to say of a fault, and the ways out."""
@@ -38,6 +39,10 @@ class Networks(QObject):
         answers = self._ways(weights, damaged=not (missing or self._folder(weights)))
         if weights is WORDS.weights:
             answers["Turn words off"] = lambda: self.set_words(False)
+        elif fault is self._session.counter.weights_fault:
+            answers["Stop counting"] = lambda: self._shared.edit(object_edits.set_counting, False)
+            if missing:
+                return _need(weights, "Corrected objects"), answers
         else:
             answers["Use classic"] = self.use_classic
         return _need(weights) if missing else sentence(str(fault)), answers
@@ -92,7 +97,7 @@ class Networks(QObject):
         def finish(error: WeightsError | None) -> None:
             if error is None:
                 self._use(weights, None)
-            elif weights is WORDS.weights:
+            elif weights is WORDS.weights or self.fault is self._session.counter.weights_fault is not None:
                 message_box(self._parent, sentence(str(error))).open()
             else:
                 self.use_classic()
@@ -130,12 +135,13 @@ class Networks(QObject):
             self._session.store.weights = folder
         self._session.start()
         self._session.trainer.refresh()
+        self._session.counter.refresh()
 
     def use_classic(self) -> None:
         classic = self._shared.state.settings.with_features(OFFLINE_FEATURES.name)
         self._shared.edit(edits.change_settings, classic)
 
 
-def _need(weights: Weights) -> str:
-    need = f"{weights.purpose} need one download from huggingface.co ({weights.megabytes} MB)"
+def _need(weights: Weights, purpose: str = "") -> str:
+    need = f"{purpose or weights.purpose} need one download from huggingface.co ({weights.megabytes} MB)"
     return f"{sentence(need)} No photo leaves this computer."

@@ -38,6 +38,7 @@ _KEYS = {
     "N": "Sort again, with what has been learned",
     "S, O, R": "Show saliency, show it as an outline, show regions",
     "H, held": "Hide all that is drawn over the photo",
+    "Ctrl+K": "Count objects. In the large view, Enter, Delete, B and the classes' keys then correct them.",
     "Ctrl+E": "Export",
     "Ctrl+Z, Ctrl+Shift+Z": "Undo, redo",
     "Ctrl+plus, Ctrl+minus": "Larger, smaller thumbnails",

@@ -58,6 +58,7 @@ class StatusBar(QWidget):
             self._session.document.changed,
             self._session.indexer.indexed,
             self._session.browsing.changed,
+            self._session.counter.changed,
         ):
             event.connect(recount)
         for other in (self._session.scheduler.changed, self._session.document.saved):
@@ -89,7 +90,7 @@ class StatusBar(QWidget):
         self.counts += f" ({note})" if note else ""
         self.counts += f", {counts.accepted:,} accepted" if counts.accepted else ""
         self.counts += f", {counts.missing:,} labelled but missing" if counts.missing else ""
-        skipped = len(session.faults) + len(session.listing.unreadable)
+        skipped = len(session.faults.keys() | session.counter.faults.keys()) + len(session.listing.unreadable)
         self.skipped.setText(f"{skipped:,} skipped")
         self.skipped.setVisible(skipped > 0)
         self._show()
@@ -128,11 +129,36 @@ class StatusBar(QWidget):
         for job, text in _LEARNING.items():
             if scheduler.busy(job):
                 return _Work(text, scheduler.progress(job) or 0.0, trainer.cancel)
+        if work := self._counting_work():
+            return work
         if done < total and not indexer.weights_fault:
             return _Work(f"Indexing stopped at {done:,}/{total:,}", None, session.start, "Resume")
         if trainer.stale and trainer.known:
             return _Work("The predictions are out of date", None, trainer.train, "Train now")
         return None
+
+    def _counting_work(self) -> _Work | None:
+        counter, scheduler = self._session.counter, self._session.scheduler
+        if scheduler.busy(Job.LEARN_OBJECTS):
+            return _Work("Learning the objects", scheduler.progress(Job.LEARN_OBJECTS) or 0.0, counter.stop)
+        if scheduler.busy(Job.FIND_OBJECTS):
+            text = "Finding objects" + " {:,}/{:,}".format(*counter.progress) * (
+                counter.progress[0] < counter.progress[1]
+            )
+            return _Work(
+                text + _time_left(counter.seconds_left or None),
+                scheduler.progress(Job.FIND_OBJECTS) or 0.0,
+                counter.stop,
+            )
+        if scheduler.busy(Job.FIND_HERE):
+            return _Work(
+                "Searching this photo",
+                scheduler.progress(Job.FIND_HERE) or 0.0,
+                lambda: scheduler.cancel(Job.FIND_HERE),
+            )
+        return (
+            _Work("The counts are out of date", None, counter.resume, "Resume") if counter.stopped else None
+        )
 
     def _stop(self) -> None:
         if self._work and self._work.stop:
@@ -140,7 +166,11 @@ class StatusBar(QWidget):
 
     def _list_skipped(self) -> None:
         photos = self._shared.state.photos
-        reasons = {photos[key].path: reason for key, reason in self._session.faults.items() if key in photos}
+        reasons = {
+            photos[key].path: reason
+            for key, reason in (self._session.counter.faults | self._session.faults).items()
+            if key in photos
+        }
         lines = [
             f"{printable(path)}: {reason}"
             for path, reason in sorted((reasons | self._session.listing.unreadable).items())

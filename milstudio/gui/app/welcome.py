@@ -53,7 +53,7 @@ class Welcome(QWidget):
             ),
             "card",
         )
-        card.setFixedWidth(640)
+        card.setFixedWidth(max(640, card.sizeHint().width()))
         self.setLayout(column(STRETCH, row(STRETCH, card, STRETCH), STRETCH, STRETCH))
         self.refresh()
 

@@ -110,6 +110,7 @@ class Workspace(QWidget):
         file.addSeparator()
         file.addAction(action(self, "&Import labels from a table…", self.importing.import_labels))
         file.addAction(action(self, "Take labels from subfolder names…", self.importing.take_subfolders))
+        file.addAction(action(self, "Import ob&jects…", self.importing.import_objects))
         file.addAction(action(self, "&Export…", self.exporting.open_dialog, "Ctrl+E"))
         file.addSeparator()
         edit.addActions([self._undo, self._redo])

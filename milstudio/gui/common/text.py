@@ -20,6 +20,8 @@ def key_names(text: str) -> str:
 
 
 def file_size(size: int) -> str:
+    if size >= 1e8:
+        return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 

@@ -14,7 +14,7 @@ from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configu
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.words.search_field import SearchField
 from milstudio.project import BurstMode, edits
-from milstudio.review import Filter, Order, Show
+from milstudio.review import Amount, Filter, Order, Show
 
 _CONFIDENCES = {
     "Any confidence": (0.0, 1.0),
@@ -53,9 +53,14 @@ class Browser(QWidget):
         self.confidence_box = combo(
             ((text, text) for text in _CONFIDENCES), self.refresh, "Only predictions this sure"
         )
+        self.amount_box = combo(
+            ((choice.value, choice) for choice in Amount), self.refresh, "Only photos with this many objects"
+        )
         self.folder_box = combo([], self.refresh, "Only this subfolder")
         self.order_box = combo(
-            ((choice.value, choice) for choice in Order), self.refresh, "The order of the photos"
+            ((choice.value, choice) for choice in Order if not choice.counts),
+            self.refresh,
+            "The order of the photos",
         )
         self.search = configured(
             QLineEdit(placeholderText="File name", clearButtonEnabled=True), maximumWidth=130, minimumWidth=70
@@ -63,7 +68,7 @@ class Browser(QWidget):
         self.search.setToolTip("Only photos with this in their name or folder")
         self.search.textChanged.connect(debounced(self, self.refresh, 200))
         self.words = SearchField(shared, self.refresh)
-        for box in (self.show_box, self.class_box, self.confidence_box, self.folder_box):
+        for box in (self.show_box, self.class_box, self.confidence_box, self.amount_box, self.folder_box):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(10 if box is self.confidence_box else 8)
             box.setStyleSheet("QAbstractItemView { min-width: 170px; }")
@@ -75,6 +80,7 @@ class Browser(QWidget):
                 self.show_box,
                 self.class_box,
                 self.confidence_box,
+                self.amount_box,
                 self.folder_box,
                 self.search,
                 self.words,
@@ -88,6 +94,9 @@ class Browser(QWidget):
         shared.session.document.changed.connect(
             lambda change: self._list_classes() if change.classes else None
         )
+        shared.session.document.changed.connect(
+            lambda change: self._follow_counting() if change.settings else None
+        )
         self._browsing.changed.connect(self._show)
         shared.session.finder.changed.connect(self._show_stacking)
         shared.spot_check.connect(self.spot_check)
@@ -97,12 +106,16 @@ class Browser(QWidget):
         shared.go_to.connect(self.go_to)
         self._list_classes()
         self._show_stacking()
+        self.amount_box.hide()
+        self._follow_counting()
 
     @property
     def note(self) -> str:
         order = self.order_box.currentData()
         if self._browsing.listed.copies:
             return "Copies of one picture, also resized, mirrored or turned. The largest file comes first."
+        if order is Order.SUGGESTED and self._shared.state.settings.counting:
+            return "The most useful photos to correct come first. After a few, press N for new suggestions."
         if order is Order.SUGGESTED and self._browsing.partly_indexed:
             return "Suggestions come from the photos that are indexed so far. Press N later for better ones."
         return _NOTES.get(order, "") if self._shared.state.classes else ""
@@ -157,6 +170,21 @@ class Browser(QWidget):
             self._grid.select([tile], tile)
             self._shared.open(photo)
 
+    def _follow_counting(self) -> None:
+        counting, orders = self._shared.state.settings.counting, [order for order in Order if order.counts]
+        if counting == self.amount_box.isHidden():
+            in_use = self.amount_box.currentIndex() > 0 or self.order_box.currentData() in orders
+            self.amount_box.setVisible(counting)
+            self.amount_box.setCurrentIndex(0)
+            for order in orders:
+                if counting:
+                    self.order_box.addItem(order.value, order)
+                else:
+                    self.order_box.removeItem(self.order_box.findText(order.value))
+            if in_use:
+                self.order_box.setCurrentIndex(0)
+                self.refresh()
+
     def _show_stacking(self) -> None:
         self.stack.setChecked(self._shared.state.settings.bursts is not BurstMode.APART)
         in_bursts = len(self._shared.session.finder.bursts)  # a pair or two of like photos are found anywhere
@@ -170,6 +198,7 @@ class Browser(QWidget):
             confidence,
             self.folder_box.currentData() or "",
             self.search.text(),
+            self.amount_box.currentData(),
         )
 
     def _show(self, stay: bool) -> None:

@@ -1,10 +1,21 @@
 """The large photo: a click or a drag selects, the wheel zooms, and a drag with another button pans."""
 
+import enum
 from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QCursor,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPainterPathStroker,
+    QPen,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from milstudio.features import Spot
@@ -14,11 +25,22 @@ from milstudio.gui.sort.layers import Layers
 
 _MOST_ZOOM = 16.0  # times the fitted size, or times the file's own if that is larger
 _LEAST_DRAG = 6  # pixels; less is a click by an unsteady hand
+_BRUSH = 14  # pixels of the screen across, so zooming in makes it finer
+_AREA_MARGIN = 1.15
+
+
+class Tool(enum.Enum):
+    SELECT = enum.auto()
+    PLACE = enum.auto()  # as SELECT, but a double click is two clicks
+    BRUSH = enum.auto()
 
 
 class Canvas(QWidget):
     hovered = Signal(float, float)  # as fractions of the photo's width and height
     selected = Signal(object)  # a `Spot`, or None
+    stroked = Signal(
+        object, bool
+    )  # what the brush covered, as a path in a unit square, and whether it erases
     rescaled = Signal()
     activated = Signal()  # by a double click
 
@@ -30,12 +52,33 @@ class Canvas(QWidget):
         self._grip: QPointF | None = None
         self._dragged = False
         self._band: Spot | None = None  # the box that is being drawn
+        self._tool, self._stroke = Tool.SELECT, QPainterPath()
+        self._area: Spot | None = None  # to keep in view until the user zooms
+        self.pointer = -1.0, -1.0  # as last `hovered`
+        self.hovered.connect(lambda *place: setattr(self, "pointer", place))
         self.setMouseTracking(True)
         self.setMinimumSize(300, 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def fit(self) -> None:
         self._zoom_to(1.0, QPointF())
+
+    def set_tool(self, tool: Tool) -> None:
+        self._tool = tool
+        self.setCursor(Qt.CursorShape.ArrowCursor if tool is Tool.SELECT else Qt.CursorShape.CrossCursor)
+        self.update()
+
+    def show_area(self, area: Spot) -> None:
+        self._area = area
+        self.update()
+
+    def visible_area(self) -> Spot:
+        box = self.photo_box()
+        if QRectF(self.rect()).adjusted(-1, -1, 1, 1).contains(box):
+            return Spot(0.5, 0.5, 1.0, 1.0)
+        return Spot.between(
+            *self._fractions(QPointF()), *self._fractions(QPointF(self.width(), self.height()))
+        )
 
     def toggle_zoom(self) -> None:
         """Between the whole photo and the file's own pixels, around the pointer if that is on the photo."""
@@ -52,10 +95,14 @@ class Canvas(QWidget):
     def photo_box(self) -> QRectF:
         if self.layers.picture is None:
             return QRectF(self.rect())
-        size = (
-            QSizeF(self.layers.picture.size()).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
-            * self._zoom
+        size = QSizeF(self.layers.picture.size()).scaled(
+            QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio
         )
+        if area := self._area:
+            fits = min(self.width() / size.width() / area.width, self.height() / size.height() / area.height)
+            self._zoom = max(fits / _AREA_MARGIN, 1.0)
+            self._shift = QPointF((0.5 - area.x) * size.width(), (0.5 - area.y) * size.height()) * self._zoom
+        size *= self._zoom
         across, down = max(size.width() - self.width(), 0) / 2, max(size.height() - self.height(), 0) / 2
         self._shift = QPointF(
             max(-across, min(self._shift.x(), across)), max(-down, min(self._shift.y(), down))
@@ -72,6 +119,8 @@ class Canvas(QWidget):
                 else self.layers
             )
             layers.draw(painter, self.photo_box())
+            if self._tool is Tool.BRUSH:
+                self._draw_brush(painter)
             if self.layers.picture is None:
                 painter.setPen(colours().muted)
                 painter.drawText(
@@ -87,29 +136,45 @@ class Canvas(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grip, self._dragged = event.position(), False
+        if self._tool is Tool.BRUSH and event.button() == Qt.MouseButton.LeftButton and self.layers.picture:
+            self._stroke = QPainterPath(event.position())
+            self._stroke.lineTo(event.position() + QPointF(0.01, 0))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grip is None:
             self.hovered.emit(*self._fractions(event.position()))
+            if self._tool is Tool.BRUSH:
+                self.update()
+        elif not self._stroke.isEmpty():
+            self._stroke.lineTo(event.position())
+            self.update()
         elif self._dragged or (event.position() - self._grip).manhattanLength() > _LEAST_DRAG:
             self._dragged = True
             if event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
                 self._band = self._box(self._grip, event.position())
             else:
                 self._shift += event.position() - self._grip
-                self._grip, self._band = event.position(), None
+                self._grip, self._band, self._area = event.position(), None, None
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         band, clicked = self._band, self._grip is not None and not self._dragged
         self._grip = self._band = None
-        if band:
+        if not self._stroke.isEmpty():
+            box, covered, self._stroke = self.photo_box(), self._covered(), QPainterPath()
+            place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y()).inverted()[0]
+            self.stroked.emit(place.map(covered), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+            self.update()
+        elif band:
             self.selected.emit(band if band.width and band.height else None)
         elif clicked and event.button() == Qt.MouseButton.LeftButton:
             inside = self.photo_box().contains(event.position())
             self.selected.emit(Spot(*self._fractions(event.position())) if inside else None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._tool is not Tool.SELECT:
+            self.mousePressEvent(event)
+            return
         self.selected.emit(None)
         if self._zoom > 1:
             self.fit()
@@ -119,11 +184,23 @@ class Canvas(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(-1.0, -1.0)
 
+    def _covered(self) -> QPainterPath:
+        round_ = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
+        return QPainterPathStroker(QPen(QColor(), _BRUSH, *round_)).createStroke(self._stroke).simplified()
+
+    def _draw_brush(self, painter: QPainter) -> None:
+        painter.fillPath(self._covered(), QColor(79, 227, 255, 130))
+        if self.underMouse() and self._stroke.isEmpty():
+            painter.setPen(QPen(QColor("#4fe3ff"), 1.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(QPointF(self.mapFromGlobal(QCursor.pos())), _BRUSH / 2, _BRUSH / 2)
+
     def _own_zoom(self) -> float:
         """At which a pixel of the file is one of the screen."""
         return self._zoom * self.file_side / self.shown_side()
 
     def _zoom_to(self, zoom: float, anchor: QPointF) -> None:
+        self._area = None
         self._zoom, self._shift = zoom, anchor + (self._shift - anchor) * (zoom / self._zoom)
         self.update()
         self.rescaled.emit()

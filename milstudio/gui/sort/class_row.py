@@ -22,6 +22,7 @@ class ClassRow(QAbstractButton):
     def __init__(self, photo_class: PhotoClass) -> None:
         super().__init__()
         self.count = self.accepted = self.predicted = 0
+        self.objects: int | None = None  # while they are counted
         self.shown = False  # the grid is filtered by it
         self.name_only, self.note = False, ""  # with words
         self.show_class(photo_class)
@@ -38,6 +39,8 @@ class ClassRow(QAbstractButton):
     def counts(self) -> str:
         """With the badges' signs where words would not fit."""
         labels = "name only" if self.name_only else counted(self.count, "label")
+        if self.objects is not None:
+            return f"{counted(self.objects, 'object')}, {labels}"
         if self.accepted and self.predicted:
             return f"{labels}, {self.accepted:,} ✓, {self.predicted:,} ?"
         more = f", {self.accepted:,} accepted" if self.accepted else f", {self.predicted:,} predicted"

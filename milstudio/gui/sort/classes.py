@@ -1,7 +1,7 @@
 """The list of classes, and all that can be done to one."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
@@ -23,7 +23,7 @@ from milstudio.gui.common.widgets import STRETCH, action, button, column, config
 from milstudio.gui.sort.class_row import ClassRow
 from milstudio.gui.words.notes import name_note
 from milstudio.live import Job
-from milstudio.project import QUICK_KEYS, Label, Origin, PhotoClass, edits
+from milstudio.project import QUICK_KEYS, Label, Origin, PhotoClass, edits, object_edits
 
 _SEARCHED_FROM = 10  # classes
 _PREDICTING = (Job.LEARN, Job.SETTLE, Job.PREDICT)
@@ -42,6 +42,7 @@ class ClassPanel(QWidget):
         self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
         self._predicted: dict[int, int] = {}
+        self._objects: Mapping[int, int] = {}
         keys = label(
             "1–9  label and move on\nEnter  accept\n/  find a class\nSpace  open large\n"
             "F1  manual,  F2  all keys",
@@ -56,6 +57,7 @@ class ClassPanel(QWidget):
         )
         session, count_predictions = shared.session, debounced(self, self._count_predictions, 100)
         session.trainer.predicted.connect(count_predictions)
+        session.counter.changed.connect(debounced(self, self._count_objects, 400))
         session.scheduler.changed.connect(lambda job: count_predictions() if job in _PREDICTING else None)
         session.browsing.changed.connect(recount)
         self._rebuild()
@@ -90,6 +92,15 @@ class ClassPanel(QWidget):
             "For a class such as “empty”. A photo gets it only when no other class is found."
         )
         menu.addAction(background)
+        if shared.state.settings.counting and photo_class.has_objects:
+            whole = None if photo_class.host else photo_class.id
+            host = action(
+                menu, "Give areas as shares of this class", lambda: shared.edit(object_edits.set_host, whole)
+            )
+            host.setCheckable(True)
+            host.setChecked(photo_class.host)
+            host.setToolTip("For a class such as “leaf”, on which the other objects lie.")
+            menu.addAction(host)
         menu.setToolTipsVisible(True)
         keys, merge = menu.addMenu("Change key"), menu.addMenu("Merge into")
         keys.addActions(
@@ -180,6 +191,16 @@ class ClassPanel(QWidget):
         if not self._shared.session.scheduler.busy(*_PREDICTING):
             self._shared.session.count_predictions(take)
 
+    def _count_objects(self) -> None:
+        def take(counts: Mapping[int, int]) -> None:
+            self._objects = counts
+            self._count()
+
+        if self._shared.state.settings.counting:
+            self._shared.session.counter.class_counts(take)
+        elif any(shown.objects is not None for shown in self.rows.values()):
+            take({})
+
     def _open_menu(self, shown: ClassRow, point: QPoint) -> None:
         self.menu_for(shown.of).popup(shown.mapToGlobal(point))
 
@@ -190,6 +211,8 @@ class ClassPanel(QWidget):
             shown.accepted = counts[Label(key, Origin.ACCEPTED)]
             shown.count = sum(counts[Label(key, origin)] for origin in Origin) - shown.accepted
             shown.predicted, shown.shown = self._predicted.get(key, 0), key == filtered
+            counting = self._shared.state.settings.counting and shown.of.has_objects
+            shown.objects = self._objects.get(key, 0) if counting else None
             shown.name_only, shown.note = key in name_only, name_note(self._shared, key)
         self._sheet.update()  # repaints just the rows on screen
 

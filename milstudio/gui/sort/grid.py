@@ -41,7 +41,12 @@ class Grid(TileView):
         self.verticalScrollBar().valueChanged.connect(self._looked)
         session, self._redraw_soon = shared.session, debounced(self, self._redraw, 10)
         session.document.changed.connect(self._redraw_soon)
-        for event in (session.document.saved, session.trainer.predicted, session.indexer.indexed):
+        for event in (
+            session.document.saved,
+            session.trainer.predicted,
+            session.indexer.indexed,
+            session.counter.changed,
+        ):
             event.connect(self._redraw_soon)
         for signal in (shared.thumbnails.arrived, self.close_ups.arrived, shared.display_changed):
             signal.connect(self._redraw)

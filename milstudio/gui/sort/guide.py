@@ -12,6 +12,7 @@ from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.objects.counting import Counting
 from milstudio.gui.sort.banner import (
     Advice,
     Banner,
@@ -42,10 +43,12 @@ class Guide(QObject):
         tour: Tour,
         add_class: Callable[[], object],
         demo: Demo | None,
+        counting: Counting,
     ) -> None:
         super().__init__(banner)
         self._shared, self._learning, self._banner, self._browser = shared, learning, banner, browser
         self._tour, self._add_class, self._demo = tour, add_class, demo
+        self._counting = counting
         self._declined: set[str] = set()
         session, soon = shared.session, debounced(self, self.advise, 50)
         for event in (
@@ -60,6 +63,7 @@ class Guide(QObject):
             event.connect(soon)
         session.scheduler.changed.connect(lambda job: soon() if job is Job.TASK else None)
         browser.changed.connect(self.advise)
+        counting.changed.connect(soon)
         tour.changed.connect(self.advise)
 
     def advise(self) -> None:
@@ -68,10 +72,12 @@ class Guide(QObject):
             trouble(shared, self._learning)
             or self._lack_of_room()
             or self._tour.advice()
+            or self._counting.advice()
             or spot_check(shared, browser.show_all)
             or (Advice(title, {"Back to all": browser.show_all}) if title else None)
             or self._offer()
             or (Advice(browser.note) if browser.note else None)
+            or self._counting.next_step(lambda: browser.sort_by(Order.SUGGESTED))
             or self._invitation()
             or next_step(shared, lambda: browser.sort_by(Order.SUGGESTED), self._add_class)
         )
@@ -113,6 +119,7 @@ class Guide(QObject):
         demo, state = self._demo, self._shared.state
         if (
             demo is None
+            or not demo.left_to_add
             or edits.find_class(state, demo.left_to_add)
             or len(self._shared.session.trainer.known) < 2
         ):

@@ -12,6 +12,7 @@ from milstudio.gui.common.painting import SMOOTH
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, choose, column, combo, configured, label, panel, row, toggle
+from milstudio.gui.objects.editor import Editor
 from milstudio.gui.sort.canvas import Canvas
 from milstudio.gui.sort.filmstrip import Filmstrip
 from milstudio.gui.sort.gauges import Legend, Scores
@@ -39,6 +40,7 @@ class Inspector(QSplitter):
         )
         self._prediction: Prediction | None = None
         self.marker = Marker(shared, self.canvas, self._refresh)
+        self.editor = Editor(shared, self.canvas)
         self.caption = label(role="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.regions = toggle("Regions", self._refresh, "Outline the regions that the photo is cut into (R)")
@@ -80,6 +82,8 @@ class Inspector(QSplitter):
         remember_sizes(self, "inspector")
         self.canvas.hovered.connect(self._describe)
         self.loader.loaded.connect(refresh_soon)
+        self.editor.changed.connect(refresh_soon)
+        shared.session.counter.changed.connect(debounced(self, self._on_counted, 10))
         self.canvas.rescaled.connect(debounced(self, self._on_rescaled, 80))
         shared.display_changed.connect(self._refresh)
         self.reasons.overlays_changed.connect(self._refresh)
@@ -114,11 +118,15 @@ class Inspector(QSplitter):
     def _on_change(self, change: Change) -> None:
         if change.classes:
             self._list_classes()
-        elif change.labels or change.objects or change.settings:
+        elif change.labels or change.objects or change.checked or change.settings:
             self._refresh_soon()
 
     def _on_predicted(self) -> None:
         if self._shared.session.trainer.predictions.of(self._shared.photo or 0) != self._prediction:
+            self._refresh()
+
+    def _on_counted(self) -> None:
+        if self.editor.overlay() is not self.canvas.layers.overlay or self.editor.census is None:
             self._refresh()
 
     def _on_opened(self) -> None:
@@ -154,13 +162,14 @@ class Inspector(QSplitter):
         self._prediction = shared.session.trainer.predictions.of(shared.photo or 0)
         # The bars go with the reasons below them. The grid's prediction stands in until there are some.
         scored = self._reasons() or self._prediction
+        self.scores.setVisible(not self.editor.active)
         self.scores.show_scores(scored.scores if scored else {}, shared.state.classes)
         self.reasons.explain(self.loader.explanation, shown, self.marker.region)
-        self._describe(-1, -1)
+        self._describe(*self.canvas.pointer if shared.state.settings.counting else (-1, -1))
 
     def _layers(self, shown: int | None) -> Layers:
         loader, explanation = self.loader, self.loader.explanation
-        marks = self._shared.state.objects.get(self._shared.photo or 0, ())
+        marks, overlay = self._shared.state.objects.get(self._shared.photo or 0, ()), self.editor.overlay()
         display, saliency = (
             self._shared.display,
             loader.saliency(shown) if self.saliency.isChecked() else None,
@@ -175,7 +184,8 @@ class Inspector(QSplitter):
             saliency.outlines if saliency and outlined else (),
             explanation,
             outlines=self.regions.isChecked(),
-            marks=tuple(mark for mark in marks if mark.class_id == shown),
+            marks=tuple(mark for mark in marks if mark.class_id == shown and not overlay),
+            overlay=overlay,
             selection=self.marker.spot,
             selection_outline=self.marker.outline,
             credit=saliency.credit if saliency else "",
@@ -205,7 +215,9 @@ class Inspector(QSplitter):
         shared, shown = self._shared, self.shown_class
         drawn = self.loader.saliency(shown) if x >= 0 else None
         value = drawn.maps.at(drawn.class_id, x, y) if drawn else None
-        if shown and value is not None:
+        if shared.state.settings.counting and shared.photo:
+            self.caption.setText(self.editor.describe())
+        elif shown and value is not None:
             self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click or drag to correct it.")
         else:
             self.caption.setText((self._is_ignored(x, y) and self._margin_note()) or self._note())

@@ -19,20 +19,15 @@ class Labelling(QObject):
     def __init__(self, shared: ViewState, grid: Grid, filmstrip: Filmstrip) -> None:
         super().__init__(grid)
         self._shared, self._grid, self._single = shared, grid, filmstrip.single
-        shared.label_with.connect(self.label)
 
     def label(self, class_id: int) -> None:
         if photos := self._selection():
             self._edit(edits.label, photos, class_id)
             self._move_on()
 
-    def press_key(self, key: str) -> None:
-        if photo_class := next(
-            (photo_class for photo_class in self._shared.state.classes.values() if photo_class.key == key),
-            None,
-        ):
-            self.label(photo_class.id)
-        elif key == "0":
+    def press_free_key(self, key: str) -> None:
+        """One that no class has."""
+        if key == "0":
             self.label_by_name(edits.NONE_NAME)
         else:
             self._shared.said.emit(f"No class has the key {key}. Press / and type a name to add one.")

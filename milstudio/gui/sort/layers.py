@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
 from milstudio.arrays import Floats
 from milstudio.features import Parts, Spot
 from milstudio.gui.common.painting import centred, draw_chip
+from milstudio.gui.objects.overlay import Overlay, rings_path
 from milstudio.project import Object
 from milstudio.review import Explanation
 
@@ -32,6 +33,7 @@ class Layers:
     selection: Spot | None = None
     selection_outline: Sequence[Floats] = ()  # of a point
     credit: str = ""  # who drew the map
+    overlay: Overlay | None = None  # of the counted objects
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
         if self.picture is None:
@@ -43,14 +45,20 @@ class Layers:
             painter.setOpacity(1.0)
         if self.credit:
             _draw_credit(painter, box, self.credit)
+        place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y())
+        if self.overlay:
+            self.overlay.draw(painter, place)
+        if self.selection:
+            path = rings_path(self.selection_outline) if self.selection_outline else _box_path(self.selection)
+            for colour, width in ((QColor(0, 0, 0, 150), 4.0), (QColor("#4fe3ff"), 2.2)):
+                _stroke(painter, [place.map(path)], colour, width)
         if self.explanation is None:
             return
-        place = QTransform(box.width(), 0, 0, box.height(), box.x(), box.y())
         if self.explanation.analysis.parts.is_cut:
             _hatch_margin(painter, place, self.explanation.analysis.parts)
         if self.objects:
             for colour, width in ((QColor(0, 0, 0, 150), 3.5), (QColor("#ffd23f"), 1.6)):
-                _stroke(painter, [place.map(_path(self.objects))], colour, width)
+                _stroke(painter, [place.map(rings_path(self.objects))], colour, width)
         if self.outlines or self.graph is not None:
             _stroke(
                 painter,
@@ -58,10 +66,6 @@ class Layers:
                 QColor(255, 255, 255, 215),
                 1.0,
             )
-        if self.selection:
-            path = _path(self.selection_outline) if self.selection_outline else _box_path(self.selection)
-            for colour, width in ((QColor(0, 0, 0, 150), 4.0), (QColor("#4fe3ff"), 2.2)):
-                _stroke(painter, [place.map(path)], colour, width)
         centres = [place.map(QPointF(x, y)) for x, y in self.explanation.centres.tolist()]
         if self.graph is not None:
             draw_graph(painter, self.graph, centres)
@@ -125,16 +129,7 @@ def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:
 
 @functools.lru_cache(maxsize=3)  # the open photo and two bags
 def region_paths(explanation: Explanation) -> list[QPainterPath]:
-    return [_path(contours) for contours in explanation.outlines]
-
-
-def _path(contours: Sequence[Floats]) -> QPainterPath:
-    """In a unit square."""
-    path = QPainterPath()
-    for contour in contours:
-        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in contour.tolist()]))
-        path.closeSubpath()
-    return path
+    return [rings_path(contours) for contours in explanation.outlines]
 
 
 def _box_path(spot: Spot) -> QPainterPath:

@@ -62,7 +62,7 @@ class Marker(QFrame):
     def follow(self, analysis: Analysis | None, class_id: int | None) -> None:
         """Bring the bar up to date."""
         self._analysis, self._class = analysis, class_id
-        if analysis is None:
+        if analysis is None or self._shared.state.settings.counting:
             self.select(None)
         self.setVisible(self.spot is not None)
         name = self.fontMetrics().elidedText(
@@ -94,6 +94,8 @@ class Marker(QFrame):
 
     def _on_selected(self, spot: Spot | None) -> None:
         """A click on the selection drops it, and one in a marked box selects that box."""
+        if self._shared.state.settings.counting:  # the editor of objects has the clicks
+            spot = None
         if spot and not spot.width:
             point, boxes = spot, (mark.spot for mark in self._marks())
             inside = (

@@ -19,7 +19,7 @@ from milstudio.gui.common.painting import (
 from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
-from milstudio.project import Origin, Photo
+from milstudio.project import WHOLE_PHOTO, Origin, Photo, is_checked
 
 
 class Given(NamedTuple):
@@ -46,6 +46,7 @@ class Look(NamedTuple):
     doubt: str  # of accepted labels: their confidence, or that they are unsure
     frames: int  # in its stack
     colours: Colours
+    amount: str = ""  # of its objects
 
 
 def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
@@ -68,7 +69,23 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
     saved = not labels or session.document.is_saved(photo.id)
     key = 0 if thumbnail is None else thumbnail.cacheKey()
     frames, unreadable = len(session.browsing.stacks.of(photo.id)), photo.id in session.faults
-    return Look(photo.path, key, unreadable, labels, saved, guess, doubt, frames, colours())
+    return Look(
+        photo.path, key, unreadable, labels, saved, guess, doubt, frames, colours(), _amount(shared, photo.id)
+    )
+
+
+def _amount(shared: ViewState, photo: int) -> str:
+    """The count and the area of the filter's class, or of all. A tick says that the photo is checked."""
+    state, class_id = shared.state, shared.session.browsing.filter.class_id
+    if (
+        not state.settings.counting
+        or not (census := shared.session.counter.census(photo))
+        or not census.searched
+    ):
+        return ""
+    count, share = census.count(class_id, state.host()), census.share(class_id, state.host())
+    tick = "✓ " * is_checked(WHOLE_PHOTO, state.checked.get(photo, ()))
+    return f"{tick}{count:,}" + (f" · {share:.{1 if share < 0.1 else 0}%}" if share else "")
 
 
 def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, font: QFont) -> QPixmap:
@@ -88,6 +105,10 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
             draw_photo(painter, picture, thumbnail)
         if look.unreadable:
             draw_text(painter, picture, "cannot be read", colours().muted, CENTRE)
+        if look.amount:
+            width = min(painter.fontMetrics().horizontalAdvance(look.amount) + 10, picture.width() - 6)
+            chip = QRectF(picture.right() - width - 3, picture.y() + 3, width, height - 5)
+            draw_chip(painter, chip, look.amount, "#15161a")
         if look.labels:
             painter.setOpacity(1.0 if look.saved else 0.55)  # faint until it is on disk
             _draw_labels(painter, badge, look.labels, look.doubt)

@@ -12,6 +12,7 @@ from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, column, panel
+from milstudio.gui.objects.counting import Counting
 from milstudio.gui.sort.banner import Banner
 from milstudio.gui.sort.browser import Browser
 from milstudio.gui.sort.class_picker import ClassPicker
@@ -24,7 +25,7 @@ from milstudio.gui.sort.labelling import Labelling
 from milstudio.gui.sort.tour import Tour
 from milstudio.gui.sort.viewer import SWITCHES, Viewer
 from milstudio.gui.words.switch import WordsSwitch
-from milstudio.project import QUICK_KEYS, BurstMode, Change
+from milstudio.project import QUICK_KEYS, BurstMode, Change, edits
 
 
 class SortView(QWidget):
@@ -39,16 +40,20 @@ class SortView(QWidget):
         self.viewer: Viewer = Viewer(shared, self.grid, self.inspector)
         self.viewer.changed.connect(self._on_viewer)
         self.picker = ClassPicker(shared, self)
-        self.picker.chosen.connect(self.labelling.label_by_name)
+        self.picker.chosen.connect(self._use_name)
+        shared.label_with.connect(self._use_class)
+        self.counting = Counting(shared, self.grid, self.inspector, self.viewer, self, self.picker.pop_up)
+        self.counting.changed.connect(self._on_counting)
         places = {"grid": self.grid, "photo": self.inspector.canvas, "classes": self.classes}
         self.tour = Tour(shared, demo, places, self)
         self._guide = Guide(
-            shared, learning, self.banner, self.browser, self.tour, self.classes.ask_new, demo
+            shared, learning, self.banner, self.browser, self.tour, self.classes.ask_new, demo, self.counting
         )
-        photos = _side_by_side("photos", {self.grid: (3, 640), self.inspector: (2, 430)})
-        whole = _side_by_side(
-            "classes", {self.classes: (0, 190), panel(column(self.banner, photos)): (1, 1070)}
-        )
+        self._photos = _side_by_side("photos", {self.grid: (3, 640), self.inspector: (2, 430)})
+        middle = column(self.banner, self.counting.bar, self._photos, self.counting.gallery)
+        for place in (2, 3):
+            middle.setStretch(place, 1)
+        whole = _side_by_side("classes", {self.classes: (0, 190), panel(middle): (1, 1070)})
         layout = column(self.browser, whole)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -92,10 +97,16 @@ class SortView(QWidget):
                 self.setFocus()
         elif key == "Enter" and isinstance(focused, QAbstractButton):
             focused.click()
+        elif command := self.counting.command(
+            key, shifted=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        ):
+            command()
         elif key in self._keys:
             self._keys[key]()
+        elif known := next((c for c in self._shared.state.classes.values() if key and c.key == key), None):
+            self._use_class(known.id)
         elif key in (*QUICK_KEYS, "0"):
-            self.labelling.press_key(key)
+            self.labelling.press_free_key(key)
         else:
             event.ignore()
 
@@ -113,6 +124,17 @@ class SortView(QWidget):
         if event.type() == QEvent.Type.ActivationChange:  # a key that is held may be let go elsewhere
             self._shared.set_display(bare=False)
 
+    def _use_class(self, class_id: int) -> None:
+        (self.counting.use_class if self.counting.takes_classes else self.labelling.label)(class_id)
+
+    def _use_name(self, name: str) -> None:
+        (self.counting.use_name if self.counting.takes_classes else self.labelling.label_by_name)(name)
+
+    def _on_counting(self) -> None:
+        if self.counting.reviewing != self._photos.isHidden():
+            self._photos.setVisible(not self.counting.reviewing)
+            self._on_viewer()
+
     def _back(self) -> None:
         if self.viewer.large:
             self.viewer.close()
@@ -125,7 +147,8 @@ class SortView(QWidget):
 
     def _on_viewer(self) -> None:
         self.browser.setVisible(not self.viewer.full_screen)
-        self.setFocusProxy(self.inspector.canvas if self.viewer.large else self.grid)
+        photos = self.inspector.canvas if self.viewer.large else self.grid
+        self.setFocusProxy(self.counting.gallery if self.counting.reviewing else photos)
 
     def _enable(self, enabled: bool) -> None:
         for item in (*self._edit_actions, *self._view_actions):
@@ -147,7 +170,7 @@ class SortView(QWidget):
         self._shared_prediction.setCheckable(True)
         edit = [
             keyed("Label as…", self.picker.pop_up, "/"),
-            keyed("Label as “None of these”", lambda: self.labelling.press_key("0"), "0"),
+            keyed("Label as “None of these”", lambda: self.labelling.label_by_name(edits.NONE_NAME), "0"),
             keyed("Accept prediction", self.labelling.accept, "Enter"),
             action(self, "Accept predictions above a confidence…", self.labelling.ask_accept_above),
             action(
@@ -174,6 +197,7 @@ class SortView(QWidget):
             *self.inspector.facts.commands,
         ]
         view = [
+            self.counting.switch,
             keyed("Open the photo large", self.viewer.toggle, "Space"),
             keyed("Full screen", self.viewer.toggle_full_screen, "F11"),
             keyed("Zoom to the file's pixels", self.inspector.canvas.toggle_zoom, "Z"),

@@ -33,11 +33,15 @@ _STRANGER = 2.0  # times its threshold that a second class needs, where no photo
 _COVER_EDGE = 0.5  # of the cover at an object's middle
 _REACH = 1.5  # times its likely box, beyond which no outline goes
 
-_LIT = 0.3  # of a map's peak
+_LARGE = 0.03  # of the photo
+_MAP_REACH = 0.25  # of its cover's peak, down to which the map may outline a large object
+_MAP_EDGE = 0.25
+
+_LIT = 0.25  # of a map's peak
 _LEAST_PEAK = 0.15  # likewise
 _OWN_EDGE = 0.6  # of a fainter object's own peak
-_PEAK_RADIUS = 0.7  # patches
-_UNRESOLVED = 16  # patches: so small a blob may stand for a far smaller thing
+_PEAK_RADIUS = 0.5  # patches
+_UNRESOLVED = 14  # patches: so small a blob may stand for a far smaller thing
 _LEAST_SHARE = 0.05  # of the largest one's light, that a further region needs
 
 
@@ -48,9 +52,12 @@ class Candidate(NamedTuple):
 
 
 def from_responses(
-    detector: Detector, responses: Mapping[Head, Floats], cutoffs: Mapping[int, float]
+    detector: Detector,
+    responses: Mapping[Head, Floats],
+    cutoffs: Mapping[int, float],
+    paint: Callable[[int], Painting | None],
 ) -> list[Candidate]:
-    """Of the classes that have `cutoffs`."""
+    """Of the classes that have `cutoffs`. `paint` gives a class's map, if it has one."""
     thresholds, peaks = detector.thresholds, []
     for head, response in responses.items():
         floors = [_LEAST_RESPONSE * thresholds[key] if key in cutoffs else np.inf for key in head.class_ids]
@@ -65,7 +72,7 @@ def from_responses(
             ]
             own = [peak for peak in own if peak.score >= LEAST_CONFIDENCE]
             counted = [peak.spot for peak in own if peak.score >= cutoffs[class_id] or peak is own[0]]
-            cover = _Cover(response[..., column], counted)
+            cover = _Cover(response[..., column], counted, functools.partial(paint, class_id))
             candidates += [Candidate(p, functools.partial(cover.claim, n), True) for n, p in enumerate(own)]
     return candidates
 
@@ -73,8 +80,8 @@ def from_responses(
 class _Cover:
     """Shares out a class's cover among its objects."""
 
-    def __init__(self, plane: Floats, spots: Sequence[Spot]) -> None:
-        self._plane, self._spots = plane, spots
+    def __init__(self, plane: Floats, spots: Sequence[Spot], paint: Callable[[], Painting | None]) -> None:
+        self._plane, self._spots, self._paint = plane, spots, paint
 
     @functools.cached_property
     def _shared(self) -> tuple[Floats, Ints]:
@@ -83,11 +90,28 @@ class _Cover:
 
     def claim(self, number: int) -> Claim:
         (plane, owners), spot = self._shared, self._spots[number]
+        if spot.width * spot.height >= _LARGE and (shaped := self._by_map(number)):
+            return shaped
         place, window = around(plane.shape, Spot(spot.x, spot.y, 1.2 * spot.width, 1.2 * spot.height), 2)
         radius, _ = ellipse(spot, window, plane[place].shape)
         cover = np.maximum(plane[place], 0) * np.isin(owners[place], (0, number + 1))
         edge = _COVER_EDGE * max(float(cover[radius <= max(radius.min(), 0.5)].max()), 0.05)
-        return Claim(window, confidence(cover, edge) / (1 + np.exp(8 * (radius - _REACH))))
+        return Claim(window, confidence(cover, edge) / (1 + np.exp(8 * (radius - _REACH))), loose=True)
+
+    def _by_map(self, number: int) -> Claim | None:
+        """The map sees a large object in more patches than the detector does, and so knows its shape."""
+        if (painting := self._paint()) is None or not painting.patch or painting.values.max() <= 0:
+            return None
+        (plane, owners), size = self._shared, painting.values.shape[::-1]
+        own = np.maximum(plane, 0) * np.isin(owners, (0, number + 1))
+        near = confidence(cv2.resize(own, size), _MAP_REACH * float((plane * (owners == number + 1)).max()))
+        near *= cv2.resize(cv2.dilate((owners == number + 1).astype(np.float32), np.ones((3, 3))), size)
+        values = painting.values / painting.values.max() * near
+        return (
+            _blob_claim(values, values >= (edge := _MAP_EDGE * values.max()), edge, 0.0)
+            if values.max() > 0.5
+            else None
+        )
 
 
 def from_map(class_id: int, painting: Painting, cutoff: float) -> list[Candidate]:
@@ -97,7 +121,7 @@ def from_map(class_id: int, painting: Painting, cutoff: float) -> list[Candidate
     values = painting.values / top
     if painting.chances is None or painting.conmil >= 0.5:
         return _pieces(class_id, values, top)
-    patch, smooth = painting.patch, ndimage.gaussian_filter(values, 2)
+    patch, smooth = painting.patch, ndimage.gaussian_filter(values, painting.patch / 12)
     rows, columns = local_maxima(smooth, _LEAST_PEAK * smooth.max(), max(1, int(_PEAK_RADIUS * patch)))
     (height, width), order = values.shape, np.argsort(-smooth[rows, columns])
     spots = [

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from milstudio.features import Spot
-from milstudio.project import Object
+from milstudio.project import Object, Source, State, is_checked
 from milstudio.store import Frames
 
 if TYPE_CHECKING:
@@ -27,6 +27,33 @@ class Census:
     found: Sequence[Object] = ()
     doubt: float = 0.0  # the mistakes to expect if the confidences were chances, also of what was left out
     evidence: dict[int, float] | None = None  # see `Evidence`, if the detector has looked
+    basis: tuple[tuple[Object, ...], tuple[Spot, ...]] = (
+        (),
+        (),
+    )  # the photo's stored objects and checked areas
+
+    searched: bool = True  # else no model could look, and its count is not known
+
+    def corrected(self, state: State, photo: int) -> Census:
+        """At once, with what a person has changed since. New objects lack their outlines."""
+        held, checked = basis = state.objects.get(photo, ()), state.checked.get(photo, ())
+        if basis == self.basis and self.counts.keys() <= state.classes.keys():
+            return self
+        news = set(held).difference(self.basis[0])
+        places = {(one.x, one.y) for one in news}
+        boxes = [one for one in news if one.width and one.source is Source.DRAWN]
+        found = [
+            one
+            for one in self.found
+            if one.class_id in state.classes
+            and (one.x, one.y) not in places
+            and not is_checked(middle := Spot(one.x, one.y), checked)
+            and not any(new.class_id == one.class_id and new.spot.holds(middle) for new in boxes)
+        ]
+        stored = {one: self.stored.get(one, one) for one in held if one.present}
+        return replace(
+            self, stored=stored, found=found, basis=basis, searched=self.searched or bool(held or checked)
+        )
 
     @property
     def objects(self) -> list[Object]:

@@ -16,6 +16,7 @@ from milstudio.models.dataset import Dataset
 from milstudio.models.objects.census import lies_in
 from milstudio.models.objects.head import Head
 from milstudio.models.objects.lesson import (
+    FOLDS,
     Corrected,
     Sheet,
     corrected,
@@ -32,8 +33,10 @@ from milstudio.work import stage
 
 _THRESHOLDS = np.linspace(0.08, 0.9, 83)
 _USUAL_THRESHOLD = 0.33  # until held-out objects say more
+_FIRST_THRESHOLD = 0.16  # of a class that has only a few clicks, and is in no checked area yet
 _USUAL_PULL = 0.02  # in F1
 _NEAR_BEST = 0.02  # in F1: thresholds that do about as well as the best are averaged
+_GROWTH = 0.2  # a response rises with about this power of the examples, of which a held-out one had fewer
 _FEWEST_PURE = 4  # checked photos of one class each, before a second class in a photo is doubted
 
 
@@ -46,6 +49,7 @@ class Detector:
     sizes: Mapping[int, float]  # of each class's usual object, in pixels
     thresholds: Mapping[int, float]  # the response at which a find has a confidence of 0.5
     trusted: frozenset[int]  # the classes that it has seen in a checked area. It seeks only these everywhere.
+    thin: frozenset[int]  # those of them that it has seen in just one photo
     exclusive: bool  # no photo seems to hold two classes
     taught: Mapping[int, Corrected]  # by photo
     folds: Mapping[int, int]  # by photo
@@ -77,13 +81,19 @@ class Detector:
         sizes = {key: sizes[key] for head in heads for key in head.class_ids}
         seen = [one.checked_classes for one in photos]
         pure = [len(classes) == 1 for classes in seen if classes]
+        count = len({folds[one.photo.id] for one in photos if one.checked}) if folds else FOLDS
+        gain = (count / (count - 1)) ** _GROWTH
         pooled = np.mean([*curves.values()] or [0 * _THRESHOLDS], axis=0)
         return cls(
             key,
             tuple(heads),
             sizes,
-            {key: _best_threshold((pooled + curves.get(key, pooled)) / 2) for key in sizes},
+            {
+                key: gain * _best_threshold((pooled + curves[key]) / 2) if key in curves else _FIRST_THRESHOLD
+                for key in sizes
+            },
             frozenset().union(*seen).intersection(sizes),
+            frozenset(key for key in sizes if sum(key in classes for classes in seen) == 1),
             len(pure) >= _FEWEST_PURE and all(pure),
             taught,
             {photo: fold for photo, fold in folds.items() if photo in taught},
@@ -93,10 +103,9 @@ class Detector:
     def class_ids(self) -> tuple[int, ...]:
         return tuple(sorted(self.sizes))
 
-    def levels(self, class_ids: frozenset[int] | None = None) -> tuple[int, ...]:
-        """At which it reads a photo for some classes, or for the trusted ones."""
-        wanted = self.trusted if class_ids is None else class_ids
-        return tuple(head.level for head in self.heads if not wanted.isdisjoint(head.class_ids))
+    def levels(self, class_ids: frozenset[int]) -> tuple[int, ...]:
+        """At which it reads a photo for some classes."""
+        return tuple(head.level for head in self.heads if not class_ids.isdisjoint(head.class_ids))
 
     def following(self, state: State, original: Original, tiles: TileStore) -> Detector:
         """Quickly take in the objects and rejections of one photo that it has not learned."""

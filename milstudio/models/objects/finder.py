@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from milstudio.arrays import Floats, Pixels
 from milstudio.errors import PhotoError
 from milstudio.features import Spot, Tiling
 from milstudio.models.dataset import Dataset
-from milstudio.models.maps.maps import Painting
+from milstudio.models.maps.maps import Maps, Painting
 from milstudio.models.objects.candidates import Candidate, from_map, from_responses
 from milstudio.models.objects.census import Census, content_keys
 from milstudio.models.objects.detector import Detector
@@ -34,6 +35,7 @@ Result = TypeVar("Result")
 _TRACED_SIDE = 2048  # of the picture on which outlines are traced, unless the objects are smaller
 _FEW_TILES = 4  # photos with no more are searched side by side, and larger ones tile by tile
 _FEW_PIXELS = 25_000_000
+_FEWEST_FOR_MAP = 3  # labelled photos
 _CLICKED_SIZE = 0.08  # of the photo, for a click of which nothing else tells the size
 _MOST_EVIDENCE = 1.5
 _PLAIN = 0.3  # a map's peak
@@ -67,9 +69,15 @@ class Finder:
         drawn = {key for key in (self.model.class_ids if self.model else ()) if key in state.classes}
         return frozenset(key for key in drawn if state.classes[key].has_objects) - abstract - self.dense
 
-    @property
+    @cached_property
     def dense(self) -> frozenset[int]:
-        return self.detector.trusted.intersection(self.state.classes) if self.detector else frozenset()
+        """The classes that the detector seeks in every photo. One checked photo outweighs no map."""
+        if self.detector is None:
+            return frozenset()
+        taught = self.state.taught() if self.detector.thin else {}
+        examples = Counter(key for ids in taught.values() for key in ids)
+        has_map = {key for key in self.detector.thin if _FEWEST_FOR_MAP <= examples[key] < len(taught)}
+        return self.detector.trusted.intersection(self.state.classes) - has_map
 
     @classmethod
     def of(cls, model: PhotoModel) -> Finder:
@@ -94,27 +102,51 @@ class Finder:
         weighed = self._each(photos, wanted if self.dense else (), functools.partial(self._weigh, photos))
         return {keys[photo]: seen for photo, seen in weighed if not isinstance(seen, PhotoError)}
 
+    def can_search(self, state: State, photo: int, classes: Collection[int]) -> bool:
+        """Whether finding nothing in a photo would mean that it holds nothing."""
+        drawn = bool(classes) and (
+            self.model is not None or not any(self.state.classes[c].has_objects for c in classes)
+        )
+        return bool(self.dense) or drawn or is_checked(WHOLE_PHOTO, state.checked.get(photo, ()))
+
+    def stamp(self, photos: Dataset, photo: int, classes: Collection[int]) -> int:
+        """Equal for searches of a photo that find the same, in one run."""
+        state, maps = (
+            photos.state,
+            self.model.revision if self.model and (self._shaped or self.mapped.intersection(classes)) else 0,
+        )
+        own = state.objects.get(photo), state.checked.get(photo), state.labels.get(photo)
+        sought = self.dense.union(self.mapped).intersection(classes)
+        return hash((self._basis, photos.frames.digests[photo], own, sought, maps))
+
+    @cached_property
+    def _basis(self) -> int:
+        classes = tuple(
+            (known.id, known.cutoff, known.host, known.solitary) for known in self.state.classes.values()
+        )
+        settings = self.state.settings
+        return hash((self.detector and self.detector.key, classes, settings.features, settings.focus))
+
     def find(self, photos: Dataset, original: Original, classes: Collection[int], jobs: int = 1) -> Census:
         """Of one of the indexed `photos`, which is labelled or predicted as `classes`."""
         key, state, detector = original.photo.id, photos.state, self.detector
         stored, checked = state.objects.get(key, ()), state.checked.get(key, ())
         searched = not is_checked(WHOLE_PHOTO, checked)
-        dense = self.dense | {one.class_id for one in stored if detector and one.class_id in detector.sizes}
+        drawn = self.mapped.intersection(classes)
+        begun = {one.class_id for one in stored if detector and one.class_id in detector.sizes}
+        dense = self.dense | (begun - drawn)  # without a map, the first clicks find the others in their photo
         cutoffs = {c: self.state.classes[c].cutoff for c in dense | self.mapped if c in self.state.classes}
         candidates, evidence = list[Candidate](), None
+        maps = functools.cache(lambda: self._maps(photos, key))
         if detector and searched and dense:
             responses = self._responses(photos, original, dense, jobs)
-            candidates = from_responses(detector, responses, {c: cutoffs[c] for c in dense & cutoffs.keys()})
+            sought, shaped = {c: cutoffs[c] for c in dense & cutoffs.keys()}, self._shaped
+            candidates = from_responses(
+                detector, responses, sought, lambda c: maps().painting(c) if c in shaped else None
+            )
             evidence = None if self._taught(photos, key) else self._evidence(responses)
-        if (
-            self.model
-            and searched
-            and key in photos.frames
-            and (drawn := self.mapped.intersection(classes) - dense)
-        ):
-            own = key if photos.state.photos[key] == self.model.dataset.state.photos.get(key) else None
-            maps = self.model.maps(photos.analysis(key), own)
-            candidates += [one for c in sorted(drawn) for one in from_map(c, maps.painting(c), cutoffs[c])]
+        for c in sorted(drawn) if searched else ():
+            candidates += from_map(c, maps().painting(c), cutoffs[c])
         if candidates and (parts := photos.analysis(key).parts).is_cut:
             candidates = [one for one in candidates if parts.part_at(*one.peak.spot[:2]) is not None]
         if any(state.classes[c].solitary for c in _given(state, key)):  # a person has seen nothing in it
@@ -129,7 +161,20 @@ class Finder:
                 doubt += min(peak.score, 1 - peak.score)
                 if first or peak.score >= cutoffs[peak.class_id]:
                     found.append(_found(original.pixels, peak, claim(), sized=sized))
-        return replace(self._settle(original, stored, found), doubt=doubt, evidence=evidence)
+        known = bool(stored or checked) or self.can_search(state, key, classes)
+        census = self._settle(original, stored, found)
+        return replace(census, doubt=doubt, evidence=evidence, basis=(stored, checked), searched=known)
+
+    @cached_property
+    def _shaped(self) -> frozenset[int]:
+        """The detector's classes that have a map worth heeding, since some examples lack them."""
+        examples = set(self.model.dataset.examples.values()) if self.model else ()
+        return frozenset(key for key in self.dense if {key in ids for ids in examples} == {True, False})
+
+    def _maps(self, photos: Dataset, photo: int) -> Maps:
+        assert self.model is not None
+        is_own = photos.state.photos[photo] == self.model.dataset.state.photos.get(photo)
+        return self.model.maps(photos.analysis(photo), photo if is_own else None)
 
     def _weigh(self, photos: Dataset, original: Original, jobs: int) -> dict[int, float]:
         """A photo that taught the detector is held out, if there were others."""
@@ -212,7 +257,9 @@ class Finder:
             size = _tiles(photos).store.size(photos.state.photos[photo])
         except PhotoError:
             return False
-        tiles = [len(Tiling(size, level)) for level in (self.detector.levels() if self.detector else ())]
+        tiles = [
+            len(Tiling(size, level)) for level in (self.detector.levels(self.dense) if self.detector else ())
+        ]
         return max(tiles, default=0) > _FEW_TILES or math.prod(size) > _FEW_PIXELS
 
 

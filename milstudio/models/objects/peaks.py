@@ -14,7 +14,7 @@ from milstudio.features import Spot
 
 ENLARGED = 3  # times, so that a peak can lie between patches
 _SMOOTHING = 0.4  # patches
-_APART = 0.6  # of the stronger one's box: a nearer peak of its class is the same object
+_APART = 0.68  # of the stronger one's box: a nearer peak of its class is the same object
 _RIVAL_APART = 0.5  # likewise for another class
 _LIKE_SIZE = 2.0  # a much smaller or larger thing of another class is no rival, as a spot on a leaf is not
 _STEEPNESS = 4
@@ -33,6 +33,7 @@ class Claim(NamedTuple):
     window: Spot
     prior: Floats
     grain: float = 0.0
+    loose: bool = False
 
 
 def confidence(score: Array | float, threshold: float) -> Array:
@@ -127,4 +128,6 @@ def box_claim(box: Spot, *, exact: bool) -> Claim:
     grown = 1 + 2 * _MARGIN
     window = Spot.between(*Spot(box.x, box.y, grown * box.width, grown * box.height).edges)
     radius, inside = ellipse(box, window, (64, 64))
-    return Claim(window, (inside if exact else 1) / (1 + np.exp((3 if exact else 6) * (radius - 1))))
+    return Claim(
+        window, (inside if exact else 1) / (1 + np.exp((3 if exact else 6) * (radius - 1))), loose=True
+    )

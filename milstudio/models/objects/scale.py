@@ -19,7 +19,8 @@ _SEEN_SIZE = 42  # pixels: a usual object is then three patches wide
 _SLACK = 1.25  # levels that a class may be off one that is read anyway
 
 # The size of what was clicked.
-_CLICKS = 8
+_CLICKS = 16
+_OBJECTS_A_SIDE = 3.4  # of the square that shows an object best
 _LOOKS = 57 * 2 ** (np.arange(12) / 2)  # the sides of the squares around a click, in pixels
 _LEAST_SIZE = 24
 _RADII = np.hypot(*np.mgrid[-4:5, -4:5])  # of a square's patches
@@ -41,7 +42,8 @@ def class_sizes(objects: Mapping[Photo, Sequence[Object]], tiles: TileStore) -> 
     sizes = {}
     for class_id, ranks in sorted(ranked.items()):
         if min(ranks) == 1:
-            sizes[class_id] = _clicked_size(ranks[1][:: math.ceil(len(ranks[1]) / _CLICKS)], tiles)
+            first = sorted(ranks[1], key=lambda click: objects[click[0]].index(click[1]))[:_CLICKS]
+            sizes[class_id] = _clicked_size(sorted(first, key=lambda click: click[0].id), tiles)
         else:
             pictures = {photo: math.prod(tiles.store.size(photo)) for photo in dict(ranks[min(ranks)])}
             areas = (one.width * one.height * pictures[photo] for photo, one in ranks[min(ranks)])
@@ -66,7 +68,7 @@ def class_levels(sizes: Mapping[int, float], agreed: Sequence[int]) -> dict[int,
 
 
 def _clicked_size(clicks: Sequence[tuple[Photo, Object]], tiles: TileStore) -> float:
-    """Look at ever larger squares around the clicks. An object fills the middle third of the right one.
+    """Look at ever larger squares around the clicks. An object fills the middle of the right one.
 
     There, the middles differ from the rings around them, for all clicks in the same way, and the rings
     are like the rims.
@@ -86,7 +88,9 @@ def _clicked_size(clicks: Sequence[tuple[Photo, Object]], tiles: TileStore) -> f
     fill = ((ring - rim).mean(axis=0) * whole).sum(axis=1) / ((whole**2).sum(axis=1) + 1e-9)
     merit = (np.maximum(shared, 0) * np.maximum(_MOST_FILL - fill, 0)) ** 3 + 1e-30
     near_best = np.abs(np.arange(count) - merit.argmax()) <= 2
-    return max(math.exp(np.average(np.log(_LOOKS[:count]), weights=merit * near_best)) / 3, _LEAST_SIZE)
+    return max(
+        math.exp(np.average(np.log(_LOOKS[:count]), weights=merit * near_best)) / _OBJECTS_A_SIDE, _LEAST_SIZE
+    )
 
 
 def _zones(original: Original, click: Object, tiles: TileStore) -> Floats:

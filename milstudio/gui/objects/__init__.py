@@ -1,0 +1,1 @@
+"""Counting: correct the objects of a photo, review those that were found, and total them."""

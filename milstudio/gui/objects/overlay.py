@@ -1,0 +1,94 @@
+"""Draw a photo's objects. A solid line is a person's word, and a dashed one a model's."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+
+from milstudio.arrays import Floats
+from milstudio.features import Spot
+from milstudio.models.objects import Census
+from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, Source, pack_outline
+
+_SHADOW = QColor(0, 0, 0, 160)
+_FINE = 10_000  # Qt's operations on paths take coordinates that differ by little for equal
+
+
+class Overlay:
+    """Its paths are in a unit square, and are made once."""
+
+    def __init__(
+        self, census: Census | None, classes: Mapping[int, PhotoClass], area: Spot = WHOLE_PHOTO
+    ) -> None:
+        self._area = area
+        self._outlines: dict[tuple[str, bool], QPainterPath] = defaultdict(QPainterPath)
+        self._boxes: dict[str, QPainterPath] = defaultdict(QPainterPath)
+        self._points: dict[str, list[QPointF]] = defaultdict(list)
+        for own, shown in pairs(census):
+            colour = classes[own.class_id].colour
+            self._outlines[colour, own.source is Source.FOUND].addPath(rings_path(shown.rings))
+            if not own.width:
+                self._points[colour].append(QPointF(own.x, own.y))
+            elif not own.outline:
+                self._boxes[colour].addRect(rectangle(own.spot))
+
+    def draw(self, painter: QPainter, place: QTransform) -> None:
+        if self._area != WHOLE_PHOTO:
+            outside = QPainterPath()
+            outside.addRect(rectangle(WHOLE_PHOTO))
+            outside.addRect(rectangle(self._area))
+            painter.fillPath(place.map(outside), QColor(0, 0, 0, 130))
+        for colour, path in self._boxes.items():
+            painter.strokePath(place.map(path), QPen(QColor(colour), 1.0))
+        for (colour, found), path in self._outlines.items():
+            pen = QPen(QColor(colour), 2.4, c=Qt.PenCapStyle.FlatCap)
+            if found:
+                pen.setDashPattern([2.5, 2])
+            else:
+                tint = QColor(colour)
+                tint.setAlpha(70)
+                painter.fillPath(place.map(path), tint)
+            painter.strokePath(place.map(path), QPen(_SHADOW, 4.5))
+            if found:  # white in the gaps, so that it shows on any ground
+                painter.strokePath(place.map(path), QPen(QColor("white"), 2.2))
+            painter.strokePath(place.map(path), pen)
+        painter.setPen(QPen(_SHADOW, 1.5))
+        for colour, points in self._points.items():
+            painter.setBrush(QColor(colour))
+            for point in points:
+                painter.drawEllipse(place.map(point), 3.5, 3.5)
+
+
+def pairs(census: Census | None) -> list[tuple[Object, Object]]:
+    """Each object as it is stored or was found, and as it is shown."""
+    return [*census.stored.items(), *((one, one) for one in census.found)] if census else []
+
+
+def rectangle(spot: Spot) -> QRectF:
+    return QRectF(*spot.edges[:2], spot.width, spot.height)
+
+
+def rings_path(rings: Sequence[Floats]) -> QPainterPath:
+    path = QPainterPath()
+    for ring in rings:
+        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in ring.tolist()]))
+        path.closeSubpath()
+    return path
+
+
+def brushed(one: Object | None, stroke: QPainterPath, *, erases: bool) -> bytes:
+    """An object's outline with a stroke added or taken off. Both are in a unit square."""
+    grow = QTransform.fromScale(_FINE, _FINE)
+    path, mark = grow.map(rings_path(one.rings if one else ())), grow.map(stroke)
+    polygons = (path.subtracted(mark) if erases else path.united(mark)).simplified().toSubpathPolygons()
+    solids, holes = list[Floats](), list[Floats]()
+    for polygon in polygons:
+        corners = np.array([point.toTuple() for point in polygon.toList()], float)
+        outer = (
+            p for p in polygons if p is not polygon and p.boundingRect().contains(polygon.boundingRect())
+        )
+        depth = sum(other.containsPoint(polygon.first(), Qt.FillRule.OddEvenFill) for other in outer)
+        (holes if depth % 2 else solids).append(corners / _FINE)
+    return pack_outline(solids, holes)
