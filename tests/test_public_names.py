@@ -42,7 +42,7 @@ NAMES = {
     "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
     "project=True, weights=None, jobs=None, scheduler=None, reporter=None, "
     "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
-    "margin=None)",
+    "margin=None, objects=None, share_of=None)",
     "Collection.bags": "()",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None, published=None)",
@@ -50,7 +50,7 @@ NAMES = {
     "tune=False, published=None)",
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
-    "short_names=False, overwrite=False, published=None)",
+    "short_names=False, overwrite=False, published=None, counts=None)",
     "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "combine_kernels": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
@@ -61,6 +61,7 @@ NAMES = {
     "tune": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
 }
 _LABELS = "--class-level --encoding --label-column --margin --path-column --words --no-words "
+_LABELS += "--objects --share-of --scheduler "
 _NAMES = "--class --describe --no-labels "
 FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
@@ -68,7 +69,7 @@ FLAGS = {
     + _NAMES
     + "--background --features --focus --help --jobs --labels --learner --published --no-published "
     "--multi-label --output --weights -h -o PHOTOS",
-    "predict": "--help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
+    "predict": "--counts --help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
     "evaluate": _LABELS + "--background --features --folds --help --jobs --json --labels --learner "
     "--published --no-published --multi-label --repeats --seed --shots --tune --weights -h DATA",
     "index": "--features --help --jobs --margin --scheduler --weights --words --no-words -h PHOTOS",
@@ -76,7 +77,7 @@ FLAGS = {
     + _NAMES
     + "--background --csv --features --folders --help --jobs --labels --learner --published "
     "--no-published --masks --multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
-    "--bursts --coco --megadetector --only --split --yolo",
+    "--bursts --coco --counts --megadetector --only --split --yolo",
 }
 
 

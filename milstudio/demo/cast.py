@@ -38,7 +38,7 @@ class Cast:
             dataset.state.copy(),
             objects={},
             checked={},
-            settings=replace(dataset.settings, multi_label=False),
+            settings=replace(dataset.settings, multi_label=False, counting=False),
         )
         if is_samples(store.root) or not state.labels:
             state.labels = {}

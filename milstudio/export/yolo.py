@@ -44,7 +44,8 @@ def export_yolo(
     edited = {entry.pixels for entry in ledger.edited.values() if entry.photo}
     earlier = {name: entry for name, entry in ledger.intact.items() if entry.pixels not in edited}
     rows = [row for row in results.rows if pixels_of(row.photo) not in edited]
-    held_out = _validation_photos(results.model.dataset, [row for row in rows if not row.unsure], share)
+    dataset = results.model.dataset  # a detector's finds do not rest on the photo's class
+    held_out = _validation_photos(dataset, [r for r in rows if dataset.object_lesson or not r.unsure], share)
     stems, unsure = flat_names(results.state.own_photos()), 0
     with delivery(target, ledger, earlier, tally) as files:
         if _DESCRIPTION not in ledger.edited:

@@ -46,6 +46,7 @@ class Job(enum.IntEnum):
     SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
     GALLERY = enum.auto()
+    CROPS = enum.auto()  # of the gallery
     CLOSE_UPS = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()

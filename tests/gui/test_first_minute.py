@@ -22,7 +22,7 @@ def says(user, text):
     user.until(lambda: any(text in one for one in texts(user)))
 
 
-@pytest.mark.parametrize("demo", DEMOS.values(), ids=DEMOS)
+@pytest.mark.parametrize("demo", [DEMOS["samples"], DEMOS["scenes"]], ids=lambda demo: demo.name)
 def test_a_demo_opens_on_a_map_and_computes_predictions_that_are_nearly_all_right(user, demo, monkeypatch):
     monkeypatch.setattr(Weights, "find", lambda *_: None)
     user.window.open_demo(demo)

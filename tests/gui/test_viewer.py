@@ -106,7 +106,8 @@ def test_the_overlay_is_outlined_or_hidden_and_tiles_show_their_objects(user, ph
     user.bot.keyRelease(user.grid, Key.Key_H)
     assert canvas.layers.saliency is not None
     user.type("ox")
-    assert (canvas.layers.saliency, len(canvas.layers.objects) > 0) == (None, True)
+    user.until(lambda: canvas.layers.objects)
+    assert canvas.layers.saliency is None
     user.until(lambda: user.id("fish5") in user.grid.close_ups.of(user.grid.visible()))
     whole = user.workspace.shared.thumbnails.get(user.state.photos[user.id("fish5")])
     assert user.grid.close_ups.of(user.grid.visible())[user.id("fish5")] != whole

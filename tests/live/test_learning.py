@@ -267,7 +267,7 @@ def test_a_photo_that_is_accepted_and_missing_is_counted_once(tmp_path):
 
 def test_a_new_file_does_not_cancel_an_order_that_is_on_its_way(tmp_path, monkeypatch):
     go = threading.Event()
-    monkeypatch.setattr("milstudio.review.suggested", lambda *given: go.wait(60) and given[-1][::-1])
+    monkeypatch.setattr("milstudio.review.suggested", lambda *given: go.wait(60) and given[2][::-1])
     with opened(collection(tmp_path, ["red"], 3)) as session:
         session.browsing.arrange(order=Order.SUGGESTED)
         save(tmp_path / "red/00.jpg", scene("red", 50))

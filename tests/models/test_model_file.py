@@ -35,7 +35,7 @@ def test_equal_models_are_equal_files(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, _: m.update(version=6), "newer MIL Studio"),
+        (lambda m, _: m.update(version=7), "newer MIL Studio"),
         (lambda m, _: m.update(format="other"), "not a MIL Studio model"),
         (lambda m, _: m.update(classes=m["classes"] * 1000), "limit of 1000 classes"),
         (lambda m, _: m.update(examples=m["examples"] * 5000), "limit of 10000 examples"),
@@ -44,13 +44,13 @@ def test_equal_models_are_equal_files(tmp_path):
         (lambda m, _: m["classes"][0].update(name="\udcff"), "needs a name"),
         (
             lambda m, _: m["examples"][0].update(marks=[{"class_id": 1, "x": "nan", "y": 0, "present": 1}]),
-            "mark",
+            "inside its photo",
         ),
         (
-            lambda _, members: members.update({"0/thumbnail.jpg": bytes(3_000_001)}),
-            "limit of 3,000,000 bytes",
+            lambda _, members: members.update({"0/thumbnail.jpg": bytes(100_000_001)}),
+            "limit of 100,000,000 bytes",
         ),
-        (lambda m, _: m["examples"][0].update(marks=[MARK] * 10_001), "limit of 10,000 marks"),
+        (lambda m, _: m["examples"][0].update(marks=[MARK] * 250_001), "limit of 250,000 objects"),
         (
             lambda m, _: m["examples"][0].update(marks=[MARK] * 600_000),
             "manifest.json is larger than the limit",

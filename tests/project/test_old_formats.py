@@ -3,29 +3,35 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from milstudio.features import Spot
 from milstudio.features.backbones.weights import Weights
 from milstudio.features.sets import FeatureSettings
 from milstudio.files.places import shipped
 from milstudio.models.io.model_file import read_model
+from milstudio.project import WHOLE_PHOTO, Plot, Sample, Source, pack_outline
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.objects.records import Object
 from milstudio.project.project import read_project
 from milstudio.project.records import PhotoClass, Settings
-from tests.support.commands import run
+from tests.support.commands import run, table
 from tests.support.driver import opened
 from tests.support.fuzzing import FIXTURES, MODEL
+from tests.support.trays import trays, use_colour_network
 
 SETTINGS = Settings(FeatureSettings("classic", 6, (0, 5, 0, 0)), "hsr", False, "object", 1.5, 0.5, 3)
 CLASSES = (PhotoClass(1, "blue", "#e69f00", "1"), PhotoClass(2, "red", "#56b4e9", "2"))
 MARK = Object(2, 0.125, 0.25, False)
+TRIANGLE = pack_outline([np.array([(0.125, 0.25), (0.5, 0.25), (0.125, 0.75)])])
+BRUSHED = Object(2, 0, 0, source=Source.CONFIRMED).with_outline(TRIANGLE)
 
 
 def test_a_model_of_format_1_opens_whole():
     model = read_model(MODEL)
     assert (model.settings, model.classes) == (SETTINGS, CLASSES)
-    assert [(one.name, one.classes, one.marks) for one in model.examples] == [
+    assert [(one.name, one.classes, one.objects) for one in model.examples] == [
         ("blue/0.jpg", (1,), ()),
         ("blue/1.jpg", (1,), ()),
         ("red/0.jpg", (2,), (MARK,)),
@@ -39,12 +45,24 @@ def test_a_model_of_format_2_opens_whole():
     model = read_model(FIXTURES / "format-2.model")
     assert model.settings == Settings()
     assert model.classes == (replace(CLASSES[0], background=True), CLASSES[1])
-    assert [example.marks for example in model.examples] == [
+    assert [example.objects for example in model.examples] == [
         (),
         (),
         (replace(MARK, width=0.25, height=0.125),),
         (),
     ]
+
+
+def test_a_model_of_format_6_opens_whole_and_counts(tmp_path, monkeypatch):
+    use_colour_network(monkeypatch)
+    model = read_model(FIXTURES / "format-6.model")
+    assert [(len(one.objects), one.checked) for one in model.examples] == [
+        (n, (WHOLE_PHOTO,)) for n in (4, 5)
+    ]
+    assert (model.settings.counting, model.settings.levels, model.classes[0].cutoff) == (True, (0,), 0.375)
+    assert sorted(model.examples[0].evidence) == [1, 2]
+    run("predict", FIXTURES / "format-6.model", trays(tmp_path / "photos", 3), "--counts", tmp_path / "a.csv")
+    assert table((tmp_path / "a.csv").read_text())["2.png"]["count:red"] == "3"
 
 
 @pytest.mark.weights
@@ -75,7 +93,8 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
             bursts="stacked" if version >= 4 else "apart",
         )
         assert state.ordered_classes() == [
-            *CLASSES,
+            replace(CLASSES[0], cutoff=0.25, host=True) if version >= 7 else CLASSES[0],
+            CLASSES[1],
             PhotoClass(3, "Reh, männlich", "#009e73", "3", description="a roe buck" if version >= 4 else ""),
             PhotoClass(4, "None of these", "#8a8f98", "0", none=True, background=version >= 3),
         ]
@@ -96,7 +115,10 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.objects == {
             session.photo("blue/0.jpg"): (Object(1, 0.5, 0.5, True, *size),),
             11: (MARK,),
-        }
+        } | ({session.photo("red/0.jpg"): (BRUSHED,)} if version >= 7 else {})
+        plot = Plot(session.photo("red/0.jpg"), Spot(0.25, 0.5, 0.5, 1.0), 0.5, ((2, 3),))
+        assert state.checked == ({plot.photo: (plot.area,)} if version >= 7 else {})
+        assert state.sample == (Sample((plot,), (), {2: 7}, 2, 7) if version >= 7 else Sample())
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
         joined = session.finder.bursts.of(session.photo("blue/0.jpg"))
         assert (session.photo("red/0.jpg") in joined) == (version >= 6)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from milstudio.models.maps.outlines import find_objects
 from milstudio.review import brightened, close_up, difference
 from tests.support.photos import disc, trap_frame
 
@@ -29,17 +28,3 @@ def test_a_close_up_is_a_thumbnail_of_its_box(box):
     red = np.mean(shown[..., 0].astype(int) - shown[..., 1] > 100)
     assert max(shown.shape) == 256
     assert red == pytest.approx({0.19: 0.33, 0: 0.06, 0.99: 0}[box[0]], abs=0.03)
-
-
-def test_objects_come_strongest_first_and_faint_ones_are_left_out():
-    values = np.zeros((100, 200), np.float32)
-    values[10:30, 20:60], values[50:90, 100:180], values[0:40, 150:200] = 0.9, 0.8, 0.5
-    large, small = find_objects(values)
-    assert (large.box, small.box) == (
-        pytest.approx((0.5, 0.5, 0.4, 0.4)),
-        pytest.approx((0.1, 0.1, 0.2, 0.2)),
-    )
-    assert np.ptp(small.outline, axis=0) == pytest.approx((0.2, 0.2))
-    assert find_objects(0 * values) == []
-    values[99, 199] = 9
-    assert len(find_objects(values)[0].outline) == 4

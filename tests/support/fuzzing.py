@@ -11,6 +11,7 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ from milstudio.features.blobs import parts_from_bytes, regions_from_bytes
 from milstudio.models.io.examples import borrow, dataset_in_memory, restore_examples
 from milstudio.models.io.model_file import read_model
 from milstudio.models.photo_model import PhotoModel
-from milstudio.project import TableOptions, identity
+from milstudio.project import TableOptions, identity, import_objects, read_objects
 from milstudio.project.labels.importing import import_found
 from milstudio.project.labels.table import read_labels
 from milstudio.project.listing import File
@@ -45,7 +46,7 @@ from tests.support.photos import save, scene
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 MODEL, PROJECT = FIXTURES / "format-1.model", FIXTURES / "format-1.sqlite"
-_MODELS = [MODEL, FIXTURES / "format-2.model"]
+_MODELS = [MODEL, FIXTURES / "format-2.model", FIXTURES / "format-6.model"]
 _PIECES = [
     *(bytes([c]) for c in b'\0\xff\x7f\x80",;|\t\n\r\\/<>&:='),
     b"\xff\xfe",
@@ -114,6 +115,58 @@ def _label_table(folder: Path, dice: random.Random) -> None:
     text = dice.choice(_TABLES).replace(",", dice.choice(",,;"))
     (folder / "t.csv").write_bytes(mutate(text.encode(dice.choice(["utf-8", "utf-16", "cp1252"])), dice))
     _must_import(folder / "t.csv", dice)
+
+
+_COCO = {
+    "images": [{"id": 1, "file_name": "2.png", "width": 90, "height": 60}],
+    "categories": [{"id": 1, "name": "fox"}],
+    "annotations": [
+        {"image_id": 1, "category_id": 1, "bbox": [1, 2, 30, 9], "segmentation": [[1, 2, 9, 2, 5, 8]]}
+    ],
+}
+_DETECTIONS = {
+    "info": {"detector_metadata": {"typical_detection_threshold": 0.3}},
+    "detection_categories": {"1": "animal"},
+    "classification_categories": {"0": "fox"},
+    "images": [
+        {
+            "file": "2.png",
+            "detections": [{"category": "1", "conf": 1, "bbox": [0, 0, 1, 1], "classifications": [["0", 1]]}],
+        }
+    ],
+}
+_OBJECT_FILES = [
+    {"t.csv": "path,class,x0,y0,x1,y1\n2.png,fox,1,2,30,40.5\na/1.jpg,,,,,\n"},
+    {"y/data.yaml": "names:\n  0: fox\n", "y/2.txt": "0 .5 .5 .2 .1\n0 .1 .1 .5 .1 .3 .4\n"},
+    {
+        "v/2.xml": "<annotation><size><width>90</width><height>60</height></size>"
+        "<object><name>fox</name><bndbox>"
+        "<xmin>1</xmin><ymin>2</ymin><xmax>30</xmax><ymax>40</ymax></bndbox></object></annotation>"
+    },
+]
+
+
+def _objects(folder: Path, dice: random.Random) -> None:
+    content = json.loads(json.dumps(dice.choice([_COCO, _DETECTIONS])))
+    files = (
+        {"o.json": json.dumps(_mutate_json(content, dice))}
+        if dice.random() < 0.5
+        else dice.choice(_OBJECT_FILES)
+    )
+    damaged = dice.choice([*files, *["other"] * ("o.json" in files)])
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(mutate(text.encode(), dice) if name == damaged else text.encode())
+    state = State()
+    state.apply(
+        photos := Change(photos={i: Photo(i, p, 1, 1) for i, p in enumerate(["a/1.jpg", "2.png"], 1)})
+    )
+    file = read_objects(folder / name.partition("/")[0], state, folder, lambda _: (90, 60))
+    change = import_objects(state, file)
+    "".join([file.summary(), *file.problems]).encode()
+    shutil.rmtree(folder / ".milstudio", ignore_errors=True)
+    with contextlib.closing(Project(folder)) as project:
+        _must_save(project, replace(change, photos=photos.photos))
 
 
 def _camtrap_dp(folder: Path, dice: random.Random) -> None:
@@ -241,7 +294,9 @@ def _project(folder: Path, dice: random.Random) -> None:
     """A project that is accepted must also be matched to files, exported and saved."""
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     (file := folder / ".milstudio/project.sqlite").parent.mkdir()
-    data = bytearray(dice.choice([PROJECT, FIXTURES / "format-3.sqlite"]).read_bytes())
+    data = bytearray(
+        dice.choice([PROJECT, FIXTURES / "format-3.sqlite", FIXTURES / "format-7.sqlite"]).read_bytes()
+    )
     if dice.random() < 0.5:
         for at in dice.sample([at for at in range(0, len(data), 3) if data[at]], dice.choice([1, 2, 8])):
             data[min(at + dice.randrange(3), len(data) - 1)] = dice.randrange(256)
@@ -250,7 +305,17 @@ def _project(folder: Path, dice: random.Random) -> None:
         file.write_bytes(data)
         with contextlib.closing(sqlite3.connect(file)) as sql, contextlib.suppress(sqlite3.Error), sql:
             table = dice.choice(
-                ["settings", "classes", "photos", "labels", "marks", "thumbnails", "sqlite_sequence"]
+                [
+                    "settings",
+                    "classes",
+                    "photos",
+                    "labels",
+                    "marks",
+                    "thumbnails",
+                    "sqlite_sequence",
+                    "checked",
+                    "sample",
+                ]
             )
             column = dice.choice(sql.execute(f"SELECT * FROM {table}").description)[0]
             sql.execute(
@@ -308,6 +373,7 @@ def _photo(folder: Path, dice: random.Random) -> None:
 
 TARGETS: dict[str, Callable[[Path, random.Random], None]] = {
     "labels": _label_table,
+    "objects": _objects,
     "camtrap": _camtrap_dp,
     "workbook": _workbook,
     "bags": _bag_file,

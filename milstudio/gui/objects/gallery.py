@@ -167,7 +167,7 @@ class Gallery(QListView):
                 with contextlib.suppress(PhotoError):
                     session.scheduler.deliver(self._keep, _cut(session.store, photo, entries))
 
-        session.scheduler.submit(Job.CLOSE_UPS, work, interrupt=True)
+        session.scheduler.submit(Job.CROPS, work, interrupt=True)
 
     def _keep(self, crops: dict[Entry, QImage]) -> None:
         self.crops |= crops

@@ -120,18 +120,13 @@ def _margins(errors: Floats, chances: Floats, all_errors: Floats) -> tuple[float
     open_ = 1 - chances
     centre = np.average(weighted, weights=open_ + 1e-12)
     variance = count / max(count - 1, 1) * float(open_ @ (weighted - centre) ** 2)
-    weight = float(np.max(open_ / chances))
     margins = []
-    for sign in (-1, 1):
+    # A false find lies where the model counted, and so in a likely plot. A missed object may lie in any.
+    for sign, weight in ((-1, np.mean(open_ / chances)), (1, np.max(open_ / chances))):
         usual = np.maximum(sign * all_errors, 0)
         lump = max(float((usual**2).sum() / max(usual.sum(), 1)), 1.0) * weight
-        margins.append(
-            _UNSEEN * lump + stdtrit(max(count - 1, 1), (1 + _LEVEL) / 2) * (variance + lump**2) ** 0.5
-        )
+        margins.append(stdtrit(max(count - 1, 1), (1 + _LEVEL) / 2) * (variance + lump**2) ** 0.5)
     return margins[0], margins[1]
-
-
-_UNSEEN = 0.0
 
 
 def _chances(sizes: Floats, count: int) -> Floats:
