@@ -29,7 +29,8 @@ from milstudio.project import WHOLE_PHOTO
 
 LEAST_CONFIDENCE = 0.05
 _LEAST_RESPONSE = 0.48  # of the threshold, which has that confidence
-_STRANGER = 2.0  # times its threshold that a second class needs, where no photo has held two
+#: Where no photo has held two classes: the thresholds' factors for a photo's plainest class, and for the others.
+_OWN, _STRANGER = 0.87, 2.0
 _COVER_EDGE = 0.5  # of the cover at an object's middle
 _REACH = 1.5  # times its likely box, beyond which no outline goes
 
@@ -66,7 +67,8 @@ def from_responses(
     candidates = []
     for head, response in responses.items():
         for column, class_id in enumerate(head.class_ids, len(head.class_ids)):
-            needed = _STRANGER if detector.exclusive and peaks and peaks[0].class_id != class_id else 1.0
+            is_plainest = bool(peaks) and peaks[0].class_id == class_id
+            needed = (_OWN if is_plainest else _STRANGER) if detector.exclusive else 1.0
             own = [
                 p._replace(score=float(confidence(p.score, needed))) for p in peaks if p.class_id == class_id
             ]

@@ -32,11 +32,11 @@ from milstudio.store import Original, TileStore
 from milstudio.work import stage
 
 _THRESHOLDS = np.linspace(0.08, 0.9, 83)
-_USUAL_THRESHOLD = 0.33  # until held-out objects say more
+_USUAL_THRESHOLD = 0.38  # until held-out objects say more
 _FIRST_THRESHOLD = 0.16  # of a class that has only a few clicks, and is in no checked area yet
-_USUAL_PULL = 0.02  # in F1
-_NEAR_BEST = 0.02  # in F1: thresholds that do about as well as the best are averaged
-_GROWTH = 0.2  # a response rises with about this power of the examples, of which a held-out one had fewer
+_USUAL_PULL = 0.1  # in F1
+_NEAR_BEST = 0.04  # in F1: thresholds that do about as well as the best are averaged
+_GROWTH = 0.1  # a response rises with about this power of the examples, of which a held-out one had fewer
 _FEWEST_PURE = 4  # checked photos of one class each, before a second class in a photo is doubted
 
 
@@ -94,7 +94,7 @@ class Detector:
             },
             frozenset().union(*seen).intersection(sizes),
             frozenset(key for key in sizes if sum(key in classes for classes in seen) == 1),
-            len(pure) >= _FEWEST_PURE and all(pure),
+            len(sizes) > 1 and len(pure) >= _FEWEST_PURE and all(pure),
             taught,
             {photo: fold for photo, fold in folds.items() if photo in taught},
         )

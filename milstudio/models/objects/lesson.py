@@ -12,7 +12,7 @@ import numpy as np
 from milstudio import features
 from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.errors import PhotoError
-from milstudio.features import Spot, Tile
+from milstudio.features import Spot, Tile, Tiling
 from milstudio.models.dataset import scrambled
 from milstudio.parallel import parallel_map
 from milstudio.project import Object, Photo, State, is_checked
@@ -20,7 +20,9 @@ from milstudio.store import Original, TileStore
 
 FOLDS = 5
 _MOST_TILES = 128  # at one level
-_MOST_POSED = 40  # of these, which are also seen in the other poses
+_MOST_POSED = 40  # of these, which are also seen in the further views
+#: The further views of a tile: by how many levels it is enlarged, and its pose.
+_VIEWS = ((0, 1), (0, 2), (-1, 3), (1, 2))
 _SPREAD = 0.3  # of a box's side: the width of the bump at its middle
 _LEAST_SPREAD = 0.6  # patches
 _NEAR = 1.1  # times the ellipse in a box, within which a lone object or rejection says what the patches are
@@ -112,7 +114,7 @@ def read_sheets(
     requests = (
         (original, source, tile, pose)
         for source, wanted in chosen.items()
-        for original in [Original(tiles.store, source.photo, 2 * wanted[0][0].tiling.zoom)]
+        for original in [Original(tiles.store, source.photo, 2 * Tiling((1, 1), level).zoom)]
         for tile, pose in wanted
     )
     return list(filter(None, parallel_map(read, requests, tiles.jobs)))
@@ -175,10 +177,19 @@ def _choose(
     chosen: dict[Corrected, list[tuple[Tile, int]]] = defaultdict(list)
     posed = 0
     for (unchecked, main), source, tile in itertools.islice(turns, _MOST_TILES):
-        in_poses = bool(main) and not unchecked and posed < _MOST_POSED
-        chosen[source] += [(tile, pose) for pose in range(len(features.POSES) if in_poses else 1)]
-        posed += in_poses
+        chosen[source].append((tile, 0))
+        if main and not unchecked and (posed := posed + 1) <= _MOST_POSED:
+            own = [one for one in source.within(tile.own) if one.class_id in class_ids]
+            views = [(_tile_at(tile, steps, own), pose) for steps, pose in _VIEWS]
+            chosen[source] += [view for view in views if view not in chosen[source]]
     return chosen
+
+
+def _tile_at(tile: Tile, steps: int, objects: Sequence[Object]) -> Tile:
+    """The tile some levels away that holds most of these objects."""
+    tiles = Tiling(tile.tiling.size, tile.tiling.level + steps).tiles() if steps else [tile]
+    near = [other for other in tiles if overlap(other.own, tile.own)]
+    return max(near, key=lambda other: sum(other.own.holds(Spot(one.x, one.y)) for one in objects))
 
 
 def _main_class(objects: Sequence[Object]) -> int:

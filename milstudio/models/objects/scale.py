@@ -15,14 +15,14 @@ from milstudio.project import LEVELS, Object, Photo, Source
 from milstudio.store import Original, TileStore
 from milstudio.work import checkpoint
 
-_SEEN_SIZE = 42  # pixels: a usual object is then three patches wide
+_SEEN_SIZE = 46  # pixels: a usual object is then about three patches wide
 _SLACK = 1.25  # levels that a class may be off one that is read anyway
 
 # The size of what was clicked.
 _CLICKS = 16
 _OBJECTS_A_SIDE = 3.4  # of the square that shows an object best
 _LOOKS = 57 * 2 ** (np.arange(12) / 2)  # the sides of the squares around a click, in pixels
-_LEAST_SIZE = 24
+_LEAST_SIZE = 28
 _RADII = np.hypot(*np.mgrid[-4:5, -4:5])  # of a square's patches
 _ZONES = np.stack([_RADII < 1.2, (_RADII > 1.9) & (_RADII < 3.1), _RADII > 3.5]).reshape(3, -1)
 _MOST_FILL = 0.6
