@@ -78,6 +78,15 @@ def record_online(window: MainWindow, workspace: Workspace) -> None:
     )
 
 
+def record_counting(window: MainWindow) -> None:
+    window.open_demo(DEMOS["seeds"])
+    wait(lambda: window.workspace and window.workspace.session.counter.cost)
+    workspace = window.workspace
+    workspace.session.do(workspace.session.counter.agreement())
+    settle(workspace)
+    picture(window).save(IMAGES / "counting.jpg", quality=88, subsampling=0)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MILSTUDIO_DATA_DIR"] = scratch
@@ -95,6 +104,7 @@ def main() -> None:
         wait(lambda: window.workspace)
         settle(window.workspace)
         picture(window).save(IMAGES / "scenes.jpg", quality=88, subsampling=0)
+        record_counting(window)
         window.close()
 
 

@@ -21,6 +21,9 @@ from milstudio.models.sorting.fitting import Fitted, fit
 from milstudio.project import Object, Settings
 from milstudio.store import Frames
 
+_MOST_OTHERS = 32  # photos without a class
+_SAME_REGION = 0.8  # the cosine from which a region is taken for one of theirs
+
 
 @dataclass(frozen=True, eq=False)
 class SaliencyModel:
@@ -108,11 +111,28 @@ def _part_probabilities(learner: learners.ConMIL, bag: Bag, analysis: Analysis, 
 
 
 def _region_marks(dataset: Dataset) -> Iterator[Mark]:
+    """A mark on a spot must not pull the whole leaf, so a region that other photos hold too is left alone."""
+
+    @functools.cache
+    def others(class_id: int) -> Floats:
+        lacking = [photo for photo, ids in dataset.examples.items() if class_id not in ids]
+        lacking.sort(key=lambda photo: dataset.background not in dataset.examples[photo])
+        frames = dataset.frames.only(lacking[:_MOST_OTHERS] if dataset.settings.finds_parts else ())
+        return (
+            region_bags(frames).instances
+            if frames
+            else np.zeros((1, dataset.settings.features.feature_set.width))
+        )
+
     for photo, marks in dataset.marks.items():
         analysis = dataset.analysis(photo)
         for mark in marks:
-            for region in _marked_regions(mark, analysis.parts):
-                yield Mark(analysis.regions.features[region], mark.class_id, mark.present)
+            for vector in analysis.regions.features[_marked_regions(mark, analysis.parts)]:
+                if (
+                    not mark.present
+                    or (others(mark.class_id) @ vector.astype(np.float32)).max() < _SAME_REGION
+                ):
+                    yield Mark(vector, mark.class_id, mark.present)
 
 
 def _marked_regions(mark: Object, parts: Parts) -> list[int]:

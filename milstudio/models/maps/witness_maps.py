@@ -21,6 +21,7 @@ _MOST_PHOTOS = 256  # for the cells' covariance and the peaks that chance gives
 _SHRINKAGE = 0.1  # of that covariance, in mean variances
 _RARITY_WEIGHT = 1.25  # a small object is unlike what most photos hold
 _ODDNESS_WEIGHT = 0.75  # and unlike the mean of its own photo
+_NOVELTY_WEIGHT = 2.0  # and unlike all that the background's photos hold
 
 # Whether the class is there at all.
 _ABSENT_QUANTILE = 0.9  # of the peaks in photos without the class: a map with this peak is half bright
@@ -78,12 +79,16 @@ class WitnessMaps:
         responses = bag.instances @ template.direction - learners.penalty(bag.instances, template.rejected)
         oddness = -cells.features @ unit_length(cells.sizes @ cells.features)
         rarity = learners.priors(replace(bag, weights=bag.weights / (cells.attention + 1e-6)))
-        strengths = (responses + _RARITY_WEIGHT * rarity + _ODDNESS_WEIGHT * oddness)[cells.grid]
+        strengths = responses + _RARITY_WEIGHT * rarity + _ODDNESS_WEIGHT * oddness
+        novelty = 1 - (cells.features @ template.others.T).max(axis=1) if len(template.others) else None
+        if novelty is not None and self._dataset.background is not None:
+            strengths = strengths + _NOVELTY_WEIGHT * novelty
+        strengths = strengths[cells.grid]
         peaks = np.maximum(responses + _PRIOR_WEIGHT * learners.priors(bag), 1e-6)
         chances = 1 / (1 + (template.threshold / peaks) ** _STEEPNESS)
         fine = float(chances.max()) * features.paint_patches(strengths - np.median(strengths), superpixels)
         share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
-        share *= share and _own_share(coarse, template.others, cells)
+        share *= 1 if novelty is None else _own_share(coarse, novelty[cells.grid], cells)
         patch = (coarse.size / cells.grid.size) ** 0.5
         return Painting(
             share * coarse + (1 - share) * fine, share, features.spread(chances[cells.grid], coarse), patch
@@ -126,11 +131,8 @@ def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells)
     return float(np.interp(trust, _TRUST, (0, _MOST_REGION_SHARE)))
 
 
-def _own_share(coarse: Floats, others: Floats, cells: Cells) -> float:
+def _own_share(coarse: Floats, novelty: Floats, cells: Cells) -> float:
     """Regions that light the whole bottle for its crack light mostly what the other photos hold too."""
-    if not len(others):
-        return 1.0
-    novelty = (1 - (cells.features @ others.T).max(axis=1))[cells.grid]
     lit = features.patch_means((coarse >= _LIT * coarse.max()).astype(np.float32), cells)
     return float(
         np.interp(np.average(novelty, weights=lit + 1e-30) / max(novelty.max(), 1e-6), _NOVEL, (0, 1))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from scipy import ndimage
+from skimage.morphology import reconstruction
 
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.features import Spot
@@ -29,7 +30,7 @@ from milstudio.project import WHOLE_PHOTO
 
 LEAST_CONFIDENCE = 0.05
 _LEAST_RESPONSE = 0.48  # of the threshold, which has that confidence
-#: Where no photo has held two classes: the thresholds' factors for a photo's plainest class, and for the others.
+#: Factors on the thresholds of a photo's plainest class and of the others, where no photo has held two.
 _OWN, _STRANGER = 0.87, 2.0
 _COVER_EDGE = 0.5  # of the cover at an object's middle
 _REACH = 1.5  # times its likely box, beyond which no outline goes
@@ -40,6 +41,7 @@ _MAP_EDGE = 0.25
 
 _LIT = 0.25  # of a map's peak
 _LEAST_PEAK = 0.15  # likewise
+_DIP = 0.04  # of the map's peak: two peaks with a shallower dip between them are one object
 _OWN_EDGE = 0.6  # of a fainter object's own peak
 _PEAK_RADIUS = 0.5  # patches
 _UNRESOLVED = 14  # patches: so small a blob may stand for a far smaller thing
@@ -124,6 +126,7 @@ def from_map(class_id: int, painting: Painting, cutoff: float) -> list[Candidate
     if painting.chances is None or painting.conmil >= 0.5:
         return _pieces(class_id, values, top)
     patch, smooth = painting.patch, ndimage.gaussian_filter(values, painting.patch / 12)
+    smooth = reconstruction(smooth - _DIP * smooth.max(), smooth)  # levels each peak down to its saddle
     rows, columns = local_maxima(smooth, _LEAST_PEAK * smooth.max(), max(1, int(_PEAK_RADIUS * patch)))
     (height, width), order = values.shape, np.argsort(-smooth[rows, columns])
     spots = [

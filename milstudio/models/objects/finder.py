@@ -111,10 +111,8 @@ class Finder:
 
     def stamp(self, photos: Dataset, photo: int, classes: Collection[int]) -> int:
         """Equal for searches of a photo that find the same, in one run."""
-        state, maps = (
-            photos.state,
-            self.model.revision if self.model and (self._shaped or self.mapped.intersection(classes)) else 0,
-        )
+        state, mapped = photos.state, self._shaped or self.mapped.intersection(classes)
+        maps = self.model.revision if self.model and mapped else 0
         own = state.objects.get(photo), state.checked.get(photo), state.labels.get(photo)
         sought = self.dense.union(self.mapped).intersection(classes)
         return hash((self._basis, photos.frames.digests[photo], own, sought, maps))
@@ -149,10 +147,12 @@ class Finder:
             candidates += from_map(c, maps().painting(c), cutoffs[c])
         if candidates and (parts := photos.analysis(key).parts).is_cut:
             candidates = [one for one in candidates if parts.part_at(*one.peak.spot[:2]) is not None]
-        if any(state.classes[c].solitary for c in _given(state, key)):  # a person has seen nothing in it
+        given = () if state.is_accepted(key) else [label.class_id for label in state.labels.get(key, ())]
+        if any(state.classes[c].solitary for c in given):  # a person has seen nothing in it
             candidates = [one for one in candidates if one.peak.class_id == self.state.host()]
-        # A photo that is labelled or predicted as a class has at least one of it, unless a person has looked.
-        owed = {c for c in classes if cutoffs.get(c, 1) <= USUAL_CUTOFF} if not checked else set()
+        # A photo of a class has at least one of it. A guess of several classes says less than the detector.
+        sure = set(classes) - (dense - set(given) if self.state.settings.multi_label else set())
+        owed = {c for c in sure if cutoffs.get(c, 1) <= USUAL_CUTOFF and not checked}
         found, doubt = [], 0.0
         for peak, claim, sized in candidates:
             checkpoint()
@@ -261,10 +261,6 @@ class Finder:
             len(Tiling(size, level)) for level in (self.detector.levels(self.dense) if self.detector else ())
         ]
         return max(tiles, default=0) > _FEW_TILES or math.prod(size) > _FEW_PIXELS
-
-
-def _given(state: State, photo: int) -> list[int]:
-    return [] if state.is_accepted(photo) else [label.class_id for label in state.labels.get(photo, ())]
 
 
 def objects_in_map(class_id: int, painting: Painting, picture: Pixels) -> list[Object]:
