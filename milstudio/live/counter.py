@@ -48,11 +48,9 @@ class ObjectCounter:
 
     @property
     def is_complete(self) -> bool:
-        """Whether every photo that can be read has been searched by the latest models."""
-        busy = self._scheduler.busy(Job.INDEX, Job.LEARN_OBJECTS, Job.FIND_OBJECTS)
+        """Whether every photo that can be read has a count, if not yet by the latest detector."""
         known = self._censuses.keys() | self.faults.keys() | self._folder.faults.keys()
-        waiting = busy or self.cost or self.stopped
-        return not waiting and all(photo.id in known for photo in self._folder.state.own_photos())
+        return all(photo.id in known for photo in self._folder.state.own_photos())
 
     def census(self, photo: int) -> Census | None:
         """The latest, with the corrections that were made since."""

@@ -1,6 +1,7 @@
 """Counting in the window, with the mouse and the keys."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QSpinBox
 
 from milstudio.demo import DEMOS
 from milstudio.errors import NotDownloadedError
+from milstudio.gui.objects import editor
 from milstudio.gui.sort.tile import look_of
 from milstudio.live import Job
 from milstudio.project import Source
@@ -125,6 +127,16 @@ def test_clicks_keys_and_the_brush_correct_a_photo_and_undo_takes_each_back(coun
         user.menu("Undo")
     user.settle()
     assert (photo(user, 2) in user.state.objects, shown(user)) == (False, {"red": 3, "blue": 3})
+
+
+def test_a_click_at_a_find_that_has_just_gone_adds_nothing(counted, monkeypatch):
+    user, census = counted, counted.inspector.editor.census
+    gone, *kept = census.found
+    monkeypatch.setattr(editor, "_REACTION", 600)
+    monkeypatch.setattr(user.session.counter, "census", lambda _: replace(census, found=kept))
+    user.inspector.editor.overlay()
+    user.click_at(user.inspector.canvas, point(user, gone.x * SIZE[0], gone.y * SIZE[1]))
+    assert [one.present for one in user.state.objects[photo(user, 2)]] == [False]
 
 
 def test_enter_waits_for_the_search_lest_it_call_a_photo_empty(counted, monkeypatch):

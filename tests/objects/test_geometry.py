@@ -39,6 +39,7 @@ def test_each_patch_belongs_to_one_tile_that_sees_around_it(width, height, level
 def test_the_zoom_follows_the_object_and_keeps_to_what_was_agreed():
     assert class_levels({1: 23}, ()) == {1: 2}
     assert class_levels({1: 44, 2: 50, 3: 180}, ()) == {1: 0, 2: 0, 3: -4}
+    assert class_levels({1: 31, 2: 46}, ()) == {1: 1, 2: 1}
     assert class_levels({1: 60, 2: 180}, (0,)) == {1: 0, 2: -4}
 
 

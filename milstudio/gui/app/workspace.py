@@ -1,7 +1,6 @@
 """One open folder: its three views and its status bar."""
 
 import functools
-import importlib
 import sys
 from collections.abc import Mapping
 from typing import Protocol
@@ -17,6 +16,7 @@ from milstudio.gui.actions.importing import Importing
 from milstudio.gui.actions.learning import Learning
 from milstudio.gui.actions.method_box import MethodBox
 from milstudio.gui.app.bridge import Bridge
+from milstudio.gui.app.plot_import import import_plots, make_qt_types
 from milstudio.gui.app.status import StatusBar
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import literal
@@ -27,6 +27,7 @@ from milstudio.live import Job, Opened, Session, is_prepared
 from milstudio.review import subfolders
 
 _WATCHED_FOLDERS = 200
+_SLICE = 0.02  # seconds of start-up work on the main thread at a time
 _LECTURE = 2  # its tab
 _VIEWS = {
     "Sort": "Label photos, and see the others sorted",
@@ -86,7 +87,8 @@ class Workspace(QWidget):
         self.shared.spot_check.connect(self._back_to_sort)
         self._name_history()
         self._listed, self._lacks_plots = False, "pyqtgraph" not in sys.modules
-        self.session.scheduler.changed.connect(debounced(self, self._import_when_idle, 300))
+        self._import_soon = debounced(self, self._import_when_idle, 100)
+        self.session.scheduler.changed.connect(self._import_soon)
         self._watcher = QFileSystemWatcher(self)
         self._watcher.directoryChanged.connect(debounced(self, self._rescan_quietly, 2000))
 
@@ -154,8 +156,11 @@ class Workspace(QWidget):
             and is_prepared()
             and not scheduler.busy(Job.START_UP, Job.LEARN, Job.SETTLE, Job.PREDICT)
         ):
-            self._lacks_plots = False
-            scheduler.submit(Job.START_UP, _import_plots)
+            self._lacks_plots = not make_qt_types(_SLICE)
+            if self._lacks_plots:
+                self._import_soon()
+            else:
+                scheduler.submit(Job.START_UP, import_plots)
 
     def _show_view(self, tab: int) -> None:
         page = self.views.get(tab, self._waiting)
@@ -164,7 +169,8 @@ class Workspace(QWidget):
         self.method.setVisible(tab != _LECTURE)  # which works on a copy, with a method of its own
         self._name_history()
         if tab not in self.views:
-            self.session.scheduler.compute(Job.LOAD_VIEW, _import_plots, lambda _: self._add_view(tab))
+            make_qt_types()
+            self.session.scheduler.compute(Job.LOAD_VIEW, import_plots, lambda _: self._add_view(tab))
 
     def _add_view(self, tab: int) -> None:
         if tab not in self.views:
@@ -208,11 +214,6 @@ class Workspace(QWidget):
         wanted = {str(root / name) for name in ["", *subfolders(self.session.state)[:_WATCHED_FOLDERS]]}
         if new := wanted.difference(self._watcher.directories()):
             self._watcher.addPaths(sorted(new))
-
-
-def _import_plots() -> None:
-    """For a job, since it would stall the main thread."""
-    importlib.import_module("pyqtgraph")
 
 
 def _later_view(tab: int, shared: ViewState, learning: Learning) -> QWidget:

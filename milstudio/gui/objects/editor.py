@@ -1,6 +1,7 @@
 """Turn clicks, drags, strokes and keys on the large photo into edits of its objects."""
 
 import math
+import time
 
 from PySide6.QtCore import QObject, QPointF, Signal
 from PySide6.QtGui import QPainterPath
@@ -16,6 +17,7 @@ from milstudio.project import WHOLE_PHOTO, Change, Object, Source, State, edits,
 
 SAMPLE_TITLE = "Sample for a total"
 _REACH = 7  # pixels of the screen around a click
+_REACTION = 1.2  # seconds
 _LIKE_AREA = 9  # times another's: a larger thing holds objects, as a leaf does spots, and is not in their way
 
 
@@ -31,7 +33,8 @@ class Editor(QObject):
         self._chosen: int | None = None
         self._pointer: Spot | None = None
         self._waiting: Spot | None = None  # a click or a box that came before any class
-        self._drawn: tuple[object, Overlay] | None = None
+        self._drawn: tuple[tuple[Census | None, object, Spot], Overlay] | None = None
+        self._lately: dict[Object, float] = {}  # when each find was last on show
         canvas.selected.connect(self._on_selected)
         canvas.stroked.connect(self._on_stroke)
         canvas.hovered.connect(self._on_hovered)
@@ -70,6 +73,9 @@ class Editor(QObject):
             return None
         basis = self.census, list(state.classes.values()), self.area
         if self._drawn is None or self._drawn[0] != basis:
+            now, before = time.monotonic(), self._drawn[0][0] if self._drawn else None
+            self._lately = {one: at for one, at in self._lately.items() if now - at < _REACTION}
+            self._lately |= dict.fromkeys(before.found if before else (), now)
             self._drawn = basis, Overlay(basis[0], state.classes, basis[2])
         return self._drawn[1]
 
@@ -144,7 +150,7 @@ class Editor(QObject):
             self.arrange()
 
     def _on_opened(self) -> None:
-        self._waiting = None
+        self._waiting, self._drawn, self._lately = None, None, {}
         self._counter.open(self._shared.photo)
         if self.active:
             self._canvas.fit()
@@ -167,8 +173,27 @@ class Editor(QObject):
             self._shared.edit(object_edits.put, photo, new, "box object", boxed)
         elif hit := self._hit(spot, class_id):
             self._shared.edit(object_edits.reject, [(photo, hit[0])])
+        elif gone := self._just_gone(spot):
+            self._shared.edit(object_edits.reject, [(photo, gone)])
         else:
             self._shared.edit(object_edits.put, photo, new, "add object")
+
+    def _just_gone(self, point: Spot) -> Object | None:
+        """A find that the model took back while the hand was on its way. The click was meant to remove it."""
+        answered = {(one.x, one.y) for one in self._shared.state.objects.get(self._shared.photo or 0, ())}
+        shown = {(one.class_id, one.x, one.y) for _, one in pairs(self.census)}
+        recent = (one for one, at in self._lately.items() if time.monotonic() - at < _REACTION)
+        open_ = (
+            one
+            for one in recent
+            if (one.x, one.y) not in answered and (one.class_id, one.x, one.y) not in shown
+        )
+        core = (
+            (one, Spot(one.x, one.y, one.width / 2, one.height / 2))
+            for one in open_
+            if one.class_id == self.class_id
+        )
+        return next((one for one, middle in core if middle.holds(point)), None)
 
     def _on_stroke(self, stroke: QPainterPath, erases: bool) -> None:
         """It mends the nearest object that it touches. Away from all, it paints a new one."""

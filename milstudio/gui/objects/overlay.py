@@ -23,6 +23,7 @@ class Overlay:
         self, census: Census | None, classes: Mapping[int, PhotoClass], area: Spot = WHOLE_PHOTO
     ) -> None:
         self._area = area
+        self._usual = float(np.median([one.width for one in census.objects] or [1])) if census else 1.0
         self._outlines: dict[tuple[str, bool], QPainterPath] = defaultdict(QPainterPath)
         self._boxes: dict[str, QPainterPath] = defaultdict(QPainterPath)
         self._points: dict[str, list[QPointF]] = defaultdict(list)
@@ -35,30 +36,33 @@ class Overlay:
                 self._boxes[colour].addRect(rectangle(own.spot))
 
     def draw(self, painter: QPainter, place: QTransform) -> None:
-        if self._area != WHOLE_PHOTO:
-            outside = QPainterPath()
-            outside.addRect(rectangle(WHOLE_PHOTO))
-            outside.addRect(rectangle(self._area))
-            painter.fillPath(place.map(outside), QColor(0, 0, 0, 130))
         for colour, path in self._boxes.items():
             painter.strokePath(place.map(path), QPen(QColor(colour), 1.0))
+        width = float(
+            np.clip(self._usual * place.m11() / 18, 1.1, 2.4)
+        )  # a thick line would hide a small object
         for (colour, found), path in self._outlines.items():
-            pen = QPen(QColor(colour), 2.4, c=Qt.PenCapStyle.FlatCap)
+            pen = QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap)
             if found:
                 pen.setDashPattern([2.5, 2])
             else:
                 tint = QColor(colour)
                 tint.setAlpha(70)
                 painter.fillPath(place.map(path), tint)
-            painter.strokePath(place.map(path), QPen(_SHADOW, 4.5))
+            painter.strokePath(place.map(path), QPen(_SHADOW, 1.8 * width))
             if found:  # white in the gaps, so that it shows on any ground
-                painter.strokePath(place.map(path), QPen(QColor("white"), 2.2))
+                painter.strokePath(place.map(path), QPen(QColor("white"), 0.9 * width))
             painter.strokePath(place.map(path), pen)
         painter.setPen(QPen(_SHADOW, 1.5))
         for colour, points in self._points.items():
             painter.setBrush(QColor(colour))
             for point in points:
                 painter.drawEllipse(place.map(point), 3.5, 3.5)
+        if self._area != WHOLE_PHOTO:
+            outside = QPainterPath()
+            outside.addRect(rectangle(WHOLE_PHOTO))
+            outside.addRect(rectangle(self._area))
+            painter.fillPath(place.map(outside), QColor(0, 0, 0, 130))
 
 
 def pairs(census: Census | None) -> list[tuple[Object, Object]]:

@@ -71,6 +71,7 @@ class Canvas(QWidget):
     def show_area(self, area: Spot) -> None:
         self._area = area
         self.update()
+        self.rescaled.emit()
 
     def visible_area(self) -> Spot:
         box = self.photo_box()

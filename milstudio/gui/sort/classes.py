@@ -43,13 +43,11 @@ class ClassPanel(QWidget):
         self.search.textChanged.connect(self._narrow)
         self._predicted: dict[int, int] = {}
         self._objects: Mapping[int, int] = {}
-        keys = label(
-            "1–9  label and move on\nEnter  accept\n/  find a class\nSpace  open large\n"
-            "F1  manual,  F2  all keys",
-            "muted",
-            scale=0.92,
+        self._keys = label(role="muted", scale=0.92)
+        self.show_keys(for_objects=False)
+        self.setLayout(
+            column(row(label("Classes", "heading"), STRETCH, words), self.search, scroll, self._keys)
         )
-        self.setLayout(column(row(label("Classes", "heading"), STRETCH, words), self.search, scroll, keys))
         self.setMinimumWidth(150)
         recount = debounced(self, self._count, 60)
         shared.session.document.changed.connect(
@@ -190,6 +188,14 @@ class ClassPanel(QWidget):
 
         if not self._shared.session.scheduler.busy(*_PREDICTING):
             self._shared.session.count_predictions(take)
+
+    def show_keys(self, *, for_objects: bool) -> None:
+        own = (
+            "1–9  class of an object\nEnter  confirm"
+            if for_objects
+            else "1–9  label and move on\nEnter  accept"
+        )
+        self._keys.setText(f"{own}\n/  find a class\nSpace  open large\nF1  manual,  F2  all keys")
 
     def _count_objects(self) -> None:
         def take(counts: Mapping[int, int]) -> None:

@@ -131,6 +131,7 @@ class SortView(QWidget):
         (self.counting.use_name if self.counting.takes_classes else self.labelling.label_by_name)(name)
 
     def _on_counting(self) -> None:
+        self.classes.show_keys(for_objects=self.counting.takes_classes)
         if self.counting.reviewing != self._photos.isHidden():
             self._photos.setVisible(not self.counting.reviewing)
             self._on_viewer()

@@ -62,6 +62,9 @@ def class_levels(sizes: Mapping[int, float], agreed: Sequence[int]) -> dict[int,
         levels |= {key: nearest} if nearest is not None and abs(nearest - level) <= _SLACK else {}
     if rest := {key: level for key, level in wanted.items() if key not in levels}:
         anchor, finest = round(statistics.median_low(rest.values())), round(max(rest.values()))
+        middle = round((min(rest.values()) + max(rest.values())) / 2)
+        if all(abs(level - middle) <= _SLACK for level in rest.values()):
+            return levels | dict.fromkeys(rest, middle)
         for key, level in rest.items():
             levels[key] = min(max(anchor + 2 * round((level - anchor) / 2), LEVELS[0]), finest)
     return levels
