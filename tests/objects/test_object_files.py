@@ -115,6 +115,7 @@ def test_each_form_gives_the_same_objects(tmp_path, files):
         ({"t.csv": "path,class,x,y,width,height\n2.jpg,fox,5,5,9,9\n"}, "a corner or the middle"),
         ({"t.csv": "path,class,x,y\n2.jpg,fox,0.5,0.25\n"}, "fractions"),
         ({"t.csv": "path,class,x,y\n2.jpg,fox,5,5\n2.jpg,fox,five,5\n"}, "line 3: “five” is not a number"),
+        ({"t.csv": "path;class;x;y\n2.jpg;fox;1.234;5\n"}, "thousands or decimals"),
         ({"t.csv": 'path,class,x,y\n2.jpg,fox,"1,234",5\n'}, "thousands or decimals"),
         (
             {"t.csv": "path,class,x,y\n2.jpg,fox,50,180\n"},

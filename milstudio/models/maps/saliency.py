@@ -22,6 +22,7 @@ from milstudio.project import Object, Settings
 from milstudio.store import Frames
 
 _MOST_OTHERS = 32  # photos without a class
+_BOXED = 0.9  # of a region, inside the box of its class. The ground in a box reaches beyond it.
 _SAME_REGION = 0.8  # the cosine from which a region is taken for one of theirs
 
 
@@ -136,10 +137,11 @@ def _region_marks(dataset: Dataset) -> Iterator[Mark]:
 
 
 def _marked_regions(mark: Object, parts: Parts) -> list[int]:
-    """The region under a point, or those that lie mostly in a box."""
+    """The region under a point, or those that lie in a box."""
     if not (mark.width or mark.height):
         return [] if (region := parts.region_at(mark.x, mark.y)) is None else [region]
-    return np.flatnonzero(parts.region_means(mark.spot.covers(parts.map.shape)) > 0.5).tolist()
+    least = _BOXED if mark.present else 0.5
+    return np.flatnonzero(parts.region_means(mark.spot.covers(parts.map.shape)) > least).tolist()
 
 
 def _basis(dataset: Dataset) -> tuple[object, ...]:

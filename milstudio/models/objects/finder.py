@@ -19,7 +19,7 @@ from milstudio.errors import PhotoError
 from milstudio.features import Spot, Tiling
 from milstudio.models.dataset import Dataset
 from milstudio.models.maps.maps import Maps, Painting
-from milstudio.models.objects.candidates import Candidate, from_map, from_responses
+from milstudio.models.objects.candidates import LEAST_CONFIDENCE, Candidate, from_map, from_responses
 from milstudio.models.objects.census import Census, content_keys
 from milstudio.models.objects.detector import Detector
 from milstudio.models.objects.head import Head
@@ -145,14 +145,19 @@ class Finder:
             evidence = None if self._taught(photos, key) else self._evidence(responses)
         for c in sorted(drawn) if searched else ():
             candidates += from_map(c, maps().painting(c), cutoffs[c])
-        if candidates and (parts := photos.analysis(key).parts).is_cut:
-            candidates = [one for one in candidates if parts.part_at(*one.peak.spot[:2]) is not None]
-        given = () if state.is_accepted(key) else [label.class_id for label in state.labels.get(key, ())]
-        if any(state.classes[c].solitary for c in given):  # a person has seen nothing in it
-            candidates = [one for one in candidates if one.peak.class_id == self.state.host()]
         # A photo of a class has at least one of it. A guess of several classes says less than the detector.
+        given = () if state.is_accepted(key) else [label.class_id for label in state.labels.get(key, ())]
         sure = set(classes) - (dense - set(given) if self.state.settings.multi_label else set())
         owed = {c for c in sure if cutoffs.get(c, 1) <= USUAL_CUTOFF and not checked}
+        for c in sorted((owed & self._shaped) - {one.peak.class_id for one in candidates}):
+            best = from_map(c, maps().painting(c), cutoffs[c])[
+                :1
+            ]  # the detector doubts it, and so it stays faint
+            candidates += [one._replace(peak=one.peak._replace(score=LEAST_CONFIDENCE)) for one in best]
+        if candidates and (parts := photos.analysis(key).parts).is_cut:
+            candidates = [one for one in candidates if parts.part_at(*one.peak.spot[:2]) is not None]
+        if any(state.classes[c].solitary for c in given):  # a person has seen nothing in it
+            candidates = [one for one in candidates if one.peak.class_id == self.state.host()]
         found, doubt = [], 0.0
         for peak, claim, sized in candidates:
             checkpoint()

@@ -17,7 +17,9 @@ class ListedObject:
 
     def __post_init__(self) -> None:
         left, top, right, bottom = self.edges
-        if not (all(map(math.isfinite, self.edges)) and left <= right and top <= bottom):
+        if not all(map(math.isfinite, self.edges)):
+            raise InputError(f"{self.where}: the object's place is not made of numbers")
+        if left > right or top > bottom:
             raise InputError(f"{self.where}: the box must go from the top left to the bottom right corner")
         if not self.name.strip():
             raise InputError(f"{self.where}: the object has no class")

@@ -22,6 +22,7 @@ _PLACES = (
 _SIZES = {"w", "h", "width", "height"}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
+_DOTTED = re.compile(r"[1-9]\d?\.\d{3}")
 _MISSING = ("", "na", "nan", "n/a", "null", "none", "-")
 _MOST_TITLE_ROWS = 20
 _FORMS = "path,class,x0,y0,x1,y1 or path,class,x,y"
@@ -33,6 +34,7 @@ def read_object_table(path: Path, encoding: str | None, is_photo: Callable[[str]
     head = list(itertools.islice(rows, _MOST_TITLE_ROWS))
     start, columns = _find_header(path, head)
     photos: dict[str, ListedPhoto] = {}
+    dotted: set[bool] = set()  # for each number with a point or past 999: whether that may mark thousands
     for row in itertools.chain(head[start:], rows):
         where = f"{path.name}, line {row.line}"
         given, name, *place = (unguard_cell(row.cells[c]) if c < len(row.cells) else "" for c in columns)
@@ -46,7 +48,12 @@ def read_object_table(path: Path, encoding: str | None, is_photo: Callable[[str]
             photo.lack = f"{where} gives “{name}” no place"
         elif not empty and is_photo(given):
             edges = [_number(cell, where) for cell in place if cell or len(place) == 2 or any(place[2:])]
+            dotted.update(bool(_DOTTED.fullmatch(c)) for c in place if "." in c or len(c) > 3)
             photo.objects.append(ListedObject(name, edges * (4 // len(edges)), where))
+    if dotted == {True}:
+        raise InputError(
+            f"{path.name}: its points may mark thousands or decimals; write whole pixels without them"
+        )
     photos.pop("", None)
     edges = [edge for photo in photos.values() for one in photo.objects for edge in one.edges]
     if edges and max(edges) <= 1:
