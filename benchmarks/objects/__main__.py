@@ -1,14 +1,19 @@
-"""Counting, outlines and speed. Name some of them, or none for all."""
+"""Counting, sorting, outlines and speed. Name some of them, or none for all."""
 
 from benchmarks.common import parser
-from benchmarks.objects.counting import report_counting
+from benchmarks.objects.counting import report_counting, report_sorting
 from benchmarks.objects.outlines import BACKGROUNDS, report_outlines
 from benchmarks.objects.sets import GIVEN
 from benchmarks.objects.speed import report_speed
 from milstudio.media import tune_pillow
 from milstudio.parallel import limited_threads
 
-REPORTS = {"counting": report_counting, "outlines": report_outlines, "speed": report_speed}
+REPORTS = {
+    "counting": report_counting,
+    "sorting": report_sorting,
+    "outlines": report_outlines,
+    "speed": report_speed,
+}
 
 
 def main() -> None:

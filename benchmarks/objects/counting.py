@@ -92,3 +92,20 @@ def report_counting(options: Namespace) -> None:
         other = "" if development else f"{np.mean([scores(boxed, half)[0] for half in unseen]):.3f}"
         covered = [percent([share]) for share in intervals(boxed, trials)]
         line(name, way, f"{f1.mean():.3f}", other, percent(error), percent(saved), *covered)
+
+
+def report_sorting(options: Namespace) -> None:
+    """What the detector adds to the sorting of whole photos."""
+    heading(
+        "Sorting aerial, accuracy in %", "Labels alone", "With the objects as marks", "With the detector too"
+    )
+    boxed, rows = boxed_set(options.data, "aerial", options.features), []
+    for seed in range(options.splits):
+        given, others = boxed.split(seed, development=options.half == "development")
+        labelled, marked = (PhotoModel(boxed.dataset(given, way)) for way in ("labels", "boxes"))
+        detected = PhotoModel(marked.dataset.with_settings(levels=())).with_evidence([*given, *others])
+        predicted = (model.predict(boxed.bare.frames.only(others)) for model in (labelled, marked, detected))
+        rows.append(
+            [np.mean([one.of(p).best == boxed.truth[p][0].class_id for p in others]) for one in predicted]
+        )
+    line(*map(percent, np.transpose(rows)))

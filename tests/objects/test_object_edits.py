@@ -75,6 +75,14 @@ def test_a_checked_photo_without_objects_is_background_until_it_gets_one():
     assert labels_of(state) == {"1.jpg": "spot"}
 
 
+def test_an_object_takes_the_place_of_a_click_that_was_taken_back():
+    state, click, box = project(), Object(1, 0.52, 0.5), Object(1, 0.5, 0.5, True, 0.1, 0.1)
+    state.apply(object_edits.put(state, 1, click, "add"))
+    state.apply(object_edits.reject(state, [(1, click)]))
+    state.apply(object_edits.put(state, 1, box, "box"))
+    assert state.objects[1] == (box,)
+
+
 def test_checking_a_part_confirms_only_what_lies_in_it():
     state = project()
     state.apply(object_edits.check(state, 1, [found(1, 0.2), found(1, 0.8)], Spot(0.25, 0.5, 0.5, 1)))

@@ -10,6 +10,8 @@ from milstudio.project.objects.records import MOST_OBJECTS, WHOLE_PHOTO, Object,
 from milstudio.project.records import Label, Origin
 from milstudio.project.state import Change, State
 
+_SAME_PLACE = 0.02  # of the photo, around a click
+
 
 def set_objects(state: State, photo: int, objects: Iterable[Object], title: str) -> Change:
     """For someone who only sorts, to say where a class is in a photo without a label is to label it."""
@@ -25,10 +27,11 @@ def set_objects(state: State, photo: int, objects: Iterable[Object], title: str)
 def put(state: State, photo: int, new: Object, title: str, replaces: Iterable[Object] = ()) -> Change:
     """Add an object. A rejection of its place gives way to it."""
     gone = set(replaces)
+    place = Spot(new.x, new.y, max(new.width, _SAME_PLACE), max(new.height, _SAME_PLACE))
     kept = [
         old
         for old in state.objects.get(photo, ())
-        if old not in gone and (old.present or not old.spot.holds(Spot(new.x, new.y)))
+        if old not in gone and (old.present or not _is_at(old.spot, place))
     ]
     return with_objects(state, title, {photo: (*kept, new)})
 
@@ -135,6 +138,10 @@ def _replace(state: State, title: str, objects: Iterable[tuple[int, Object]], **
         held[photo].pop(old, None)
         held[photo][replace(_confirmed(old), **changes)] = None  # type: ignore[arg-type]
     return with_objects(state, title, {photo: tuple(new) for photo, new in held.items()})
+
+
+def _is_at(rejected: Spot, new: Spot) -> bool:
+    return rejected.holds(Spot(new.x, new.y)) or (not rejected.width and new.holds(rejected))
 
 
 def _confirmed(one: Object) -> Object:
