@@ -42,11 +42,12 @@ class Job(enum.IntEnum):
     EXPLAIN = enum.auto()
     DRAW = enum.auto()
     REASONS = enum.auto()
+    TOTALS = enum.auto()
+    GALLERY = enum.auto()
+    CROPS = enum.auto()  # of the gallery
     LEARN_OBJECTS = enum.auto()
     SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
-    GALLERY = enum.auto()
-    CROPS = enum.auto()  # of the gallery
     CLOSE_UPS = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()

@@ -33,6 +33,7 @@ MOST_KEPT_PIXELS = 80_000_000  # of those that teach a detector, which keep the 
 MAX_PIXELS = 300_000_000
 #: The decoders of these formats hold several copies of the pixels.
 MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
+_BAND = 4_000_000  # pixels
 _GAP = 3.0  # shrink by whole factors down to this many times the wanted size, and resample the rest
 _decoding = Budget(100_000_000)  # pixels held by all threads together
 
@@ -209,7 +210,17 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, ide
     if orientation in TURNS:
         small = small.transpose(TURNS[orientation])
     width, height = size[::-1] if 5 <= orientation <= 8 else size
-    return Decoded(np.array(small), width, height, fingerprint, captured, max(orientation, applied))
+    return Decoded(_as_array(small), width, height, fingerprint, captured, max(orientation, applied))
+
+
+def _as_array(image: Image.Image) -> Pixels:
+    """In bands, since Pillow would hand a large picture over by way of two further copies."""
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), max(1, _BAND // image.width)
+    for top in range(0, image.height, rows):
+        pixels[top : top + rows] = np.asarray(
+            image.crop((0, top, image.width, min(top + rows, image.height)))
+        )
+    return pixels
 
 
 def _fingerprint(size: tuple[int, int], small: Image.Image) -> str:

@@ -12,7 +12,7 @@ from milstudio.gui.common.dialogs import ask, dialog, message_box, pick_target
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, column, label, panel, row
 from milstudio.gui.objects.editor import SAMPLE_TITLE
-from milstudio.live import Task
+from milstudio.live import Job, Task
 from milstudio.models import objects
 from milstudio.project import Change, Sample
 
@@ -31,7 +31,7 @@ class Totals(QObject):
             text = f"{len(left):,} of the sample's photos or squares are still to be corrected."
             ask(self._parent, text, {"Go on": self.go_on, "Draw a new sample…": self._ask_size})
         else:
-            self._session.run(Task("Totalling"), lambda: objects.totals(state), self._show)
+            self._session.scheduler.compute(Job.TOTALS, lambda: objects.totals(state), self._show)
 
     def go_on(self) -> None:
         """Show the photos whose plots are still open."""
