@@ -6,7 +6,7 @@ A caller wraps work in `watched`; the work calls `checkpoint` between kernel cal
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Watcher = Callable[[float | None], None]
@@ -43,6 +43,21 @@ def stage(start: float, end: float) -> Iterator[None]:
     outer(start)
     with watched(lambda done: outer(None if done is None else start + done * (end - start))):
         yield
+
+
+class cached_property(Generic[Item]):  # noqa: N801 - it stands in for that of `functools`
+    """Without the lock that Python 3.11 shares among all instances. Two threads may each work it out.
+
+    A job that paused at a checkpoint with that lock would block the very job that it waits for.
+    """
+
+    def __init__(self, compute: Callable[[Any], Item]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Item:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
 
 
 def tracked(items: Iterable[Item]) -> Iterator[Item]:

@@ -4,7 +4,6 @@ import csv
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from milstudio.arrays import Bools, Floats, Ints
 from milstudio.models.dataset import Dataset
 from milstudio.models.photo_model import PhotoModel
 from milstudio.project import edits
+from milstudio.work import cached_property
 
 NAMES = ("traps", "ranch", "tiles", "aerial", "birds")
 BACKGROUNDS = {"traps": "empty", "ranch": "empty", "tiles": "free"}

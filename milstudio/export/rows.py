@@ -4,11 +4,11 @@ import enum
 import math
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from milstudio.models import Bursts, Dataset, PhotoModel, Prediction, Predictions, lost_classes, refuse_lost
 from milstudio.project import PREDICTED, BurstMode, Origin, Photo, PhotoClass, State, by_name
 from milstudio.store import PhotoStore
+from milstudio.work import cached_property
 
 _BLOCK = 2048  # photos that are decided at a time, which bounds the memory with many classes
 

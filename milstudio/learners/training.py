@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.learners.bags import Bag, LabelSet, as_given, sorted_classes
+from milstudio.work import cached_property
 
 _serials = itertools.count()
 

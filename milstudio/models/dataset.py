@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +21,7 @@ from milstudio.models.sorting.space import SPACE_SAMPLE, CollectionSpace
 from milstudio.models.words.prompts import Words, class_prompts
 from milstudio.project import Label, Object, Origin, Settings, State, object_fields
 from milstudio.store import Frames, TileStore
+from milstudio.work import cached_property
 
 Ids = TypeVar("Ids", int, Ints)
 

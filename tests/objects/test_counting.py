@@ -165,7 +165,7 @@ def test_a_picture_past_the_limit_on_tiles_is_named_and_gets_no_count(root, monk
     save(root / "large.png", tray(9, size=(1260, 588)))
     objects = write_objects(root.parent / "objects.csv")
     tally = Collection(root, features="classic", objects=objects).export(counts=root.parent / "counts.csv")
-    assert tally.problems == ["large.png: its objects need 6 tiles, and the limit is 3; cut it up"]
+    assert tally.problems == ["large.png: its objects need 8 tiles, and the limit is 3; cut it up"]
     assert "large.png" not in table((root.parent / "counts.csv").read_text())
 
 

@@ -121,6 +121,7 @@ class CountingBar(QWidget):
 
     def _set_cutoff(self, steps: int) -> None:
         if class_id := self._editor.class_id:
+            self._editor.use(class_id)  # else the slider would pass to the class that is commonest then
             self._shared.edit(object_edits.set_cutoff, class_id, steps / 20)
 
     def _set_brush(self) -> None:

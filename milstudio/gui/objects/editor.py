@@ -191,7 +191,7 @@ class Editor(QObject):
         core = (
             (one, Spot(one.x, one.y, one.width / 2, one.height / 2))
             for one in open_
-            if one.class_id == self.class_id
+            if one.class_id != self._shared.state.host()
         )
         return next((one for one, middle in core if middle.holds(point)), None)
 

@@ -1,7 +1,6 @@
 """Held-out predictions, and the figures drawn from them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from milstudio.arrays import Array, Bools, Floats, Ints
 from milstudio.learners.decision import confidences, likely_classes
+from milstudio.work import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from milstudio.arrays import Bools, Floats, Ints, unit_length
 from milstudio.kernels.packed import Packed
 from milstudio.learners.bags import Label, LabelSet
 from milstudio.learners.witness.whitening import best_matches, heaviest_rows, priors, stacked, weighted_sums
+from milstudio.work import cached_property
 
 _MOST_POSITIVES = 16  # bags of a class
 _MOST_RIVALS = 64  # bags of all classes

@@ -27,6 +27,7 @@ from milstudio.models.objects.peaks import (
     suppress,
 )
 from milstudio.project import WHOLE_PHOTO
+from milstudio.work import cached_property
 
 LEAST_CONFIDENCE = 0.05
 _LEAST_RESPONSE = 0.48  # of the threshold, which has that confidence
@@ -87,7 +88,7 @@ class _Cover:
     def __init__(self, plane: Floats, spots: Sequence[Spot], paint: Callable[[], Painting | None]) -> None:
         self._plane, self._spots, self._paint = plane, spots, paint
 
-    @functools.cached_property
+    @cached_property
     def _shared(self) -> tuple[Floats, Ints]:
         plane = enlarged(self._plane)
         return plane, basins(plane, self._spots, 0.1)

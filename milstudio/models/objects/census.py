@@ -6,12 +6,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from milstudio.features import Spot
 from milstudio.project import Object, Source, State, is_checked
 from milstudio.store import Frames
+from milstudio.work import cached_property
 
 if TYPE_CHECKING:
     from milstudio.models.objects.detector import Detector

@@ -8,7 +8,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -28,7 +27,7 @@ from milstudio.models.photo_model import PhotoModel
 from milstudio.parallel import parallel_map
 from milstudio.project import USUAL_CUTOFF, WHOLE_PHOTO, Object, Source, State, is_checked, pack_outline
 from milstudio.store import Original, TileStore
-from milstudio.work import checkpoint, stage
+from milstudio.work import cached_property, checkpoint, stage
 
 Result = TypeVar("Result")
 

@@ -2,12 +2,12 @@
 
 import itertools
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.learners import confidences, likely_classes
+from milstudio.work import cached_property
 
 UNSURE_BELOW = 0.5
 UNLIKE_ABOVE = 1.5  # deviations below the usual score of known photos; about 1 in 15 of those is

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from milstudio.arrays import Ints
 from milstudio.models.dataset import Dataset
 from milstudio.models.sorting.bags import unpacked
 from milstudio.store import Frames
+from milstudio.work import cached_property
 
 Kind = TypeVar("Kind", bound="learners.Learner")
 

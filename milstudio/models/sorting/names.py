@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
@@ -16,6 +15,7 @@ from milstudio.models.sorting.scorer import Scorer
 from milstudio.models.words.centres import ClassCentres
 from milstudio.models.words.regression import NameRegression, embeddings_of, taught_embeddings
 from milstudio.store import Frames
+from milstudio.work import cached_property
 
 _FOLDS = 5
 _SLOPE = 0.35

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import weakref
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from milstudio import features, learners
 from milstudio.arrays import Array, Floats, unit_length
 from milstudio.store import Frames, InstanceTable
+from milstudio.work import cached_property
 
 SPACE_SAMPLE = 128  # photos
 _AXES = 128  # more add noise, and fewer lose small defects

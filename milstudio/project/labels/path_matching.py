@@ -2,7 +2,6 @@
 
 import bisect
 import filecmp
-import functools
 import itertools
 import os
 import re
@@ -14,6 +13,7 @@ from urllib.parse import unquote
 
 from milstudio.files import comparable, natural_key, printable
 from milstudio.media import UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES
+from milstudio.work import cached_property
 
 _NOT_READ = (*UNSUPPORTED_SUFFIXES, *VIDEO_SUFFIXES)
 _DEEPEST = 64  # folders in a path
@@ -105,11 +105,11 @@ class Finder:
                 return Match(photos, "/" * given.startswith("/") + "/".join(written[:start]))
         return Match([])
 
-    @functools.cached_property
+    @cached_property
     def _by_name(self) -> list[str]:
         return sorted(self._parts, key=natural_key)
 
-    @functools.cached_property
+    @cached_property
     def _uploads(self) -> dict[str, list[str]]:
         names = defaultdict(list)
         for shown, path in self._exact.items():
