@@ -93,7 +93,9 @@ def read_objects(
             f"{path.name} lists no object of the photos in {root}" + "".join(f"; {p}" for p in problems[:1])
         )
     more = [f"{len(problems) - MOST_PROBLEMS:,} more are left out"] * (len(problems) > MOST_PROBLEMS)
-    return ObjectFile(tuple(names), objects, (*problems[:MOST_PROBLEMS], *more))
+    return ObjectFile(
+        tuple(map(printable, names)), objects, (*map(printable, problems[:MOST_PROBLEMS]), *more)
+    )
 
 
 def import_objects(state: State, file: ObjectFile) -> Change:
@@ -167,7 +169,7 @@ def _placed(one: ListedObject, class_id: int, scale: tuple[float, float]) -> Obj
     edges = np.divide(one.edges, scale * 2)
     spot = Spot.between(*edges)
     cut_off = (spot.width == 0) != (edges[0] == edges[2]) or (spot.height == 0) != (edges[1] == edges[3])
-    if cut_off or (np.abs((edges[:2] + edges[2:]) / 2 - 0.5) > 0.5 + _OVERHANG).any():
+    if cut_off or (np.abs(edges[:2] / 2 + edges[2:] / 2 - 0.5) > 0.5 + _OVERHANG).any():
         extent = "" if scale == (1, 1) else " of {:g} x {:g} pixels".format(*scale)
         raise InputError(f"{one.where}: the object lies outside its photo{extent}")
     rings = [ring / scale for ring in one.rings] if sum(len(r) + 1 for r in one.rings) <= MOST_CORNERS else []
