@@ -10,7 +10,7 @@ from milstudio.export.tally import Tally
 from milstudio.files import printable
 from milstudio.models import objects
 from milstudio.models.objects import Census
-from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, is_checked
+from milstudio.project import Object, PhotoClass
 from milstudio.work import stage
 
 CAUTION = (
@@ -69,7 +69,7 @@ def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[An
             tally.problems.append(f"{printable(wanted[key].photo.path)}: {census.reason}")
             continue
         listed = [(known[one.class_id], one) for one in census.objects if known[one.class_id].has_objects]
-        checked = is_checked(WHOLE_PHOTO, state.checked.get(key, ()))
+        checked = state.is_checked(key)
         shown = any(one.has_objects for one in wanted[key].classes)
         if shown and not (listed or checked or model.dataset.settings.counting):
             tally.problems.append(

@@ -85,7 +85,7 @@ class Browsing:
         dataset, predictions, select = self._snapshot()
         order, model, shared = self.order, self._trainer.model, self._finder.shared
         state, store, copies = dataset.state, self._folder.store, self.filter.show is Show.DUPLICATES
-        censuses, class_id = self._counter.censuses(), self.filter.class_id
+        censuses, class_id = self._counter.censuses(state), self.filter.class_id
 
         def work() -> Listed:
             if copies:
@@ -201,7 +201,8 @@ class Browsing:
     def _snapshot(self) -> tuple[Dataset, Predictions, Callable[[], list[int]]]:
         """With a function that gives the photos that pass the filter."""
         dataset, predictions = self._folder.dataset(), self._trainer.predictions.copy()
-        hidden, wanted, censuses = set(self._folder.faults), self.filter, self._counter.censuses()
+        hidden, wanted = set(self._folder.faults), self.filter
+        censuses = self._counter.censuses(dataset.state)
         return (
             dataset,
             predictions,

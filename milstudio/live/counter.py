@@ -15,7 +15,7 @@ from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import Dataset, Predictions, objects
 from milstudio.models.objects import Census, Evidence
-from milstudio.project import WHOLE_PHOTO, Change, State, is_checked
+from milstudio.project import Change, State
 from milstudio.store import Cost, Original
 
 _JOBS = (Job.FIND_HERE, Job.LEARN_OBJECTS, Job.FIND_OBJECTS)
@@ -58,14 +58,15 @@ class ObjectCounter:
         found = found or self._censuses.get(photo)
         return found and found.corrected(state, photo)
 
-    def censuses(self) -> Callable[[], dict[int, Census]]:
-        """A snapshot of all, for a job to call."""
-        state, found = self._folder.state.copy(), dict(self._censuses)
+    def censuses(self, state: State) -> Callable[[], dict[int, Census]]:
+        """A snapshot of all, with the corrections in a snapshot of the state, for a job to call."""
+        found = dict(self._censuses)
         return lambda: {key: one.corrected(state, key) for key, one in found.items() if key in state.photos}
 
     def class_counts(self, then: Callable[[Counter[int]], object]) -> None:
         """Of the objects that are known so far, in all photos."""
-        censuses, state = self.censuses(), self._folder.state.copy()
+        state = self._folder.state.copy()
+        censuses = self.censuses(state)
 
         def count() -> Counter[int]:
             known, counts = censuses(), Counter[int]()
@@ -163,11 +164,11 @@ class ObjectCounter:
             self._trainer.visible,
         )
         if self.cost:  # the checked photos need no tiles
-            checked = dataset.state.checked
+            state = dataset.state
             dataset = replace(
                 dataset,
                 frames=dataset.frames.only(
-                    p for p in checked if p in dataset.frames and is_checked(WHOLE_PHOTO, checked[p])
+                    p for p in state.checked if p in dataset.frames and state.is_checked(p)
                 ),
             )
         weighs = dataset.settings.weighs_objects and not self.cost
@@ -200,7 +201,7 @@ class ObjectCounter:
             try:
                 original = finder.original(dataset, photo)
                 original = kept if kept and kept.serves(original) else original
-                if detector and not is_checked(WHOLE_PHOTO, dataset.state.checked.get(photo, ())):
+                if detector and not dataset.state.is_checked(photo):
                     finder = replace(finder, detector=detector.following(dataset.state, original, tiles))
                 self._scheduler.deliver(
                     self._take_here, (original, finder.find(dataset, original, classes, tiles.jobs))

@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, Literal
 
 from milstudio.errors import InputError
 from milstudio.files import comparable, legible, printable
@@ -70,12 +71,19 @@ def rekey_class(state: State, class_id: int, key: str) -> Change:
 
 def set_background(state: State, class_id: int | None) -> Change:
     """Make a class the background in place of any other, or with None have no background."""
-    classes = {
-        key: replace(known, background=key == class_id)
-        for key, known in state.classes.items()
-        if known.background != (key == class_id)
-    }
-    return Change("change the background class", classes=classes)
+    return Change("change the background class", classes=single_out(state, class_id, "background"))
+
+
+def single_out(
+    state: State, class_id: int | None, flag: Literal["background", "host"]
+) -> dict[int, PhotoClass]:
+    """The classes that change when this one alone, or with None no class, has the flag."""
+    changed = {}
+    for key, known in state.classes.items():
+        wanted: dict[str, Any] = {flag: key == class_id}
+        if (flagged := replace(known, **wanted)) != known:
+            changed[key] = flagged
+    return changed
 
 
 def forget_class(state: State, class_id: int) -> Change:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from milstudio.features import Spot
-from milstudio.project.objects.records import Object, Sample
+from milstudio.project.objects.records import WHOLE_PHOTO, Object, Sample, is_checked
 from milstudio.project.records import Label, Membership, Origin, Photo, PhotoClass, Settings
 
 Value = TypeVar("Value")
@@ -109,6 +109,10 @@ class State:
     def corrected(self) -> set[int]:
         """The photos that have stored objects or a checked area."""
         return self.objects.keys() | self.checked.keys()
+
+    def is_checked(self, photo: int, area: Spot = WHOLE_PHOTO) -> bool:
+        """Whether the stored objects are all that there are in this area of the photo."""
+        return is_checked(area, self.checked.get(photo, ()))
 
     def label_sets(self, without: Collection[int] = ()) -> Counter[tuple[Label, ...]]:
         """How many photos, other than those `without`, carry each set of labels."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from milstudio.models.objects import Census
-from milstudio.project import WHOLE_PHOTO, State, is_checked
+from milstudio.project import State
 
 
 class Amount(enum.Enum):
@@ -35,7 +35,7 @@ def with_amount(
     """Of one class's objects, or of all. A photo that has not been searched has no count, not even 0."""
     if amount in (Amount.CHECKED, Amount.UNCHECKED):
         wanted = amount is Amount.CHECKED
-        return [key for key in photos if is_checked(WHOLE_PHOTO, state.checked.get(key, ())) == wanted]
+        return [key for key in photos if state.is_checked(key) == wanted]
     host, searched = state.host(), [key for key in photos if key in censuses]
     if amount in _COUNTS:
         least, most = _COUNTS[amount]

@@ -13,7 +13,7 @@ from milstudio.gui.objects.overlay import Overlay, brushed, pairs, rectangle, ri
 from milstudio.gui.sort.canvas import Canvas, Tool
 from milstudio.models import objects
 from milstudio.models.objects import Census
-from milstudio.project import WHOLE_PHOTO, Change, Object, Source, State, edits, is_checked, object_edits
+from milstudio.project import WHOLE_PHOTO, Change, Object, Source, State, edits, object_edits
 
 SAMPLE_TITLE = "Sample for a total"
 _REACH = 7  # pixels of the screen around a click
@@ -65,7 +65,7 @@ class Editor(QObject):
 
     @property
     def is_checked(self) -> bool:
-        return is_checked(WHOLE_PHOTO, self._shared.state.checked.get(self._shared.photo or 0, ()))
+        return self._shared.state.is_checked(self._shared.photo or 0)
 
     def overlay(self) -> Overlay | None:
         state = self._shared.state

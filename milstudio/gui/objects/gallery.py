@@ -24,7 +24,7 @@ from milstudio.gui.objects.overlay import Overlay
 from milstudio.gui.sort.keys import key_name
 from milstudio.live import Job
 from milstudio.models.objects import Census
-from milstudio.project import Change, Object, Photo, is_checked, object_edits
+from milstudio.project import Change, Object, Photo, object_edits
 from milstudio.store import PhotoStore
 from milstudio.work import checkpoint
 
@@ -59,7 +59,7 @@ class Gallery(QListView):
         shared.session.document.changed.connect(lambda _: self._list() if self.isVisible() else None)
 
     def fill(self, class_id: int | None = None) -> None:
-        censuses = self._shared.session.counter.censuses()
+        censuses = self._shared.session.counter.censuses(self._shared.state.copy())
 
         def least_sure() -> list[Entry]:
             found = ((photo, one) for photo, census in censuses().items() for one in census.found)
@@ -135,7 +135,7 @@ class Gallery(QListView):
             if photo in state.photos
             and one.class_id in state.classes
             and (photo, one.x, one.y) not in settled
-            and not is_checked(Spot(one.x, one.y), state.checked.get(photo, ()))
+            and not state.is_checked(photo, Spot(one.x, one.y))
         ]
         if rows != old:
             same = sum(

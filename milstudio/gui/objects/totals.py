@@ -68,7 +68,7 @@ class Totals(QObject):
 
     def _draw(self, count: int) -> None:
         counter, state = self._session.counter, self._shared.state.copy()
-        censuses, sizes = counter.censuses(), counter.detector.sizes.values() if counter.detector else ()
+        censuses, sizes = counter.censuses(state), counter.detector.sizes.values() if counter.detector else ()
 
         def draw() -> Sample:
             own = {key: one for key, one in censuses().items() if state.photos[key].missing_from is None}

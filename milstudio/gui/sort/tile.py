@@ -19,7 +19,7 @@ from milstudio.gui.common.painting import (
 from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
-from milstudio.project import WHOLE_PHOTO, Origin, Photo, is_checked
+from milstudio.project import Origin, Photo
 
 
 class Given(NamedTuple):
@@ -84,7 +84,7 @@ def _amount(shared: ViewState, photo: int) -> str:
     ):
         return ""
     count, share = census.count(class_id, state.host()), census.share(class_id, state.host())
-    tick = "✓ " * is_checked(WHOLE_PHOTO, state.checked.get(photo, ()))
+    tick = "✓ " * state.is_checked(photo)
     return f"{tick}{count:,}" + (f" · {share:.{1 if share < 0.1 else 0}%}" if share else "")
 
 

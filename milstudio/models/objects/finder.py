@@ -106,7 +106,7 @@ class Finder:
         drawn = bool(classes) and (
             self.model is not None or not any(self.state.classes[c].has_objects for c in classes)
         )
-        return bool(self.dense) or drawn or is_checked(WHOLE_PHOTO, state.checked.get(photo, ()))
+        return bool(self.dense) or drawn or state.is_checked(photo)
 
     def stamp(self, photos: Dataset, photo: int, classes: Collection[int]) -> int:
         """Equal for searches of a photo that find the same, in one run."""

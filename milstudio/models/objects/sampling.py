@@ -14,7 +14,7 @@ import numpy as np
 from milstudio.arrays import Floats
 from milstudio.features import Spot
 from milstudio.models.objects.census import Census, lies_in
-from milstudio.project import Plot, Sample, State, is_checked
+from milstudio.project import Plot, Sample, State
 
 USUAL_PLOTS = 30
 FEWEST_PLOTS = 10
@@ -55,7 +55,7 @@ def draw_sample(
         for photo, census in censuses.items()
         for area in plots_of(census.size, object_size)
     ]
-    done = [is_checked(plot.area, state.checked.get(plot.photo, ())) for plot in plots]
+    done = [state.is_checked(plot.photo, plot.area) for plot in plots]
     known, open_ = (
         [p for p, checked in zip(plots, done, strict=True) if checked == wanted] for wanted in (True, False)
     )
@@ -80,7 +80,7 @@ def draw_sample(
 def open_plots(state: State) -> list[Plot]:
     """Those of the sample that are still to be corrected."""
     plots = (*state.sample.drawn, *state.sample.known)
-    return [plot for plot in plots if not is_checked(plot.area, state.checked.get(plot.photo, ()))]
+    return [plot for plot in plots if not state.is_checked(plot.photo, plot.area)]
 
 
 def totals(state: State) -> dict[int, Total]:

@@ -74,12 +74,7 @@ def set_cutoff(state: State, class_id: int, cutoff: float) -> Change:
 
 def set_host(state: State, class_id: int | None) -> Change:
     """Give the other classes' areas as shares of this one's, or with None as shares of the photo."""
-    classes = {
-        key: replace(known, host=key == class_id)
-        for key, known in state.classes.items()
-        if known.host != (key == class_id)
-    }
-    return Change("change what areas are a share of", classes=classes)
+    return Change("change what areas are a share of", classes=edits.single_out(state, class_id, "host"))
 
 
 def with_objects(
@@ -117,7 +112,7 @@ def _labels(state: State, photo: int, objects: Sequence[Object], origin: Origin)
         {o.class_id for o in held if o.present} for held in (objects, state.objects.get(photo, ()))
     )
     now.discard(state.host() or 0)  # a leaf is in every photo, and sorts none
-    was_empty = not before and is_checked(WHOLE_PHOTO, state.checked.get(photo, ()))
+    was_empty = not before and state.is_checked(photo)
     if was_empty and (background := state.background()):
         before = {background}
     foreign = [label for label in given if label.class_id not in now | before]
