@@ -18,6 +18,9 @@ class Event(Generic[Arguments]):
     def connect(self, listener: Callable[Arguments, object]) -> None:
         self._listeners.append(listener)
 
+    def disconnect(self, listener: Callable[Arguments, object]) -> None:
+        self._listeners.remove(listener)
+
     def emit(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         for listener in list(self._listeners):
             listener(*args, **kwargs)

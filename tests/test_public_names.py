@@ -42,7 +42,7 @@ NAMES = {
     "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
     "project=True, weights=None, jobs=None, scheduler=None, reporter=None, "
     "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
-    "margin=None, objects=None, share_of=None)",
+    "margin=None, objects=None, share_of=None, site_level=None)",
     "Collection.bags": "()",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None, published=None)",
@@ -50,7 +50,8 @@ NAMES = {
     "tune=False, published=None)",
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
-    "short_names=False, overwrite=False, published=None, counts=None)",
+    "short_names=False, overwrite=False, published=None, counts=None, visits=None, "
+    "camtrap_dp=None, sites=None, gap=None, leave_out=())",
     "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "combine_kernels": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
@@ -61,7 +62,7 @@ NAMES = {
     "tune": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
 }
 _LABELS = "--class-level --encoding --label-column --margin --path-column --words --no-words "
-_LABELS += "--objects --share-of --scheduler "
+_LABELS += "--objects --share-of --site-level --scheduler "
 _NAMES = "--class --describe --no-labels "
 FLAGS = {
     "": "--demo --help --version --weights -h FOLDER",
@@ -69,15 +70,18 @@ FLAGS = {
     + _NAMES
     + "--background --features --focus --help --jobs --labels --learner --published --no-published "
     "--multi-label --output --weights -h -o PHOTOS",
-    "predict": "--counts --help --jobs --output --saliency --scheduler --weights -h -o MODEL PHOTOS",
+    "predict": "--counts --help --jobs --output --saliency --scheduler --weights --site-level "
+    "--without -h -o MODEL PHOTOS",
     "evaluate": _LABELS + "--background --features --folds --help --jobs --json --labels --learner "
     "--published --no-published --multi-label --repeats --seed --shots --tune --weights -h DATA",
-    "index": "--features --help --jobs --margin --scheduler --weights --words --no-words -h PHOTOS",
+    "index": "--features --help --jobs --margin --scheduler --weights --words --no-words "
+    "--site-level -h PHOTOS",
     "export": _LABELS
     + _NAMES
     + "--background --csv --features --folders --help --jobs --labels --learner --published "
     "--no-published --masks --multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
-    "--bursts --coco --counts --megadetector --only --split --yolo",
+    "--bursts --coco --counts --megadetector --only --split --yolo "
+    "--visits --camtrap-dp --sites --gap --leave-out",
 }
 
 

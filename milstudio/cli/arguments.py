@@ -81,6 +81,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         scheduler=None,
         objects=None,
         share_of=None,
+        site_level=None,
     )
     adders = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
     adders[name](parser)
@@ -113,6 +114,14 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--counts", type=Path, metavar="FILE", help="also write each photo's counts and areas of objects"
     )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="switch off a class of the model that does not occur here; repeatable",
+    )
+    _sites(parser)
     _scheduler(parser)
 
 
@@ -141,6 +150,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
 def _index(parser: argparse.ArgumentParser) -> None:
     _photos(parser)
     _features(parser)
+    _sites(parser)
     _scheduler(parser)
 
 
@@ -163,6 +173,29 @@ def _export(parser: argparse.ArgumentParser) -> None:
     kind.add_argument("--bursts", type=Path, metavar="FILE", help="a table with one row for each burst")
     kind.add_argument(
         "--counts", type=Path, metavar="FILE", help="a table of each photo's counts and areas of objects"
+    )
+    kind.add_argument(
+        "--visits", type=Path, metavar="FILE", help="a table of visits, like camtrapR's record table"
+    )
+    kind.add_argument("--camtrap-dp", type=Path, metavar="DIR", help="a Camtrap DP package")
+    parser.add_argument(
+        "--sites",
+        type=Path,
+        metavar="TABLE",
+        help="site,latitude,longitude,timezone, and optionally start,end,clock_shift",
+    )
+    parser.add_argument(
+        "--gap",
+        type=float,
+        metavar="MINUTES",
+        help="the longest pause within a visit (default: the project's, else 30)",
+    )
+    parser.add_argument(
+        "--leave-out",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="leave out the bursts that show this class, such as people; repeatable",
     )
     parser.add_argument(
         "--only",
@@ -217,7 +250,18 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
         help="the learner as its paper has it, on the regions alone (default: the project's, else Combined)",
     )
     _features(parser)
+    _sites(parser)
     _scheduler(parser)
+
+
+def _sites(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--site-level",
+        type=_at_least(0),
+        metavar="N",
+        help="the subfolders at this level are fixed cameras' sites; 0 is one site (default: found from "
+        "the scenes)",
+    )
 
 
 def _photos(parser: argparse.ArgumentParser) -> None:

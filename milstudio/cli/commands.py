@@ -60,6 +60,8 @@ def _predict(arguments: Namespace) -> None:
     if arguments.output and arguments.counts and arguments.output.resolve() == arguments.counts.resolve():
         raise InputError("the predictions and the counts need a file each")
     model = load_model(arguments.model, weights=arguments.weights, reporter=_console)
+    for name in arguments.without:
+        model.forget(name)
     photos = _collection(arguments.photos, arguments, project=False)
     if arguments.saliency:
         photos.prepare_export(arguments.saliency)
@@ -109,6 +111,7 @@ def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[st
         "published",
         "objects",
         "share_of",
+        "site_level",
         "scheduler",
     ):
         if getattr(arguments, option):
@@ -136,7 +139,10 @@ def _export(arguments: Namespace) -> None:
         raise InputError("--short-names is for --xmp")
     if arguments.split and not arguments.yolo:
         raise InputError("--split is for --yolo")
+    if arguments.gap is not None and not (arguments.visits or arguments.camtrap_dp):
+        raise InputError("--gap is for --visits and --camtrap-dp")
     options = (*(kind.name for kind in FORMATS), "only", "learner", "short_names", "overwrite", "published")
+    options += ("sites", "gap", "leave_out")
     photos = _collection(arguments.photos, arguments)
     _report(
         photos.export(
@@ -168,6 +174,7 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
         margin=arguments.margin,
         objects=arguments.objects,
         share_of=arguments.share_of,
+        site_level=arguments.site_level,
     )
 
 

@@ -92,9 +92,14 @@ def report_text(report: dict[str, Any]) -> str:
     low, high = report["interval"]
     lines = [
         f"accuracy {report['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), AUC {report['auc']:.3f}",
-        "",
-        f"{'class':{width}}  tested  precision  recall",
     ]
+    if elsewhere := report.get("new_site"):
+        low, high = elsewhere["interval"]
+        lines[0] += ", on labelled sites"
+        lines.append(
+            f"accuracy {elsewhere['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on a new site"
+        )
+    lines += ["", f"{'class':{width}}  tested  precision  recall"]
     lines += [
         f"{row['label']!s:{width}}  {row['tested']:6}  "
         + (

@@ -21,6 +21,7 @@ from milstudio.collection.labels import (
 )
 from milstudio.collection.model import Model
 from milstudio.collection.reporting import Reporter, with_weights
+from milstudio.collection.sites import set_site_level, take_sites
 from milstudio.errors import InputError, NotDownloadedError
 from milstudio.export import (
     CAUTION,
@@ -40,9 +41,11 @@ from milstudio.files import printable
 from milstudio.learners import PHOTO_LEARNERS, Bag
 from milstudio.models import (
     Dataset,
+    Evaluation,
     Likeness,
     PhotoModel,
     collection_sample,
+    evaluate_new_sites,
     evaluate_photos,
     lost_classes,
     refuse_lost,
@@ -60,6 +63,7 @@ from milstudio.project import (
     State,
     TableOptions,
     by_name,
+    edits,
     identity,
     read_project,
     scan,
@@ -96,6 +100,8 @@ class Collection(Folder):
         objects: A file that lists all the objects of some photos: a table, a COCO or MegaDetector file, or a
             folder of VOC or YOLO files. It also labels those photos.
         share_of: The class of whose area the other classes' areas are a share, such as "leaf".
+        site_level: The subfolders at this level, counted from 1, are the sites of fixed cameras; 0 makes the
+            whole folder one. None takes the project's, else finds them from the scenes.
     """
 
     _has_labels, _has_names, _may_fall_back = True, False, False
@@ -123,6 +129,7 @@ class Collection(Folder):
         margin: Sequence[int] | None = None,
         objects: PathLike | None = None,
         share_of: str | None = None,
+        site_level: int | None = None,
     ) -> None:
         root, reporter = Path(folder), reporter or Reporter()
         store = open_store(root, weights, reporter, check=not scheduler)
@@ -143,6 +150,8 @@ class Collection(Folder):
         if named or words is not None:
             state.settings = state.settings.with_words(bool(named or words))
         super().__init__(state, store, reporter, jobs, scheduler)
+        if site_level is not None:
+            set_site_level(self, site_level)
         self._may_fall_back = features is None and not state.settings.features.words
         self._has_labels = labels is not None or class_level is not None
         self._background, self._has_names = background, bool(named)
@@ -254,16 +263,16 @@ class Collection(Folder):
         protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner, published)
         dataset = self.weighed(PhotoModel(dataset), list(dataset.examples)).dataset
         with self.reporter.working("Evaluating"):
-            report = evaluate_photos(dataset, protocol, tuned=tune).report.to_json()
+            report = self._named(evaluate_photos(dataset, protocol, tuned=tune))
+            elsewhere = (found := evaluate_new_sites(dataset, protocol)) and self._named(found)
         name_only = [dataset.state.classes[key].name for key in dataset.name_only]
         if name_only:
             self.reporter.warn(f"known by name only, and so not tested: {', '.join(name_only)}")
-        for row in report["classes"]:
-            row["label"] = dataset.state.classes[row["label"]].name
         return (
             {**report, "learner": dataset.settings.learner, "features": self.features}
             | ({"words": True, "name_only": name_only} if self.words else {})
             | {"published": dataset.settings.published}
+            | ({"sites": len(set(dataset.sites.values())), "new_site": elsewhere} if dataset.sites else {})
         )
 
     @limited_threads
@@ -285,6 +294,11 @@ class Collection(Folder):
         overwrite: bool = False,
         published: bool | None = None,
         counts: PathLike | None = None,
+        visits: PathLike | None = None,
+        camtrap_dp: PathLike | None = None,
+        sites: PathLike | None = None,
+        gap: float | None = None,
+        leave_out: Iterable[str] = (),
     ) -> Tally:
         """Learn from the labels, predict the other photos, and write one export, like the command."""
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
@@ -294,6 +308,8 @@ class Collection(Folder):
             "megadetector": megadetector,
             "bursts": bursts,
             "counts": counts,
+            "visits": visits,
+            "camtrap_dp": camtrap_dp,
         }
         asked = [(kind, Path(target)) for kind in FORMATS if (target := targets[kind.name])]
         if len(asked) != 1:
@@ -306,10 +322,17 @@ class Collection(Folder):
             check_target(path, overwrite=overwrite)
         elif kind.target is Target.FOLDER:
             self.prepare_export(path)
+        self._find_labels()
+        left_out = self._class_ids(leave_out)
+        if sites is not None:
+            take_sites(self, Path(sites))
+        if gap is not None:
+            self.state.survey = replace(self.state.survey, gap=gap)
         dataset = self._examples(learner, published, everything=True)
         model = self.weighed(PhotoModel(dataset), list(dataset.frames))
         with reporter.working("Predicting"):
-            results = Results.of(model, self.store, self.faults).choose(Only(only)).checked()
+            results = Results.of(model, self.store, self.faults).leaving_out(left_out)
+            results = results.choose(Only(only)).checked()
         with self.counting("Exporting", len(results.rows)):
             tally = with_weights(
                 lambda: kind.write(results, path, Options(overwrite, short_names, split)), reporter
@@ -322,10 +345,10 @@ class Collection(Folder):
         """Refuse a folder that cannot take an export, before any work is done."""
         prepare_folder(Path(target), self.root, self.state)
 
-    def indexed_with(self, features: FeatureSettings) -> Dataset:
+    def indexed_with(self, features: FeatureSettings, *, compare: bool = True) -> Dataset:
         """All photos, with the features of a model."""
         self.catch_up(scan(self.root))
-        self.read(features)
+        self.read(features, compare=compare)
         return self.dataset().with_settings(features=features)
 
     def examples_with(self, features: FeatureSettings) -> Dataset:
@@ -335,6 +358,21 @@ class Collection(Folder):
             self._needed_photos(replace(self.state.settings, features=features), sample=features.words),
         )
         return self._with_texts(self.dataset().with_settings(features=features))
+
+    def _named(self, evaluation: Evaluation) -> dict[str, Any]:
+        report = evaluation.report.to_json()
+        for row in report["classes"]:
+            row["label"] = self.state.classes[row["label"]].name
+        return report
+
+    def _class_ids(self, names: Iterable[str]) -> set[int]:
+        found = {
+            name: edits.find_class(self.state, str(name))
+            for name in ([names] if isinstance(names, str) else names)
+        }
+        if unknown := [name for name, known in found.items() if known is None]:
+            raise InputError(f"{unknown[0]!r} cannot be left out, since it is not one of the classes")
+        return {known.id for known in found.values() if known}
 
     def _readable(self) -> list[Photo]:
         state, skipped = self.state, self.faults

@@ -11,7 +11,16 @@ from milstudio.collection.reporting import Quiet, Reporter, with_weights
 from milstudio.errors import InputError, PhotoError, WeightsError
 from milstudio.features import DEFAULT_FEATURES, FeatureSettings
 from milstudio.files import printable
-from milstudio.models import Dataset, PhotoModel, Words, clock_note
+from milstudio.models import (
+    Dataset,
+    PhotoModel,
+    Words,
+    clock_note,
+    comparisons,
+    find_bursts,
+    find_survey,
+    surroundings,
+)
 from milstudio.models.objects import Evidence
 from milstudio.parallel import parallel_map
 from milstudio.project import Change, Listing, Photo, State, identity
@@ -25,6 +34,8 @@ from milstudio.store import (
     TileStore,
     analyse,
     recall,
+    sight_all,
+    split_done,
 )
 from milstudio.work import checkpoint
 
@@ -43,6 +54,7 @@ class Folder:
         self.state, self.store, self.root, self.reporter = state, store, store.root, reporter
         self.indexed_as = state.settings.features  # the features of `frames`
         self.digests: dict[int, str] = {}  # for each indexed photo, the name of its row in the table
+        self.compared: dict[int, str] = {}  # for frames of fixed cameras, the name of the sighting
         self.faults: dict[int, str] = {}  # why some photos cannot be read
         self._table, self._jobs, self._cluster, self._told_of_clock = InstanceTable({}), jobs, cluster, False
         self.tiles = TileStore(store, jobs)
@@ -52,7 +64,7 @@ class Folder:
     @property
     def frames(self) -> Frames:
         """The photos that are indexed so far. Unlike a dataset's, these follow the folder."""
-        return Frames(self._table, self.digests)
+        return Frames(self._table, self.digests, self.compared)
 
     def record(self, change: Change) -> None:
         """Note a fact about the files."""
@@ -71,10 +83,11 @@ class Folder:
 
     def dataset(self) -> Dataset:
         state, store, features = self.state.copy(), self.store, self.indexed_as
+        frames = Frames(self._table, self.digests.copy(), self.compared.copy())
         return Dataset(
             state,
-            Frames(self._table, self.digests.copy()),
-            lambda key: store.analysis(state.photos[key], features),
+            frames,
+            lambda key: store.analysis(state.photos[key], features).with_sighting(frames.sighting(key)),
             Words(store.words.text),
             lambda key: store.thumbnail(state.photos[key]),
             tiles=self.tiles,
@@ -86,7 +99,7 @@ class Folder:
         twin = Folder(self.state.copy(), self.store, Quiet())
         twin.indexed_as, twin._table = self.indexed_as, self._table
         twin.digests, twin.faults = self.digests.copy(), self.faults.copy()
-        twin.tiles, twin.evidence = self.tiles, self.evidence
+        twin.compared, twin.tiles, twin.evidence = self.compared.copy(), self.tiles, self.evidence
         return twin
 
     @contextlib.contextmanager
@@ -107,6 +120,7 @@ class Folder:
         present = self.present()
         ids, kept = {photo.id for photo in present}, self.digests if features == self.indexed_as else {}
         self.indexed_as, self.digests = features, {key: digest for key, digest in kept.items() if key in ids}
+        self.compared = {key: name for key, name in self.compared.items() if key in self.digests}
         self.faults = {key: reason for key, reason in self.faults.items() if key in ids}
         return [photo for photo in present if photo.id not in self.digests and photo.id not in self.faults]
 
@@ -134,6 +148,7 @@ class Folder:
         changed = {*change.photos, *self.follow_moved()}
         for key in changed:
             self.digests.pop(key, None)
+            self.compared.pop(key, None)
             self.faults.pop(key, None)
         return changed
 
@@ -160,9 +175,17 @@ class Folder:
         self.record(identity.record_identities(self.state, [p for p in read if isinstance(p, Photo)]))
         return {p.id: fault for p, fault in zip(photos, read, strict=True) if isinstance(fault, PhotoError)}
 
-    def read(self, features: FeatureSettings, wanted: Container[int] | None = None) -> None:
-        """Index all photos or the `wanted` ones now, and fetch the weights if a photo needs them."""
+    def read(
+        self, features: FeatureSettings, wanted: Container[int] | None = None, *, compare: bool = True
+    ) -> None:
+        """Index all photos or the `wanted` ones now, and fetch the weights if a photo needs them.
+
+        Without `compare`, the second pass for fixed cameras is spared.
+        """
         with_weights(lambda: self.index_now(features, wanted), self.reporter)
+        self.find_sites()
+        if compare:
+            with_weights(lambda: self.compare_now(wanted), self.reporter)
         if self.faults and not self.digests:
             raise InputError(f"none of the photos in {self.root} can be read")
         if not self._told_of_clock and (note := clock_note(self.state)):
@@ -184,6 +207,38 @@ class Folder:
                 if lacking := self.absorb(progress):
                     raise lacking
                 checkpoint((done := done + len(progress.digests) + len(progress.faults)) / total)
+
+    def find_sites(self) -> None:
+        state = self.state
+        survey = find_survey(
+            state, lambda key: self.store.thumbnail(state.photos[key]), printable(self.root.name)
+        )
+        if survey != state.survey:
+            self.record(Change(survey=survey))
+
+    def compare_now(self, wanted: Container[int] | None = None) -> None:
+        """Give all frames of fixed cameras, or the `wanted` ones, their sightings.
+
+        It may raise `WeightsError`.
+        """
+        if not (self.state.survey.fixed and self.indexed_as.feature_set.cells):
+            self.compared = {}
+            return
+        if wanted is not None:
+            self.index_now(self.indexed_as, surroundings(self.state, wanted))
+        dataset = self.dataset().with_settings(features=self.indexed_as)
+        self.record(found := find_bursts(dataset))
+        dataset.state.apply(found)
+        self.compared, lacking = split_done(dataset.frames, comparisons(dataset))
+        lacking = [
+            one for one in lacking if wanted is None or any(photo.id in wanted for photo in one.frames)
+        ]
+        if lacking:
+            with self.reporter.working("Looking for what moved", sum(len(one.frames) for one in lacking)):
+                for done in sight_all(
+                    self.store, self.frames, lacking, self.indexed_as, self._jobs, self._cluster
+                ):
+                    self.compared |= done
 
 
 def open_store(

@@ -45,6 +45,8 @@ class PredictedPhoto:
     unsure: bool
     scores: dict[str, float]
     labels: tuple[str, ...]  # the best class or, from a multi-label model, all that are likely
+    moment: float | None = None  # of a clip: the second that decided
+    site: str | None = None
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ class Model:
     def predict(self, photos: Collection) -> list[PredictedPhoto]:
         """A row for each of the collection's `paths`. It is read with the model's features."""
         require_classes(self._dataset, to_sort=True)
-        names = dict(zip(self._class_ids, self.classes, strict=True))
+        names, results = dict(zip(self._class_ids, self.classes, strict=True)), self.results(photos)
         return [
             PredictedPhoto(
                 row.photo.path,
@@ -131,8 +133,10 @@ class Model:
                 prediction.unsure,
                 {names[key]: score for key, score in prediction.scores.items()},
                 tuple(names[key] for key in prediction.classes),
+                row.photo.moment,
+                results.state.survey.site_of(row.photo),
             )
-            for row in self.results(photos).rows
+            for row in results.rows
             if (prediction := row.prediction)
         ]
 
@@ -211,7 +215,7 @@ class Model:
     def results(self, photos: Collection) -> Results:
         """What the exports of `milstudio predict` start from."""
         require_classes(self._dataset)
-        others = photos.indexed_with(self._dataset.settings.features)
+        others = photos.indexed_with(self._dataset.settings.features, compare=self._dataset.learns_sightings)
         if (evidence := self._dataset.evidence) and self._dataset.settings.weighs_objects:
             keys = zip(others.frames, objects.content_keys(others.frames), strict=True)
             unseen = [photo for photo, key in keys if key not in evidence.photos]

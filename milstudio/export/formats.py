@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from milstudio.export.burst_table import export_bursts
 from milstudio.export.coco import export_coco
 from milstudio.export.counts import export_counts
 from milstudio.export.folders import export_folders
@@ -14,6 +13,9 @@ from milstudio.export.maps import export_masks
 from milstudio.export.megadetector import export_megadetector
 from milstudio.export.rows import Results
 from milstudio.export.sidecars import export_sidecars
+from milstudio.export.survey.bursts import export_bursts
+from milstudio.export.survey.camtrap_dp import export_camtrap_dp
+from milstudio.export.survey.visits import export_visits
 from milstudio.export.table import export_table
 from milstudio.export.tally import Tally
 from milstudio.export.yolo import USUAL_SPLIT, export_yolo
@@ -49,6 +51,10 @@ def _plain(export: Callable[..., Tally]) -> Callable[[Results, Path, Options], T
 
 TABLE = Format("csv", "Table of photos (CSV)", Target.FILE, _plain(export_table), "labels.csv")
 BURSTS = Format("bursts", "Table of bursts (CSV)", Target.FILE, _plain(export_bursts), "bursts.csv")
+VISITS = Format(
+    "visits", "Table of visits (CSV, as camtrapR's)", Target.FILE, _plain(export_visits), "visits.csv"
+)
+CAMTRAP_DP = Format("camtrap_dp", "Camtrap DP package", Target.FOLDER, _plain(export_camtrap_dp))
 COUNTS = Format(
     "counts",
     "Counts and areas of objects (CSV)",
@@ -73,6 +79,8 @@ YOLO = Format(
 FORMATS = (
     TABLE,
     BURSTS,
+    VISITS,
+    CAMTRAP_DP,
     COUNTS,
     Format("folders", "Copies in class folders", Target.FOLDER, _plain(export_folders)),
     SIDECARS,
@@ -93,4 +101,4 @@ FORMATS = (
 def earlier_files(kind: Format, target: Path, state: State) -> int:
     """How many files in a folder an export of this kind would replace or remove."""
     ledger = Ledger(target, kind.name)
-    return len(ledger.intact if kind is YOLO else ledger.of_collection(state)[0])
+    return len(ledger.intact if kind in (YOLO, CAMTRAP_DP) else ledger.of_collection(state)[0])

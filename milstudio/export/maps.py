@@ -45,7 +45,7 @@ def export_saliency(results: Results, target: Path) -> Tally:
     model = results.model
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
-        maps = model.maps(results.store.analysis(photo, model.dataset.settings.features))
+        maps = model.maps(results.photos_dataset.analysis(photo.id))
         return (
             (model.dataset.state.classes[key], maps.draw(key), maps.credit(key))
             for key in model.class_ids

@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from milstudio.errors import InputError, StorageError
 from milstudio.files import long_path, same_file, write_atomically
-from milstudio.media import looks_like_photo
+from milstudio.media import looks_like_media
 from milstudio.project import EXPORT_MARKER, State
 
 
@@ -14,8 +14,8 @@ def check_target(path: Path, *, overwrite: bool) -> None:
         raise InputError(f"{path} is a folder; name a file")
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise InputError(f"{path} is a link or a device; name a plain file")
-    if path.is_file() and looks_like_photo(path):
-        raise InputError(f"{path} is a photo, and photos are never overwritten")
+    if path.is_file() and looks_like_media(path):
+        raise InputError(f"{path} is a photo or a clip, and those are never overwritten")
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists; choose another name or allow overwriting (--overwrite)")
 

@@ -62,17 +62,20 @@ class Results:
         store: PhotoStore,
         skipped: Collection[int],
         predictions: Predictions | None = None,
+        among: Container[int] | None = None,
     ) -> "Results":
         """Of the model's own project, where a label comes before a prediction.
 
         Unreadable files are left out, unless someone labelled them. Give the model's `predictions`
-        if they are at hand.
+        if they are at hand. With `among`, there are rows for those photos alone.
         """
         state, labels = model.dataset.state, model.dataset.state.labels
         hidden = {
             key for key in skipped if all(label.origin is Origin.FOLDER for label in labels.get(key, ()))
         }
-        photos = [photo for photo in by_name(state.own_photos()) if photo.id not in hidden]
+        photos = by_name(
+            p for p in state.own_photos() if p.id not in hidden and (among is None or p.id in among)
+        )
         predictions = model.predict() if predictions is None else predictions
         if state.settings.bursts is BurstMode.SHARED:
             predictions.share(Bursts.find(model.dataset))
@@ -117,6 +120,14 @@ class Results:
 
     def choose(self, only: Only, photos: Container[int] | None = None) -> "Results":
         return replace(self, only=only, photos=photos)
+
+    def leaving_out(self, class_ids: Collection[int]) -> "Results":
+        """Without the bursts in which a photo is labelled or predicted as one of these classes."""
+        if not class_ids:
+            return self
+        hit = (row.photo.id for row in self.every_row if any(known.id in class_ids for known in row.classes))
+        gone = set(Bursts.find(self.photos_dataset).frames(hit))
+        return replace(self, every_row=[row for row in self.every_row if row.photo.id not in gone])
 
     def checked(self) -> "Results":
         """Raises `InputError` if it would pass on predictions that were made without a class."""

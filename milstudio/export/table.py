@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from milstudio.export.paths import check_target
-from milstudio.export.rows import Results, Row
+from milstudio.export.rows import Results
 from milstudio.export.tally import Tally
 from milstudio.files import atomic_file, guard_cell, join_labels, printable
 from milstudio.project import PhotoClass
@@ -19,7 +19,7 @@ _COLUMNS = ("path", "label", "confidence", "source", "unsure", "captured")
 def export_table(results: Results, path: Path, *, overwrite: bool) -> Tally:
     check_target(path, overwrite=overwrite)
     classes, joined = results.state.ordered_classes(), results.state.settings.multi_label
-    write_lines(path, csv_lines(_cells(results.rows, classes, joined=joined)), plain=is_plain(results))
+    write_lines(path, csv_lines(_cells(results, classes, joined=joined)), plain=is_plain(results))
     return Tally("row", len(results.rows))
 
 
@@ -27,7 +27,7 @@ def prediction_lines(results: Results) -> Iterator[str]:
     """Of `Results.of_others`. A multi-label model adds a last column with all the likely classes."""
     taught = results.model.dataset
     classes = [taught.state.classes[key] for key in results.model.class_ids]
-    return csv_lines(_cells(results.rows, classes, every_label=taught.settings.multi_label))
+    return csv_lines(_cells(results, classes, every_label=taught.settings.multi_label))
 
 
 def write_predictions(results: Results, path: Path) -> None:
@@ -46,7 +46,8 @@ def write_lines(path: Path, lines: Iterable[str], *, plain: bool) -> None:
 
 def is_plain(results: Results) -> bool:
     names = (photo_class.name for photo_class in results.model.dataset.state.classes.values())
-    return all(map(str.isascii, itertools.chain(names, (row.photo.path for row in results.every_row))))
+    sites = *results.state.survey.names.values(), *results.state.survey.moved.values()
+    return all(map(str.isascii, itertools.chain(names, sites, (row.photo.path for row in results.every_row))))
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -64,11 +65,14 @@ def number(value: float | None) -> str:
 
 
 def _cells(
-    rows: Sequence[Row], classes: Sequence[PhotoClass], *, joined: bool = False, every_label: bool = False
+    results: Results, classes: Sequence[PhotoClass], *, joined: bool = False, every_label: bool = False
 ) -> Iterator[list[str]]:
-    last = ["labels"] if every_label else []
+    """The last columns are there only for a folder that has clips, or sites."""
+    survey, photos = results.state.survey, [row.photo for row in results.every_row]
+    has_clips, has_sites = any(p.moment is not None for p in photos), any(map(survey.site_of, photos))
+    last = ["labels"] * every_label + ["moment"] * has_clips + ["site"] * has_sites
     yield [*_COLUMNS, *(guard_cell(f"score:{photo_class.name}") for photo_class in classes), *last]
-    for row in tracked(rows):
+    for row in tracked(results.rows):
         names, prediction = [photo_class.name for photo_class in row.classes], row.prediction
         scores, likely = (prediction.scores, prediction.classes) if prediction else ({}, ())
         cells = [
@@ -77,9 +81,10 @@ def _cells(
             number(row.confidence),
             row.source,
             "yes" if row.unsure else "no",
-            guard_cell(row.photo.captured or ""),
+            survey.time_text(row.photo),
             *(number(scores.get(photo_class.id)) for photo_class in classes),
         ]
         if every_label:
             cells.append(guard_cell(join_labels(c.name for c in classes if c.id in likely)))
-        yield cells
+        cells += ["" if row.photo.moment is None else f"{row.photo.moment:.3f}"] * has_clips
+        yield cells + [guard_cell(survey.site_of(row.photo) or "")] * has_sites

@@ -16,9 +16,10 @@ from milstudio.export.paths import prepare_folder
 from milstudio.export.rows import Results, Row
 from milstudio.export.tally import Tally
 from milstudio.files import printable
-from milstudio.media import encode_jpeg, read_photo
+from milstudio.media import encode_jpeg
 from milstudio.models import Dataset, Likeness
 from milstudio.project import Photo, flat_names
+from milstudio.store import PhotoStore
 
 USUAL_SPLIT = (80, 20)
 _SIDES = ("train", "val")
@@ -62,7 +63,7 @@ def export_yolo(
             ]
             try:
                 if all(files.may_write(name, overwrite=False) for name in (boxes, picture)):
-                    pixels = _picture(results.store.root, record)
+                    pixels = _picture(results.store, record)
                     # The boxes go first: a picture without them would pass for an empty one.
                     files.put(boxes, "".join(lines).encode(), record)
                     files.put(picture, pixels, record)
@@ -106,11 +107,11 @@ def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> s
     return held_out
 
 
-def _picture(root: Path, photo: Photo) -> bytes:
-    original = root / photo.path
-    if original.suffix.lower() in _AS_THEY_ARE and photo.orientation == 1:
+def _picture(store: PhotoStore, photo: Photo) -> bytes:
+    original = store.root / photo.path
+    if original.suffix.lower() in _AS_THEY_ARE and photo.orientation == 1 and photo.moment is None:
         return original.read_bytes()
-    return encode_jpeg(read_photo(original, None), _QUALITY)
+    return encode_jpeg(store.picture(photo, None), _QUALITY)
 
 
 def _yaml_text(name: str) -> str:

@@ -1,19 +1,39 @@
-from .analysis import analyse, is_uncut, margin_of, without_margin
+from .analysis import analyse, cells_of, is_uncut, margin_of, sketch_of, without_margin
 from .backbones.dinov2 import Dinov2, PackedDinov2, Tokens
 from .backbones.offline_runtime import onnxruntime
 from .backbones.siglip import ImageTower, TextTower
-from .backbones.table import FINE_PATCHES, TEXTS, WORDS
+from .backbones.table import FINE_PATCHES, PATCHES, TEXTS, WORDS
 from .backbones.weights import NETWORKS, Weights
-from .blobs import parts_from_bytes, parts_to_bytes, regions_from_bytes, regions_to_bytes, unpacked_size
+from .blobs import (
+    parts_from_bytes,
+    parts_to_bytes,
+    regions_from_bytes,
+    regions_to_bytes,
+    sighting_from_bytes,
+    sighting_to_bytes,
+    unpacked_size,
+)
 from .classic import describe_classic
 from .colours import saliency_colours
-from .deep import describe_deep
-from .description import Description, Request
+from .deep import describe_deep, token_cells
+from .description import Description, Embed, Request
 from .objects.tiles import POSES, cut_out, posed, tile_codes, tile_pixels
 from .objects.tiling import MOST_TILES, Tile, Tiling
 from .objects.tracing import trace
 from .patches import cells_near, cells_under, paint_patches, patch_means, selected_pixels, spread, to_peak
-from .regions import SKETCH_SIDE, Analysis, Cells, Parts, Regions, Spot, Superpixels, cell_vectors
+from .regions import (
+    NOVELTY_GRID,
+    SIGHTING_SIDE,
+    SKETCH_SIDE,
+    Analysis,
+    Cells,
+    Parts,
+    Regions,
+    Sighting,
+    Spot,
+    Superpixels,
+    cell_vectors,
+)
 from .saliency import outline, overlay, region_centres, region_crop, region_outlines, saliency_map
 from .sets import (
     DEFAULT_FEATURES,
@@ -25,6 +45,8 @@ from .sets import (
     FeatureSet,
     FeatureSettings,
 )
+from .sightings.motion import clip_companions, rank_moments
+from .sightings.sighting import Frame, pool_sightings, sight
 from .upgrade import upgraded
 
 __all__ = [
@@ -35,9 +57,12 @@ __all__ = [
     "MOST_REGIONS",
     "MOST_TILES",
     "NETWORKS",
+    "NOVELTY_GRID",
     "NO_MARGIN",
     "OFFLINE_FEATURES",
+    "PATCHES",
     "POSES",
+    "SIGHTING_SIDE",
     "SKETCH_SIDE",
     "TEXTS",
     "WORDS",
@@ -45,13 +70,16 @@ __all__ = [
     "Cells",
     "Description",
     "Dinov2",
+    "Embed",
     "FeatureSet",
     "FeatureSettings",
+    "Frame",
     "ImageTower",
     "PackedDinov2",
     "Parts",
     "Regions",
     "Request",
+    "Sighting",
     "Spot",
     "Superpixels",
     "TextTower",
@@ -62,7 +90,9 @@ __all__ = [
     "analyse",
     "cell_vectors",
     "cells_near",
+    "cells_of",
     "cells_under",
+    "clip_companions",
     "cut_out",
     "describe_classic",
     "describe_deep",
@@ -75,7 +105,9 @@ __all__ = [
     "parts_from_bytes",
     "parts_to_bytes",
     "patch_means",
+    "pool_sightings",
     "posed",
+    "rank_moments",
     "region_centres",
     "region_crop",
     "region_outlines",
@@ -84,10 +116,15 @@ __all__ = [
     "saliency_colours",
     "saliency_map",
     "selected_pixels",
+    "sight",
+    "sighting_from_bytes",
+    "sighting_to_bytes",
+    "sketch_of",
     "spread",
     "tile_codes",
     "tile_pixels",
     "to_peak",
+    "token_cells",
     "trace",
     "unpacked_size",
     "upgraded",

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from milstudio import features
 from milstudio.arrays import Floats, Pixels, unit_length
 from milstudio.features.description import Embed, Request
-from milstudio.features.regions import OUTSIDE, SKETCH_SIDE, Analysis, Parts, Regions
+from milstudio.features.regions import OUTSIDE, SKETCH_SIDE, Analysis, Cells, Parts, Regions
 from milstudio.features.sets import MAP_SIDE, NO_MARGIN, FeatureSettings, Margin
 from milstudio.features.strips import find_strips
 
@@ -23,7 +24,7 @@ def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = 
     codes = np.round(found.parts / steps[:, None]).astype(np.int8)
     arrays = found.regions, found.whole, found.importance / found.importance.max(), found.objectness
     # With the strips, which may not be found in a small or turned copy.
-    sketched = _sketch(inside if settings.margin else pixels)
+    sketched = sketch_of(inside if settings.margin else pixels)
     regions, whole, importance, objectness, sketch, *views = (
         array.astype(np.float16) for array in (*arrays, sketched, *found.views)
     )
@@ -31,6 +32,12 @@ def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = 
         Regions(regions, whole, importance, objectness, sketch, tuple(views), found.cells),
         Parts(part_map, found.segments.region_of.astype(np.uint8), codes, steps, found.superpixels),
     )
+
+
+def cells_of(picture: Pixels, settings: FeatureSettings, network: Embed) -> Cells:
+    """The cells that `analyse` would find, without the work of the regions."""
+    kind, inside = settings.feature_set, without_margin(picture, margin_of(picture, settings))
+    return features.token_cells(network(inside, kind.patches), kind.cells)
 
 
 def margin_of(picture: Pixels, settings: FeatureSettings) -> Margin:
@@ -63,6 +70,7 @@ def _window(pixels: Pixels, margin: Margin) -> tuple[slice, slice]:
     )
 
 
-def _sketch(pixels: Pixels) -> Floats:
+def sketch_of(pixels: Pixels) -> Floats:
+    """See `Regions.sketch`."""
     tiny = cv2.resize(pixels, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
     return unit_length((tiny - tiny.mean(axis=(0, 1))).ravel())

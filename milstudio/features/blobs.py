@@ -1,6 +1,7 @@
 """A photo's regions and parts as bytes, for the cache and for model files.
 
-Each is a header of four numbers and then its arrays. Cells and superpixels follow as a second such section.
+Each is a header of four numbers and then its arrays. Cells and superpixels follow as a second such section,
+and a sighting as a third.
 """
 
 import struct
@@ -11,11 +12,13 @@ from dataclasses import replace
 import numpy as np
 
 from milstudio.arrays import Array, Ints
-from milstudio.features.regions import OUTSIDE, Cells, Parts, Regions, Superpixels
+from milstudio.features.backbones.table import PATCHES
+from milstudio.features.regions import OUTSIDE, Cells, Parts, Regions, Sighting, Superpixels
 from milstudio.features.sets import MAP_SIDE, MOST_REGIONS
 
 _HEADER = struct.Struct("<4H")
 _LARGEST_PARTS = 1 << 20
+_LARGEST_NOVELTY = 100
 _MOST_SUPERPIXELS = 2048  # drawing a map takes their cube
 
 
@@ -25,6 +28,7 @@ def regions_to_bytes(regions: Regions) -> bytes:
     if cells := regions.cells:
         layout = [(cells.attention, "<f4"), (cells.codes, "u1"), (cells.grid, "u1")]
         data += _section((*cells.codes.shape, *cells.grid.shape), layout)
+        data += sighting_to_bytes(regions.sighting) if regions.sighting else b""
     return data
 
 
@@ -42,9 +46,22 @@ def regions_from_bytes(data: bytes) -> Regions:
         sketch=reader.array("<f2", sketch),
         views=tuple(reader.array("<f2", views, width)),
         cells=None if reader.is_done else _read_cells(reader),
+        sighting=None if reader.is_done else _read_sighting(reader, width),
     )
     reader.finish()
     return regions
+
+
+def sighting_to_bytes(sighting: Sighting) -> bytes:
+    width = len(sighting.look) // 2
+    return _section((width, 0, 0, 0), [(getattr(sighting, name), "<f2") for name in Sighting.shapes(width)])
+
+
+def sighting_from_bytes(data: bytes) -> Sighting:
+    """Raises ValueError for bytes that `sighting_to_bytes` did not make."""
+    sighting = _read_sighting(reader := _Reader(data), PATCHES.width)
+    reader.finish()
+    return sighting
 
 
 def parts_to_bytes(parts: Parts) -> bytes:
@@ -120,6 +137,14 @@ def _read_cells(reader: _Reader) -> Cells:
         reader.array("u1", rows, columns),
     )
     return Cells(codes, _sizes(grid, count).astype(np.uint16), attention, grid)
+
+
+def _read_sighting(reader: _Reader, width: int) -> Sighting:
+    sized = reader.header()[0] == width
+    arrays = [reader.array("<f2", *shape) for shape in Sighting.shapes(width).values()]
+    if not (sized and all((np.abs(array) < _LARGEST_NOVELTY).all() for array in arrays)):
+        raise ValueError("a sighting is out of range")
+    return Sighting(*arrays)
 
 
 def _read_superpixels(reader: _Reader, shape: tuple[int, ...]) -> Superpixels:

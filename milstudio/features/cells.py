@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from milstudio.arrays import Floats, Pixels
+from milstudio.arrays import Bools, Floats, Pixels
 from milstudio.features.regions import CELL_LEVELS, Cells
 from milstudio.features.segmentation import membership
 
@@ -40,12 +40,17 @@ def find_cells(patches: Floats, contents: Floats, attention: Floats, count: int)
 
 def second_look(picture: Pixels, attention: Floats) -> Pixels:
     """The square of the picture around the strongest blob of attention."""
-    smooth, (height, width) = ndimage.gaussian_filter(attention, 1.0), picture.shape[:2]
+    smooth = ndimage.gaussian_filter(attention, 1.0)
     level = min(smooth.mean() + _LOOK_LEVEL * (smooth.max() - smooth.mean()), smooth.max())
     blobs, _ = ndimage.label(smooth >= level)
-    rows, columns = ndimage.find_objects(blobs)[np.bincount(blobs.ravel(), smooth.ravel())[1:].argmax()]
-    top, bottom = np.array([rows.start, rows.stop]) * height / attention.shape[0]
-    left, right = np.array([columns.start, columns.stop]) * width / attention.shape[1]
+    return square_around(picture, blobs == 1 + np.bincount(blobs.ravel(), smooth.ravel())[1:].argmax())
+
+
+def square_around(picture: Pixels, blob: Bools) -> Pixels:
+    """The `blob` is on a grid that spans the picture."""
+    ((rows, columns),), (height, width) = ndimage.find_objects(blob.astype(np.int8)), picture.shape[:2]
+    top, bottom = np.array([rows.start, rows.stop]) * height / blob.shape[0]
+    left, right = np.array([columns.start, columns.stop]) * width / blob.shape[1]
     side = max(_LOOK_MARGIN * max(bottom - top, right - left), _LEAST_LOOK * max(height, width))
 
     def span(middle: float, length: int) -> slice:

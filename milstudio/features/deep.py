@@ -3,10 +3,11 @@
 import numpy as np
 
 from milstudio.arrays import Floats, unit_length
+from milstudio.features.backbones.dinov2 import Tokens
 from milstudio.features.cells import find_cells, second_look
 from milstudio.features.classic import mean_colours
 from milstudio.features.description import Description, Request
-from milstudio.features.regions import Superpixels
+from milstudio.features.regions import Cells, Superpixels
 from milstudio.features.segmentation import (
     border_contact,
     diffuse,
@@ -19,6 +20,12 @@ from milstudio.kernels.pooling import patch_shares
 
 _FOCUS_POWER = 3  # of the attention: enough for a small animal to outweigh the ground
 _TEXTURE_WEIGHT = 1.2  # of a middle block's token in a cell, beside the last block's
+
+
+def token_cells(tokens: Tokens, count: int) -> Cells:
+    patches = unit_length(tokens.patches.reshape(tokens.attention.size, -1))
+    textures = 0 if tokens.textures is None else unit_length(tokens.textures.reshape(patches.shape))
+    return find_cells(patches, patches + _TEXTURE_WEIGHT * textures, tokens.attention, count)
 
 
 def describe_deep(request: Request, patch_count: int, cell_count: int, look: int = 0) -> Description:
@@ -43,8 +50,7 @@ def describe_deep(request: Request, patch_count: int, cell_count: int, look: int
     region_shares = membership(segments.region_of).astype(np.float32) @ part_shares
     attention = region_shares @ (tokens.attention.ravel() / tokens.attention.mean())
     border = border_contact(segments.region_map)
-    textures = 0 if tokens.textures is None else unit_length(tokens.textures.reshape(patches.shape))
-    cells = find_cells(patches, patches + _TEXTURE_WEIGHT * textures, tokens.attention, cell_count)
+    cells = token_cells(tokens, cell_count)
     views: list[Floats] = [(cells.sizes * cells.attention**_FOCUS_POWER) @ cells.features]
     if look:
         views.append(request.network(second_look(request.picture, tokens.attention), look).whole)

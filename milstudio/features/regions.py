@@ -9,6 +9,8 @@ from milstudio.arrays import Array, Bools, Floats, Ints, Pixels
 
 SKETCH_SIDE = 8
 CELL_LEVELS = 7  # on each side of 0: four bits a value sort as well as eight
+NOVELTY_GRID = (14, 20)  # rows and columns, over the photo without its margin
+SIGHTING_SIDE = 896  # of the picture from which the second look at what has moved is cut
 _ROUNDING = 1e-9
 OUTSIDE = 255  # in a map of parts or regions: the ignored margin
 
@@ -72,6 +74,21 @@ def cell_vectors(codes: Array) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class Sighting:
+    """What a fixed camera's frame shows that its companions do not. Its arrays are at half precision."""
+
+    presence: Floats  # (2,): the logit that something is there, in this frame and in its burst's best
+    look: Floats  # (2 d,), at unit length: the network's view of the crop around it
+    pooled: Floats  # the same, over the burst
+    novelty: Floats  # `NOVELTY_GRID`: above 0 where something is more likely there than not
+
+    @staticmethod
+    def shapes(width: int) -> dict[str, tuple[int, ...]]:
+        """Of each field, for tokens of this `width`."""
+        return {"presence": (2,), "look": (2 * width,), "pooled": (2 * width,), "novelty": NOVELTY_GRID}
+
+
+@dataclass(frozen=True, eq=False)
 class Regions:
     """All that the learners need of a photo: one row of the instance table."""
 
@@ -85,6 +102,7 @@ class Regions:
     ] = ()  # each (d,): further descriptions of the whole photo, such as a second look
     cells: Cells | None = None
     embedding: Floats | None = None  # with words: the photo among the texts. It is stored apart.
+    sighting: Sighting | None = None
 
     @property
     def arrays(self) -> tuple[Floats, ...]:
@@ -174,3 +192,6 @@ class Analysis:
 
     def with_embedding(self, embedding: Floats | None) -> "Analysis":
         return replace(self, regions=replace(self.regions, embedding=embedding))
+
+    def with_sighting(self, sighting: Sighting | None) -> "Analysis":
+        return replace(self, regions=replace(self.regions, sighting=sighting))

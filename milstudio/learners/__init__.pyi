@@ -28,6 +28,7 @@ from .table import (
 )
 from .training import Training
 from .witness.detectors import Detector, Hint, Search, fair_order, penalty
+from .witness.regression import Regression
 from .witness.whitening import Whitening, at_unit_length, priors
 from .witness.witnessmil import WITNESS_PRIOR, WitnessMIL
 
@@ -56,6 +57,7 @@ __all__ = [
     "Method",
     "Packed",
     "Protocol",
+    "Regression",
     "Report",
     "Search",
     "Stack",

@@ -48,6 +48,10 @@ class Stack:
         exclusive, prior = self.calibration.exclusive, replace(_PRIOR, slope_spread=_SPREAD)
         return replace(part, calibration=calibrate(part._sum(held_out), members, prior, exclusive=exclusive))
 
+    def doubting(self, share: float) -> "Stack":
+        """With at least this share of each probability spread evenly over the classes."""
+        return replace(self, calibration=replace(self.calibration, doubt=max(self.calibration.doubt, share)))
+
     def probabilities(self, scores: Mapping[str, Floats]) -> Floats:
         return self.calibration.probabilities(self._sum(scores))
 

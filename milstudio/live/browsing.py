@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from milstudio import review
 from milstudio.collection import Folder
 from milstudio.events import Event
+from milstudio.export import Results, Visit, find_visits
 from milstudio.features import Spot
 from milstudio.files import printable
 from milstudio.live.burst_finder import BurstFinder
@@ -14,7 +15,7 @@ from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
-from milstudio.models import Bursts, Dataset, Predictions
+from milstudio.models import Bursts, Dataset, PhotoModel, Predictions
 from milstudio.review import Filter, Order, Show, SpotCheck
 
 
@@ -24,6 +25,7 @@ class Pile:
 
     count: int
     class_id: int | None  # None for photos that have no class yet, or for a set of copies
+    about: str = ""  # a visit's site and time
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,13 @@ class Listed:
     classes: Mapping[int, int | None] | None = None  # the pile of each photo, if they are piled by class
     copies: Mapping[int, int] | None = None  # the set of each photo, if these are duplicates
     offers: Mapping[int, int] | None = None  # a likelier class than its label, for each photo
+    visits: Mapping[int, Pile] | None = None  # the heading of each photo's visit, if they are piled by those
     spot_check: SpotCheck | None = field(default=None, compare=False)
 
     @property
     def is_closed(self) -> bool:
         """Each photo is here for a reason of its own, so no new one joins and no other frame stands in."""
-        return bool(self.title) or self.copies is not None or self.offers is not None
+        return bool(self.title) or any(held is not None for held in (self.copies, self.offers, self.visits))
 
 
 class Browsing:
@@ -85,7 +88,7 @@ class Browsing:
         dataset, predictions, select = self._snapshot()
         order, model, shared = self.order, self._trainer.model, self._finder.shared
         state, store, copies = dataset.state, self._folder.store, self.filter.show is Show.DUPLICATES
-        censuses, class_id = self._counter.censuses(state), self.filter.class_id
+        censuses, class_id, bursts = self._counter.censuses(state), self.filter.class_id, self._finder.bursts
 
         def work() -> Listed:
             if copies:
@@ -98,6 +101,9 @@ class Browsing:
                 return Listed(
                     review.by_amount(state, censuses(), select(), class_id, area=order is Order.LARGEST_AREA)
                 )
+            if order is Order.VISIT:
+                results = Results.of(PhotoModel(dataset), store, (), predictions, set(select()))
+                return _by_visit(find_visits(results, bursts))
             if order is Order.SUSPECT:
                 offers = review.suspect(dataset, select(), model, shared)
                 return Listed(list(offers), offers=offers)
@@ -185,12 +191,18 @@ class Browsing:
         if (keys := listed.copies or listed.classes) is not None:
             for key, run in itertools.groupby(self.photos, keys.get):
                 self.piles.append(Pile(len(list(run)), key if listed.classes else None))
+        elif listed.visits:  # each has an object of its own, so that equal headings stay apart
+            for _, run in itertools.groupby(
+                self.photos, lambda photo: id(listed.visits and listed.visits[photo])
+            ):
+                tiles = list(run)
+                self.piles.append(replace(listed.visits[tiles[0]], count=len(tiles)))
         self.changed.emit(stay)
 
     def _tiles(self) -> list[int]:
         """A stack takes the place of its first frame, but in a pile that of the frame on show."""
         photos, state = self.listed.photos, self._folder.state
-        if self.listed.is_closed:
+        if self.listed.is_closed and self.listed.visits is None:
             covers = review.first_frames(self.stacks, photos)
         else:
             covers = review.deciding_frames(state, self._trainer.predictions, self.stacks, photos)
@@ -206,5 +218,17 @@ class Browsing:
         return (
             dataset,
             predictions,
-            lambda: review.select(dataset.state, predictions, wanted, hidden, censuses()),
+            lambda: review.select(dataset.state, predictions, wanted, hidden, censuses(), dataset.frames),
         )
+
+
+def _by_visit(visits: Sequence[Visit]) -> Listed:
+    """A burst with several classes is shown in the first of its visits."""
+    headings: dict[int, Pile] = {}
+    for visit in visits:
+        heading = Pile(
+            0, visit.of.id, f"{visit.site}  ·  {visit.start:%Y-%m-%d %H:%M}" if visit.start else visit.site
+        )
+        for photo in visit.photos:
+            headings.setdefault(photo.id, heading)
+    return Listed(list(headings), visits=headings)

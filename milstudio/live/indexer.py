@@ -72,6 +72,10 @@ class Indexer:
     def hurry(self, photos: Iterable[int]) -> None:
         self._queue.hurry(photos)
 
+    def lack_weights(self, error: WeightsError) -> None:
+        self.weights_fault = error
+        self.estimated.emit()
+
     def _run(self, queue: PhotoQueue, features: FeatureSettings) -> None:
         store, scheduler = self._folder.store, self._scheduler
         with scheduler.alone():  # it is over in seconds, but not while predictions compete for the GIL

@@ -35,20 +35,27 @@ class Job(enum.IntEnum):
     CAMERA = enum.auto()
     SCAN = enum.auto()
     CACHE = enum.auto()
+    SITE_TABLE = enum.auto()
+    PLAY = enum.auto()  # the next frame of the open clip
     FOLLOW = enum.auto()  # bring the grid's list up to date with the folder
     # These need the slow libraries and a core.
     LEARN = enum.auto()  # and predict the photos on screen
     FIND_HERE = enum.auto()  # the objects of the open photo
     EXPLAIN = enum.auto()
     DRAW = enum.auto()
+    DRAW_MOMENT = enum.auto()
     REASONS = enum.auto()
     TOTALS = enum.auto()
     GALLERY = enum.auto()
     CROPS = enum.auto()  # of the gallery
     LEARN_OBJECTS = enum.auto()
+    PLAN_SIGHTINGS = enum.auto()
     SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
     CLOSE_UPS = enum.auto()
+    MOMENTS = enum.auto()  # of the open clip
+    VISIT = enum.auto()  # of the open photo
+    FIND_SITES = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()
     RANK = enum.auto()
@@ -64,6 +71,7 @@ class Job(enum.IntEnum):
     TASK = enum.auto()  # one that the user has asked for, such as an export
     # These are for the photos off screen. They use what the others leave, and hold nothing up.
     INDEX = enum.auto()
+    SIGHT = enum.auto()  # what has moved in the frames of fixed cameras
     PREDICT = enum.auto()
     FIND_BURSTS = enum.auto()
     COUNT_OBJECTS = enum.auto()

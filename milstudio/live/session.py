@@ -11,7 +11,7 @@ from typing import TypeVar
 from milstudio.collection import Collection, Folder, Quiet
 from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
-from milstudio.export import Results, Tally, check_target
+from milstudio.export import Count, Results, Tally, Visit, check_target, count_visits, find_visits
 from milstudio.live.adviser import Adviser
 from milstudio.live.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
@@ -19,6 +19,7 @@ from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer
 from milstudio.live.opening import Opened, keep_predictions
 from milstudio.live.scheduler import Job, Scheduler
+from milstudio.live.surveyor import Surveyor
 from milstudio.live.trainer import Trainer
 from milstudio.models import PhotoModel, SavedModel, lost_classes, refuse_lost, save_model
 from milstudio.project import Change, Document, Listing, Origin, edits, identity
@@ -57,12 +58,16 @@ class Session(Collection):
         Folder.__init__(self, opened.state, opened.store, Quiet())
         self.listing = opened.listing
         self.photos_changed: Event[[]] = Event()  # photos came, went or moved
+        self.closing: Event[[]] = Event()
         self.scheduler = Scheduler(post)
         self.failed = self.scheduler.failed
         self.document = Document(opened.project, opened.state, post)
         self.record(opened.unsaved or Change())
         self.indexer = Indexer(self, self.document, self.scheduler)
-        self.trainer = Trainer(self, self.scheduler, self.indexer.is_recalling)
+        self.surveyor = Surveyor(self, self.indexer, self.scheduler, lambda: set(self.trainer.visible))
+        self.trainer: Trainer = Trainer(
+            self, self.scheduler, lambda: self.indexer.is_recalling() or self.surveyor.is_recalling()
+        )
         self.adviser = Adviser(self, self.trainer, self.scheduler)
         self.finder = BurstFinder(self, self.indexer, self.trainer, self.scheduler)
         self.counter = ObjectCounter(self, self.trainer, self.scheduler)
@@ -70,7 +75,9 @@ class Session(Collection):
         self._project, self._task, self._closed = opened.project, Task(""), False
         self._paths = {photo.id: photo.path for photo in self.present()}
         self.document.changed.connect(self._on_change)
+        self.indexer.indexed.connect(self.surveyor.compare)
         self.indexer.indexed.connect(self._on_indexed)
+        self.surveyor.sighted.connect(self._on_sighted)
         self.indexer.indexed.connect(self.finder.search)
         self.indexer.indexed.connect(self.counter.refresh)
         self.photos_changed.connect(self.finder.search)
@@ -99,7 +106,9 @@ class Session(Collection):
     def start(self) -> None:
         """Begin, or resume, the heavy work."""
         self.scheduler.start_up()
+        self.surveyor.reset()
         self.indexer.start(self.trainer.visible)
+        self.surveyor.search()
 
     def record(self, change: Change) -> None:
         self.document.record(change)
@@ -186,15 +195,39 @@ class Session(Collection):
             then(None)
             return
         record, features = self.state.photos[photo], self.indexed_as
-        model, map_model = self.trainer.model, self.trainer.map_model
+        model, map_model, frames = self.trainer.model, self.trainer.map_model, self.frames.only([photo])
 
         def work() -> Explanation | None:
             try:
-                return explain(photo, self.store.analysis(record, features), model, map_model)
+                analysis = self.store.analysis(record, features).with_sighting(frames.sighting(photo))
+                return explain(photo, analysis, model, map_model)
             except (PhotoError, WeightsError):
                 return None
 
         self.scheduler.compute(Job.EXPLAIN, work, then, interrupt=False)
+
+    def find_visit(self, photo: int, then: Callable[[tuple[Visit, Count | None] | None], object]) -> None:
+        """The visit that holds a photo, by the predictions on show, and its count."""
+        state, predictions, bursts = self.state.copy(), self.trainer.predictions.copy(), self.finder.bursts
+        dataset, drawn, detector = self.dataset(), self.trainer.map_model, self.counter.detector
+
+        def work() -> tuple[Visit, Count | None] | None:
+            site = state.survey.site_of(state.photos[photo])
+            near = {other.id for other in state.own_photos() if state.survey.site_of(other) == site}
+            model = PhotoModel(dataset).knowing(detector)
+            results = Results.of(model, self.store, (), predictions, near)
+            for visit in find_visits(results, bursts):
+                if state.photos[photo] in visit.photos:
+                    with contextlib.suppress(WeightsError):
+                        model.learn_maps(drawn)
+                        return visit, count_visits(results, [visit])[0]
+                    return visit, None
+            return None
+
+        self.scheduler.compute(Job.VISIT, work, then, interrupt=False)
+
+    def cancel_visit(self) -> None:
+        self.scheduler.cancel(Job.VISIT)
 
     def look_at(self, photos: Sequence[int]) -> None:
         """These are on screen: index and predict them first."""
@@ -221,6 +254,7 @@ class Session(Collection):
             return
         self._closed, deadline = True, time.monotonic() + _CLOSING_SECONDS
         self.scheduler.stop()
+        self.closing.emit()
         self.document.close()
         keep_predictions(self._project, self.store.cache, self.trainer.predictions.to_bytes())
         self.scheduler.join(deadline)
@@ -229,7 +263,7 @@ class Session(Collection):
     def _bring_up_to_date(self, folder: Folder) -> bool:
         """Let a worker's snapshot look at the files once more, and say whether any has changed.
 
-        Of the new ones, only those in a known photo's place are indexed.
+        Of the new ones, only those in a known photo's place are indexed. Sightings are completed.
         """
         state, known = folder.state, {photo.path for photo in folder.state.own_photos()}
         changed = folder.catch_up(self._project.scan(state))
@@ -239,7 +273,11 @@ class Session(Collection):
         if wanted:
             with contextlib.suppress(WeightsError):
                 folder.index_now(folder.indexed_as, wanted)
-        return bool(changed)
+        before = folder.state.survey, folder.compared.copy()
+        folder.find_sites()
+        with contextlib.suppress(WeightsError):
+            folder.compare_now()
+        return bool(changed) or before != (folder.state.survey, folder.compared)
 
     def _on_change(self, change: Change) -> None:
         moved = False
@@ -257,11 +295,16 @@ class Session(Collection):
         self.indexer.hurry([*change.labels][:_MOST_HURRIED])
         self.trainer.on_change(change)
         self.finder.on_change(change)
+        self.surveyor.on_change(change)
         self.counter.on_change(change)
         if moved:
             self.photos_changed.emit()
             self.trainer.refresh()
             self.counter.refresh()
+
+    def _on_sighted(self) -> None:
+        self.trainer.refresh()
+        self.counter.refresh()
 
     def _on_indexed(self) -> None:
         """Train as photos arrive, but not on a part of the labels while all are about to be there."""

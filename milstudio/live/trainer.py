@@ -10,7 +10,7 @@ from milstudio.events import Event
 from milstudio.live.scheduler import Job, Scheduler
 from milstudio.models import Batch, Dataset, PhotoModel, Predictions, known_classes
 from milstudio.parallel import parallel_map
-from milstudio.project import Change
+from milstudio.project import Change, State
 from milstudio.store import Frames
 
 _JOBS = (Job.LEARN, Job.SETTLE, Job.LEARN_MAPS, Job.PREDICT)
@@ -34,7 +34,7 @@ class Trainer:
         self.predicted: Event[[]] = Event()
         self.learned: Event[[]] = Event()  # `model` or `map_model` is new
         self._folder, self._scheduler, self._waits = folder, scheduler, waits
-        self._background = folder.state.background()
+        self._roles = _roles(folder.state)
         self._next_block = 0
         self._newest: Dataset | None = None  # that has been asked to be learned
         # What the next job updates. Each is written by one job alone.
@@ -63,7 +63,7 @@ class Trainer:
         if change.settings:
             self.weights_fault = None
             self.cancel()
-        background, self._background = self._background, self._folder.state.background()
+        roles, self._roles = self._roles, _roles(self._folder.state)
         named = change.classes and self._folder.state.settings.uses_names
         if (
             change.labels
@@ -71,7 +71,8 @@ class Trainer:
             or change.settings
             or change.bursts
             or named
-            or background != self._background
+            or change.survey
+            or roles != self._roles
         ):
             self.refresh()
             self.predicted.emit()
@@ -217,6 +218,11 @@ class Trainer:
         if current and model.revision != self.revision:
             self.revision = model.revision
             self.predicted.emit()
+
+
+def _roles(state: State) -> tuple[object, ...]:
+    """What bears on learning, of the classes' own fields."""
+    return state.background(), state.blank(), state.switched_off()
 
 
 def _stamped(model: PhotoModel, frames: Frames, block: int | None = None) -> Batch:

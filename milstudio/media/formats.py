@@ -9,6 +9,7 @@ from typing import BinaryIO
 from PIL import Image, TiffImagePlugin, UnidentifiedImageError
 
 from milstudio.errors import PhotoError, install_command
+from milstudio.media.clips.container import HEAD_BYTES, starts_like_clip
 from milstudio.media.orientation import APPLIED, heif_orientation, orientation_of
 from milstudio.media.pending import Pending
 from milstudio.media.raw import open_raw
@@ -26,7 +27,7 @@ UNSUPPORTED_SUFFIXES = frozenset(
     ".bpg .czi .dcm .dds .dm3 .dm4 .dpx .eps .exr .fit .fits .hdr .ims .j2k .jp2 .jpf .jpx .jxl .jxr .lif "
     ".nd2 .oib .oir .pbm .pcx .pfm .pgm .pnm .ppm .psb .psd .qoi .svg .tga .vsi .wdp .x3f .xcf .zvi".split()
 )
-VIDEO_SUFFIXES = frozenset(".3gp .avi .m4v .mkv .mov .mp4 .mpg .mts .webm .wmv".split())
+VIDEO_SUFFIXES = frozenset(".3gp .asf .avi .m2ts .m4v .mkv .mov .mp4 .mpg .mts .webm .wmv".split())
 # Pillow knows some forty formats, and one of them (EPS) starts an outside program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -34,18 +35,31 @@ _MOST_HEIF_HEAD = 1 << 20
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
 
-def looks_like_photo(path: Path) -> bool:
-    """Whether a file starts like a photo, whatever its name says."""
-    with path.open("rb") as file:
-        return _starts_like_photo(file.read(16))
+def looks_like_media(path: Path) -> bool:
+    """Whether a file starts like a photo or a clip, whatever its name says."""
+    head = _head(path)
+    return _starts_like_photo(head) or starts_like_clip(head)
+
+
+def is_clip(path: Path) -> bool:
+    """By its content or, where that is no photo's, by its name. It may raise `OSError`."""
+    head, suffix = _head(path), path.suffix.lower()
+    return (
+        bool(head) and not _starts_like_photo(head) and (suffix in VIDEO_SUFFIXES or starts_like_clip(head))
+    )
 
 
 def refusal_by_name(path: Path) -> str | None:
-    """Why a video or an unsupported picture is not read. Cheap, so that gigabytes need not be."""
+    """Why an unsupported picture is not read. Cheap, so that gigabytes need not be."""
     suffix = path.suffix.lower()
-    if suffix not in VIDEO_SUFFIXES | UNSUPPORTED_SUFFIXES or looks_like_photo(path):
+    if suffix not in UNSUPPORTED_SUFFIXES or looks_like_media(path):
         return None
-    return "it is a video" if suffix in VIDEO_SUFFIXES else f"the {suffix} format is not supported"
+    return f"the {suffix} format is not supported"
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
 
 
 def is_raw(path: Path, head: bytes) -> bool:
@@ -80,7 +94,7 @@ def open_image(file: BinaryIO, path: Path) -> Image.Image | Pending:
         elif _starts_like_photo(head):
             raise PhotoError(str(path), "the file is damaged or cut short") from None
         else:
-            other = "it is a video" if head[4:8] == b"ftyp" else "it is not a photo in a supported format"
+            other = "it is a video" if starts_like_clip(head) else "it is not a photo in a supported format"
             raise PhotoError(str(path), refusal_by_name(path) or other) from None
     return image
 

@@ -133,6 +133,12 @@ def decode_jpeg(data: bytes, max_side: int) -> Pixels:
             return np.asarray(_shrunk(image.convert("RGB"), size))
 
 
+def shrink(pixels: Pixels, max_side: int) -> Pixels:
+    """As `read_photo` would reduce it."""
+    image = Image.fromarray(pixels)
+    return np.asarray(_shrunk(image, _fitted(image.size, max_side)))
+
+
 def original_size(data: bytes) -> tuple[int, int] | None:
     """What `encode_jpeg` was told of it."""
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:

@@ -1,10 +1,16 @@
 """Learn from a snapshot of a project: predictions, maps, evaluation and model files."""
 
-from milstudio.models.bursts.cameras import clock_note
+from milstudio.models.bursts.cameras import camera_folder, clock_note, stuck_photos
 from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.bursts.stored import Bursts, find_bursts
 from milstudio.models.dataset import Dataset, collection_sample, sampling_note
-from milstudio.models.evaluation import Evaluation, can_evaluate, evaluate_photos, tuned_settings
+from milstudio.models.evaluation import (
+    Evaluation,
+    can_evaluate,
+    evaluate_new_sites,
+    evaluate_photos,
+    tuned_settings,
+)
 from milstudio.models.io.examples import (
     borrow,
     cache_examples,
@@ -21,6 +27,8 @@ from milstudio.models.photo_model import PhotoModel
 from milstudio.models.predictions.decision import Prediction
 from milstudio.models.predictions.lost_classes import lost_classes, refuse_lost
 from milstudio.models.predictions.table import Batch, Predictions
+from milstudio.models.sites.companions import comparisons, surroundings
+from milstudio.models.sites.finding import find_survey
 from milstudio.models.sorting.bags import region_bags, unpacked
 from milstudio.models.sorting.reasons import Reasons
 from milstudio.models.sorting.space import cell_bags
@@ -47,14 +55,18 @@ __all__ = [
     "borrow",
     "by_words",
     "cache_examples",
+    "camera_folder",
     "can_evaluate",
     "cell_bags",
     "clock_note",
     "collection_sample",
+    "comparisons",
     "dataset_in_memory",
     "deciding_share",
+    "evaluate_new_sites",
     "evaluate_photos",
     "find_bursts",
+    "find_survey",
     "known_classes",
     "lost_classes",
     "read_model",
@@ -65,6 +77,8 @@ __all__ = [
     "sampling_note",
     "save_examples",
     "save_model",
+    "stuck_photos",
+    "surroundings",
     "tuned_settings",
     "unpacked",
 ]

@@ -62,7 +62,7 @@ class Dataset:
         Past the limit, the labels made one by one and the marked photos come first, with a few of
         every class. The other labels fill up what is left, evenly over the classes.
         """
-        labelled, labels, marks = self.labelled, self.state.labels, self.state.objects
+        labelled, labels, marks = self._without_quiet_frames(), self.state.labels, self.state.objects
         if len(labelled) <= MOST_EXAMPLES:
             return labelled
         by_hand = {p for p in labelled if p in marks or any(Origin.PERSON in label for label in labels[p])}
@@ -76,6 +76,24 @@ class Dataset:
         return {
             photo: labelled[photo] for photo in sorted(rank[2] for rank in sorted(ranked)[:MOST_EXAMPLES])
         }
+
+    def _without_quiet_frames(self) -> dict[int, tuple[int, ...]]:
+        """A burst's label says that some frame shows the class.
+
+        Those in which nothing moved do not teach it.
+        """
+        labelled, state = self.labelled, self.state
+        if not (state.survey.fixed and self.settings.finds_parts):
+            return labelled
+        asked = [
+            p
+            for p, ids in labelled.items()
+            if p in state.bursts and all(state.classes[k].has_objects for k in ids)
+        ]
+        presence = dict(zip(asked, self.frames.only(asked).sightings("presence")[:, 0].tolist(), strict=True))
+        shown = {(state.bursts[photo].burst, labelled[photo]) for photo in asked if presence[photo] > 0}
+        quiet = {p for p in asked if presence[p] < 0 and (state.bursts[p].burst, labelled[p]) in shown}
+        return {photo: ids for photo, ids in labelled.items() if photo not in quiet or photo in state.objects}
 
     @cached_property
     def marks(self) -> dict[int, tuple[Object, ...]]:
@@ -159,14 +177,45 @@ class Dataset:
         return self.sample.column("embedding")
 
     @cached_property
-    def groups(self) -> dict[int, int]:
-        """A number for each example, equal for those that are held out together: bursts and copies."""
+    def learns_sightings(self) -> bool:
+        return self.settings.finds_parts and bool(self.frames.only(self.examples).sighted().any())
+
+    @cached_property
+    def sites(self) -> dict[int, str]:
+        """Of the examples that have one."""
+        survey, photos = self.state.survey, self.state.photos
+        return {photo: site for photo in self.examples if (site := survey.site_of(photos[photo]))}
+
+    @cached_property
+    def burst_groups(self) -> dict[int, int]:
+        """A number for each example, equal for the frames of a burst and for copies."""
         return dict(zip(self.examples, Likeness(self, list(self.examples)).groups().tolist(), strict=True))
 
     @cached_property
+    def site_groups(self) -> dict[int, int]:
+        """Likewise, equal for the photos of a site."""
+        names = {photo: ascii(self.sites.get(photo, group)) for photo, group in self.burst_groups.items()}
+        numbers: dict[str, int] = {}
+        return {photo: numbers.setdefault(name, len(numbers)) for photo, name in names.items()}
+
+    @cached_property
+    def groups(self) -> dict[int, int]:
+        """What the scorers hold out together: bursts, or sites if half the classes have examples at several.
+
+        Held out by site, scenery earns a scorer no weight.
+        """
+        sites = {(key, site) for photo, site in self.sites.items() for key in self.examples[photo]}
+        spread = sum(count > 1 for count in Counter(key for key, _ in sites).values())
+        by_site = spread >= max(2, len(self.class_ids) / 2) and self.learns_sightings
+        return self.site_groups if by_site else self.burst_groups
+
+    @cached_property
     def training(self) -> learners.Training:
-        """The examples' labels and groups, in their order. Its bags are empty."""
-        bags = [learners.Bag(np.empty((0, 0)), group=group) for group in self.groups.values()]
+        return self.grouped(self.groups)
+
+    def grouped(self, groups: Mapping[int, int]) -> learners.Training:
+        """The examples' labels with these groups, in their order. Its bags are empty."""
+        bags = [learners.Bag(np.empty((0, 0)), group=group) for group in groups.values()]
         return learners.Training().plus(bags, list(self.examples.values()), self.settings.multi_label)
 
     def can_hold_out(self, photos: Sequence[int]) -> Bools:
@@ -183,19 +232,26 @@ class Dataset:
         background = self.state.background()
         return background if background in self.class_ids else None
 
+    @property
+    def blank(self) -> int | None:
+        """The class of the frames in which nothing has moved, if it has an example."""
+        blank = self.state.blank()
+        return blank if blank in self.class_ids else None
+
     @cached_property
     def lesson(self) -> tuple[object, ...]:
         """Equal for datasets whose examples teach the same, whatever their settings and names."""
-        digests, stored = self.frames.digests, self.state.bursts
+        stored = self.state.bursts
         bursts = Counter(stored[photo].burst for photo in self.examples if photo in stored)
         shared = [(p, stored[p].burst) for p in self.examples if p in stored and bursts[stored[p].burst] > 1]
-        pictures = [digests[photo] for photo in (*self.examples, *self.marks)]
+        pictures = [self.frames.key(photo) for photo in (*self.examples, *self.marks)]
         sample = (
             []
             if self.saved_space or not self.settings.finds_parts
             else [*self._space_sample.digests.values()]
         )
-        return self.background, self.examples, self.marks, shared, pictures, sample
+        moving = (self.blank, self.sites) if self.learns_sightings else ()
+        return self.background, self.examples, self.marks, shared, pictures, sample, *moving
 
     @cached_property
     def revision(self) -> int:
@@ -212,7 +268,7 @@ class Dataset:
 
     def stamp(self, photo: int) -> int:
         """Equal for predictions that need not be made again."""
-        return self.revision ^ zlib.crc32(self.frames.digests[photo].encode())
+        return self.revision ^ zlib.crc32(self.frames.key(photo).encode())
 
     def with_settings(self, **changes: Any) -> Dataset:
         return replace(self, state=replace(self.state, settings=replace(self.settings, **changes)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +25,7 @@ class Evaluation:
     photos: tuple[int, ...]  # the report's bags
     report: learners.Report  # its classes are class ids
     name_only: tuple[int, ...] = ()  # classes that could take photos, but have none to be tested on
+    new_site: Evaluation | None = None  # see `evaluate_new_sites`
 
 
 def can_evaluate(dataset: Dataset) -> bool:
@@ -31,6 +34,22 @@ def can_evaluate(dataset: Dataset) -> bool:
 
 def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: bool = False) -> Evaluation:
     """Test models on labelled photos that they have not seen. Bursts and duplicates stay on one side."""
+    return _evaluate(dataset, protocol, dataset.burst_groups, tuned)
+
+
+def evaluate_new_sites(dataset: Dataset, protocol: learners.Protocol) -> Evaluation | None:
+    """Test on whole sites that the models have not seen. None unless some class has examples at two."""
+    groups = dataset.site_groups
+    if len(set(dataset.sites.values())) < 2 or not dataset.grouped(groups).supported.any():
+        return None
+    with contextlib.suppress(InputError):  # each site may hold a class that no other has
+        return _evaluate(dataset, replace(protocol, shots=None), groups, tuned=False)
+    return None
+
+
+def _evaluate(
+    dataset: Dataset, protocol: learners.Protocol, groups: Mapping[int, int], tuned: bool
+) -> Evaluation:
     photos, labels = tuple(dataset.examples), list(dataset.examples.values())
     _require_examples(dataset)
     if protocol.shots:  # the detector has learned from more photos than these
@@ -47,7 +66,7 @@ def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: boo
         tables[-1][:, np.isin(known, batch.class_ids)] = batch.probabilities
         return known[labelled], tables[-1][:, labelled]
 
-    report = learners.cross_validate(dataset.training, protocol, trial)
+    report = learners.cross_validate(dataset.grouped(groups), protocol, trial)
     truth = np.zeros((len(report.truth), len(known)), bool)
     truth[:, labelled] = report.truth
     report = replace(report, classes=known, truth=truth, probabilities=np.concatenate(tables))

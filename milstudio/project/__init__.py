@@ -47,8 +47,12 @@ from milstudio.project.records import (
     is_text,
 )
 from milstudio.project.state import Change, State
+from milstudio.project.survey import edits as survey_edits
+from milstudio.project.survey.records import DESIGNS, USUAL_GAP, Site, Survey, site_folder, time_zone
+from milstudio.project.survey.table import matched_sites, read_sites, shift_text, site_fields
 
 __all__ = [
+    "DESIGNS",
     "EXPORT_MARKER",
     "LEVELS",
     "MOST_CLASSES",
@@ -58,6 +62,7 @@ __all__ = [
     "PREDICTED",
     "QUICK_KEYS",
     "USUAL_CUTOFF",
+    "USUAL_GAP",
     "WHOLE_FRAME",
     "WHOLE_PHOTO",
     "BurstMode",
@@ -85,8 +90,10 @@ __all__ = [
     "Sample",
     "Settings",
     "Side",
+    "Site",
     "Source",
     "State",
+    "Survey",
     "TableLabels",
     "TableOptions",
     "by_name",
@@ -102,6 +109,7 @@ __all__ = [
     "is_checked",
     "is_text",
     "last_change",
+    "matched_sites",
     "merge_found",
     "newest_backup",
     "object_edits",
@@ -111,9 +119,15 @@ __all__ = [
     "read_object",
     "read_objects",
     "read_project",
+    "read_sites",
     "recover",
     "ring_area",
     "scan",
+    "shift_text",
+    "site_fields",
+    "site_folder",
+    "survey_edits",
     "ticks_title",
+    "time_zone",
     "with_corrections",
 ]

@@ -36,8 +36,9 @@ from milstudio.project.records import (
     Settings,
 )
 from milstudio.project.state import Change, State
+from milstudio.project.survey.records import Survey
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -89,7 +90,15 @@ _UPGRADES = {
         "CREATE INDEX checked_by_photo ON checked (photo)",
         "CREATE TABLE sample (json TEXT NOT NULL)",
     ],
+    8: [
+        "ALTER TABLE photos ADD COLUMN moment REAL",
+        "ALTER TABLE photos ADD COLUMN length REAL",
+        "ALTER TABLE photos ADD COLUMN sighting BLOB",
+        "ALTER TABLE classes ADD COLUMN is_off INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE survey (json TEXT NOT NULL)",
+    ],
 }
+_SURVEY_FROM = 8
 _CHECKED_FROM = 7
 _BURSTS_FROM = 6
 _STAMPED_FROM = 5
@@ -248,6 +257,9 @@ class Database:
             state.checked = {photo: tuple(areas) for photo, areas in checked.items()}
             for (saved,) in rows("SELECT json FROM sample"):
                 state.sample = Sample.from_json(saved)
+        if rows("PRAGMA user_version").fetchone()[0] >= _SURVEY_FROM:
+            for (saved,) in rows("SELECT json FROM survey"):
+                state.survey = Survey.from_json(saved)
         last = dict(rows("SELECT name, seq FROM sqlite_sequence"))
         state.next_class = max(last.get("classes", 0), *state.classes, 0) + 1
         state.next_photo = max(last.get("photos", 0), *state.photos, 0) + 1
@@ -259,9 +271,10 @@ class Database:
         if change.settings:
             self._sql.execute("DELETE FROM settings")
             self._sql.execute("INSERT INTO settings VALUES (?)", [json.dumps(change.settings.to_json())])
-        if change.sample:
-            self._sql.execute("DELETE FROM sample")
-            self._sql.execute("INSERT INTO sample VALUES (?)", [change.sample.to_json()])
+        for table, value in (("sample", change.sample), ("survey", change.survey)):
+            if value:
+                self._sql.execute(f"DELETE FROM {table}")
+                self._sql.execute(f"INSERT INTO {table} VALUES (?)", [value.to_json()])
         classes = [astuple(c) for c in change.classes.values() if c]
         photos = [_photo_row(photo) for photo in change.photos.values() if photo]
         labels = [
@@ -308,9 +321,12 @@ def _read_class(
     description: str = "",
     cutoff: float = USUAL_CUTOFF,
     host: int = 0,
+    off: int = 0,
 ) -> PhotoClass:
     flags = bool(none), bool(background)
-    return PhotoClass(key, legible(name), colour, quick_key, *flags, description, cutoff, bool(host))
+    return PhotoClass(
+        key, legible(name), colour, quick_key, *flags, description, cutoff, bool(host), bool(off)
+    )
 
 
 def _read_label(class_id: int, origin: str, confidence: float | None = None, unsure: int = 0) -> Label:
@@ -321,7 +337,8 @@ def _read_label(class_id: int, origin: str, confidence: float | None = None, uns
 
 def _photo_row(p: Photo) -> tuple[object, ...]:
     file = p.path.encode("utf-8", "surrogatepass"), p.size, p.modified
-    return p.id, *file, p.digest, p.fingerprint, p.captured, p.missing_from, p.borrowed, p.orientation
+    facts = p.digest, p.fingerprint, p.captured, p.missing_from, p.borrowed
+    return p.id, *file, *facts, p.orientation, p.moment, p.length, p.sighting
 
 
 def _read_photo(row: tuple[Any, ...]) -> Photo:
@@ -329,7 +346,9 @@ def _read_photo(row: tuple[Any, ...]) -> Photo:
     path = path.decode("utf-8", "surrogatepass")
     typed = (
         type(size) is type(modified) is int
-        and {type(missing_from), *map(type, later)} <= {int, NoneType}
+        and {type(missing_from), *map(type, later[:1])} <= {int, NoneType}
+        and all(second is None or 0 <= second < 1e6 for second in later[1:3])
+        and {*map(type, later[3:])} <= {bytes, NoneType}
         and {type(digest), type(fingerprint), type(captured)} <= {str, NoneType}
     )
     # A borrowed photo's path is only a name. With a digest, it is never looked for on disk.

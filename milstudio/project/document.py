@@ -76,6 +76,8 @@ class Document:
         if history is not None:
             history.append(inverse)
             self.touched.update(change.labels, change.objects, change.checked, change.bursts)
+            if inverse.survey:
+                self.touched.update(inverse.survey.moved, inverse.survey.counts)
         self._unsaved.append(change)
         self._saver.add(change)
         self.changed.emit(change)

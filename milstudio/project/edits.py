@@ -74,6 +74,12 @@ def set_background(state: State, class_id: int | None) -> Change:
     return Change("change the background class", classes=single_out(state, class_id, "background"))
 
 
+def switch_class(state: State, class_id: int, on: bool) -> Change:
+    """A class that is switched off keeps its labels, but is neither learned nor predicted."""
+    switched = replace(state.classes[class_id], off=not on)
+    return Change(f"switch “{switched.name}” {'on' if on else 'off'}", classes={class_id: switched})
+
+
 def single_out(
     state: State, class_id: int | None, flag: Literal["background", "host"]
 ) -> dict[int, PhotoClass]:
@@ -256,7 +262,13 @@ def _reassign(state: State, source: int, target: int | None) -> Change:
                 replace(m, class_id=target) for m in pinned if m.class_id == source and m.present and target
             ]
             objects[photo] = (*(mark for mark in pinned if mark.class_id != source), *inherited)
-    return Change(classes={source: None}, labels=labels, objects=objects)
+    counts = {
+        photo: {target: held[source], **held}
+        for photo, held in state.survey.counts.items()
+        if target is not None and source in held
+    }
+    survey = replace(state.survey, counts={**state.survey.counts, **counts}) if counts else None
+    return Change(classes={source: None}, labels=labels, objects=objects, survey=survey)
 
 
 def _checked_name(state: State, name: str, class_id: int | None = None) -> str:

@@ -170,7 +170,8 @@ def _prints(photo: Photo) -> list[str]:
 
 def _has_work(state: State, photo: int, protected: Collection[int]) -> bool:
     grouped = photo in state.bursts and state.bursts[photo].by_person
-    return photo in state.labels or _is_corrected(state, photo) or photo in protected or grouped
+    surveyed = photo in state.survey.moved or photo in state.survey.counts
+    return photo in state.labels or _is_corrected(state, photo) or photo in protected or grouped or surveyed
 
 
 def _is_corrected(state: State, photo: int) -> bool:

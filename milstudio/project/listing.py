@@ -1,4 +1,4 @@
-"""List the photos under a folder."""
+"""List the photos and clips under a folder."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ from milstudio.media import (
     RAW_SUFFIXES,
     UNSUPPORTED_SUFFIXES,
     VIDEO_SUFFIXES,
-    looks_like_photo,
+    looks_like_media,
 )
 from milstudio.work import checkpoint
 
@@ -144,4 +144,4 @@ def _is_media(entry: os.DirEntry[str], status: os.stat_result) -> bool:
         getattr(status, "st_file_attributes", 0) & _PLACEHOLDER_ON_WINDOWS
         or getattr(status, "st_flags", 0) & _PLACEHOLDER_ON_MACOS
     )
-    return not placeholder and looks_like_photo(Path(entry.path))
+    return not placeholder and looks_like_media(Path(entry.path))

@@ -62,6 +62,7 @@ class PhotoClass:
     description: str = ""  # stands in for the name where words are matched with photos
     cutoff: float = USUAL_CUTOFF  # the confidence from which its found objects count
     host: bool = False  # the other classes' areas are given as shares of its area
+    off: bool = False  # it does not occur here: its labels stay, but it is neither learned nor predicted
 
     def __post_init__(self) -> None:
         if not (isinstance(self.id, int) and 0 < self.id <= LARGEST_ID):
@@ -128,6 +129,9 @@ class Photo:
     missing_from: int | None = None
     borrowed: bool = False  # an imported model's example: there is a thumbnail and no file
     orientation: int | None = None  # the EXIF tag that its objects were placed under
+    moment: float | None = None  # of a clip: the second whose frame stands for it
+    length: float | None = None  # of a clip, in seconds
+    sighting: bytes | None = None  # of a borrowed photo, whose burst is not at hand to find it again
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TypeVar
 from milstudio.features import Spot
 from milstudio.project.objects.records import WHOLE_PHOTO, Object, Sample, is_checked
 from milstudio.project.records import Label, Membership, Origin, Photo, PhotoClass, Settings
+from milstudio.project.survey.records import Survey
 
 Value = TypeVar("Value")
 
@@ -26,10 +27,11 @@ class Change:
     bursts: Mapping[int, Membership | None] = field(default_factory=dict)  # by photo
     checked: Mapping[int, tuple[Spot, ...]] = field(default_factory=dict)  # by photo
     sample: Sample | None = None
+    survey: Survey | None = None
 
     def __bool__(self) -> bool:
         tables = self.classes, self.photos, self.labels, self.objects, self.bursts, self.checked
-        return any((*tables, self.settings, self.sample))
+        return any((*tables, self.settings, self.sample, self.survey))
 
     @property
     def burst_entries(self) -> dict[int, Membership | None]:
@@ -53,6 +55,7 @@ class State:
     #: By photo: the areas of which a person or a file has said that their objects are all there are.
     checked: dict[int, tuple[Spot, ...]] = field(default_factory=dict)
     sample: Sample = field(default_factory=Sample)
+    survey: Survey = field(default_factory=Survey)
 
     def apply(self, change: Change) -> Change:
         """Make the change and return the one that undoes it."""
@@ -67,6 +70,7 @@ class State:
             bursts={key: self.bursts.get(key) for key in change.burst_entries},
             checked={key: self.checked.get(key, ()) for key in change.checked},
             sample=self.sample if change.sample else None,
+            survey=self.survey if change.survey else None,
         )
         _merge(self.classes, change.classes)
         _merge(self.photos, change.photos)
@@ -74,6 +78,7 @@ class State:
         _merge(self.objects, change.objects)
         _merge(self.checked, change.checked)
         self.sample = change.sample or self.sample
+        self.survey = change.survey or self.survey
         _merge(self.thumbnails, change.thumbnails)
         _merge(self.bursts, change.burst_entries)
         self.settings = change.settings or self.settings
@@ -94,7 +99,13 @@ class State:
 
     def taught_classes(self, without: Collection[int] = ()) -> set[int]:
         """The classes that have a label to train on, on a photo other than those `without`."""
-        return {label.class_id for label in self.label_counts(without) if label.origin is not Origin.ACCEPTED}
+        labelled = {
+            label.class_id for label in self.label_counts(without) if label.origin is not Origin.ACCEPTED
+        }
+        return labelled - self.switched_off()
+
+    def switched_off(self) -> set[int]:
+        return {key for key, photo_class in self.classes.items() if photo_class.off}
 
     def solitary_classes(self) -> frozenset[int]:
         """The classes that go with no other."""
@@ -102,6 +113,10 @@ class State:
 
     def background(self) -> int | None:
         return next((key for key, photo_class in self.classes.items() if photo_class.background), None)
+
+    def blank(self) -> int | None:
+        """The background, else the first class whose name says that there is nothing to find."""
+        return self.background() or next((key for key, known in self.classes.items() if known.is_blank), None)
 
     def host(self) -> int | None:
         return next((key for key, photo_class in self.classes.items() if photo_class.host), None)
@@ -133,9 +148,13 @@ class State:
 
     def taught(self) -> dict[int, tuple[int, ...]]:
         """The class ids to train on and to test against, for each photo that is at hand."""
-        taught = {}
+        taught, off = {}, self.switched_off()
         for photo, labels in self.labels.items():
-            ids = tuple(label.class_id for label in labels if label.origin is not Origin.ACCEPTED)
+            ids = tuple(
+                one.class_id
+                for one in labels
+                if one.origin is not Origin.ACCEPTED and one.class_id not in off
+            )
             if ids and self.photos[photo].missing_from is None:
                 taught[photo] = ids
         return taught

@@ -7,6 +7,7 @@ from milstudio.review.explanations import Explanation, explain, likeliest_maps
 from milstudio.review.filters import (
     Filter,
     Order,
+    Period,
     Show,
     arrange,
     pile_classes,
@@ -14,6 +15,7 @@ from milstudio.review.filters import (
     select,
     subfolders,
 )
+from milstudio.review.moments import Moments
 from milstudio.review.ranking import burst_of, similar, suggested, suspect
 from milstudio.review.spot_check import SpotCheck
 from milstudio.review.stacks import deciding_frames, first_frames
@@ -28,7 +30,9 @@ __all__ = [
     "Crop",
     "Explanation",
     "Filter",
+    "Moments",
     "Order",
+    "Period",
     "Promise",
     "Show",
     "SpotCheck",

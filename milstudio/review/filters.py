@@ -1,8 +1,11 @@
 """Which photos the grid shows, and in what order."""
 
 import enum
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from milstudio.models import Predictions
 from milstudio.models.objects import Census
 from milstudio.project import State, by_name
 from milstudio.review.amounts import Amount, with_amount
+from milstudio.store import Frames
 from milstudio.work import checkpoint
 
 _BLOCK = 2048  # photos that are counted at a time
@@ -23,6 +27,8 @@ class Show(enum.Enum):
     UNSURE = "Unsure"
     LABELLED = "Labelled"
     ACCEPTED = "Accepted in bulk"
+    MOVED = "Something moved"
+    STILL = "Nothing moved"
     DUPLICATES = "Duplicates"
     BORROWED = "From a model"
 
@@ -34,6 +40,7 @@ class Order(enum.Enum):
     MOST_SURE = "Most sure"
     CLASS = "Class"
     TIME = "Capture time"
+    VISIT = "Visit"
     SUSPECT = "Check these labels"
     UNLIKE = "Unlike any class"
     MOST_OBJECTS = "Most objects"
@@ -50,6 +57,21 @@ class Order(enum.Enum):
         return self in (Order.SUGGESTED, Order.SUSPECT)
 
 
+class Period(NamedTuple):
+    """Some days, and some hours of each. The hours may run past midnight."""
+
+    first: date
+    last: date
+    after: time = time.min
+    before: time = time.max
+
+    def holds(self, when: datetime | None) -> bool:
+        if when is None or not self.first <= when.date() <= self.last:
+            return False
+        later, earlier = when.time() >= self.after, when.time() <= self.before
+        return later and earlier if self.after <= self.before else later or earlier
+
+
 @dataclass(frozen=True)
 class Filter:
     show: Show = Show.ALL
@@ -58,6 +80,8 @@ class Filter:
     subfolder: str = ""
     text: str = ""  # in the path
     amount: Amount = Amount.ANY  # of the class's objects, or of all
+    site: str = ""
+    period: Period | None = None
 
 
 def select(
@@ -66,6 +90,7 @@ def select(
     wanted: Filter,
     hidden: Collection[int] = (),
     censuses: Mapping[int, Census] | None = None,
+    frames: Frames | None = None,
 ) -> list[int]:
     """The photos that pass the filter, by name. One that holds objects of a class counts as of that class."""
     censuses = censuses or {}
@@ -80,6 +105,14 @@ def select(
         for p in photos
         if p.id not in hidden and p.path.startswith(prefix) and (not text or text in comparable(p.path))
     ]
+    if wanted.site:
+        photos = [p for p in photos if state.survey.site_of(p) == wanted.site]
+    if wanted.period:
+        photos = [p for p in photos if wanted.period.holds(state.survey.time_of(p))]
+    if frames is not None and wanted.show in (Show.MOVED, Show.STILL):
+        own = frames.only(p.id for p in photos if p.id in frames)
+        still = set(itertools.compress(own, own.sightings("presence")[:, 1] < 0))  # its whole burst
+        photos = [p for p in photos if (p.id in still) == (wanted.show is Show.STILL)]
     ids = [photo.id for photo in by_name(photos)]
     labels, (confidence, _, unsure) = (
         [state.labels.get(key, ()) for key in ids],
@@ -115,7 +148,7 @@ def select(
 def arrange(state: State, predictions: Predictions, photos: Sequence[int], order: Order) -> list[int]:
     """Put photos in one of the orders that need only their predictions. Ties keep their order."""
     if order is Order.TIME:
-        return sorted(photos, key=lambda key: state.photos[key].captured or "~")
+        return sorted(photos, key=lambda key: state.survey.time_text(state.photos[key]) or "~")
     if order not in (Order.CLASS, Order.LEAST_SURE, Order.MOST_SURE, Order.UNLIKE):
         return list(photos)
     least = predictions.standing(state, photos).least

@@ -20,6 +20,7 @@ _CANDIDATES = 1500
 _CAREFUL_PICKS = 120
 _REACH = 0.4  # of the median squared distance between photos
 _OWN_WORTH = 0.5  # less than 1, or outliers that stand for nothing else would crowd the first rows
+_QUIET_WORTH = 0.5  # of a label on a frame in which nothing has moved
 _DOUBT_FLOOR = 0.005
 
 
@@ -46,6 +47,8 @@ def suggested(
     if len(open_) < 2:
         return open_ + rest
     doubt = _doubt(predictions, open_) if censuses is None else _object_doubt(censuses, open_)
+    presence = np.concatenate([b.sightings("presence")[:, 0] for b in dataset.frames.only(open_).blocks()])
+    doubt = doubt * np.where(presence < 0, _QUIET_WORTH, 1)
     noise = np.random.default_rng(0).gumbel(size=len(open_))
     candidates = np.argsort(-np.log(doubt) - noise)[:_CANDIDATES]
     labelled = (
@@ -55,7 +58,7 @@ def suggested(
     picks = candidates[_cover(vectors[: len(candidates)], vectors[len(candidates) :], doubt[candidates])]
     others = np.setdiff1d(np.arange(len(open_)), picks)
     ordered = [open_[row] for row in (*picks, *others[np.argsort(-doubt[others], kind="stable")])]
-    return _spread_copies(dataset, ordered, len(picks)) + rest
+    return _new_sites_first(dataset, _spread_copies(dataset, ordered, len(picks))) + rest
 
 
 def suspect(
@@ -165,8 +168,23 @@ def _spread_copies(dataset: Dataset, ordered: list[int], picks: int) -> list[int
     return by_rank(head, np.array(rounds)) + ordered[len(head) :]
 
 
+def _new_sites_first(dataset: Dataset, ordered: list[int]) -> list[int]:
+    """The first photo of each site that has no label goes to the front."""
+    survey, photos = dataset.state.survey, dataset.state.photos
+    if survey.level is None and not survey.moved:
+        return ordered
+    firsts = {survey.site_of(photos[key]): key for key in reversed(ordered)}
+    for key in dataset.labelled:
+        firsts.pop(survey.site_of(photos[key]), None)
+    wanted = set(firsts.values())
+    return sorted(ordered, key=lambda key: key not in wanted)
+
+
 def _summaries(frames: Frames) -> Floats:
-    """One vector for each photo: its whole, and the weighted mean of its regions."""
+    """One vector for each photo: the look at what moved, else its whole and its regions' mean."""
     weights = frames.column("importance").astype(np.float32)
     means = np.einsum("nr,nrd->nd", weights / weights.sum(axis=1, keepdims=True), frames.column("features"))
-    return np.hstack([frames.column("whole"), means], dtype=np.float32)
+    summaries = np.hstack([frames.column("whole"), means], dtype=np.float32)
+    if (sighted := frames.sighted()).any():
+        summaries[sighted] = 2**0.5 * frames.sightings("look")[sighted]
+    return summaries

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -48,17 +49,25 @@ class Trust:
         """The `predictions` must come from the labels that were tested."""
         state, report = dataset.state, evaluation.report
         self.class_ids = predictions.class_ids
+        own = (state.photos[photo] for photo in evaluation.photos if not state.photos[photo].borrowed)
+        vouched = set(map(state.survey.site_of, own))
         tested, held_out = [evaluation.photos[row] for row in report.bags], Predictions(state)
         held_out.update(
             Batch(tested, tuple(report.classes.tolist()), report.probabilities, np.zeros(len(tested)))
         )
         held_out.share(bursts if state.settings.bursts is BurstMode.SHARED else Bursts())
         self._tests, self._truth = held_out.decide(tested), report.truth
-        self._test_weights = _shares(bursts, tested)
+        # What a model's own photos show of it says nothing of this folder, nor one site's labels of another.
+        self._test_weights = _shares(bursts, tested) * [not state.photos[photo].borrowed for photo in tested]
         # A photo that awaits new features may still show what the old ones predicted.
-        self._photos = [
-            p.id for p in state.own_photos() if p.id in dataset.frames and p.id not in state.labels
-        ]
+        sites = {
+            p.id: state.survey.site_of(p)
+            for p in state.own_photos()
+            if p.id in dataset.frames and p.id not in state.labels
+        }
+        self._photos = [photo for photo, site in sites.items() if site in vouched]
+        #: The sites that have no label, and so no promise. None stands for a folder without sites.
+        self.unvouched = Counter(site for site in sites.values() if site not in vouched)
         self._open, self._weights = predictions.decide(self._photos), _shares(bursts, self._photos)
 
     def promise(self, class_id: int, threshold: float) -> Promise:

@@ -1,18 +1,21 @@
 """Index photos on a Dask cluster that the user names."""
 
 import contextlib
+import functools
 import importlib
 import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any
 
 from milstudio import __version__, features
 from milstudio.arrays import Array, Pixels
 from milstudio.errors import InputError, MilStudioError, PhotoError, install_command
-from milstudio.features import FINE_PATCHES, FeatureSettings
+from milstudio.features import FINE_PATCHES, FeatureSettings, Weights
 from milstudio.media import failure_reason, refusal_by_name
 from milstudio.parallel import limit_threads
 from milstudio.project import Photo
@@ -44,22 +47,38 @@ def index_on_cluster(
             yield from _spread(client, store, [photo], settings, None)
 
 
-@contextlib.contextmanager
-def tiles_on_cluster(address: str, weights: Path | None) -> Iterator[tuple[Callable[[Pixels], Array], int]]:
+def tiles_on_cluster(
+    address: str, weights: Path | None
+) -> AbstractContextManager[tuple[Callable[[Pixels], Array], int]]:
     """A function that has a worker embed a tile, and how many threads should call it to keep all busy."""
+    return _calls(address, _embed_tile, FINE_PATCHES.weights, weights)
+
+
+def network_on_cluster(
+    address: str, weights: Path | None, settings: FeatureSettings
+) -> AbstractContextManager[tuple["features.Embed", int]]:
+    """Likewise, a function that stands in for the features' network."""
+    return _calls(address, functools.partial(_embed_picture, settings), settings.networks[0], weights)
+
+
+@contextlib.contextmanager
+def _calls(
+    address: str, function: Callable[..., Any], needed: Weights, folder: Path | None
+) -> Iterator[tuple[Callable[..., Any], int]]:
     with _connect(address) as client:
 
-        def embed(pixels: Pixels) -> Array:
+        def embed(*arguments: object) -> Any:
             try:
-                task = client.submit(_embed, pixels, weights and weights.as_posix(), __version__, pure=False)
+                named = folder and folder.as_posix()
+                task = client.submit(_call, function, needed, named, __version__, *arguments, pure=False)
                 while True:
                     with contextlib.suppress(TimeoutError):
-                        return cast("Array", task.result(timeout=_PATIENCE))
+                        return task.result(timeout=_PATIENCE)
                     _threads(client)
             except MilStudioError:
                 raise
             except Exception as error:
-                raise InputError(f"the cluster failed on a tile: {error!r}") from error
+                raise InputError(f"the cluster failed on a part of a picture: {error!r}") from error
 
         yield embed, min(2 * _threads(client), _MOST_CALLERS)
 
@@ -152,15 +171,29 @@ def _threads(client: Any) -> int:
         raise InputError(f"the cluster has no worker, or its scheduler is gone ({error})") from error
 
 
-def _embed(pixels: Pixels, named: str | None, version: str) -> Array:
+def _call(
+    function: Callable[..., Any], needed: Weights, named: str | None, version: str, *arguments: object
+) -> Any:
     """Runs on a worker."""
     if version != __version__:
         raise InputError(_OTHER_VERSION)
     limit_threads()
     weights = Path(named) if named else None
-    if FINE_PATCHES.weights.find(weights) is None:
-        FINE_PATCHES.weights.download()
+    if needed.find(weights) is None:
+        needed.download()
+    return function(weights, *arguments)
+
+
+def _embed_tile(weights: Path | None, pixels: Pixels) -> Array:
     return features.tile_codes(FINE_PATCHES.load(weights), pixels)
+
+
+def _embed_picture(
+    settings: FeatureSettings, weights: Path | None, pixels: Pixels, patches: int
+) -> "features.Tokens":
+    network = settings.feature_set.network(weights)
+    assert network is not None
+    return replace(network(pixels, patches), textures=None)
 
 
 def _work(data: bytes, suffix: str, settings: FeatureSettings, named: str | None, key: str) -> Reading:

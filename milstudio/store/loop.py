@@ -15,7 +15,7 @@ from milstudio.store.photos import Indexed, Outcome, PhotoStore
 from milstudio.store.table import BLOCK, InstanceTable
 from milstudio.work import checkpoint
 
-_REPORT_EVERY = 0.25  # seconds
+REPORT_EVERY = 0.25  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ def _enter(table: InstanceTable, outcomes: Iterable[tuple[Photo, Outcome]]) -> I
             new |= {outcome.digest: outcome.regions} if outcome.regions else {}
         else:
             progress.faults[photo] = outcome
-        due = time.monotonic() - since >= _REPORT_EVERY
+        due = time.monotonic() - since >= REPORT_EVERY
         if due or len(new) >= BLOCK:
             table.add(new)
             new = {}

@@ -22,6 +22,7 @@ from milstudio.features import (
     parts_to_bytes,
     regions_from_bytes,
     regions_to_bytes,
+    sighting_from_bytes,
 )
 from milstudio.media import (
     KEPT_SIDE,
@@ -31,12 +32,16 @@ from milstudio.media import (
     decode_photo,
     encode_jpeg,
     failure_reason,
+    is_clip,
     original_size,
+    read_moment,
     read_photo,
+    recording_time,
     refusal_by_name,
 )
 from milstudio.project import Photo, State, last_change
 from milstudio.store.cache import Cache
+from milstudio.store.clips import SampledClip
 from milstudio.store.table import InstanceTable
 from milstudio.store.words import WordStore, embed_picture, embedding_entries
 
@@ -52,6 +57,8 @@ class Identity:
     fingerprint: str
     captured: str | None
     orientation: int
+    moment: float | None = None
+    length: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +89,8 @@ def read_file(
     uncut: Analysis | None = None,
 ) -> Reading:
     """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is ignored."""
+    if _is_clip(path):
+        return _read_clip(path, settings, weights, digest or _digest(path))
     decoded = decode_photo(path)
     analysis = None
     if settings:
@@ -97,6 +106,15 @@ def read_file(
         analysis,
         (decoded.width, decoded.height),
     )
+
+
+def _read_clip(path: Path, settings: FeatureSettings | None, weights: Path | None, digest: str) -> Reading:
+    sampled = SampledClip.read(path)
+    analysis = sampled.analysis(settings, weights) if settings else None
+    identity = Identity(
+        digest, sampled.fingerprint, recording_time(path), 1, sampled.second, sampled.clip.length
+    )
+    return Reading(identity, encode_jpeg(sampled.picture(THUMBNAIL_SIDE)), analysis, sampled.clip.size)
 
 
 class PhotoStore:
@@ -184,10 +202,13 @@ class PhotoStore:
     def thumbnail(self, photo: Photo) -> Pixels:
         return _unpacked(photo, self._stored_jpeg(photo), THUMBNAIL_SIDE)
 
-    def picture(self, photo: Photo, max_side: int) -> Pixels:
+    def picture(self, photo: Photo, max_side: int | None) -> Pixels:
+        """Of a clip, it is the deciding moment. None keeps the full size."""
         if photo.borrowed:
-            return _unpacked(photo, self._stored_jpeg(photo), max_side)
-        return read_photo(self.root / photo.path, max_side)
+            return _unpacked(photo, self._stored_jpeg(photo), max_side or _LONGEST_JPEG)
+        if _is_clip(path := self.root / photo.path):
+            return read_moment(path, self.identify(photo).moment or 0, max_side)
+        return read_photo(path, max_side)
 
     def known_picture(self, photo: Photo, max_side: int) -> Pixels:
         """Like `picture`, but surely that of the photo's digest, under which things may then be cached."""
@@ -262,6 +283,9 @@ class PhotoStore:
             picture = self.picture(photo, settings.feature_set.side)
             digest = borrowed_digest(self._stored_jpeg(photo))
             analysis = _analyse(picture, settings, self.weights, self._cached(digest, settings.uncut))
+            if photo.sighting and analysis.regions.cells:
+                with contextlib.suppress(ValueError):
+                    analysis = analysis.with_sighting(sighting_from_bytes(photo.sighting))
             self.cache.put(analysis_entries(digest, settings, analysis))
             return photo, analysis
         cached = None
@@ -343,6 +367,13 @@ def _unpacked(photo: Photo, jpeg: bytes, max_side: int) -> Pixels:
         return decode_jpeg(jpeg, max_side)
     except Exception as error:  # a borrowed picture comes from someone else's file
         raise PhotoError(photo.path, failure_reason(error)) from error
+
+
+def _is_clip(path: Path) -> bool:
+    try:
+        return is_clip(path)
+    except OSError as error:
+        raise PhotoError(str(path), failure_reason(error)) from error
 
 
 def _digest(path: Path) -> str:

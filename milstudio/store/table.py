@@ -1,5 +1,6 @@
 """The instance table: the features of a collection's frames, in columns that are read a block at a time."""
 
+import itertools
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
@@ -7,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from milstudio.arrays import Array
-from milstudio.features import SKETCH_SIDE, WORDS, Cells, FeatureSettings, Regions
+from milstudio.arrays import Array, Bools
+from milstudio.features import PATCHES, SKETCH_SIDE, WORDS, Cells, FeatureSettings, Regions, Sighting
 from milstudio.store.columns import Columns, Layout
 
 BLOCK = 256  # frames that are read and scored at a time
@@ -20,11 +21,18 @@ class InstanceTable:
 
     Each row has room for the most regions and cells that its features can have. `counts` holds how many
     regions and cells it uses, and the rows and columns of its grid.
+
+    Sightings have columns of their own, since a frame's depends on other frames too. One that came with
+    its frame, as a clip's does, is under the same digest.
     """
 
     def __init__(self, layout: Layout, folder: Path | None = None) -> None:
         self.columns, self._folder, self._lock = Columns(layout, folder), folder, threading.Lock()
         self._derived: tuple[str, Columns] | None = None
+        shapes = Sighting.shapes(PATCHES.width)
+        self.sightings = Columns(
+            {name: ("<f2", shape) for name, shape in shapes.items()}, folder and folder / "sightings"
+        )
 
     @classmethod
     def of(cls, settings: FeatureSettings, folder: Path | None = None) -> "InstanceTable":
@@ -48,6 +56,7 @@ class InstanceTable:
         return key in self.columns
 
     def add(self, frames: Mapping[str, Regions]) -> None:
+        self.add_sightings({key: regions.sighting for key, regions in frames.items() if regions.sighting})
         if new := {key: _row(regions) for key, regions in frames.items() if key not in self}:
             values = {
                 name: np.zeros((len(new), *shape), kind)
@@ -57,6 +66,13 @@ class InstanceTable:
                 for name, array in row.items():
                     values[name][place][tuple(map(slice, array.shape))] = array
             self.columns.append(list(new), values)
+
+    def add_sightings(self, sightings: Mapping[str, Sighting]) -> None:
+        if new := {key: one for key, one in sightings.items() if key not in self.sightings}:
+            values = {
+                name: np.array([getattr(one, name) for one in new.values()]) for name in self.sightings.layout
+            }
+            self.sightings.append(list(new), values)
 
     def derived(self, name: str, layout: Layout) -> Columns:
         """Further columns that are worked out from these. Only those of the latest `name` are kept."""
@@ -73,8 +89,11 @@ class InstanceTable:
 class Frames(Mapping[int, Regions]):
     """Some photos' rows of an instance table, in order. It is a snapshot, since rows never change."""
 
-    def __init__(self, table: InstanceTable, digests: Mapping[int, str]) -> None:
-        self.table, self.digests = table, digests
+    def __init__(
+        self, table: InstanceTable, digests: Mapping[int, str], compared: Mapping[int, str] | None = None
+    ) -> None:
+        """`compared` names the sightings that the second pass of indexing has made."""
+        self.table, self.digests, self._compared = table, digests, compared or {}
 
     @classmethod
     def of(cls, frames: Mapping[int, Regions]) -> "Frames":
@@ -115,13 +134,14 @@ class Frames(Mapping[int, Regions]):
             tuple(row["views"]),
             cells,
             row["embedding"] if row["embedding"].any() else None,
+            self.sighting(photo),
         )
 
     def keys(self) -> KeysView[int]:
         return self.digests.keys()
 
     def only(self, photos: Iterable[int]) -> "Frames":
-        return Frames(self.table, {photo: self.digests[photo] for photo in photos})
+        return Frames(self.table, {photo: self.digests[photo] for photo in photos}, self._compared)
 
     def blocks(self, size: int = BLOCK) -> Iterator["Frames"]:
         photos = list(self.digests)
@@ -129,7 +149,33 @@ class Frames(Mapping[int, Regions]):
 
     def has_same(self, other: "Frames", photo: int) -> bool:
         """Whether both hold the photo, in the very same row."""
-        return self.table is other.table and self.digests.get(photo, "") == other.digests.get(photo)
+        return (
+            self.table is other.table
+            and photo in self
+            and photo in other
+            and self.key(photo) == other.key(photo)
+        )
+
+    def key(self, photo: int) -> str:
+        """Names all that is known of a photo: its sighting, if it has one, else its row."""
+        return self._compared.get(photo) or self.digests[photo]
+
+    def sighted(self) -> Bools:
+        """Whether each photo has a sighting."""
+        return np.array([self.key(photo) in self.table.sightings for photo in self.digests], bool)
+
+    def sighting(self, photo: int) -> Sighting | None:
+        key, columns = self.key(photo), self.table.sightings
+        return (
+            Sighting(*(columns.take(name, [key])[0] for name in columns.layout)) if key in columns else None
+        )
+
+    def sightings(self, name: str) -> Array:
+        """A field of `Sighting`, with a row for each photo. It holds zeros for those that have none."""
+        columns, sighted = self.table.sightings, self.sighted()
+        found = np.zeros((len(self), *columns.layout[name][1]), np.float32)
+        found[sighted] = columns.take(name, list(map(self.key, itertools.compress(self.digests, sighted))))
+        return found
 
     def column(self, name: str) -> Array:
         """A field of `Regions` or of its cells, with a row for each photo. Unused room holds zeros."""

@@ -4,6 +4,7 @@ from pathlib import PureWindowsPath
 
 import pytest
 
+from milstudio import Collection
 from milstudio.features import FeatureSettings, regions_to_bytes
 from milstudio.parallel import limited_threads
 from milstudio.project import Photo
@@ -12,6 +13,7 @@ from milstudio.store.cluster import index_on_cluster
 from tests.support.commands import refusal, run
 from tests.support.fuzzing import MODEL
 from tests.support.photos import collection, files_in
+from tests.support.survey import animal_clip, survey
 
 distributed = pytest.importorskip("distributed")
 
@@ -54,6 +56,20 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path, monkeypatch, worke
     assert all(line in remote.err for line in local.err.splitlines() if line.startswith("skipped"))
     for name in files_in(tmp_path / "local") - {".milstudio-saliency.json"}:  # it holds times
         assert (tmp_path / "local" / name).read_bytes() == (tmp_path / "remote" / name).read_bytes()
+
+
+@pytest.mark.weights
+def test_clips_and_second_looks_run_on_the_cluster(cluster, tmp_path, monkeypatch):
+    labels = survey(tmp_path / "photos", ["a"], [("ball", 0), ("box", 10)])
+    animal_clip(tmp_path / "photos/a/clip.avi", 1, "box")
+    monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path / "local cache"))
+    Collection(tmp_path / "photos", labels, "deep").export(csv=tmp_path / "local.csv")
+    monkeypatch.setenv("MILSTUDIO_CACHE_DIR", str(tmp_path / "other cache"))
+    monkeypatch.setattr("milstudio.features.backbones.table.load_once", None)  # the network is not run here
+    remote = Collection(tmp_path / "photos", labels, "deep", scheduler=cluster.scheduler_address)
+    remote.export(csv=tmp_path / "remote.csv")
+    assert remote.frames.sighted().all()
+    assert (tmp_path / "remote.csv").read_text() == (tmp_path / "local.csv").read_text()
 
 
 def test_a_scheduler_that_is_not_there_gets_one_line(tmp_path, monkeypatch):

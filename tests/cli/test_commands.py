@@ -146,7 +146,7 @@ def test_a_legacy_code_page_prints_and_does_not_spoil_a_piped_table(model, tmp_p
 
 def test_progress_in_a_log_is_whole_lines_on_standard_error(photos, model, monkeypatch):
     monkeypatch.setattr("milstudio.cli.console._LOG_EVERY", 0)
-    monkeypatch.setattr("milstudio.store.loop._REPORT_EVERY", 0)
+    monkeypatch.setattr("milstudio.store.loop.REPORT_EVERY", 0)
     outcome = run("predict", model, photos)
     assert "Indexing 50%" in outcome.err.split("\n")
     assert len(outcome.rows) == 18

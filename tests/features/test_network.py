@@ -73,7 +73,7 @@ def test_the_shipped_features_are_what_the_code_computes():
                 and all(
                     np.allclose(own, getattr(fresh.regions, name), atol=0.02)
                     for name, own in vars(regions).items()
-                    if name not in ("cells", "embedding")
+                    if name not in ("cells", "embedding", "sighting")
                 )
             )
     assert np.mean(agreeing) > 0.5, STALE

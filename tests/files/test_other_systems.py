@@ -120,7 +120,7 @@ def test_the_scan_fetches_no_cloud_placeholder_and_opens_no_document(tmp_path, m
     for name in ("a.jpg", "b.pdf", "c.csv", "nameless"):
         (tmp_path / name).touch()
     opened, is_media = [], listing._is_media
-    monkeypatch.setattr(listing, "looks_like_photo", lambda path: opened.append(path.name))
+    monkeypatch.setattr(listing, "looks_like_media", lambda path: opened.append(path.name))
     monkeypatch.setattr(listing, "_is_media", lambda entry, _: is_media(entry, SimpleNamespace(**flags)))
     assert [file.path for file in scan(tmp_path).files] == ["a.jpg"]
     assert opened == ([] if flags else ["nameless"])

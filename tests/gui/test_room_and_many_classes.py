@@ -57,7 +57,9 @@ def test_the_other_methods_can_be_skipped_once_the_first_is_on_show(user, photos
 def test_a_class_is_learned_for_its_map_when_that_is_asked_for(user, photos):
     user.open(photos)
     user.teach("fish", "tool", "windmill")
-    user.select("tool6")
+    user.select("tool5")
+    user.settle()
+    user.type("2")
     user.settle()
     assert [user.predicted(f"{name}7") for name in ("fish", "tool", "windmill")] == [
         "fish",

@@ -5,7 +5,7 @@ from milstudio.project import edits
 from milstudio.project.objects.records import Object
 from milstudio.project.records import Label, Photo
 from milstudio.project.state import Change, State
-from milstudio.store import Frames
+from milstudio.store import Frames, InstanceTable
 
 
 def project(sizes):
@@ -20,7 +20,7 @@ def project(sizes):
 
 
 def dataset(state):
-    return Dataset(state.copy(), Frames(None, {key: str(key) for key in state.photos}), None)
+    return Dataset(state.copy(), Frames(InstanceTable({}), {key: str(key) for key in state.photos}), None)
 
 
 def test_past_the_limit_corrections_and_marked_photos_are_all_learned():

@@ -35,7 +35,7 @@ def test_equal_models_are_equal_files(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, _: m.update(version=7), "newer MIL Studio"),
+        (lambda m, _: m.update(version=99), "newer MIL Studio"),
         (lambda m, _: m.update(format="other"), "not a MIL Studio model"),
         (lambda m, _: m.update(classes=m["classes"] * 1000), "limit of 1000 classes"),
         (lambda m, _: m.update(examples=m["examples"] * 5000), "limit of 10000 examples"),

@@ -11,7 +11,7 @@ from milstudio.features.backbones.weights import Weights
 from milstudio.features.sets import FeatureSettings
 from milstudio.files.places import shipped
 from milstudio.models.io.model_file import read_model
-from milstudio.project import WHOLE_PHOTO, Plot, Sample, Source, pack_outline
+from milstudio.project import WHOLE_PHOTO, Plot, Sample, Site, Source, Survey, pack_outline
 from milstudio.project.database import FORMAT_VERSION
 from milstudio.project.objects.records import Object
 from milstudio.project.project import read_project
@@ -24,6 +24,20 @@ from tests.support.trays import trays, use_colour_network
 SETTINGS = Settings(FeatureSettings("classic", 6, (0, 5, 0, 0)), "hsr", False, "object", 1.5, 0.5, 3)
 CLASSES = (PhotoClass(1, "blue", "#e69f00", "1"), PhotoClass(2, "red", "#56b4e9", "2"))
 MARK = Object(2, 0.125, 0.25, False)
+SURVEY = Survey(
+    False,
+    1,
+    True,
+    {"": "top", "blue": "north", "red": "south"},
+    {},
+    {"north": Site(-3600, 52.5, 5.25, "+01:00")},
+    10.0,
+    {1: {1: 3}},
+    "A survey",
+    "A. Person",
+    "targeted",
+    {1: "Cervus elaphus"},
+)
 TRIANGLE = pack_outline([np.array([(0.125, 0.25), (0.5, 0.25), (0.125, 0.75)])])
 BRUSHED = Object(2, 0, 0, source=Source.CONFIRMED).with_outline(TRIANGLE)
 
@@ -65,6 +79,15 @@ def test_a_model_of_format_6_opens_whole_and_counts(tmp_path, monkeypatch):
     assert table((tmp_path / "a.csv").read_text())["2.png"]["count:red"] == "3"
 
 
+def test_a_model_of_format_7_keeps_its_sightings_and_sites():
+    examples = read_model(FIXTURES / "format-7.model").examples
+    assert [example.site for example in examples] == [1, 1, 2, 2]
+    assert [bool(example.analysis.regions.sighting.presence[0] > 0) for example in examples] == [
+        True,
+        False,
+    ] * 2
+
+
 @pytest.mark.weights
 @pytest.mark.parametrize("name", ["format-1-deep.model", "format-2.model"])
 def test_a_deep_model_sorts_on_whichever_version_analysed_it(name):
@@ -95,7 +118,14 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.ordered_classes() == [
             replace(CLASSES[0], cutoff=0.25, host=True) if version >= 7 else CLASSES[0],
             CLASSES[1],
-            PhotoClass(3, "Reh, männlich", "#009e73", "3", description="a roe buck" if version >= 4 else ""),
+            PhotoClass(
+                3,
+                "Reh, männlich",
+                "#009e73",
+                "3",
+                description="a roe buck" if version >= 4 else "",
+                off=version >= 8,
+            ),
             PhotoClass(4, "None of these", "#8a8f98", "0", none=True, background=version >= 3),
         ]
         assert {
@@ -120,6 +150,7 @@ def test_a_project_opens_whole_and_finds_its_photos_by_their_pixels(tmp_path, ve
         assert state.checked == ({plot.photo: (plot.area,)} if version >= 7 else {})
         assert state.sample == (Sample((plot,), (), {2: 7}, 2, 7) if version >= 7 else Sample())
         assert state.photos[session.photo("dated.jpg")].captured == "2024-05-06T07:08:09"
+        assert state.survey == (SURVEY if version >= 8 else Survey())
         joined = session.finder.bursts.of(session.photo("blue/0.jpg"))
         assert (session.photo("red/0.jpg") in joined) == (version >= 6)
         assert [photo.path for photo in state.photos.values() if photo.missing_from] == ["gone.jpg"]

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QMenu, QSpinBox, QWidget
 
 from milstudio.export import (
     BURSTS,
+    CAMTRAP_DP,
     FORMATS,
     SIDECARS,
     USUAL_SPLIT,
+    VISITS,
     YOLO,
     Format,
     Only,
@@ -19,19 +21,22 @@ from milstudio.export import (
     Results,
     Row,
     burst_rows,
+    find_visits,
 )
 from milstudio.files import counted
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import duration, file_size
+from milstudio.gui.common.text import duration, file_size, literal
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import column, combo, label, panel
+from milstudio.gui.common.widgets import action, button, column, combo, label, panel
 from milstudio.live import Job
-from milstudio.project import PREDICTED, Origin
+from milstudio.project import PREDICTED, Origin, survey_edits
 
 _MOST_CLASSES = 8
 _NOTES = {
     "csv": "One row for each photo, with its class, confidence and scores.",
     "bursts": "One row for each burst: its folder, start, end, frames and class.",
+    "visits": "One row for each visit: a class's bursts at one site, with its time and count.",
+    "camtrap_dp": "The standard package for camera-trap data, which R and GBIF read. It holds no photos.",
     "counts": "One row for each photo, with each class's count and area.",
     "folders": "Copies of the photos, in a folder for each class. Unsure ones go to “_unsure”.",
     "xmp": "Classes that are not unsure become keywords beside each photo. Sidecars keep all they hold.",
@@ -47,6 +52,7 @@ class Choice:
     photos: frozenset[int] | None = None
     only: Only = Only.ALL
     options: Options = Options()  # noqa: RUF009 - it is frozen
+    left_out: frozenset[int] = frozenset()  # classes
 
 
 class ExportDialog(QObject):
@@ -76,6 +82,20 @@ class ExportDialog(QObject):
             [("digiKam or darktable", False), ("Lightroom", True)], tip="How sidecars are named"
         )
         self.validation = QSpinBox(minimum=0, maximum=90, value=USUAL_SPLIT[1], suffix="% of the photos")
+        self.gap = QSpinBox(
+            minimum=0, maximum=10_000, value=round(shared.state.survey.gap), suffix=" minutes"
+        )
+        self.gap.setToolTip("The longest pause within a visit")
+        self.gap.valueChanged.connect(self._refresh)
+        self.leave_out, self._classes = (
+            button("No class", tip="Leave out the bursts that show a class, such as people"),
+            {},
+        )
+        self.leave_out.setMenu(menu := QMenu(self.leave_out))
+        for known in shared.state.ordered_classes():
+            self._classes[known] = item = action(menu, literal(known.name), self._refresh)
+            item.setCheckable(True)
+            menu.addAction(item)
         self.note, self.preview = label(role="muted", wrap=True), label("Counting…", wrap=True)
         line = parent.fontMetrics().lineSpacing()
         for text, lines in ((self.note, 3), (self.preview, 6)):
@@ -86,6 +106,8 @@ class ExportDialog(QObject):
             "Write": self.kind,
             "Photos": self.photos,
             "Labels": self.only,
+            "Leave out": self.leave_out,
+            "Gap": self.gap,
             "For": self.program,
             "Validation": self.validation,
         }
@@ -104,11 +126,23 @@ class ExportDialog(QObject):
         share = self.validation.value()
         options = Options(short_names=self.program.currentData(), split=(100 - share, share))
         kind, photos = FORMATS[self.kind.currentIndex()], self._scopes[self.photos.currentIndex()]
-        return Choice(kind, photos, Only(self.only.currentData()), options)
+        return Choice(
+            kind,
+            photos,
+            Only(self.only.currentData()),
+            options,
+            frozenset(c.id for c, item in self._classes.items() if item.isChecked()),
+        )
 
     def _finish(self, accepted: int) -> None:
         self._session.scheduler.cancel(Job.PREVIEW)
         if accepted:
+            if self.gap.value() != round((state := self._session.state).survey.gap):
+                self._session.do(
+                    survey_edits.change_survey(
+                        state, replace(state.survey, gap=self.gap.value()), "change the gap"
+                    )
+                )
             self._then(self.choice())
 
     def _take(self, results: Results) -> None:
@@ -123,10 +157,20 @@ class ExportDialog(QObject):
         self.note.setText(note)
         self._form.setRowVisible(self.program, choice.kind is SIDECARS)
         self._form.setRowVisible(self.validation, choice.kind is YOLO)
-        if self._results:
-            results = self._results.choose(choice.only, choice.photos)
+        self._form.setRowVisible(self.gap, choice.kind in (VISITS, CAMTRAP_DP))
+        self._form.setRowVisible(self.leave_out, bool(self._classes))
+        self.leave_out.setText(
+            literal(", ".join(c.name for c in self._classes if c.id in choice.left_out)[:50]) or "No class"
+        )
+        if every := self._results:
+            gap = self.gap.value()
 
             def count() -> str:
+                results = every.leaving_out(choice.left_out).choose(choice.only, choice.photos)
+                if choice.kind is VISITS:
+                    state = replace(results.state, survey=replace(results.state.survey, gap=gap))
+                    visits = find_visits(replace(results, state=state), bursts)
+                    return _summary([replace(one.verdict, classes=(one.of,)) for one in visits], "visit")
                 if choice.kind is BURSTS:
                     return _summary([verdict for verdict, _ in burst_rows(results, bursts)], "burst")
                 return _summary(results.rows, "photo")

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from milstudio.export import BURSTS, TABLE, YOLO, Tally, Target, earlier_files
+from milstudio.export import BURSTS, CAMTRAP_DP, TABLE, YOLO, Tally, Target, earlier_files
 from milstudio.files import counted, is_samples, printable
 from milstudio.gui.actions.export_dialog import Choice, ExportDialog
 from milstudio.gui.common.dialogs import ask, message_box, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.survey.sites_dialog import SitesDialog
 from milstudio.live import Job
 
 
@@ -38,21 +39,33 @@ class Exporting(QObject):
         if kind.target is Target.FILE:
             if path := pick_target(self._parent, kind.title, kind.file_name):
                 self._export(choice, path, overwrite=True)
+        elif kind is CAMTRAP_DP and not self._knows_sites():
+            SitesDialog(self._shared, self._parent, lambda: self._ask_folder(choice))
         elif kind.target is Target.FOLDER:
-            if folder := pick_folder(self._parent, kind.title):
-                self._export_into(choice, folder)
+            self._ask_folder(choice)
         elif is_samples(root):
             text = "Sidecars go beside the photos, and the samples are part of the installed app. Try a copy."
             message_box(self._parent, text).open()
         else:
             self._export(choice, root, overwrite=False)
 
+    def _knows_sites(self) -> bool:
+        names, sites = self._session.surveyor.sites, self._session.state.survey.sites
+        return bool(names) and all(name in sites and sites[name].is_placed for name in names)
+
+    def _ask_folder(self, choice: Choice) -> None:
+        if folder := pick_folder(self._parent, choice.kind.title):
+            self._export_into(choice, folder)
+
     def _export_into(self, choice: Choice, target: Path) -> None:
-        """Only what an earlier export wrote is ever replaced. For YOLO, `overwrite` means just that."""
+        """Only what an earlier export wrote is ever replaced.
+
+        For a dataset or a package, `overwrite` means just that.
+        """
         state = self._session.state.copy()
 
         def export() -> None:
-            self._export(choice, target, overwrite=choice.kind is YOLO)
+            self._export(choice, target, overwrite=choice.kind in (YOLO, CAMTRAP_DP))
 
         def confirm(count: int) -> None:
             if count:
@@ -85,7 +98,9 @@ class Exporting(QObject):
         options = replace(choice.options, overwrite=overwrite)
         self._session.start_export(
             lambda results: choice.kind.write(
-                results.choose(choice.only, choice.photos).checked(), target, options
+                results.leaving_out(choice.left_out).choose(choice.only, choice.photos).checked(),
+                target,
+                options,
             ),
             report,
             reads_photos=choice.kind not in (TABLE, BURSTS),

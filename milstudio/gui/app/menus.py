@@ -32,6 +32,8 @@ _KEYS = {
     "L": "Brighten dark photos",
     "X": "Thumbnails of the object that decided",
     "Comma, full stop": "The frames of a burst; in the large view also Up and Down",
+    "Shift+Space": "Play or pause a clip",
+    "Plus, minus": "Correct the count of the visit",
     "D": "Show the difference from the burst's other frames",
     "B": "Select the whole burst",
     "M, Esc": "More like this photo, and back",

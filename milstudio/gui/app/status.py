@@ -126,6 +126,13 @@ class StatusBar(QWidget):
         if scheduler.busy(Job.INDEX) and not indexer.weights_fault:
             text = f"Indexing {done:,}/{total:,}{_time_left(indexer.seconds_left)}"
             return _Work(text, done / total, lambda: scheduler.cancel(Job.INDEX))
+        compared, frames = session.surveyor.progress
+        if scheduler.busy(Job.SIGHT):
+            return _Work(
+                f"Looking for what moved {compared:,}/{frames:,}",
+                compared / max(frames, 1),
+                session.surveyor.stop,
+            )
         for job, text in _LEARNING.items():
             if scheduler.busy(job):
                 return _Work(text, scheduler.progress(job) or 0.0, trainer.cancel)
@@ -133,6 +140,10 @@ class StatusBar(QWidget):
             return work
         if done < total and not indexer.weights_fault:
             return _Work(f"Indexing stopped at {done:,}/{total:,}", None, session.start, "Resume")
+        if compared < frames and not indexer.weights_fault:
+            return _Work(
+                f"Looking stopped at {compared:,}/{frames:,}", None, session.surveyor.compare, "Resume"
+            )
         if trainer.stale and trainer.known:
             return _Work("The predictions are out of date", None, trainer.train, "Train now")
         return None

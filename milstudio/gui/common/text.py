@@ -36,6 +36,11 @@ def confidence_text(probability: float) -> str:
     return f"{min(probability, 0.99):.0%}"
 
 
+def clock(seconds: float) -> str:
+    """A place in a clip, such as 1:05."""
+    return "{}:{:02}".format(*divmod(int(seconds + 0.01), 60))
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

@@ -1,6 +1,7 @@
 """Which predictions to trust: a threshold and a promise for each class, and accepting all above them."""
 
 import functools
+from collections import Counter
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QSlider, QSpinBox, QTableWidget, QTableWidgetItem
@@ -107,7 +108,7 @@ class TrustPanel(QFrame):
             session.finder.bursts,
         )
 
-        def work() -> tuple[_Plan, list[int]]:
+        def work() -> tuple[_Plan, list[int], str]:
             trust = Trust(dataset, evaluation, predictions, bursts)
             limits = {
                 key: chosen[key] if key in chosen else trust.suggest(key, aim)
@@ -117,12 +118,12 @@ class TrustPanel(QFrame):
                 key: (limit, trust.promise(key, limit) if limit else None)
                 for key, limit in tracked(limits.items())
             }
-            return plan, trust.accepted(limits)
+            return plan, trust.accepted(limits), _unvouched_note(trust.unvouched)
 
         session.scheduler.compute(Job.TRUST, work, self._show)
 
-    def _show(self, found: tuple[_Plan, list[int]]) -> None:
-        (plan, self._accepted), state = found, self._shared.state
+    def _show(self, found: tuple[_Plan, list[int], str]) -> None:
+        (plan, self._accepted, note), state = found, self._shared.state
         plan = {key: entry for key, entry in plan.items() if key in state.classes}
         if list(plan) != list(self.thresholds):
             self._make_rows(list(plan))
@@ -137,7 +138,7 @@ class TrustPanel(QFrame):
             for place, text in enumerate(_cells(promise), 2):
                 self.table.setItem(line, place, cell := QTableWidgetItem(text))
                 cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.promise.setText(self._summary(plan))
+        self.promise.setText(self._summary(plan) + note)
         self._button.setEnabled(bool(self._accepted))
 
     def _summary(self, plan: _Plan) -> str:
@@ -169,6 +170,17 @@ class TrustPanel(QFrame):
 
     def _spot_check(self) -> None:
         self._shared.spot_check.emit([photo.id for photo in self._shared.state.own_photos()])
+
+
+def _unvouched_note(sites: Counter[str | None]) -> str:
+    if not sites:
+        return ""
+    where = (
+        "this folder, which has"
+        if None in sites
+        else f"{counted(len(sites), 'site')} that {'has' if len(sites) == 1 else 'have'}"
+    )
+    return f" Nothing is promised for {counted(sites.total(), 'photo')} of {where} no label."
 
 
 def _cells(promise: Promise | None) -> tuple[str, ...]:

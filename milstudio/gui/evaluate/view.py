@@ -1,6 +1,7 @@
 """The Evaluate view: how good the predictions are, and which to trust."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -18,7 +19,7 @@ from milstudio.gui.evaluate.trust import TrustPanel
 from milstudio.gui.words.notes import untested_note
 from milstudio.learners import ALL_METHODS, METHODS, Protocol, Report
 from milstudio.live import Job
-from milstudio.models import Dataset, Evaluation, can_evaluate, evaluate_photos
+from milstudio.models import Dataset, Evaluation, can_evaluate, evaluate_new_sites, evaluate_photos
 from milstudio.project import PhotoClass
 
 _MOST_CURVES = 15
@@ -119,6 +120,8 @@ class EvaluateView(QWidget):
                     self._scheduler.deliver(self._show, sentence(str(error)))
                     return
                 _ = found.report.aucs  # kept from now on; with many classes, they would stall the window
+                if method == dataset.settings.method.name:
+                    found = replace(found, new_site=evaluate_new_sites(dataset, Protocol()))
                 self._scheduler.deliver(functools.partial(self._arrived, method), found)
 
         self._interrupted, self._pending = False, list(methods)
@@ -156,6 +159,12 @@ class EvaluateView(QWidget):
                     f": {found.report.accuracy:.1%} right\n95% interval {low:.0%} to {high:.0%}, "
                     f"AUC {found.report.auc:.3f}"
                 )
+                if found.new_site:
+                    low, high = (elsewhere := found.new_site.report).interval
+                    text = (
+                        f"{ALL_METHODS[key].title}: {found.report.accuracy:.0%} right on labelled sites\n"
+                        f"{elsewhere.accuracy:.0%} on a new site (95% interval {low:.0%} to {high:.0%})"
+                    )
             card.setText(text)
             card.setVisible(key in self._methods)
             card.setChecked(key == self._shown)

@@ -71,7 +71,11 @@ def next_step(shared: ViewState, suggest: Callable[[], object], add_class: Calla
             "Select a photo, press / and type what it shows. That makes your first class.",
             {"Show a varied set": suggest},
         )
-    if idle := [photo_class for photo_class in state.ordered_classes() if photo_class.id not in taught]:
+    if idle := [
+        photo_class
+        for photo_class in state.ordered_classes()
+        if photo_class.id not in taught and not photo_class.off
+    ]:
         press = f"press {idle[0].key}" if idle[0].key else "click its colour"
         return Advice(f"“{idle[0].name}” has no label yet. Select a photo of it and {press}.")
     if len(taught) < 2:

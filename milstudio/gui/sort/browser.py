@@ -6,12 +6,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from milstudio.features import Spot
-from milstudio.files import counted, printable
+from milstudio.files import counted, natural_key, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import key_names
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
 from milstudio.gui.sort.grid import Grid
+from milstudio.gui.survey.period_button import PeriodButton
 from milstudio.gui.words.search_field import SearchField
 from milstudio.project import BurstMode, edits
 from milstudio.review import Amount, Filter, Order, Show
@@ -30,6 +31,7 @@ _NOTES = {
     ),
     Order.SUSPECT: "The other labels contradict these. Enter takes the class offered; an arrow moves on.",
     Order.CLASS: "Each pile starts with its surest photos. A click on a heading selects the pile.",
+    Order.VISIT: "Each heading is one visit. Plus and minus correct the count under the open photo.",
     Order.UNLIKE: "The photos least like any class come first. Some may deserve a new one.",
 }
 
@@ -57,6 +59,8 @@ class Browser(QWidget):
             ((choice.value, choice) for choice in Amount), self.refresh, "Only photos with this many objects"
         )
         self.folder_box = combo([], self.refresh, "Only this subfolder")
+        self.site_box = combo([], self.refresh, "Only this site")
+        self.period = PeriodButton(shared, self.refresh)
         self.order_box = combo(
             ((choice.value, choice) for choice in Order if not choice.counts),
             self.refresh,
@@ -68,7 +72,14 @@ class Browser(QWidget):
         self.search.setToolTip("Only photos with this in their name or folder")
         self.search.textChanged.connect(debounced(self, self.refresh, 200))
         self.words = SearchField(shared, self.refresh)
-        for box in (self.show_box, self.class_box, self.confidence_box, self.amount_box, self.folder_box):
+        for box in (
+            self.show_box,
+            self.class_box,
+            self.confidence_box,
+            self.amount_box,
+            self.folder_box,
+            self.site_box,
+        ):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(10 if box is self.confidence_box else 8)
             box.setStyleSheet("QAbstractItemView { min-width: 170px; }")
@@ -82,6 +93,8 @@ class Browser(QWidget):
                 self.confidence_box,
                 self.amount_box,
                 self.folder_box,
+                self.site_box,
+                self.period,
                 self.search,
                 self.words,
                 self.stack,
@@ -104,7 +117,9 @@ class Browser(QWidget):
         shared.show_class.connect(self._show_class)
         shared.find_similar.connect(self._find_similar)
         shared.go_to.connect(self.go_to)
+        shared.session.surveyor.changed.connect(self._follow_survey)
         self._list_classes()
+        self._follow_survey()
         self._show_stacking()
         self.amount_box.hide()
         self._follow_counting()
@@ -112,6 +127,10 @@ class Browser(QWidget):
     @property
     def note(self) -> str:
         order = self.order_box.currentData()
+        if self.show_box.currentData() is Show.STILL:
+            return (
+                "Nothing moved in these bursts. Look for an animal that kept still, and label a few as empty."
+            )
         if self._browsing.listed.copies:
             return "Copies of one picture, also resized, mirrored or turned. The largest file comes first."
         if order is Order.SUGGESTED and self._shared.state.settings.counting:
@@ -185,6 +204,30 @@ class Browser(QWidget):
                 self.order_box.setCurrentIndex(0)
                 self.refresh()
 
+    def _follow_survey(self) -> None:
+        """Sites take the place of the subfolders, and what needs fixed cameras is offered only for those."""
+        sites, fixed, before = (
+            self._shared.session.surveyor.sites,
+            self._shared.state.survey.fixed,
+            self._filter(),
+        )
+        self.site_box.clear()
+        for name in ["", *sorted(sites, key=natural_key)]:
+            self.site_box.addItem(name or "Any site", name)
+        choose(self.site_box, before.site)
+        self.site_box.setVisible(len(sites) > 1)
+        self.period.setVisible(bool(sites) or self.period.period is not None)
+        for box, choice, wanted in (
+            (self.show_box, Show.MOVED, fixed),
+            (self.show_box, Show.STILL, fixed),
+            (self.order_box, Order.VISIT, bool(sites)),
+        ):
+            if wanted != ((place := box.findText(choice.value)) >= 0):
+                box.addItem(choice.value, choice) if wanted else box.removeItem(place)
+        self._list_folders(self._folders)
+        if self._filter() != before:
+            self.refresh()
+
     def _show_stacking(self) -> None:
         self.stack.setChecked(self._shared.state.settings.bursts is not BurstMode.APART)
         in_bursts = len(self._shared.session.finder.bursts)  # a pair or two of like photos are found anywhere
@@ -199,6 +242,8 @@ class Browser(QWidget):
             self.folder_box.currentData() or "",
             self.search.text(),
             self.amount_box.currentData(),
+            self.site_box.currentData() or "",
+            self.period.period,
         )
 
     def _show(self, stay: bool) -> None:
@@ -241,4 +286,5 @@ class Browser(QWidget):
             for folder in ["", *folders]:
                 self.folder_box.addItem(printable(folder) or "Any folder", folder)
             choose(self.folder_box, chosen)
-        self.folder_box.setVisible(bool(folders))
+        are_sites = len(self._shared.session.surveyor.sites) > 1 and not self.folder_box.currentData()
+        self.folder_box.setVisible(bool(folders) and not are_sites)

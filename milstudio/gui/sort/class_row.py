@@ -39,6 +39,8 @@ class ClassRow(QAbstractButton):
     def counts(self) -> str:
         """With the badges' signs where words would not fit."""
         labels = "name only" if self.name_only else counted(self.count, "label")
+        if self.of.off:
+            return "switched off"
         if self.objects is not None:
             return f"{counted(self.objects, 'object')}, {labels}"
         if self.accepted and self.predicted:
@@ -82,7 +84,7 @@ class ClassRow(QAbstractButton):
                 QRectF(_KEY_WIDTH + 2, 3, box.width() - _KEY_WIDTH - 4, line),
                 box.width() - _MENU_WIDTH,
             )
-            name = colours().muted if self.of.background else colours().text
+            name = colours().muted if self.of.background or self.of.off else colours().text
             draw_text(painter, text.adjusted(0, 0, -_MENU_WIDTH, 0), self.of.name, name)
             draw_text(painter, QRectF(dots, 3, _MENU_WIDTH, line), "⋯", colours().muted, CENTRE)
             font = painter.font()

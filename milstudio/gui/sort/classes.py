@@ -90,6 +90,13 @@ class ClassPanel(QWidget):
             "For a class such as “empty”. A photo gets it only when no other class is found."
         )
         menu.addAction(background)
+        occurs = action(
+            menu, "Occurs here", lambda: shared.edit(edits.switch_class, photo_class.id, photo_class.off)
+        )
+        occurs.setCheckable(True)
+        occurs.setChecked(not photo_class.off)
+        occurs.setToolTip("A class that is switched off keeps its labels, but is never predicted.")
+        menu.addAction(occurs)
         if shared.state.settings.counting and photo_class.has_objects:
             whole = None if photo_class.host else photo_class.id
             host = action(

@@ -56,17 +56,15 @@ class CloseUps(QObject):
 
     def _ask(self, model: PhotoModel, lacking: dict[int, tuple[int, int, bool]]) -> None:
         self._asked, session, made = lacking, self._session, dict(self._made)
-        records, features = (
-            {key: session.state.photos[key] for key in lacking},
-            model.dataset.settings.features,
-        )
+        records, frames = {key: session.state.photos[key] for key in lacking}, session.frames.only(lacking)
 
         def work() -> None:
             for key, basis in lacking.items():
                 checkpoint()
                 box, image, old = None, None, made.get(key)
                 with contextlib.suppress(PhotoError, WeightsError):
-                    maps = model.maps(session.store.analysis(records[key], features), key)
+                    analysis = session.store.analysis(records[key], model.dataset.settings.features)
+                    maps = model.maps(analysis.with_sighting(frames.sighting(key)), key)
                     shown = objects.objects_in_map(
                         basis[1], maps.painting(basis[1]), session.store.thumbnail(records[key])
                     )

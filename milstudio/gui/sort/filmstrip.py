@@ -49,7 +49,8 @@ class Filmstrip(QWidget):
         if frames != self._frames:
             self._frames = frames
             self.single.setChecked(False)
-        self.setVisible(bool(stacks))
+        is_clip = frames == (opened,) and shared.state.photos[opened].length  # its player takes the place
+        self.setVisible(bool(stacks) and not is_clip)
         self.single.setEnabled(len(frames) > 1)
         if not (stacks and opened in frames):
             self.strip.show_cards([])

@@ -46,6 +46,7 @@ class Grid(TileView):
             session.trainer.predicted,
             session.indexer.indexed,
             session.counter.changed,
+            session.surveyor.changed,
         ):
             event.connect(self._redraw_soon)
         for signal in (shared.thumbnails.arrived, self.close_ups.arrived, shared.display_changed):
@@ -85,6 +86,8 @@ class Grid(TileView):
         if self._browsing.listed.copies is not None:
             return f"{pile.count:,} {'copy' if pile.count == 1 else 'copies'}"
         name = known[pile.class_id].name if pile.class_id in known else "No class yet"
+        if pile.about:
+            return f"{name}  ·  {pile.about}"
         return f"{name}  ·  {counted(pile.count, 'burst' if self._browsing.stacks else 'photo')}"
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -26,6 +26,7 @@ from milstudio.gui.sort.banner import (
 )
 from milstudio.gui.sort.browser import Browser
 from milstudio.gui.sort.tour import Tour
+from milstudio.gui.survey.sites_dialog import SitesDialog
 from milstudio.live import Job
 from milstudio.project import edits
 from milstudio.review import Order
@@ -58,6 +59,7 @@ class Guide(QObject):
             session.indexer.estimated,
             session.adviser.changed,
             session.finder.changed,
+            session.surveyor.changed,
             session.trainer.learned,
         ):
             event.connect(soon)
@@ -99,12 +101,16 @@ class Guide(QObject):
             "subfolders" not in self._declined
             and not shared.state.classes
             and len(shared.session.browsing.subfolders) > 1
+            and shared.session.surveyor.searched
+            and shared.state.survey.level is None
         ):
             answers = {
                 "Use them as labels": lambda: FolderPreview(shared, self._banner).show(),
                 "No": lambda: self._decline("subfolders"),
             }
             return Advice("These photos are in subfolders. Are the folder names their classes?", answers)
+        if "sites" not in self._declined and (sites := self._sites_found()):
+            return sites
         clock = stuck_clock(shared, lambda: self._decline("clock"))
         if clock and "clock" not in self._declined:
             return clock
@@ -113,6 +119,19 @@ class Guide(QObject):
             return stacks
         empty = likely_background(shared, lambda: self._decline("background"))
         return empty if empty and "background" not in self._declined else offer(shared, self._learning)
+
+    def _sites_found(self) -> Advice | None:
+        shared, count = self._shared, len(self._shared.session.surveyor.sites)
+        if count < 2 or shared.state.classes or shared.state.survey.by_person:
+            return None
+        answers = {
+            "Yes": lambda: self._decline("sites"),
+            "Sites…": lambda: SitesDialog(shared, self._banner),
+            "They are classes": lambda: FolderPreview(shared, self._banner).show(),
+        }
+        return Advice(
+            f"These folders look like the sites of {count:,} fixed cameras. Is that right?", answers
+        )
 
     def _invitation(self) -> Advice | None:
         """A demo's, until its last class has been added."""

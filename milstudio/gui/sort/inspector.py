@@ -21,6 +21,8 @@ from milstudio.gui.sort.loader import Loader
 from milstudio.gui.sort.marker import Marker
 from milstudio.gui.sort.photo_facts import PhotoFacts
 from milstudio.gui.sort.reasons import ReasonTabs, Why
+from milstudio.gui.survey.player import Player
+from milstudio.gui.survey.visit_line import VisitLine
 from milstudio.models import Painter, Prediction, Reasons
 from milstudio.project import Change
 
@@ -41,6 +43,8 @@ class Inspector(QSplitter):
         self._prediction: Prediction | None = None
         self.marker = Marker(shared, self.canvas, self._refresh)
         self.editor = Editor(shared, self.canvas)
+        self.player, self.visit = Player(shared, self.canvas), VisitLine(shared)
+        self.player.changed.connect(self._on_played)
         self.caption = label(role="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.regions = toggle("Regions", self._refresh, "Outline the regions that the photo is cut into (R)")
@@ -68,7 +72,15 @@ class Inspector(QSplitter):
         self.controls.setStretch(3, 1)
         under = row(self.caption, self._legend)
         self.body = column(
-            self.controls, self.canvas, self.filmstrip, self.facts, under, self.scores, spacing=4
+            self.controls,
+            self.canvas,
+            self.player,
+            self.filmstrip,
+            self.facts,
+            self.visit,
+            under,
+            self.scores,
+            spacing=4,
         )
         self.addWidget(panel(self.body))
         self.painter_box = combo(
@@ -129,6 +141,11 @@ class Inspector(QSplitter):
         if self.editor.overlay() is not self.canvas.layers.overlay or self.editor.census is None:
             self._refresh()
 
+    def _on_played(self) -> None:
+        self.player.follow(shown := self.shown_class)
+        self.canvas.layers = self._layers(shown)
+        self.canvas.update()
+
     def _on_opened(self) -> None:
         self.marker.select(None)
 
@@ -151,6 +168,7 @@ class Inspector(QSplitter):
         chosen = self.painter_box.currentData() if self.why.details.isChecked() else Painter.BOTH
         self.loader.painter = chosen if self.painter_box.isEnabled() else Painter.CONMIL
         self.marker.follow(explanation.analysis if explanation else None, shown)
+        self.player.follow(shown)
         self.canvas.layers = self._layers(shown)
         self.canvas.file_side = max(self.loader.size or [self.canvas.file_side])
         self.facts.show_facts(self.loader.size)
@@ -169,6 +187,18 @@ class Inspector(QSplitter):
 
     def _layers(self, shown: int | None) -> Layers:
         loader, explanation = self.loader, self.loader.explanation
+        if self.player.picture is not None:
+            drawn = (
+                self.player.saliency()
+                if self.saliency.isChecked() and not self._shared.display.bare
+                else None
+            )
+            return Layers(
+                self.player.picture,
+                drawn.colours if drawn else None,
+                self._opacity.value() / 100,
+                credit=drawn.credit if drawn else "",
+            )
         marks, overlay = self._shared.state.objects.get(self._shared.photo or 0, ()), self.editor.overlay()
         display, saliency = (
             self._shared.display,

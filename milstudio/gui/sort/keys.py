@@ -15,6 +15,7 @@ _SCAN_CODES = {
 }
 # The virtual key codes of macOS, from 0 up, which name places too.
 _MAC_CODES = dict(enumerate("ASDFHGZXCV BQWERYT123465 97 80 OU IP LJ K  ,/NM."))
+_SIGNS = {Qt.Key.Key_Plus: "+", Qt.Key.Key_Equal: "+", Qt.Key.Key_Minus: "-"}
 _NAMED = {
     Qt.Key.Key_Return: "Enter",
     Qt.Key.Key_Enter: "Enter",
@@ -39,8 +40,10 @@ def key_name(event: QKeyEvent) -> str:
         return named
     if 0 <= event.key() < 128 and chr(event.key()) in _KNOWN:
         return chr(event.key())
-    if not event.text().strip() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-        return ""
-    if sys.platform == "darwin":
-        return _MAC_CODES.get(event.nativeVirtualKey(), "").strip()
-    return _SCAN_CODES.get(event.nativeScanCode() - (0 if sys.platform == "win32" else 8), "")
+    placed = ""
+    if event.text().strip() and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        codes, code = _SCAN_CODES, event.nativeScanCode() - (0 if sys.platform == "win32" else 8)
+        placed = (
+            _MAC_CODES.get(event.nativeVirtualKey(), "") if sys.platform == "darwin" else codes.get(code, "")
+        ).strip()
+    return placed if placed.isdigit() else _SIGNS.get(Qt.Key(event.key()), placed)

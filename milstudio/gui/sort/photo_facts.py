@@ -32,7 +32,10 @@ class PhotoFacts(QWidget):
     def show_facts(self, size: tuple[int, int] | None) -> None:
         self._path = self._facts = ""
         if photo := self._shared.state.photos.get(self._shared.photo or 0):
-            facts = [(photo.captured or "").replace("T", " "), f"{size[0]} × {size[1]}" if size else ""]
+            facts = [
+                self._shared.state.survey.time_text(photo).replace("T", " "),
+                f"{size[0]} × {size[1]}" if size else "",
+            ]
             facts = [] if photo.borrowed else [*facts, file_size(photo.size)]
             self._path, self._facts = printable(photo.path), "".join(f"  ·  {fact}" for fact in facts if fact)
         self.text.setToolTip(tooltip(self._path + self._facts))

@@ -16,7 +16,7 @@ from milstudio.gui.common.painting import (
     draw_photo,
     draw_text,
 )
-from milstudio.gui.common.text import confidence_text
+from milstudio.gui.common.text import clock, confidence_text
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
 from milstudio.project import Origin, Photo
@@ -47,6 +47,9 @@ class Look(NamedTuple):
     frames: int  # in its stack
     colours: Colours
     amount: str = ""  # of its objects
+    place: str = ""  # its site
+    time: str = ""
+    length: str = ""  # of a clip
 
 
 def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
@@ -70,8 +73,28 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
     key = 0 if thumbnail is None else thumbnail.cacheKey()
     frames, unreadable = len(session.browsing.stacks.of(photo.id)), photo.id in session.faults
     return Look(
-        photo.path, key, unreadable, labels, saved, guess, doubt, frames, colours(), _amount(shared, photo.id)
+        photo.path,
+        key,
+        unreadable,
+        labels,
+        saved,
+        guess,
+        doubt,
+        frames,
+        colours(),
+        _amount(shared, photo.id),
+        *_place(shared, photo),
+        f"▶ {clock(photo.length)}" if photo.length else "",
     )
+
+
+def _place(shared: ViewState, photo: Photo) -> tuple[str, str]:
+    """A folder with a single site need not name it."""
+    sites, survey = shared.session.surveyor.sites, shared.state.survey
+    if photo.borrowed or not sites:
+        return "", ""
+    time = survey.time_of(photo)
+    return (survey.site_of(photo) or "") * (len(sites) > 1), f"{time.day} {time:%b %H:%M}" if time else ""
 
 
 def _amount(shared: ViewState, photo: int) -> str:
@@ -103,6 +126,13 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
             _draw_stack(painter, picture, thumbnail, look.frames)
         else:
             draw_photo(painter, picture, thumbnail)
+        if look.length:
+            width = painter.fontMetrics().horizontalAdvance(look.length) + 10.0
+            draw_chip(
+                painter, QRectF(picture.x() + 3, picture.y() + 3, width, height - 5), look.length, "#15161a"
+            )
+        if look.place or look.time:
+            _draw_place(painter, picture.adjusted(0, 0, -6 * (look.frames > 1), 0), look.place, look.time)
         if look.unreadable:
             draw_text(painter, picture, "cannot be read", colours().muted, CENTRE)
         if look.amount:
@@ -133,6 +163,22 @@ def _draw_stack(painter: QPainter, box: QRectF, thumbnail: QImage | None, frames
     draw_photo(painter, front, thumbnail)
     width = painter.fontMetrics().horizontalAdvance(str(frames)) + 10
     draw_chip(painter, QRectF(front.x() + 3, front.y() + 3, width, height), str(frames), "#15161a")
+
+
+def _draw_place(painter: QPainter, box: QRectF, place: str, time: str) -> None:
+    """Along the bottom, where a camera prints its own strip."""
+    painter.save()
+    font = painter.font()
+    font.setPointSizeF(font.pointSizeF() * 0.74)
+    painter.setFont(font)
+    box.setTop(box.bottom() - painter.fontMetrics().height())
+    draw_box(painter, box, QColor(21, 22, 26, 235), radius=3)
+    box.adjust(3, 0, -3, 0)
+    draw_text(painter, box, time, "white", RIGHT)
+    draw_text(
+        painter, box.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(time) - 3, 0), place, "white"
+    )
+    painter.restore()
 
 
 def _draw_labels(painter: QPainter, box: QRectF, labels: tuple[Given, ...], doubt: str) -> None:

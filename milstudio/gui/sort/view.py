@@ -24,6 +24,7 @@ from milstudio.gui.sort.keys import key_name
 from milstudio.gui.sort.labelling import Labelling
 from milstudio.gui.sort.tour import Tour
 from milstudio.gui.sort.viewer import SWITCHES, Viewer
+from milstudio.gui.survey.sites_dialog import SitesDialog, ask_site
 from milstudio.gui.words.switch import WordsSwitch
 from milstudio.project import QUICK_KEYS, BurstMode, Change, edits
 
@@ -72,6 +73,8 @@ class SortView(QWidget):
         self.grid.customContextMenuRequested.connect(self._open_menu)
         shared.session.finder.changed.connect(self._show_sharing)
         self._show_sharing()
+        shared.session.surveyor.changed.connect(self._show_survey)
+        self._show_survey()
 
     def start(self) -> None:
         self.browser.refresh()
@@ -101,6 +104,8 @@ class SortView(QWidget):
             key, shifted=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         ):
             command()
+        elif key == "Space" and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.inspector.player.toggle()
         elif key in self._keys:
             self._keys[key]()
         elif known := next((c for c in self._shared.state.classes.values() if key and c.key == key), None):
@@ -143,8 +148,14 @@ class SortView(QWidget):
             self.browser.show_all()
 
     def _step_frame(self, step: int) -> None:
-        if frame := self.inspector.filmstrip.neighbour(step):
+        if self.inspector.player.is_clip:
+            self.inspector.player.step(step)
+        elif frame := self.inspector.filmstrip.neighbour(step):
             self.browser.go_to(frame)
+
+    def _show_survey(self) -> None:
+        for item in self._survey_actions:
+            item.setVisible(bool(self._shared.session.surveyor.sites))
 
     def _on_viewer(self) -> None:
         self.browser.setVisible(not self.viewer.full_screen)
@@ -169,6 +180,15 @@ class SortView(QWidget):
         self._keys |= {SWITCHES[name][0]: switch.toggle for name, switch in switches.items()}
         self._shared_prediction = action(self, "One prediction for each burst", share)
         self._shared_prediction.setCheckable(True)
+        self._survey_actions = [
+            action(
+                self,
+                "Move to another site…",
+                lambda: ask_site(shared, self, browsing.frames(self.grid.selected())),
+            ),
+            keyed("One more in the visit", lambda: self.inspector.visit.correct(1), "+"),
+            keyed("One fewer in the visit", lambda: self.inspector.visit.correct(-1), "-"),
+        ]
         edit = [
             keyed("Label as…", self.picker.pop_up, "/"),
             keyed("Label as “None of these”", lambda: self.labelling.label_by_name(edits.NONE_NAME), "0"),
@@ -189,6 +209,8 @@ class SortView(QWidget):
                 "Split the burst before this frame",
                 lambda: self._regroup(finder.split, shared.photo or 0),
             ),
+            action(self, "Sites…", lambda: SitesDialog(shared, self)),
+            *self._survey_actions,
             keyed(
                 "More like this",
                 lambda: shared.find_similar.emit(shared.photo, None) if shared.photo else None,

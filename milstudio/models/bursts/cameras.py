@@ -1,5 +1,6 @@
 """Read from folders, file names and capture times which camera took a photo, and when."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -30,6 +31,16 @@ class Place(NamedTuple):
         if found := _NUMBERED.fullmatch(name):
             return cls(camera, (camera, found[1], found[3]), folder, int(found[2]))
         return cls(camera, (path,), folder, 0)
+
+
+def camera_folder(path: str) -> str:
+    """The folder of a photo, without those that its camera has made."""
+    return "/".join(itertools.takewhile(lambda name: not is_card_folder(name), path.split("/")[:-1]))
+
+
+def is_card_folder(name: str) -> bool:
+    """Whether a camera has made and named it."""
+    return name.upper() == "DCIM" or bool(_DCF_FOLDER.fullmatch(name))
 
 
 def stuck_photos(state: State) -> list[Photo]:

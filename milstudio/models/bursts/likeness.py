@@ -58,6 +58,7 @@ class Likeness:
             return stored
         pairs = np.concatenate([self._timed_pairs(self._cameras), self._numbered_pairs()])
         settled = np.array([bool(held and held.by_person) for held in self._stored])
+        settled |= [photo.length is not None for photo in self._photos]  # a clip is a burst by itself
         return self._runs(pairs[new[pairs].any(axis=1) & ~settled[pairs].any(axis=1)], stored)
 
     def groups(self) -> Ints:

@@ -73,6 +73,14 @@ class Textures:
                 _remembered[key] = found
         return found
 
+    def is_unmoved(self, first: Photo, second: Photo) -> bool:
+        """Whether two different pictures show one scene without being aligned, as a fixed camera's do."""
+        checkpoint()
+        ours, theirs = self._grey(first.id, 0), self._grey(second.id, 0)
+        if ours is None or theirs is None or np.array_equal(ours, theirs):
+            return False
+        return _staying(ours, theirs).is_scene
+
     def _read(self, photo: int, turn: int) -> Floats | None:
         with contextlib.suppress(PhotoError):
             return _grey(turned(self._thumbnail(photo), turn)) if self._thumbnail else None

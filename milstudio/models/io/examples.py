@@ -16,7 +16,7 @@ from milstudio.models.predictions.table import FEWEST_CLASSES
 from milstudio.models.words.guesses import guesses
 from milstudio.models.words.prompts import Words
 from milstudio.parallel import parallel_map
-from milstudio.project import Change, Label, Membership, Origin, Photo, State, edits
+from milstudio.project import Change, Label, Membership, Origin, Photo, State, Survey, edits
 from milstudio.store import Frames, PhotoStore, TileStore, analysis_entries
 from milstudio.work import stage, tracked
 
@@ -42,6 +42,7 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
     held = {key: tuple(one for one in entries if one.class_id in known) for key, entries in held.items()}
     kept = dataset.examples | {key: entries for key, entries in held.items() if entries or key in counted}
     contents = dict(zip(kept, content_keys(dataset.frames.only(kept)), strict=True))
+    sites = {name: number for number, name in enumerate(dict.fromkeys(dataset.sites.values()), 1)}
 
     def example(photo: Photo) -> Example:
         return Example(
@@ -54,6 +55,7 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
             state.bursts[photo.id].burst if photo.id in state.bursts else None,
             state.checked.get(photo.id, ()) if photo.id in counted else (),
             {key: value for key, value in seen.get(contents[photo.id], {}).items() if key in known},
+            sites.get(dataset.sites.get(photo.id, "")),
         )
 
     settings = dataset.settings
@@ -94,11 +96,14 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     state, current = State(saved.settings), saved.version == saved.settings.features.feature_set.version
     examples = dict(enumerate(saved.examples, 1))
     firsts = {example.burst: key for key, example in reversed(examples.items())}
+    firsts_at = {example.site: key for key, example in reversed(examples.items())}  # which name their sites
     state.apply(
         Change(
             classes={photo_class.id: photo_class for photo_class in saved.classes},
             photos={
-                key: Photo(key, e.name, 0, 0, e.digest, captured=e.captured, borrowed=True)
+                key: Photo(
+                    key, e.name, 0, 0, e.digest, captured=e.captured, borrowed=True, sighting=_sighting(e)
+                )
                 for key, e in examples.items()
             },
             labels={key: tuple(Label(c, Origin.MODEL) for c in e.classes) for key, e in examples.items()},
@@ -106,6 +111,9 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
             checked={key: example.checked for key, example in examples.items()},
             thumbnails={key: example.picture for key, example in examples.items() if example.picture},
             bursts={key: Membership(firsts[e.burst], True) for key, e in examples.items() if e.burst},
+            survey=Survey(
+                moved={key: examples[firsts_at[e.site]].digest for key, e in examples.items() if e.site}
+            ),
         )
     )
     store.add_thumbnails(state)
@@ -133,6 +141,10 @@ def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = Fa
     }
     evidence = Evidence("saved", seen) if any(seen.values()) else None
     return replace(dataset, saved_space=saved.space, evidence=evidence)
+
+
+def _sighting(example: Example) -> bytes | None:
+    return features.sighting_to_bytes(found) if (found := example.analysis.regions.sighting) else None
 
 
 def dataset_in_memory(
@@ -196,6 +208,7 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
     )
     if model.name_only and settings.features.feature_set.weights:
         settings = settings.with_words(True)
+    sites = {keys[key]: site for key, site in theirs.survey.moved.items() if key in keys}
     return Change(
         "open model",
         classes={key: photo_class for key, photo_class in trial.classes.items() if key not in state.classes},
@@ -216,4 +229,5 @@ def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
             for key, held in theirs.bursts.items()
             if held.burst in keys
         },
+        survey=replace(state.survey, moved={**state.survey.moved, **sites}) if sites else None,
     )

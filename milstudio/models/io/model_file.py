@@ -48,7 +48,7 @@ from milstudio.project import (
 )
 from milstudio.store import borrowed_digest
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 MOST_SAVED_EXAMPLES = 10_000
 _LARGEST_MEMBER = 200_000  # bytes
 _LARGEST_VALUE = 1e3
@@ -71,11 +71,17 @@ class Example:
     burst: int | None = None  # equal for the frames of one
     checked: tuple[Spot, ...] = ()
     evidence: Mapping[int, float] = field(default_factory=dict)  # of the dense detector, by class
+    site: int | None = None  # equal for the photos of one
 
     @classmethod
     def anonymous(cls, regions: Regions) -> "Example":
         """A guess for a name. Nobody chose to pass that photo on: nothing shows or names it."""
-        return cls("", b"", Analysis(replace(regions, sketch=np.zeros_like(regions.sketch)), _NO_PARTS), ())
+        return cls(
+            "",
+            b"",
+            Analysis(replace(regions, sketch=np.zeros_like(regions.sketch), sighting=None), _NO_PARTS),
+            (),
+        )
 
     def fits(self, settings: FeatureSettings) -> bool:
         """Whether its analysis has the shape of today's, whichever version of the features made it."""
@@ -143,6 +149,7 @@ def write_model(path: Path, model: SavedModel) -> None:
             "captured": e.captured,
             "burst": e.burst,
             "evidence": list(e.evidence.items()),
+            "site": e.site,
         }
         for e in model.examples
     ]
@@ -191,6 +198,7 @@ def read_model(path: Path) -> SavedModel:
                 int(saved.get("burst") or 0) or None,
                 checked,
                 {classes[key].id: _read_evidence(value) for key, value in saved.get("evidence", ())},
+                int(saved.get("site") or 0) or None,
             )
 
         examples = tuple(starmap(example, enumerate(manifest["examples"])))

@@ -23,6 +23,11 @@ _RARITY_WEIGHT = 1.25  # a small object is unlike what most photos hold
 _ODDNESS_WEIGHT = 0.75  # and unlike the mean of its own photo
 _NOVELTY_WEIGHT = 2.0  # and unlike all that the background's photos hold
 
+# Where a fixed camera has seen something move.
+_STILL = 0.35  # of the way from the frame's median novelty to its peak: all below stays dark
+_LEAST_LIGHT = 0.4  # of a class's map there, since the scenery of a new site weakens every response
+_LEAST_RESPONSE = 0.1
+
 # Whether the class is there at all.
 _ABSENT_QUANTILE = 0.9  # of the peaks in photos without the class: a map with this peak is half bright
 _PRIOR_WEIGHT = 0.3  # a peak on a common or unattended cell says less
@@ -84,11 +89,17 @@ class WitnessMaps:
         if novelty is not None and self._dataset.background is not None:
             strengths = strengths + _NOVELTY_WEIGHT * novelty
         strengths = strengths[cells.grid]
+        moved = _moved(analysis, cells)
         peaks = np.maximum(responses + _PRIOR_WEIGHT * learners.priors(bag), 1e-6)
         chances = 1 / (1 + (template.threshold / peaks) ** _STEEPNESS)
-        fine = float(chances.max()) * features.paint_patches(strengths - np.median(strengths), superpixels)
+        light, heights = float(chances.max()), strengths - np.median(strengths)
+        if moved is not None:
+            light, heights = max(light, _LEAST_LIGHT), np.maximum(heights, _LEAST_RESPONSE) * moved
+        fine = light * features.paint_patches(heights, superpixels)
         share = 0.0 if merit is None else _region_share(coarse, merit, features.to_peak(responses), cells)
         share *= 1 if novelty is None else _own_share(coarse, novelty[cells.grid], cells)
+        if moved is not None:
+            coarse = coarse * features.spread(moved, coarse)
         patch = (coarse.size / cells.grid.size) ** 0.5
         return Painting(
             share * coarse + (1 - share) * fine, share, features.spread(chances[cells.grid], coarse), patch
@@ -117,6 +128,17 @@ class WitnessMaps:
             photo for photo, _ in lacking
         ]
         return cell_bags(dataset.frames.only(photos[:_MOST_OTHERS])).instances if photos else np.empty((0, 0))
+
+
+def _moved(analysis: Analysis, cells: Cells) -> Floats | None:
+    """For each patch of a frame in which something has moved, from 0 to 1: how far it belongs to that."""
+    sighting = analysis.regions.sighting
+    if sighting is None or sighting.presence[0] < 0:
+        return None
+    novelty = features.spread(sighting.novelty, np.empty(cells.grid.shape))
+    return np.interp(
+        novelty, (np.median(novelty) + _STILL * (novelty.max() - np.median(novelty)), novelty.max()), (0, 1)
+    )
 
 
 def _peaks(bags: learners.Packed, responses: Floats) -> Floats:

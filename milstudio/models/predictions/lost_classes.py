@@ -8,7 +8,7 @@ from milstudio.project import Origin, State
 
 
 def lost_classes(state: State, indexed: Container[int], skipped: Container[int]) -> list[str]:
-    """A file that could never be read, such as a video in a subfolder, has taught nothing to lose."""
+    """A file that could never be read has taught nothing to lose."""
     labelled, learned = set(), set(class_prompts(state))
     for key, labels in state.labels.items():
         photo = state.photos[key]
@@ -17,7 +17,7 @@ def lost_classes(state: State, indexed: Container[int], skipped: Container[int])
             learned.update(ids)
         elif photo.digest is not None or key not in skipped:
             labelled.update(ids)
-    return [state.classes[key].name for key in sorted(labelled - learned)]
+    return [state.classes[key].name for key in sorted(labelled - learned - state.switched_off())]
 
 
 def refuse_lost(names: Sequence[str]) -> None:

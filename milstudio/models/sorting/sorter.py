@@ -6,14 +6,15 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from milstudio import learners
-from milstudio.arrays import Floats
+from milstudio.arrays import Bools, Floats
 from milstudio.models.dataset import Dataset
 from milstudio.models.predictions.table import FEWEST_CLASSES, Batch
+from milstudio.models.sorting.moving import MovingScorer
 from milstudio.models.sorting.names import NameScorer
 from milstudio.models.sorting.objects import ObjectScorer
 from milstudio.models.sorting.part import PartScorer
@@ -26,12 +27,19 @@ from milstudio.store import Frames
 SCORERS: dict[str, type[Scorer]] = {
     "whole": WholeScorer,
     "part": PartScorer,
+    "moving": MovingScorer,
     "objects": ObjectScorer,
     "names": NameScorer,
 }
 
 _MOST_HELD_OUT = 256  # examples that weigh the scorers
+_FEWEST_TESTS = 6  # that the usual slopes are worth
 _FEW = 40  # examples, which settle as quickly as a screen of photos is scored
+
+
+class Weighing(NamedTuple):
+    stack: learners.Stack
+    familiar: learners.Stack  # without the names, whose scores do not say how usual a photo is
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +48,9 @@ class Sorter:
 
     dataset: Dataset
     scorers: Mapping[str, Scorer]
-    stack: learners.Stack | None  # None while names alone can choose between classes
-    familiar: learners.Stack | None  # without the names, whose scores do not say how usual a photo is
+    #: For photos without a sighting and, if any example has one, for those with. Empty while names alone can
+    #: choose.
+    weighings: Mapping[bool, Weighing]
     settled: bool  # it equals a fresh fit
 
     @classmethod
@@ -64,6 +73,7 @@ class Sorter:
         quickly = quickly and bool(same_rows) and len(dataset.examples) > _FEW
         close = before and quickly and _classes(before.dataset) == _classes(dataset)
         close = close and ("objects" in known) == bool(ObjectScorer.fit(dataset, None))
+        close = close and before and before.dataset.learns_sightings == dataset.learns_sightings
         scorers: dict[str, Scorer] = {}
         for name, kind in SCORERS.items():
             if quickly and kind.can_wait:
@@ -72,8 +82,8 @@ class Sorter:
                 scorer = kind.fit(dataset, known.get(name))
             scorers |= {name: scorer} if scorer else {}
         if before and close:
-            return cls(dataset, scorers, before.stack, before.familiar, settled=False)
-        return cls(dataset, scorers, *_stacks(dataset, scorers), settled=not quickly)
+            return cls(dataset, scorers, before.weighings, settled=False)
+        return cls(dataset, scorers, _weighings(dataset, scorers), settled=not quickly)
 
     @property
     def names(self) -> NameScorer | None:
@@ -98,7 +108,7 @@ class Sorter:
         else:
             scores = {name: scorer.scores(frames) for name, scorer in self._stacked.items()}
         (row,) = self._batch(frames, scores, held_out=held_out).probabilities
-        shares = self.stack.shares if self.stack else {}
+        shares = self.weighings[bool(self._sighted(frames)[0])].stack.shares if self.weighings else {}
         reasons = Reasons(
             dict(zip(dataset.known_ids, row.tolist(), strict=True)),
             held_out,
@@ -110,12 +120,16 @@ class Sorter:
             by_name=dataset.known_ids[row.argmax()] in dataset.name_only,
         )
         for name, scorer in self.scorers.items():
-            reasons = scorer.explain(reasons, frames, shares.get(name, 1.0))
+            if name in shares or not shares:
+                reasons = scorer.explain(reasons, frames, shares.get(name, 1.0))
         return reasons
 
     @property
     def _stacked(self) -> Mapping[str, Scorer]:
-        return self.scorers if self.stack else {}
+        return self.scorers if self.weighings else {}
+
+    def _sighted(self, frames: Frames) -> Bools:
+        return frames.sighted() if True in self.weighings else np.zeros(len(frames), bool)
 
     def _held_out_scores(self, photos: Sequence[int]) -> dict[str, Floats]:
         """A scorer that is waiting for an update has not seen the newest examples in any case."""
@@ -133,8 +147,12 @@ class Sorter:
 
     def _batch(self, frames: Frames, scores: Mapping[str, Floats], *, held_out: bool) -> Batch:
         dataset, found = self.dataset, None
-        if self.stack and self.familiar:
-            found = self.stack.probabilities(scores), self.familiar.strangeness(scores)
+        if self.weighings:
+            sighted, (plain, *others) = self._sighted(frames), self.weighings.values()
+            found = plain.stack.probabilities(scores), plain.familiar.strangeness(scores)
+            for stack, familiar in others:
+                found[0][sighted] = stack.probabilities(scores)[sighted]
+                found[1][sighted] = familiar.strangeness(scores)[sighted]
         if self.names:
             found = self.names.complete(frames, found, held_out)
         assert found is not None
@@ -144,23 +162,37 @@ class Sorter:
         return Batch(list(frames), dataset.known_ids, table, found[1])
 
 
-def _stacks(
-    dataset: Dataset, scorers: Mapping[str, Scorer]
-) -> tuple[learners.Stack | None, learners.Stack | None]:
+def _weighings(dataset: Dataset, scorers: Mapping[str, Scorer]) -> dict[bool, Weighing]:
     if "names" in scorers and len(dataset.class_ids) < FEWEST_CLASSES:
-        return None, None
+        return {}
     examples = list(dataset.examples)
     keys = _content_keys(dataset)
     order = learners.fair_order(keys, list(dataset.examples.values()), list(dataset.groups.values()))
     rows = [row for row in order if dataset.training.supported[row]][:_MOST_HELD_OUT]
     photos, members = [examples[row] for row in rows], dataset.training.members[rows]
     held_out = {name: scorer.held_out(photos) for name, scorer in scorers.items()}
+    plain = {name: scorer for name, scorer in scorers.items() if name != "moving"}
+    weighings = {False: _weigh(dataset, plain, {name: held_out[name] for name in plain}, members)}
+    if "moving" in scorers:
+        # A burst's frames share their look, so each further one would only repeat the first one's test.
+        firsts = np.unique([dataset.burst_groups[photo] for photo in photos], return_index=True)[1]
+        sighted = firsts[dataset.frames.only(photos).sighted()[firsts]]
+        tables = {name: table[sighted] for name, table in held_out.items()}
+        stack, familiar = _weigh(dataset, scorers, tables, members[sighted])
+        # A few bursts do not show how a new camera can go wrong. This is Laplace's rule of succession.
+        weighings[True] = Weighing(stack.doubting(1 / (max(len(sighted), _FEWEST_TESTS) + 2)), familiar)
+    return weighings
+
+
+def _weigh(
+    dataset: Dataset, scorers: Mapping[str, Scorer], held_out: dict[str, Floats], members: Bools
+) -> Weighing:
     expected = {
         name: scorer.slope * math.prod(1 - other.overlap for other in scorers.values() if other is not scorer)
         for name, scorer in scorers.items()
     }
     stack = learners.Stack.fit(held_out, members, expected, exclusive=not dataset.settings.multi_label)
-    return stack, stack if held_out.pop("names", None) is None else stack.only(held_out, members)
+    return Weighing(stack, stack if held_out.pop("names", None) is None else stack.only(held_out, members))
 
 
 def _content_keys(dataset: Dataset) -> list[bytes]:

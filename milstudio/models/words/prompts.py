@@ -32,7 +32,7 @@ def class_prompts(state: State) -> dict[int, str]:
     """Empty if the method takes no names. "None of these" names nothing, unless it has a description."""
     if not state.settings.uses_names:
         return {}
-    named = (c for _, c in sorted(state.classes.items()) if not c.none or c.description)
+    named = (c for _, c in sorted(state.classes.items()) if not c.off and (not c.none or c.description))
     return {photo_class.id: class_prompt(photo_class) for photo_class in named}
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.files import Row, read_table
+from milstudio.files import Row, read_table, split_labels
 from milstudio.project.labels.cells import cell, header_key
 from milstudio.project.labels.path_matching import Finder
 from milstudio.project.labels.sources import is_machines
+from milstudio.project.records import Origin
 
 _NO_LABEL = ("unknown", "unclassified")
+_OURS = ("source", "confidence", "unsure")  # as in our table of photos
 _EVENT_KEYS = ("eventid", "sequenceid")  # the second is from before version 1
 
 
@@ -54,16 +56,19 @@ def joined_rows(
     titles, seen = _read(observations, encoding, most_lines)
     if "scientificname" not in titles or "filepath" not in header:
         raise InputError(f"{media.name} needs the column filePath, and {observations.name} scientificName")
-    kept = [key for key in titles if key not in ("deploymentid", "filepath")]
+    names = {key: title for key, (_, title) in titles.items()} | {key: key for key in _OURS}
+    kept = [key for key in names if key not in ("deploymentid", "filepath")]
     linked: dict[tuple[str, str], list[_Seen]] = defaultdict(list)
     events: dict[str, list[tuple[datetime, datetime, _Seen]]] = defaultdict(list)
     for row in seen:
         said = {key: cell(row, column) for key, (column, _) in titles.items()}
         kind, species = said.get("observationtype", ""), said["scientificname"]
         said["scientificname"] = species or ("" if kind in _NO_LABEL else kind)
+        said |= _our_tags(said.get("observationtags", ""), species or kind)
+        said["confidence"] = said.get("classificationprobability", "")
         machine = any(is_machines(key, text) for key, text in said.items())
         rank = not said["scientificname"], machine, said["scientificname"] == "animal"
-        one = _Seen([said[key] for key in kept], rank, _links(said, _EVENT_KEYS))
+        one = _Seen([said.get(key, "") for key in kept], rank, _links(said, _EVENT_KEYS))
         links = _links(said, ["mediaid"] if "mediaid" in header else []) or one.events
         for link in links:
             linked[link].append(one)
@@ -74,7 +79,7 @@ def joined_rows(
             )
             events[said.get("deploymentid", "")].append((start, end, one))
     timelines = {deployment: _Timeline(found) for deployment, found in events.items()}
-    yield Row(1, ["filePath", "deploymentID", *(titles[key][1] for key in kept)])
+    yield Row(1, ["filePath", "deploymentID", *(names[key] for key in kept)])
     for row in files:
         file = {key: cell(row, column) for key, (column, _) in header.items()}
         path, deployment = file["filepath"], file.get("deploymentid", "")
@@ -87,6 +92,17 @@ def joined_rows(
             shared = timelines[deployment].at(_time(file["timestamp"], media, row))
         for cells in _best(own, shared) or [[]]:
             yield Row(row.line, [path, deployment, *cells])
+
+
+def _our_tags(text: str, taxon: str) -> dict[str, str]:
+    """The cells that our own export's tags restore, unless the row was given another species since."""
+    tags = {key: value for key, _, value in (tag.partition(":") for tag in split_labels(text))}
+    if not tags.get("class") or tags.get("exportedAs") != taxon:
+        return {}
+    if tags.get("source") != Origin.ACCEPTED:
+        return {"scientificname": tags["class"]}
+    doubt = {"source": Origin.ACCEPTED.value, "unsure": "yes" if "unsure" in tags else "no"}
+    return {"scientificname": tags["class"], "classificationmethod": ""} | doubt
 
 
 def _links(said: Mapping[str, str], keys: Iterable[str]) -> list[tuple[str, str]]:

@@ -15,7 +15,8 @@ from milstudio.files import comparable, natural_key, printable
 from milstudio.media import UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES
 from milstudio.work import cached_property
 
-_NOT_READ = (*UNSUPPORTED_SUFFIXES, *VIDEO_SUFFIXES)
+_NOT_READ = tuple(UNSUPPORTED_SUFFIXES)
+_CLIPS = tuple(VIDEO_SUFFIXES)
 _DEEPEST = 64  # folders in a path
 _MOST_LOOKED_UP = 200  # folders that are sought on the disk
 # Label Studio puts a hash before the name of an upload, and serves local files through a query.
@@ -38,6 +39,7 @@ class Finder:
         self._whole: dict[str, list[str]] = defaultdict(list)
         self._endings: dict[str, list[str]] = defaultdict(list)
         self._stems: dict[str, list[str]] = defaultdict(list)
+        clip_stems: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             parts = self._parts[path] = path_parts(printable(path))
             self._exact[printable(path)] = path
@@ -45,7 +47,9 @@ class Finder:
             for start in range(len(parts)):
                 self._endings["/".join(parts[start:])].append(path)
                 if not path.lower().endswith(_NOT_READ):
-                    self._stems["/".join(parts[start:]).rpartition(".")[0]].append(path)
+                    stems = clip_stems if path.lower().endswith(_CLIPS) else self._stems
+                    stems["/".join(parts[start:]).rpartition(".")[0]].append(path)
+        self._stems = defaultdict(list, clip_stems | self._stems)  # a phone saves a clip beside each photo
 
     def find(self, given: str) -> Match:
         if given in self._exact:

@@ -44,6 +44,11 @@ class Sources:
             n: n for n in scored
         }
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether nothing but the column `source` marks a machine's rows."""
+        return self._source is not None and not self._tools
+
     def spelled(self, name: str) -> str:
         """As the `score:` columns have it, which a spreadsheet leaves alone."""
         return self._spellings.get(name, name)

@@ -136,7 +136,7 @@ def _entries(
                 problems.add([row.line], f"{given[-300:]!r} matches no photo")
     if predicted:
         cause = f"a machine's rows are no labels, {len(set(predicted)):,} in all"
-        advice = "; clear the cell that says 'prediction' to use one" if columns.source is not None else ""
+        advice = "; clear the cell that says 'prediction' to use one" * sources.is_ours
         problems.add(predicted[:1], cause + advice)
 
 

@@ -13,12 +13,12 @@ from milstudio.models import Bursts
 from milstudio.project import PREDICTED, Origin
 from milstudio.work import tracked
 
-_COLUMNS = "folder start end frames class confidence source unsure first last files predicted".split()
+_COLUMNS = "folder start end frames class confidence source unsure first last files predicted site".split()
 
 
 def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
     check_target(path, overwrite=overwrite)
-    tally = Tally("burst")
+    tally, survey = Tally("burst"), results.state.survey
 
     def cells() -> Iterator[Sequence[object]]:
         yield _COLUMNS
@@ -26,10 +26,18 @@ def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
             first, last, names = frames[0].photo, frames[-1].photo, [known.name for known in verdict.classes]
             folder, label = first.path.rpartition("/")[0], join_labels(names)
             files = [_name_within(folder, row.photo.path) for row in frames]
-            place = (folder, first.captured or "", last.captured or "", str(len(frames)), label)
+            place = (folder, *map(survey.time_text, (first, last)), str(len(frames)), label)
             standing = number(verdict.confidence), verdict.source, "yes" if verdict.unsure else "no"
             predicted = "" if Only.LABELLED.takes(verdict) else label
-            texts = (*place, *standing, files[0], files[-1], join_labels(files), predicted)
+            texts = (
+                *place,
+                *standing,
+                files[0],
+                files[-1],
+                join_labels(files),
+                predicted,
+                survey.site_of(first) or "",
+            )
             yield [guard_cell(printable(text)) for text in texts]
             tally.written += 1
 

@@ -1,0 +1,1 @@
+"""New cameras, empty bursts and clips."""

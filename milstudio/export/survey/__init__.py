@@ -1,0 +1,1 @@
+"""The exports of a camera survey: bursts, visits and Camtrap DP."""

@@ -1,0 +1,1 @@
+"""What a fixed camera's frame shows that its other frames do not."""

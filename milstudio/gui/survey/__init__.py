@@ -1,0 +1,1 @@
+"""What the window adds for fixed cameras and clips."""

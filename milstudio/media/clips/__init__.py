@@ -1,0 +1,1 @@
+"""Clips: their containers, and their frames by way of a child process."""
