@@ -46,7 +46,7 @@ from .sets import (
     FeatureSettings,
 )
 from .sightings.motion import clip_companions, rank_moments
-from .sightings.sighting import Frame, pool_sightings, sight
+from .sightings.sighting import Frame, pool_sightings, sight, sighted_spot
 from .upgrade import upgraded
 
 __all__ = [
@@ -117,6 +117,7 @@ __all__ = [
     "saliency_map",
     "selected_pixels",
     "sight",
+    "sighted_spot",
     "sighting_from_bytes",
     "sighting_to_bytes",
     "sketch_of",

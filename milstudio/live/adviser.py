@@ -40,6 +40,8 @@ class Adviser:
         if job is not Job.PREDICT or busy or not wanted or (model := self._trainer.model) is None:
             return
         dataset = model.dataset
+        if dataset.learns_sightings:  # the second look has enlarged the animal already
+            return
         if len(dataset.examples) >= self._enough and dataset.frames.keys() - dataset.state.labels.keys():
             self._enough = _GROWTH * len(dataset.examples)
             self._scheduler.compute(Job.ADVISE, lambda: deciding_share(model), self._offer)

@@ -124,7 +124,9 @@ class Browsing:
         """Show a random sample of those of the photos that are accepted, if any are."""
         state, stacks = self._folder.state, self._finder.stacks
         accepted = [photo for photo in photos if state.is_accepted(photo)]
-        covers = review.deciding_frames(state, self._trainer.predictions, stacks, accepted)
+        covers = review.deciding_frames(
+            state, self._trainer.predictions, stacks, accepted, self._folder.frames
+        )
         check = SpotCheck(state, set(covers.values()))
         if check.total:
             self._scheduler.cancel(Job.ORDER, Job.RANK, Job.FOLLOW)
@@ -205,7 +207,9 @@ class Browsing:
         if self.listed.is_closed and self.listed.visits is None:
             covers = review.first_frames(self.stacks, photos)
         else:
-            covers = review.deciding_frames(state, self._trainer.predictions, self.stacks, photos)
+            covers = review.deciding_frames(
+                state, self._trainer.predictions, self.stacks, photos, self._folder.frames
+            )
         if self.listed.classes:
             return [photo for photo in photos if covers[photo] == photo]
         return list(dict.fromkeys(covers.values()))

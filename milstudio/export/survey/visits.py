@@ -1,7 +1,7 @@
 """Visits: a class's bursts at one site, with no pause longer than the survey's gap."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,7 +15,7 @@ from milstudio.export.table import csv_lines, is_plain, number, write_lines
 from milstudio.export.tally import Tally
 from milstudio.files import counted, guard_cell, natural_key, printable
 from milstudio.models import Bursts, camera_folder, objects, stuck_photos
-from milstudio.project import Photo, PhotoClass
+from milstudio.project import Photo, PhotoClass, edits
 from milstudio.work import stage
 
 #: Those of camtrapR's record table, and then ours.
@@ -23,6 +23,7 @@ _COLUMNS = (
     "Station Species DateTimeOriginal Date Time delta.time.secs delta.time.mins delta.time.hours "
     "delta.time.days Directory FileName n_images count count_source end bursts source confidence unsure"
 ).split()
+_LEAST_AREA = 0.5  # of the largest find in a frame, for another to count
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +52,13 @@ class Count(NamedTuple):
 
 
 def site_name(results: Results, photo: Photo) -> str:
-    """Without sites, each folder stands for one."""
-    return results.state.survey.site_of(photo) or printable(
-        camera_folder(photo.path) or results.store.root.name
+    """Without sites, each folder stands for one, unless it is named after a class."""
+    if site := results.state.survey.site_of(photo):
+        return site
+    folders = (
+        name for name in camera_folder(photo.path).split("/") if not edits.find_class(results.state, name)
     )
+    return printable("/".join(folders) or results.store.root.name)
 
 
 def find_visits(results: Results, bursts: Bursts | None = None) -> list[Visit]:
@@ -110,7 +114,7 @@ def count_visits(results: Results, visits: Sequence[Visit]) -> list[Count | None
     with stage(0, 0):
         finder = objects.Finder.of(results.model.learn_maps() if sought else results.model)
     found = {
-        photo: census.counts
+        photo: _counts(census, finder.dense)
         for photo, census in finder.find_all(photos, list(sought), sought.__getitem__)
         if not isinstance(census, PhotoError)
     }
@@ -122,6 +126,19 @@ def count_visits(results: Results, visits: Sequence[Visit]) -> list[Count | None
         )
         for visit, count in zip(visits, by_person, strict=True)
     ]
+
+
+def _counts(census: "objects.Census", detected: Container[int]) -> Counter[int]:
+    """A map also lights specks beside an animal, such as its eyes' reflections."""
+    largest: dict[int, float] = defaultdict(float)
+    for one in census.objects:
+        largest[one.class_id] = max(largest[one.class_id], one.area)
+    plain = (
+        one
+        for one in census.found
+        if one.class_id in detected or one.area >= _LEAST_AREA * largest[one.class_id]
+    )
+    return Counter(one.class_id for one in (*census.stored, *plain))
 
 
 def export_visits(results: Results, path: Path, *, overwrite: bool) -> Tally:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import expit
 
-from milstudio.arrays import Floats, Pixels, unit_length
+from milstudio.arrays import Bools, Floats, Pixels, unit_length
 from milstudio.features.analysis import margin_of, without_margin
 from milstudio.features.cells import square_around
 from milstudio.features.description import Embed
-from milstudio.features.regions import Cells, Sighting
+from milstudio.features.regions import NOVELTY_GRID, Analysis, Cells, Sighting, Spot
 from milstudio.features.sets import FeatureSettings
 from milstudio.features.sightings.motion import lower_median, motion, on_grid, relief
 
@@ -62,9 +62,7 @@ def sight(
     changed = lower_median([1 - _likeness(cells, other.cells) for other in companions])
     seen = cues.change * changed + cues.attention * np.log(cells.attention[cells.grid] + 1e-3)
     novelty = moved + on_grid(seen.astype(np.float32)) - cues.even
-    smooth = ndimage.gaussian_filter(novelty, 0.6)
-    blobs, _ = ndimage.label(smooth >= smooth.max() - (1 - _BLOB_LEVEL) * (smooth.max() - np.median(smooth)))
-    crop = square_around(without_margin(picture, margin), blobs == blobs.flat[smooth.argmax()])
+    crop = square_around(without_margin(picture, margin), _blob(novelty))
     tokens = network(_with_contrast(crop), _PATCHES)
     patches = unit_length(tokens.patches.reshape(tokens.attention.size, -1))
     look = unit_length(unit_length(np.array([tokens.whole, tokens.attention.ravel() ** 2 @ patches])).ravel())
@@ -82,6 +80,26 @@ def pool_sightings(burst: Sequence[Sighting]) -> list[Sighting]:
         replace(one, presence=np.array([one.presence[0], presences.max()], np.float16), pooled=row)
         for one, row in zip(burst, pooled, strict=True)
     ]
+
+
+def sighted_spot(analysis: Analysis) -> Spot | None:
+    """The box around what has moved in a photo, if anything has."""
+    if (sighting := analysis.regions.sighting) is None or sighting.presence[0] < 0:
+        return None
+    (blob,) = ndimage.find_objects(_blob(sighting.novelty.astype(np.float32)).astype(np.int8))
+    (top, bottom), (left, right) = (
+        np.interp([own.start, own.stop], [0, cells], [window.start, window.stop]) / side
+        for own, cells, window, side in zip(
+            blob, NOVELTY_GRID, analysis.parts.window, analysis.parts.map.shape, strict=True
+        )
+    )
+    return Spot.between(left, top, right, bottom)
+
+
+def _blob(novelty: Floats) -> Bools:
+    smooth = ndimage.gaussian_filter(novelty, 0.6)
+    blobs, _ = ndimage.label(smooth >= smooth.max() - (1 - _BLOB_LEVEL) * (smooth.max() - np.median(smooth)))
+    return blobs == blobs.flat[smooth.argmax()]
 
 
 def _likeness(own: Cells, other: Cells) -> Floats:

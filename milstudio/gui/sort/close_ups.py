@@ -1,4 +1,4 @@
-"""Thumbnails of the object that decided, in place of the whole frame."""
+"""Thumbnails of what moved or of the object that decided, in place of the whole frame."""
 
 import contextlib
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
+from milstudio import features
 from milstudio.errors import PhotoError, WeightsError
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import to_image
@@ -21,7 +22,9 @@ _KEPT = 500  # more than fit on a screen
 
 
 class _CloseUp(NamedTuple):
-    basis: tuple[int, int, bool]  # the revision of the maps, the class, and whether it is brightened
+    basis: tuple[
+        int, int, bool
+    ]  # a hash of the maps and the sighting, the class, and whether it is brightened
     box: tuple[float, float, float, float] | None
     image: QImage | None
 
@@ -38,15 +41,19 @@ class CloseUps(QObject):
         self._asked: dict[int, tuple[int, int, bool]] = {}
         self._announce = debounced(self, self.arrived.emit, 25)
         self._session.trainer.learned.connect(self._announce)
+        self._session.surveyor.sighted.connect(self._announce)
 
     def of(self, photos: Sequence[int]) -> dict[int, QImage]:
         """Those that are there. The others are made, and have then `arrived`."""
-        if (model := self._session.trainer.map_model) is None:
-            return {}
+        model, frames = self._session.trainer.map_model, self._session.frames
         bases = {
-            photo: (model.revision, class_id, self._shared.display.bright)
+            photo: (
+                hash((model and model.revision, frames.key(photo))),
+                self._shared.object_class(photo) or 0,
+                self._shared.display.bright,
+            )
             for photo in photos
-            if photo in self._session.frames and (class_id := self._shared.object_class(photo))
+            if photo in frames
         }
         made = self._made
         lacking = {key: basis for key, basis in bases.items() if key not in made or made[key].basis != basis}
@@ -54,21 +61,27 @@ class CloseUps(QObject):
             self._ask(model, lacking)
         return {key: image for key in bases if key in made and (image := made[key].image)}
 
-    def _ask(self, model: PhotoModel, lacking: dict[int, tuple[int, int, bool]]) -> None:
+    def _ask(self, model: PhotoModel | None, lacking: dict[int, tuple[int, int, bool]]) -> None:
         self._asked, session, made = lacking, self._session, dict(self._made)
         records, frames = {key: session.state.photos[key] for key in lacking}, session.frames.only(lacking)
+        settings = session.indexed_as
 
         def work() -> None:
             for key, basis in lacking.items():
                 checkpoint()
                 box, image, old = None, None, made.get(key)
                 with contextlib.suppress(PhotoError, WeightsError):
-                    analysis = session.store.analysis(records[key], model.dataset.settings.features)
-                    maps = model.maps(analysis.with_sighting(frames.sighting(key)), key)
-                    shown = objects.objects_in_map(
-                        basis[1], maps.painting(basis[1]), session.store.thumbnail(records[key])
+                    analysis = session.store.analysis(records[key], settings).with_sighting(
+                        frames.sighting(key)
                     )
-                    box = (*shown[0].spot.edges[:2], shown[0].width, shown[0].height) if shown else None
+                    spot = features.sighted_spot(analysis)
+                    if model and not spot:
+                        painting = model.maps(analysis, key).painting(basis[1])
+                        shown = objects.objects_in_map(
+                            basis[1], painting, session.store.thumbnail(records[key])
+                        )
+                        spot = shown[0].spot if shown else None
+                    box = (*spot.edges[:2], spot.width, spot.height) if spot else None
                     if old and (old.box, old.basis[2]) == (box, basis[2]):
                         image = old.image
                     elif box:

@@ -54,6 +54,7 @@ class Filmstrip(QWidget):
         self.single.setEnabled(len(frames) > 1)
         if not (stacks and opened in frames):
             self.strip.show_cards([])
+            self._place.clear()
             return
         place, room = frames.index(opened), max(self.strip.width() // _CARD_WIDTH, 3)
         first = max(0, min(place - room // 2, len(frames) - room))

@@ -72,7 +72,8 @@ class Viewer(QObject):
         self._shared.set_display(**{name: on})
         if on and name == "outline":
             self._inspector.saliency.setChecked(True)
-        if on and name == "close_ups" and self._shared.session.trainer.map_model is None:
+        blind = self._shared.session.trainer.map_model is None and not self._shared.state.survey.fixed
+        if on and name == "close_ups" and blind:
             self._shared.said.emit("The thumbnails show their objects once a class has a label.")
 
     def _arrange(self, *, large: bool, full_screen: bool) -> None:

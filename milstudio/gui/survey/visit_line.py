@@ -62,7 +62,8 @@ class VisitLine(QWidget):
         self.setVisible(bool(self._shared.session.surveyor.sites))
         if found:
             visit, count = found
-            span = f"{visit.start:%H:%M} to {visit.end:%H:%M}, " if visit.start else ""
+            times = dict.fromkeys(f"{time:%H:%M}" for time in (visit.start, visit.end) if time)
+            span = f"{' to '.join(times)}, " if times else ""
             text = f"Visit of {visit.of.name}: {span}{counted(len(visit.bursts), 'burst')}"
             number = f"Count {count.number}{' ✓' if count.by_person else '?'}" if count else "No count"
         self.text.setText(text)
