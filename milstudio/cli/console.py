@@ -99,6 +99,11 @@ def report_text(report: dict[str, Any]) -> str:
         lines.append(
             f"accuracy {elsewhere['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on a new site"
         )
+    if estimate := report.get("unlabelled"):
+        lines.append(
+            f"about {estimate['right']:.0%} of the {counted(estimate['photos'], 'unlabelled photo')} "
+            "should be right"
+        )
     lines += ["", f"{'class':{width}}  tested  precision  recall"]
     lines += [
         f"{row['label']!s:{width}}  {row['tested']:6}  "

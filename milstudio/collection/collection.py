@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from milstudio.errors import InputError, NotDownloadedError
 from milstudio.export import (
     CAUTION,
     FORMATS,
+    PILES,
     USUAL_SPLIT,
     Only,
     Options,
@@ -40,13 +42,17 @@ from milstudio.features import OFFLINE_FEATURES, FeatureSettings
 from milstudio.files import printable
 from milstudio.learners import PHOTO_LEARNERS, Bag
 from milstudio.models import (
+    Atlas,
+    Bursts,
     Dataset,
     Evaluation,
     Likeness,
     PhotoModel,
+    Predictions,
     collection_sample,
     evaluate_new_sites,
     evaluate_photos,
+    find_piles,
     lost_classes,
     refuse_lost,
     region_bags,
@@ -57,6 +63,7 @@ from milstudio.models import (
 )
 from milstudio.parallel import limited_threads, parallel_map
 from milstudio.project import (
+    BurstMode,
     LabelMapping,
     Photo,
     Settings,
@@ -68,6 +75,7 @@ from milstudio.project import (
     read_project,
     scan,
 )
+from milstudio.review import Trust
 
 _REGION_SHARE = 0.06  # of a squared distance, in the `bags` of features whose models do without regions
 
@@ -231,6 +239,20 @@ class Collection(Folder):
         return unpacked(region_bags(frames, "importance", shares), [names[group] for group in groups])
 
     @limited_threads
+    def piles(self, count: int | None = None) -> list[list[str]]:
+        """At most `count` lists of paths that show the same, made without labels. None chooses the number.
+
+        The largest pile comes first, and each starts with its most typical photos.
+        """
+        if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
+            raise InputError(f"the number of piles is a whole number from 1, not {count!r}")
+        dataset = self._dataset()
+        with self.reporter.working("Making piles"):
+            return [
+                [self.state.photos[key].path for key in pile] for pile in find_piles(Atlas.of(dataset), count)
+            ]
+
+    @limited_threads
     def fit(
         self, learner: str | None = None, *, focus: str | None = None, published: bool | None = None
     ) -> Model:
@@ -260,11 +282,20 @@ class Collection(Folder):
         published: bool | None = None,
     ) -> dict[str, Any]:
         """Test on labelled photos that were held out. Returns what `milstudio evaluate --json` prints."""
-        protocol, dataset = learners.Protocol(folds, shots, repeats, seed), self._examples(learner, published)
-        dataset = self.weighed(PhotoModel(dataset), list(dataset.examples)).dataset
+        protocol = learners.Protocol(folds, shots, repeats, seed)
+        dataset = self._examples(learner, published, everything=True)
+        model = self.weighed(PhotoModel(dataset), list(dataset.frames))
+        dataset, is_open = model.dataset, not dataset.frames.keys() <= dataset.state.labels.keys()
         with self.reporter.working("Evaluating"):
-            report = self._named(evaluate_photos(dataset, protocol, tuned=tune))
+            tested = evaluate_photos(dataset, protocol, tuned=tune)
+            report = self._named(tested)
             elsewhere = (found := evaluate_new_sites(dataset, protocol)) and self._named(found)
+            predictions, bursts = (
+                model.predict() if is_open else Predictions(dataset.state),
+                Bursts.find(dataset),
+            )
+            predictions.share(bursts if dataset.settings.bursts is BurstMode.SHARED else Bursts())
+            trust = Trust(dataset, tested, predictions, bursts)
         name_only = [dataset.state.classes[key].name for key in dataset.name_only]
         if name_only:
             self.reporter.warn(f"known by name only, and so not tested: {', '.join(name_only)}")
@@ -273,6 +304,8 @@ class Collection(Folder):
             | ({"words": True, "name_only": name_only} if self.words else {})
             | {"published": dataset.settings.published}
             | ({"sites": len(set(dataset.sites.values())), "new_site": elsewhere} if dataset.sites else {})
+            | {"promises": [self._promise(trust, key) for key in dataset.known_ids]}
+            | {"unlabelled": (estimate := trust.estimate()) and asdict(estimate)}
         )
 
     @limited_threads
@@ -299,6 +332,7 @@ class Collection(Folder):
         sites: PathLike | None = None,
         gap: float | None = None,
         leave_out: Iterable[str] = (),
+        piles: PathLike | None = None,
     ) -> Tally:
         """Learn from the labels, predict the other photos, and write one export, like the command."""
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
@@ -309,6 +343,7 @@ class Collection(Folder):
             "bursts": bursts,
             "counts": counts,
             "visits": visits,
+            "piles": piles,
             "camtrap_dp": camtrap_dp,
         }
         asked = [(kind, Path(target)) for kind in FORMATS if (target := targets[kind.name])]
@@ -328,7 +363,12 @@ class Collection(Folder):
             take_sites(self, Path(sites))
         if gap is not None:
             self.state.survey = replace(self.state.survey, gap=gap)
-        dataset = self._examples(learner, published, everything=True)
+        by_labels = kind is not PILES or left_out or only != Only.ALL
+        dataset = (
+            self._examples(learner, published, everything=True)
+            if by_labels
+            else self._dataset().with_labels({})
+        )
         model = self.weighed(PhotoModel(dataset), list(dataset.frames))
         with reporter.working("Predicting"):
             results = Results.of(model, self.store, self.faults).leaving_out(left_out)
@@ -364,6 +404,16 @@ class Collection(Folder):
         for row in report["classes"]:
             row["label"] = self.state.classes[row["label"]].name
         return report
+
+    def _promise(self, trust: Trust, class_id: int) -> dict[str, Any]:
+        threshold = trust.suggest(class_id) if class_id in trust.class_ids else None
+        promise = trust.promise(class_id, threshold) if threshold else None
+        figures = {name: getattr(promise, name, None) for name in ("right", "least")}
+        return {
+            "label": self.state.classes[class_id].name,
+            "threshold": threshold,
+            "photos": promise.photos if promise else 0,
+        } | figures
 
     def _class_ids(self, names: Iterable[str]) -> set[int]:
         found = {

@@ -16,6 +16,7 @@ from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.errors import InputError, WeightsError
 from milstudio.export import Results, Tally, annotate, check_target
 from milstudio.models import (
+    UNUSUAL,
     Dataset,
     PhotoModel,
     SavedModel,
@@ -45,6 +46,7 @@ class PredictedPhoto:
     unsure: bool
     scores: dict[str, float]
     labels: tuple[str, ...]  # the best class or, from a multi-label model, all that are likely
+    unusual: float = 0.0  # from 0 to 1: how unlike every labelled photo it is
     moment: float | None = None  # of a clip: the second that decided
     site: str | None = None
 
@@ -96,7 +98,7 @@ class Model:
 
     @property
     def can_sort(self) -> bool:
-        """A model of one class can only `find` its objects."""
+        """A model of one class can only `find` its objects, unless that class is the background."""
         return self._model.can_sort
 
     @property
@@ -133,6 +135,7 @@ class Model:
                 prediction.unsure,
                 {names[key]: score for key, score in prediction.scores.items()},
                 tuple(names[key] for key in prediction.classes),
+                prediction.unusual,
                 row.photo.moment,
                 results.state.survey.site_of(row.photo),
             )
@@ -166,8 +169,10 @@ class Model:
         """Where a class is in a photo: from 0 to 1, upright, and at most 256 pixels a side.
 
         The background has no map, and is dark everywhere. So is a name that no photo surely showed.
+        If the background is the only class, its map, which is also called "unusual", shows what is unlike it.
         """
-        class_id, features = self._class_id(label), self._dataset.settings.features
+        alone, features = self._dataset.only_background and label == UNUSUAL, self._dataset.settings.features
+        class_id = self._class_ids[0] if alone else self._class_id(label)
         analyse = functools.partial(
             self._store.analysis, Photo(0, str(Path(photo).absolute()), 0, 0), features
         )

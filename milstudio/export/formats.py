@@ -11,6 +11,7 @@ from milstudio.export.folders import export_folders
 from milstudio.export.ledger import Ledger
 from milstudio.export.maps import export_masks
 from milstudio.export.megadetector import export_megadetector
+from milstudio.export.piles import export_piles
 from milstudio.export.rows import Results
 from milstudio.export.sidecars import export_sidecars
 from milstudio.export.survey.bursts import export_bursts
@@ -76,8 +77,10 @@ YOLO = Format(
     lambda results, to, options: export_yolo(results, to, overwrite=options.overwrite, split=options.split),
     boxes=True,
 )
+PILES = Format("piles", "Table of piles (CSV)", Target.FILE, _plain(export_piles), "piles.csv")
 FORMATS = (
     TABLE,
+    PILES,
     BURSTS,
     VISITS,
     CAMTRAP_DP,

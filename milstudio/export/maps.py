@@ -27,7 +27,13 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
     wanted = {
         row.photo: classes
         for row in results.rows
-        if (classes := [c for c in row.classes if c.id in model.class_ids and not c.solitary])
+        if (
+            classes := [
+                c
+                for c in row.classes
+                if c.id in model.class_ids and (model.dataset.only_background or not c.solitary)
+            ]
+        )
     }
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
@@ -65,7 +71,10 @@ def _write_maps(
 ) -> Tally:
     prepare_folder(target, results.store.root, results.state)
     classes = results.model.dataset.state.ordered_classes()
-    folders, tally = folder_names(photo_class.name for photo_class in classes), Tally("map")
+    folders, tally = (
+        folder_names(results.model.map_name(photo_class.id) for photo_class in classes),
+        Tally("map"),
+    )
     with stage(0, 0):
         results.model.learn_maps()
     ledger, unsure = Ledger(target, kind), {row.photo.id for row in results.rows if row.unsure}
@@ -74,7 +83,10 @@ def _write_maps(
         for photo in tracked(photos):
             try:
                 for photo_class, values, credit in draw(photo):
-                    if files.may_write(name := f"{folders[photo_class.name]}/{photo.path}.png", overwrite):
+                    if files.may_write(
+                        name := f"{folders[results.model.map_name(photo_class.id)]}/{photo.path}.png",
+                        overwrite,
+                    ):
                         files.put(name, _png(values, credit, unsure=photo.id in unsure), photo)
                         tally.written += 1
             except PhotoError as error:

@@ -70,7 +70,7 @@ def _cells(
     """The last columns are there only for a folder that has clips, or sites."""
     survey, photos = results.state.survey, [row.photo for row in results.every_row]
     has_clips, has_sites = any(p.moment is not None for p in photos), any(map(survey.site_of, photos))
-    last = ["labels"] * every_label + ["moment"] * has_clips + ["site"] * has_sites
+    last = ["labels"] * every_label + ["unusual"] + ["moment"] * has_clips + ["site"] * has_sites
     yield [*_COLUMNS, *(guard_cell(f"score:{photo_class.name}") for photo_class in classes), *last]
     for row in tracked(results.rows):
         names, prediction = [photo_class.name for photo_class in row.classes], row.prediction
@@ -86,5 +86,6 @@ def _cells(
         ]
         if every_label:
             cells.append(guard_cell(join_labels(c.name for c in classes if c.id in likely)))
+        cells.append(number(prediction.unusual if prediction else None))
         cells += ["" if row.photo.moment is None else f"{row.photo.moment:.3f}"] * has_clips
         yield cells + [guard_cell(survey.site_of(row.photo) or "")] * has_sites

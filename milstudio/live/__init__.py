@@ -1,7 +1,8 @@
 """An open folder: its session, the scheduler of its background work, and start-up."""
 
 from milstudio.live.additions import Additions
-from milstudio.live.browsing import Pile
+from milstudio.live.browsing import piles
+from milstudio.live.browsing.listed import Listed, Pile
 from milstudio.live.camera import watch
 from milstudio.live.lecture import Lecture, Setup
 from milstudio.live.opening import Opened, Opener
@@ -15,6 +16,7 @@ __all__ = [
     "Additions",
     "Job",
     "Lecture",
+    "Listed",
     "Opened",
     "Opener",
     "Pile",
@@ -24,6 +26,7 @@ __all__ = [
     "Task",
     "compiling",
     "is_prepared",
+    "piles",
     "search",
     "tune_process",
     "watch",

@@ -59,6 +59,9 @@ class Job(enum.IntEnum):
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()
     RANK = enum.auto()
+    PILE = enum.auto()  # a new folder
+    LASSO = enum.auto()
+    MAP = enum.auto()  # of the collection
     PREVIEW = enum.auto()  # of an export
     TRUST = enum.auto()
     EVALUATE = enum.auto()
@@ -78,6 +81,7 @@ class Job(enum.IntEnum):
     FIND_OBJECTS = enum.auto()
     COUNT = enum.auto()  # each class's predictions
     ADVISE = enum.auto()  # on finer features
+    DISCOVER = enum.auto()  # groups that fit no class
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
 from milstudio.export import Count, Results, Tally, Visit, check_target, count_visits, find_visits
 from milstudio.live.adviser import Adviser
-from milstudio.live.browsing import Browsing
+from milstudio.live.browsing.browsing import Browsing
 from milstudio.live.burst_finder import BurstFinder
 from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer

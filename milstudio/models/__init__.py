@@ -4,6 +4,11 @@ from milstudio.models.bursts.cameras import camera_folder, clock_note, stuck_pho
 from milstudio.models.bursts.likeness import Likeness
 from milstudio.models.bursts.stored import Bursts, find_bursts
 from milstudio.models.dataset import Dataset, collection_sample, sampling_note
+from milstudio.models.discovery.atlas import Atlas
+from milstudio.models.discovery.layout import Layout, lay_out
+from milstudio.models.discovery.pile_names import suggest_names
+from milstudio.models.discovery.piles import TYPICAL, find_piles, grown, typical
+from milstudio.models.discovery.watch import Discoveries, discover
 from milstudio.models.evaluation import (
     Evaluation,
     can_evaluate,
@@ -23,8 +28,8 @@ from milstudio.models.io.examples import (
 from milstudio.models.io.model_file import SavedModel, read_model
 from milstudio.models.maps.maps import Maps, Painter
 from milstudio.models.maps.part_size import SMALL_PART, deciding_share
-from milstudio.models.photo_model import PhotoModel
-from milstudio.models.predictions.decision import Prediction
+from milstudio.models.photo_model import UNUSUAL, PhotoModel
+from milstudio.models.predictions.decision import Decisions, Prediction
 from milstudio.models.predictions.lost_classes import lost_classes, refuse_lost
 from milstudio.models.predictions.table import Batch, Predictions
 from milstudio.models.sites.companions import comparisons, surroundings
@@ -38,10 +43,16 @@ from milstudio.models.words.search import by_words
 
 __all__ = [
     "SMALL_PART",
+    "TYPICAL",
+    "UNUSUAL",
+    "Atlas",
     "Batch",
     "Bursts",
     "Dataset",
+    "Decisions",
+    "Discoveries",
     "Evaluation",
+    "Layout",
     "Likeness",
     "Maps",
     "Painter",
@@ -63,11 +74,15 @@ __all__ = [
     "comparisons",
     "dataset_in_memory",
     "deciding_share",
+    "discover",
     "evaluate_new_sites",
     "evaluate_photos",
     "find_bursts",
+    "find_piles",
     "find_survey",
+    "grown",
     "known_classes",
+    "lay_out",
     "lost_classes",
     "read_model",
     "refuse_lost",
@@ -78,7 +93,9 @@ __all__ = [
     "save_examples",
     "save_model",
     "stuck_photos",
+    "suggest_names",
     "surroundings",
     "tuned_settings",
+    "typical",
     "unpacked",
 ]

@@ -218,6 +218,20 @@ class Dataset:
         bags = [learners.Bag(np.empty((0, 0)), group=group) for group in groups.values()]
         return learners.Training().plus(bags, list(self.examples.values()), self.settings.multi_label)
 
+    @cached_property
+    def fair_rows(self) -> list[int]:
+        """The examples' rows, with the classes taking turns.
+
+        It is the same in a project and in its saved model.
+        """
+        keys = [row[:4].tobytes() for row in self.frames.only(self.examples).column("whole")]
+        return learners.fair_order(keys, list(self.examples.values()), list(self.groups.values()))
+
+    @property
+    def only_background(self) -> bool:
+        """Whether there is no other class, so that photos can only be judged by how unusual they are."""
+        return self.known_ids == (self.background,)
+
     def can_hold_out(self, photos: Sequence[int]) -> Bools:
         """Whether the classes of each of these examples have others, outside its group."""
         return np.array([photo in self._supported for photo in photos], bool)

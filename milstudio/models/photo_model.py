@@ -9,7 +9,7 @@ from typing import Self
 from milstudio.features import Analysis, Regions
 from milstudio.models import objects
 from milstudio.models.dataset import Dataset
-from milstudio.models.maps.maps import Maps
+from milstudio.models.maps.maps import Maps, Painter
 from milstudio.models.maps.saliency import SaliencyModel
 from milstudio.models.predictions.table import FEWEST_CLASSES, Predictions
 from milstudio.models.sorting.reasons import Reasons
@@ -17,6 +17,8 @@ from milstudio.models.sorting.sorter import Sorter
 from milstudio.models.words.guesses import with_guesses
 from milstudio.parallel import parallel_map
 from milstudio.store import Frames
+
+UNUSUAL = "unusual"
 
 
 class PhotoModel:
@@ -45,7 +47,7 @@ class PhotoModel:
 
     @property
     def can_sort(self) -> bool:
-        return len(self.class_ids) >= FEWEST_CLASSES
+        return len(self.class_ids) >= FEWEST_CLASSES or self.dataset.only_background
 
     @property
     def sorter(self) -> Sorter:
@@ -123,11 +125,19 @@ class PhotoModel:
             predictions.update(self.sorter.held_out(fair))
         return predictions
 
+    def map_name(self, class_id: int) -> str:
+        return UNUSUAL if self.dataset.only_background else self.dataset.state.classes[class_id].name
+
     def explain(self, photo: int, regions: Regions) -> Reasons:
         return self.sorter.explain(Frames.of({photo: regions}))
 
     def maps(self, analysis: Analysis, photo: int | None = None) -> Maps:
-        """The map of each class but the background. Name a `photo` of the dataset, for its marks to count."""
+        """The map of each class but the background. Name a `photo` of the dataset, for its marks to count.
+
+        A background that is the only class has the map of what is unusual.
+        """
+        if self.dataset.only_background and (ordinary := self.sorter.ordinary):
+            return Maps(analysis.parts, self.class_ids, lambda *_: ordinary.paint(analysis), Painter.DISTANCE)
         if not self.can_map:
             return Maps.dark(analysis.parts)
         return self.saliency.maps(analysis, self.dataset.marks.get(photo or 0, ()))

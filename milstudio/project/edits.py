@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -126,6 +126,35 @@ def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Chan
     trial, added = state.copy(), add_class(state, name)
     trial.apply(added)
     return replace(label(trial, photos, state.next_class), classes=added.classes)
+
+
+def name_pile(
+    state: State, photos: Sequence[int], examples: Collection[int], name: str, splits: int | None = None
+) -> Change:
+    """Make the `examples` labels of a class that may be new, and accept the pile's other photos as it.
+
+    What a person has labelled stays as it is, but for labels of the class that the pile `splits`, which move.
+    """
+    open_ = [photo for photo in photos if photo not in state.labels or state.is_accepted(photo)]
+    known = find_class(state, name)
+    added = Change() if known else add_class(state, name)
+    class_id = known.id if known else state.next_class
+    example, accepted = (Label(class_id),), (Label(class_id, Origin.ACCEPTED),)
+    labels = {photo: example if photo in examples else accepted for photo in open_}
+    moving: dict[int, tuple[Label, ...]] = {
+        photo: tuple(
+            {
+                new.class_id: new
+                for new in (
+                    old._replace(class_id=class_id) if old.class_id == splits else old
+                    for old in state.labels[photo]
+                )
+            }.values()
+        )
+        for photo in photos
+        if photo not in labels
+    }
+    return replace(_changed(state, f"name a pile “{name}”", moving | labels), classes=added.classes)
 
 
 def clear_labels(state: State, photos: Iterable[int]) -> Change:

@@ -19,7 +19,7 @@ from milstudio.review.moments import Moments
 from milstudio.review.ranking import burst_of, similar, suggested, suspect
 from milstudio.review.spot_check import SpotCheck
 from milstudio.review.stacks import deciding_frames, first_frames
-from milstudio.review.trust import THRESHOLDS, USUAL_AIM, Promise, Trust
+from milstudio.review.trust import THRESHOLDS, USUAL_AIM, Estimate, Promise, Trust
 from milstudio.review.viewing import brightened, close_up, difference
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "Amount",
     "ConceptReasons",
     "Crop",
+    "Estimate",
     "Explanation",
     "Filter",
     "Moments",

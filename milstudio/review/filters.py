@@ -36,6 +36,7 @@ class Show(enum.Enum):
 class Order(enum.Enum):
     NAME = "Name"
     SUGGESTED = "Label next"
+    PILES = "Piles"
     LEAST_SURE = "Least sure"
     MOST_SURE = "Most sure"
     CLASS = "Class"
@@ -54,7 +55,12 @@ class Order(enum.Enum):
     @property
     def is_slow(self) -> bool:
         """It needs the features, and so `ranking`."""
-        return self in (Order.SUGGESTED, Order.SUSPECT)
+        return self in (Order.SUGGESTED, Order.PILES, Order.SUSPECT)
+
+    @property
+    def ranks(self) -> bool:
+        """It needs predictions."""
+        return self in (Order.LEAST_SURE, Order.MOST_SURE, Order.UNLIKE)
 
 
 class Period(NamedTuple):
@@ -149,7 +155,7 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
     """Put photos in one of the orders that need only their predictions. Ties keep their order."""
     if order is Order.TIME:
         return sorted(photos, key=lambda key: state.survey.time_text(state.photos[key]) or "~")
-    if order not in (Order.CLASS, Order.LEAST_SURE, Order.MOST_SURE, Order.UNLIKE):
+    if not order.ranks and order is not Order.CLASS:
         return list(photos)
     least = predictions.standing(state, photos).least
     if order is Order.CLASS:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from milstudio.arrays import Array, Bools
+from milstudio.arrays import Array, Bools, unit_length
 from milstudio.features import PATCHES, SKETCH_SIDE, WORDS, Cells, FeatureSettings, Regions, Sighting
 from milstudio.store.columns import Columns, Layout
 
@@ -176,6 +176,19 @@ class Frames(Mapping[int, Regions]):
         found = np.zeros((len(self), *columns.layout[name][1]), np.float32)
         found[sighted] = columns.take(name, list(map(self.key, itertools.compress(self.digests, sighted))))
         return found
+
+    def looks(self, name: str) -> Array:
+        """The sightings' `look` or `pooled`.
+
+        Where there is none, the network's first look at all of the photo stands in.
+        """
+        looks, lacking = self.sightings(name), ~self.sighted()
+        if lacking.any():
+            plain = self.only(itertools.compress(self, lacking))
+            looks[lacking] = unit_length(
+                np.hstack([plain.column("whole"), plain.column("views")[:, 0]], dtype=np.float32)
+            )
+        return looks
 
     def column(self, name: str) -> Array:
         """A field of `Regions` or of its cells, with a row for each photo. Unused room holds zeros."""

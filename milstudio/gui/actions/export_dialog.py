@@ -34,6 +34,7 @@ from milstudio.project import PREDICTED, Origin, survey_edits
 _MOST_CLASSES = 8
 _NOTES = {
     "csv": "One row for each photo, with its class, confidence and scores.",
+    "piles": "One row for each photo, with the pile of like photos that it is in. It needs no labels.",
     "bursts": "One row for each burst: its folder, start, end, frames and class.",
     "visits": "One row for each visit: a class's bursts at one site, with its time and count.",
     "camtrap_dp": "The standard package for camera-trap data, which R and GBIF read. It holds no photos.",

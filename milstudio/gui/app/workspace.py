@@ -1,4 +1,4 @@
-"""One open folder: its three views and its status bar."""
+"""One open folder: its views and its status bar."""
 
 import functools
 import sys
@@ -33,6 +33,7 @@ _VIEWS = {
     "Sort": "Label photos, and see the others sorted",
     "Evaluate": "How good the predictions are, and which to accept",
     "Online learning": "Watch classes being learned and forgotten, on a copy of the labels",
+    "Map": "The whole collection at a glance, with like photos side by side",
 }
 
 
@@ -218,7 +219,10 @@ class Workspace(QWidget):
 
 def _later_view(tab: int, shared: ViewState, learning: Learning) -> QWidget:
     """Imported on first use, which keeps them off the launch."""
+    from milstudio.gui.discover.map_view import MapView
     from milstudio.gui.evaluate.view import EvaluateView
     from milstudio.gui.online.view import OnlineView
 
-    return EvaluateView(shared) if tab == 1 else OnlineView(shared, learning.networks)
+    if tab == _LECTURE:
+        return OnlineView(shared, learning.networks)
+    return EvaluateView(shared) if tab == 1 else MapView(shared)

@@ -14,6 +14,7 @@ from milstudio.gui.common.painting import swatch
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import choose
 from milstudio.live import Session
+from milstudio.models import UNUSUAL
 from milstudio.project import Change, State
 
 
@@ -65,7 +66,7 @@ class ViewState(QObject):
             self.display_changed.emit()
 
     def object_class(self, photo: int) -> int | None:
-        """The photo's own class, else its likeliest. The background has no object to show."""
+        """The photo's own class, else its likeliest. The background has a map only if it is alone."""
         scores = prediction.scores if (prediction := self.session.trainer.predictions.of(photo)) else {}
         candidates = itertools.chain(
             (label.class_id for label in self.state.labels.get(photo, ())),
@@ -73,7 +74,11 @@ class ViewState(QObject):
             sorted(self.session.trainer.known),
         )
         background = self.state.background()
-        return next((key for key in candidates if key != background), None)
+        alone = background if self.session.trainer.known == {background} else None
+        return next((key for key in candidates if key != background), alone)
+
+    def map_name(self, class_id: int) -> str:
+        return UNUSUAL if class_id == self.state.background() else self.names([class_id])
 
     def offer(self, photo: int) -> int | None:
         """While labels are checked: a likelier class that the photo has not been given yet."""

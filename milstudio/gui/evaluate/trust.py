@@ -37,6 +37,7 @@ class TrustPanel(QFrame):
         self.aim = configured(
             QSlider(Qt.Orientation.Horizontal), minimum=60, maximum=99, value=round(100 * USUAL_AIM)
         )
+        self.headline = label(role="heading", wrap=True, scale=1.15)  # for the view to place
         self._aim_text, self.promise = label(), label(wrap=True)
         self.table = configured(QTableWidget(0, len(_COLUMNS)), showGrid=False)
         self.table.setObjectName("bare")
@@ -99,6 +100,7 @@ class TrustPanel(QFrame):
         self._button.setEnabled(False)
         self.table.setEnabled(evaluation is not None and self._is_current())
         if evaluation is None or not self._is_current():
+            self.headline.setText(" ")
             stale = "The predictions come from other labels than were tested."
             self.promise.setText(stale if session.trainer.stale else "Predicting…")
             return
@@ -108,7 +110,7 @@ class TrustPanel(QFrame):
             session.finder.bursts,
         )
 
-        def work() -> tuple[_Plan, list[int], str]:
+        def work() -> tuple[_Plan, list[int], str, str]:
             trust = Trust(dataset, evaluation, predictions, bursts)
             limits = {
                 key: chosen[key] if key in chosen else trust.suggest(key, aim)
@@ -118,12 +120,13 @@ class TrustPanel(QFrame):
                 key: (limit, trust.promise(key, limit) if limit else None)
                 for key, limit in tracked(limits.items())
             }
-            return plan, trust.accepted(limits), _unvouched_note(trust.unvouched)
+            return plan, trust.accepted(limits), _unvouched_note(trust.unvouched), _headline(trust)
 
         session.scheduler.compute(Job.TRUST, work, self._show)
 
-    def _show(self, found: tuple[_Plan, list[int], str]) -> None:
-        (plan, self._accepted, note), state = found, self._shared.state
+    def _show(self, found: tuple[_Plan, list[int], str, str]) -> None:
+        (plan, self._accepted, note, headline), state = found, self._shared.state
+        self.headline.setText(headline)
         plan = {key: entry for key, entry in plan.items() if key in state.classes}
         if list(plan) != list(self.thresholds):
             self._make_rows(list(plan))
@@ -170,6 +173,14 @@ class TrustPanel(QFrame):
 
     def _spot_check(self) -> None:
         self._shared.spot_check.emit([photo.id for photo in self._shared.state.own_photos()])
+
+
+def _headline(trust: Trust) -> str:
+    if (estimate := trust.estimate()) is None:
+        return " "
+    low, high = map(confidence_text, estimate.interval)
+    right, photos = confidence_text(estimate.right), counted(estimate.photos, "unlabelled photo")
+    return f"About {right} of the {photos} are sorted right, likely {low} to {high}."
 
 
 def _unvouched_note(sites: Counter[str | None]) -> str:

@@ -61,7 +61,7 @@ class EvaluateView(QWidget):
         self._pages.addWidget(self._empty)
         self._pages.addWidget(panel(body))
         head = row(*self.cards.values(), STRETCH, self.stop, spacing=10)
-        self.setLayout(column(head, self.note, self._pages, spacing=8))
+        self.setLayout(column(self.trust.headline, head, self.note, self._pages, spacing=8))
         update = debounced(self, self._evaluate, 500)
         shared.session.document.changed.connect(update)
         shared.session.indexer.indexed.connect(update)
@@ -200,9 +200,7 @@ class EvaluateView(QWidget):
         elif found := self.results.get(self._shown):
             self.note.setText(
                 f"Cross-validation of {counted(len(found.report.bags), 'label')}, "
-                "with bursts and copies kept together. "
-                "If you labelled mostly hard photos, the rest will do better than this."
-                + untested_note(self._shared, found.name_only)
+                "with bursts and copies kept together." + untested_note(self._shared, found.name_only)
             )
         else:
             self.note.setText("")

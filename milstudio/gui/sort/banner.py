@@ -1,5 +1,6 @@
 """One line above the photos that says what matters most now, and what to do next."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, clear, label, row
 from milstudio.gui.words.notes import naming_hint
 from milstudio.project import BurstMode, edits
+from milstudio.review import Order
 
 _BURSTY = 0.4  # of the photos
 _NOTHING_THERE = {"healthy", "good"}  # beside the names of blanks
@@ -60,8 +62,10 @@ def trouble(shared: ViewState, learning: Learning) -> Advice | None:
     return Advice(*learning.networks.trouble(lack), urgent=not isinstance(lack, NotDownloadedError))
 
 
-def next_step(shared: ViewState, suggest: Callable[[], object], add_class: Callable[[], object]) -> Advice:
-    state = shared.state
+def next_step(
+    shared: ViewState, sort_by: Callable[[Order], object], add_class: Callable[[], object]
+) -> Advice:
+    state, suggest = shared.state, functools.partial(sort_by, Order.SUGGESTED)
     taught = shared.session.trainer.taught
     if hint := naming_hint(shared):
         known = len(shared.session.trainer.known) > 1
@@ -69,7 +73,7 @@ def next_step(shared: ViewState, suggest: Callable[[], object], add_class: Calla
     if not state.classes:
         return Advice(
             "Select a photo, press / and type what it shows. That makes your first class.",
-            {"Show a varied set": suggest},
+            {"Show a varied set": suggest, "Show piles": lambda: sort_by(Order.PILES)},
         )
     if idle := [
         photo_class
@@ -78,6 +82,11 @@ def next_step(shared: ViewState, suggest: Callable[[], object], add_class: Calla
     ]:
         press = f"press {idle[0].key}" if idle[0].key else "click its colour"
         return Advice(f"“{idle[0].name}” has no label yet. Select a photo of it and {press}.")
+    if taught == {state.background()}:
+        return Advice(
+            "Good photos alone are enough. The others are ranked and mapped by how unusual they are.",
+            {"Most unusual first": lambda: sort_by(Order.UNLIKE)},
+        )
     if len(taught) < 2:
         return Advice("Predictions start with a second class. Press / to add one, or 0 for “None of these”.")
     return Advice(

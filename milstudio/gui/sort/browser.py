@@ -14,6 +14,7 @@ from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configu
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.survey.period_button import PeriodButton
 from milstudio.gui.words.search_field import SearchField
+from milstudio.live import Listed
 from milstudio.project import BurstMode, edits
 from milstudio.review import Amount, Filter, Order, Show
 
@@ -133,6 +134,10 @@ class Browser(QWidget):
             )
         if self._browsing.listed.copies:
             return "Copies of one picture, also resized, mirrored or turned. The largest file comes first."
+        if self._browsing.listed.unranked:
+            return (
+                "There were no predictions to rank by, so this is the order of names. Press N once there are."
+            )
         if order is Order.SUGGESTED and self._shared.state.settings.counting:
             return "The most useful photos to correct come first. After a few, press N for new suggestions."
         if order is Order.SUGGESTED and self._browsing.partly_indexed:
@@ -143,6 +148,10 @@ class Browser(QWidget):
         choose(self.order_box, order)
         self.show_all()
         self.changed.emit()
+
+    def show_piles(self, piles: Listed) -> None:
+        choose(self.order_box, Order.PILES)
+        self._browsing.open_on(piles)
 
     def refresh(self) -> None:
         self._browsing.arrange(self._filter(), self.order_box.currentData())

@@ -27,10 +27,13 @@ class ClassPicker(QFrame):
         self._list.itemClicked.connect(self._choose)
         self.hide()
 
-    def pop_up(self) -> None:
+    def pop_up(self, suggested: str | None = None) -> None:
+        """With an empty suggestion, Enter alone chooses nothing."""
         self.setGeometry((self._over.width() - 270) // 2, 100, 270, 230)
-        self.field.clear()
+        self.field.setText(suggested or "")
+        self.field.selectAll()
         self._fill()
+        self._list.setCurrentRow(-1 if suggested == "" else 0)
         self.show()
         self.raise_()
         self.field.setFocus()

@@ -1,7 +1,9 @@
 """The grid of photos. Only the tiles on screen are drawn, and only again when they change."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap, QResizeEvent
@@ -41,6 +43,9 @@ class Grid(TileView):
         self.verticalScrollBar().valueChanged.connect(self._looked)
         session, self._redraw_soon = shared.session, debounced(self, self._redraw, 10)
         session.document.changed.connect(self._redraw_soon)
+        session.document.changed.connect(
+            lambda _: self.viewport().update() if self._browsing.listed.atlas else None
+        )
         for event in (
             session.document.saved,
             session.trainer.predicted,
@@ -86,9 +91,10 @@ class Grid(TileView):
         if self._browsing.listed.copies is not None:
             return f"{pile.count:,} {'copy' if pile.count == 1 else 'copies'}"
         name = known[pile.class_id].name if pile.class_id in known else "No class yet"
-        if pile.about:
-            return f"{name}  ·  {pile.about}"
-        return f"{name}  ·  {counted(pile.count, 'burst' if self._browsing.stacks else 'photo')}"
+        size = counted(pile.count, "burst" if self._browsing.stacks else "photo")
+        if self._browsing.listed.atlas and pile.class_id not in known:
+            return f"{pile.about}  ·  {size}" + f"  ·  perhaps “{pile.suggested}”" * bool(pile.suggested)
+        return f"{name}  ·  {size if self._browsing.listed.atlas else pile.about or size}"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -134,10 +140,19 @@ class Grid(TileView):
         painter.setFont(font)
         for number in range(self.tiles.pile_at(scroll), self.tiles.pile_at(scroll + room.height()) + 1):
             box = QRectF(6, self.tiles.tops[number] - scroll + 4, room.width() - 12, self.tiles.heading - 4)
-            if known := self._shared.state.classes.get(self.piles[number].class_id or 0):
+            pile = self._as_named(number)
+            if known := self._shared.state.classes.get(pile.class_id or 0):
                 draw_box(painter, QRectF(box.x(), box.center().y() - 6, 12, 12), known.colour, radius=3)
                 box.setLeft(box.x() + 18)
-            draw_text(painter, box, self.heading_of(self.piles[number]), colours().text)
+            draw_text(painter, box, self.heading_of(pile), colours().text)
+
+    def _as_named(self, number: int) -> Pile:
+        """A suggested pile takes the class of its first tiles, once they all have a label."""
+        pile, labels = self.piles[number], self._shared.state.labels
+        if not (self._browsing.listed.atlas and pile.number):
+            return pile
+        first = Counter(labels[key][0].class_id if key in labels else None for key in self._pile(number)[:20])
+        return pile if None in first else replace(pile, class_id=first.most_common(1)[0][0])
 
     def _corner(self, photo: int, scroll: int) -> tuple[int, int]:
         x, y = self.tiles.corner(self._places[photo])

@@ -12,6 +12,8 @@ from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import sentence
 from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.discover.piling import Piling
+from milstudio.gui.discover.watcher import Watcher
 from milstudio.gui.objects.counting import Counting
 from milstudio.gui.sort.banner import (
     Advice,
@@ -45,11 +47,13 @@ class Guide(QObject):
         add_class: Callable[[], object],
         demo: Demo | None,
         counting: Counting,
+        piling: Piling,
+        watcher: Watcher,
     ) -> None:
         super().__init__(banner)
         self._shared, self._learning, self._banner, self._browser = shared, learning, banner, browser
         self._tour, self._add_class, self._demo = tour, add_class, demo
-        self._counting = counting
+        self._counting, self._piling, self._watcher = counting, piling, watcher
         self._declined: set[str] = set()
         session, soon = shared.session, debounced(self, self.advise, 50)
         for event in (
@@ -66,22 +70,26 @@ class Guide(QObject):
         session.scheduler.changed.connect(lambda job: soon() if job is Job.TASK else None)
         browser.changed.connect(self.advise)
         counting.changed.connect(soon)
+        watcher.changed.connect(self.advise)
         tour.changed.connect(self.advise)
 
     def advise(self) -> None:
         shared, browser, title = self._shared, self._browser, self._shared.session.browsing.title
+        in_piles = self._piling.advice(browser.show_all)
         self._banner.advise(
             trouble(shared, self._learning)
             or self._lack_of_room()
             or self._tour.advice()
             or self._counting.advice()
             or spot_check(shared, browser.show_all)
-            or (Advice(title, {"Back to all": browser.show_all}) if title else None)
+            or (in_piles or Advice(title, {"Back to all": browser.show_all}) if title else None)
             or self._offer()
+            or in_piles
+            or (None if self._invitation() else self._watcher.advice())
             or (Advice(browser.note) if browser.note else None)
             or self._counting.next_step(lambda: browser.sort_by(Order.SUGGESTED))
             or self._invitation()
-            or next_step(shared, lambda: browser.sort_by(Order.SUGGESTED), self._add_class)
+            or next_step(shared, browser.sort_by, self._add_class)
         )
 
     def _lack_of_room(self) -> Advice | None:

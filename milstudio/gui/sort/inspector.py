@@ -84,7 +84,9 @@ class Inspector(QSplitter):
         )
         self.addWidget(panel(self.body))
         self.painter_box = combo(
-            [(painter.value, painter) for painter in Painter], self._refresh, "The method that draws the map"
+            [(painter.value, painter) for painter in Painter if painter is not Painter.DISTANCE],
+            self._refresh,
+            "The method that draws the map",
         )
         self.why = Why(self.reasons, self.painter_box, self.regions)
         self.addWidget(self.why)
@@ -167,7 +169,10 @@ class Inspector(QSplitter):
         self.painter_box.setEnabled(choice and not self.reasons.numbers.isChecked())
         chosen = self.painter_box.currentData() if self.why.details.isChecked() else Painter.BOTH
         self.loader.painter = chosen if self.painter_box.isEnabled() else Painter.CONMIL
-        self.marker.follow(explanation.analysis if explanation else None, shown)
+        self.marker.follow(
+            explanation.analysis if explanation else None,
+            None if shown == shared.state.background() else shown,
+        )
         self.player.follow(shown)
         self.canvas.layers = self._layers(shown)
         self.canvas.file_side = max(self.loader.size or [self.canvas.file_side])
@@ -176,7 +181,7 @@ class Inspector(QSplitter):
         self.canvas.update()
         self._legend.setVisible(self.canvas.layers.saliency is not None)
         automatic = shown and self.class_box.currentIndex() == 0
-        self.class_box.setItemText(0, f"Auto: {shared.names([shown or 0])}" if automatic else "Auto")
+        self.class_box.setItemText(0, f"Auto: {shared.map_name(shown or 0)}" if automatic else "Auto")
         self._prediction = shared.session.trainer.predictions.of(shared.photo or 0)
         # The bars go with the reasons below them. The grid's prediction stands in until there are some.
         scored = self._reasons() or self._prediction
@@ -235,7 +240,7 @@ class Inspector(QSplitter):
         """The map of an unsure or a second guess is dark, just when the photo has to be seen."""
         photo = self._shared.photo or 0
         prediction = self._shared.session.trainer.predictions.of(photo)
-        if self.class_box.currentData() is not None:
+        if self.class_box.currentData() is not None or self.shown_class == self._shared.state.background():
             return False
         if labels := self._shared.state.labels.get(photo):
             return labels[0].class_id != self.shown_class
@@ -248,7 +253,10 @@ class Inspector(QSplitter):
         if shared.state.settings.counting and shared.photo:
             self.caption.setText(self.editor.describe())
         elif shown and value is not None:
-            self.caption.setText(f"{shared.names([shown])} here: {value:.0%}. Click or drag to correct it.")
+            self.caption.setText(
+                f"{shared.map_name(shown)} here: {value:.0%}."
+                + " Click or drag to correct it." * (shown != shared.state.background())
+            )
         else:
             self.caption.setText((self._is_ignored(x, y) and self._margin_note()) or self._note())
 

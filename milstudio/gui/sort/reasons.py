@@ -110,7 +110,10 @@ class ReasonTabs(QTabWidget):
         explanation, class_id, session = self._explanation, self._class, self._shared.session
         model = explanation.map_model if explanation else None
         photo = session.state.photos.get(explanation.photo if explanation else 0)
-        if not (explanation and model and photo and class_id and class_id in explanation.maps):
+        if (
+            not (explanation and model and photo and class_id and class_id in explanation.maps)
+            or model.dataset.only_background
+        ):
             for strip in (self.similar, self.strongest, self.pairs, self.maps):
                 strip.show_cards([], "" if session.trainer.map_model else _NEEDS_LABELS)
             return
@@ -146,7 +149,9 @@ class ReasonTabs(QTabWidget):
         shared, state = self._shared, self._shared.state
         reasons = self._explanation.reasons if self._explanation else None
         cards = evidence_cards(reasons, state, shared.thumbnails, lambda photo: shared.go_to.emit(photo.id))
-        if reasons and reasons.by_name:
+        if reasons and len(reasons.scores) == 1:
+            self.evidence.show_cards([], "The map shows what is unlike all the photos of the background.")
+        elif reasons and reasons.by_name:
             self.evidence.show_cards([], _BY_NAME)
         else:
             self.evidence.show_cards(cards, "" if shared.session.trainer.model else _NEEDS_CLASSES)

@@ -62,6 +62,14 @@ class TileView(QAbstractScrollArea):
         top = self.verticalScrollBar().value()
         return self.photos[self.tiles.between(top, top + self.viewport().height())]
 
+    def pile_of(self, photo: int) -> list[int]:
+        return self._pile(self.tiles.pile_at(self.tiles.corner(self._places[photo])[1]))
+
+    def scroll_to_heading(self) -> None:
+        """Put that of the current photo at the top."""
+        y = self.tiles.corner(self._places.get(self.current or 0, 0))[1]
+        self.verticalScrollBar().setValue(self.tiles.tops[self.tiles.pile_at(y)])
+
     def box_of(self, photo: int) -> QRect:
         """In the viewport."""
         x, y = self.tiles.corner(self._places[photo])
@@ -123,8 +131,12 @@ class TileView(QAbstractScrollArea):
 
     def _pile_headed_at(self, point: QPoint) -> Sequence[int]:
         y = point.y() + self.verticalScrollBar().value()
-        top, bottom = self.tiles.tops[(pile := self.tiles.pile_at(y)) : pile + 2]
-        return self.photos[self.tiles.between(top, bottom - 1)] if y < top + self.tiles.heading else ()
+        number = self.tiles.pile_at(y)
+        return self._pile(number) if y < self.tiles.tops[number] + self.tiles.heading else ()
+
+    def _pile(self, number: int) -> list[int]:
+        top, bottom = self.tiles.tops[number : number + 2]
+        return self.photos[self.tiles.between(top, bottom - 1)]
 
     def _place_after(self, key: Qt.Key) -> int | None:
         place, height = self._places[self.current or 0], self.tiles.tile[1]

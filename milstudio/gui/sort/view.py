@@ -12,6 +12,9 @@ from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, column, panel
+from milstudio.gui.discover.first_piles import FirstPiles
+from milstudio.gui.discover.piling import Piling
+from milstudio.gui.discover.watcher import Watcher
 from milstudio.gui.objects.counting import Counting
 from milstudio.gui.sort.banner import Banner
 from milstudio.gui.sort.browser import Browser
@@ -47,8 +50,19 @@ class SortView(QWidget):
         self.counting.changed.connect(self._on_counting)
         places = {"grid": self.grid, "photo": self.inspector.canvas, "classes": self.classes}
         self.tour = Tour(shared, demo, places, self)
+        self.piling, self.watcher = Piling(shared, self.grid, self.picker), Watcher(shared, self)
+        FirstPiles(shared, self.grid, self.browser)
         self._guide = Guide(
-            shared, learning, self.banner, self.browser, self.tour, self.classes.ask_new, demo, self.counting
+            shared,
+            learning,
+            self.banner,
+            self.browser,
+            self.tour,
+            self.classes.ask_new,
+            demo,
+            self.counting,
+            self.piling,
+            self.watcher,
         )
         self._photos = _side_by_side("photos", {self.grid: (3, 640), self.inspector: (2, 430)})
         middle = column(self.banner, self.counting.bar, self._photos, self.counting.gallery)
@@ -102,7 +116,7 @@ class SortView(QWidget):
             focused.click()
         elif command := self.counting.command(
             key, shifted=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        ):
+        ) or self.piling.command(key):
             command()
         elif key == "Space" and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.inspector.player.toggle()
@@ -130,10 +144,18 @@ class SortView(QWidget):
             self._shared.set_display(bare=False)
 
     def _use_class(self, class_id: int) -> None:
-        (self.counting.use_class if self.counting.takes_classes else self.labelling.label)(class_id)
+        if self.counting.takes_classes:
+            self.counting.use_class(class_id)
+        elif self.piling.holds_pile:
+            self.piling.name(self._shared.names([class_id]))
+        else:
+            self.labelling.label(class_id)
 
     def _use_name(self, name: str) -> None:
-        (self.counting.use_name if self.counting.takes_classes else self.labelling.label_by_name)(name)
+        if self.counting.takes_classes:
+            self.counting.use_name(name)
+        else:
+            (self.piling.name if self.piling.holds_pile else self.labelling.label_by_name)(name)
 
     def _on_counting(self) -> None:
         self.classes.show_keys(for_objects=self.counting.takes_classes)
@@ -191,7 +213,7 @@ class SortView(QWidget):
         ]
         edit = [
             keyed("Label as…", self.picker.pop_up, "/"),
-            keyed("Label as “None of these”", lambda: self.labelling.label_by_name(edits.NONE_NAME), "0"),
+            keyed("Label as “None of these”", lambda: self._use_name(edits.NONE_NAME), "0"),
             keyed("Accept prediction", self.labelling.accept, "Enter"),
             action(self, "Accept predictions above a confidence…", self.labelling.ask_accept_above),
             action(
@@ -216,6 +238,7 @@ class SortView(QWidget):
                 lambda: shared.find_similar.emit(shared.photo, None) if shared.photo else None,
                 "M",
             ),
+            action(self, "Look for something new", self.watcher.ask),
             action(self, "Select all", self.grid.select_all, "Ctrl+A"),
             *self.inspector.facts.commands,
         ]

@@ -23,9 +23,10 @@ from milstudio.work import stage, tracked
 
 def require_classes(dataset: Dataset, *, to_sort: bool = False) -> None:
     """Objects can be counted with one class."""
-    if len(dataset.known_ids) < FEWEST_CLASSES and (to_sort or not dataset.object_lesson):
+    sorts = len(dataset.known_ids) >= FEWEST_CLASSES or dataset.only_background
+    if not sorts and (to_sort or not dataset.object_lesson):
         known = "names or labelled photos" if dataset.settings.uses_names else "labelled photos"
-        raise InputError(f"a model needs {known} of at least two classes")
+        raise InputError(f"a model needs {known} of at least two classes, or of a background (--background)")
 
 
 def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:

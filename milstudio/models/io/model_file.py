@@ -209,6 +209,9 @@ def read_model(path: Path) -> SavedModel:
         counts = settings.counting and any(example.objects for example in examples)
         if (
             not counts
+            and not any(
+                known.background and known.id in e.classes for known in classes.values() for e in examples
+            )
             and len(classes if settings.uses_names else {key for e in examples for key in e.classes}) < 2
         ):
             raise ValueError("it has no examples of two classes")

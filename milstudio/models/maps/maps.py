@@ -18,6 +18,7 @@ class Painter(enum.Enum):
     BOTH = "Best map"  # in the shares that suit the photo
     CONMIL = "ConMIL"
     WITNESS = "WitnessMIL"  # if the method has it
+    DISTANCE = "Distance from the background"  # if that is the only class
 
 
 class Painting(NamedTuple):
@@ -46,12 +47,18 @@ class Maps:
         return cls(parts, (), lambda *_: Painting(np.zeros(parts.map.shape, np.float32), 1.0))
 
     def by(self, painter: Painter) -> "Maps":
-        return self if painter is self.painter else Maps(self.parts, self._class_ids, self._paint, painter)
+        return (
+            self
+            if self.painter in (painter, Painter.DISTANCE)
+            else Maps(self.parts, self._class_ids, self._paint, painter)
+        )
 
     def credit(self, class_id: int) -> str:
         """Who drew a class's map."""
         if class_id not in self:
             return "nobody"
+        if self.painter is Painter.DISTANCE:
+            return self.painter.value.lower()
         share = round(self._painting(class_id).conmil, 2)
         if share in (0, 1):
             return (Painter.CONMIL if share else Painter.WITNESS).value

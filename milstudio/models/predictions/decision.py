@@ -4,13 +4,16 @@ import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.learners import confidences, likely_classes
 from milstudio.work import cached_property
 
 UNSURE_BELOW = 0.5
-UNLIKE_ABOVE = 1.5  # deviations below the usual score of known photos; about 1 in 15 of those is
+UNLIKE_ABOVE = 1.5  # the strangeness from which a photo is unlike any class
+_MOST_HEDGE, _HEDGE_SLOPE = 0.3, 1.5
+_UNUSUAL_SCALE = 2.0  # deviations of strangeness that take a photo from 0.5 to 0.75
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Prediction:
     unlike: bool  # unlike any class
     unsure: bool
     scores: dict[int, float]
+    unusual: float  # from 0 to 1; above 0.5 it is `unlike`
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,12 @@ class Decisions:
     @cached_property
     def unlike(self) -> Bools:
         return self.strangeness > UNLIKE_ABOVE
+
+    @cached_property
+    def unusual(self) -> Floats:
+        """It nears its ends so slowly that four digits keep the photos' order."""
+        excess = self.strangeness - UNLIKE_ABOVE
+        return 0.5 + 0.5 * excess / (_UNUSUAL_SCALE + np.abs(excess))
 
     @cached_property
     def unsure(self) -> Bools:
@@ -78,11 +88,20 @@ class Decisions:
             unlike=bool(self.unlike[row]),
             unsure=bool(self.unsure[row]),
             scores=dict(zip(self.class_ids, self.probabilities[row].tolist(), strict=True)),
+            unusual=float(self.unusual[row]),
         )
 
     @property
     def _acceptable(self) -> Bools:
         return self.chosen.any(axis=1) & ~self.unlike
+
+
+def hedged(probabilities: Floats, strangeness: Floats, *, multi_label: bool) -> Floats:
+    """The stranger a photo, the more of its probability is spread evenly: it may be of no known class."""
+    hedge = _MOST_HEDGE * scipy.special.expit(_HEDGE_SLOPE * (strangeness - UNLIKE_ABOVE))[:, None]
+    if multi_label:
+        return probabilities - hedge * np.maximum(probabilities - 0.5, 0)
+    return (1 - hedge) * probabilities + hedge / probabilities.shape[1]
 
 
 def pooled(probabilities: Floats, starts: Ints, background: int | None, *, multi_label: bool) -> Floats:
@@ -91,6 +110,8 @@ def pooled(probabilities: Floats, starts: Ints, background: int | None, *, multi
     One frame with the animal decides: a burst is as empty as its least empty frame, and the frames
     that show most plainly which animal it is have most say in that. `background` is a column.
     """
+    if probabilities.shape[1] == 1:
+        return np.minimum.reduceat(probabilities, starts)
     if multi_label:
         table = np.maximum.reduceat(probabilities, starts)
     else:

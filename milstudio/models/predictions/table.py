@@ -108,9 +108,15 @@ class Predictions:
             )
         return self._decisions(known, probabilities, strangeness)
 
+    def strangeness(self, photos: Sequence[int]) -> Floats:
+        """Of each photo by itself, and 0 without a prediction."""
+        return np.append(self._strangeness, 0)[[self._rows.get(photo, -1) for photo in photos]]
+
     def plainness(self, photos: Sequence[int]) -> Floats:
         """How plainly each photo shows something. The highest of a burst is the frame that decides."""
         table = self.decide_alone(photos).probabilities
+        if len(self.class_ids) == 1:
+            return -table[:, 0]
         return (table * (np.array(self.class_ids or [0]) != self._background)).max(axis=1)
 
     def standing(self, state: State, photos: Sequence[int]) -> Standing:
@@ -136,7 +142,8 @@ class Predictions:
 
     def follow(self, state: State) -> None:
         """Keep up with the classes that go with no other, and start anew if labels change their kind."""
-        if state.settings.multi_label != self.multi_label:
+        judged_alone = len(self.class_ids) == 1 and self.class_ids != (state.background(),)
+        if state.settings.multi_label != self.multi_label or judged_alone:
             self._clear()
         self._background = state.background()
         self.multi_label, self.solitary, self._single = (
@@ -147,6 +154,11 @@ class Predictions:
 
     def update(self, batch: Batch) -> None:
         if batch.class_ids != self.class_ids:
+            if 1 in (
+                len(batch.class_ids),
+                len(self.class_ids),
+            ):  # a lone background's chances are of another kind
+                self._clear()
             self._set_columns(batch.class_ids)
         rows = [self._rows.setdefault(photo, len(self._rows)) for photo in batch.photos]
         if (short := len(self._rows) - len(self._table)) > 0:
@@ -161,7 +173,7 @@ class Predictions:
     def restrict(self, class_ids: Collection[int]) -> None:
         """Take every other class out of all predictions at once, before any learner has caught up."""
         kept = tuple(filter(set(class_ids).__contains__, self.class_ids))
-        if len(kept) < FEWEST_CLASSES:
+        if len(kept) < FEWEST_CLASSES and not kept == self.class_ids == (self._background,):
             self._clear()
         elif kept != self.class_ids:
             self._set_columns(kept)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import numpy as np
 import scipy
 
 from milstudio import learners
-from milstudio.arrays import Floats, unit_length
+from milstudio.arrays import Floats
 from milstudio.models.dataset import Dataset
 from milstudio.models.sorting.reasons import Reasons
 from milstudio.models.sorting.scorer import Scorer
@@ -57,7 +56,7 @@ class MovingScorer(Scorer):
         presence, leaning = None, np.zeros(len(frames))
         if is_blank.any():
             sides = np.stack([shown, ~shown], axis=1)
-            presence = learners.Regression.fit(_looks(frames, "look"), sides, np.ones(len(frames)), _RIDGE)
+            presence = learners.Regression.fit(frames.looks("look"), sides, np.ones(len(frames)), _RIDGE)
             leaning = presence.held_out(sides, groups) @ [1, -1]
         return cls(dataset, kinds, presence, _scores(dataset, frames, kind_scores, leaning))
 
@@ -75,9 +74,7 @@ class MovingScorer(Scorer):
 
     def scores(self, frames: Frames, block: int | None = None) -> Floats:
         leaning = (
-            self.presence.predict(_looks(frames, "look")) @ [1, -1]
-            if self.presence
-            else np.zeros(len(frames))
+            self.presence.predict(frames.looks("look")) @ [1, -1] if self.presence else np.zeros(len(frames))
         )
         return _scores(self.dataset, frames, self.kinds.predict(_kind_rows(self.dataset, frames)), leaning)
 
@@ -119,15 +116,4 @@ def _scores(dataset: Dataset, frames: Frames, kinds: Floats, leaning: Floats) ->
 
 def _kind_rows(dataset: Dataset, frames: Frames) -> Floats:
     presence = np.tanh(frames.sightings("presence")[:, 1:] / 2) * _PRESENCE_SHARE * (dataset.blank is None)
-    return np.hstack([_looks(frames, "pooled"), presence])
-
-
-def _looks(frames: Frames, name: str) -> Floats:
-    """For an example without a sighting, the network's first look at all of it stands in."""
-    looks, lacking = frames.sightings(name), ~frames.sighted()
-    if lacking.any():
-        plain = frames.only(itertools.compress(frames, lacking))
-        looks[lacking] = unit_length(
-            np.hstack([plain.column("whole"), plain.column("views")[:, 0]], dtype=np.float32)
-        )
-    return looks
+    return np.hstack([frames.looks("pooled"), presence])

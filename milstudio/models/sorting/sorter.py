@@ -13,15 +13,19 @@ import numpy as np
 from milstudio import learners
 from milstudio.arrays import Bools, Floats
 from milstudio.models.dataset import Dataset
+from milstudio.models.predictions.decision import UNLIKE_ABOVE, hedged
 from milstudio.models.predictions.table import FEWEST_CLASSES, Batch
+from milstudio.models.sorting.familiarity import Familiarity
 from milstudio.models.sorting.moving import MovingScorer
 from milstudio.models.sorting.names import NameScorer
 from milstudio.models.sorting.objects import ObjectScorer
+from milstudio.models.sorting.ordinary import Ordinary
 from milstudio.models.sorting.part import PartScorer
 from milstudio.models.sorting.reasons import Reasons, Vote
 from milstudio.models.sorting.scorer import Scorer
 from milstudio.models.sorting.whole import WholeScorer
 from milstudio.store import Frames
+from milstudio.work import cached_property
 
 #: To add a scorer, write it and list it here.
 SCORERS: dict[str, type[Scorer]] = {
@@ -33,13 +37,16 @@ SCORERS: dict[str, type[Scorer]] = {
 }
 
 _MOST_HELD_OUT = 256  # examples that weigh the scorers
+_FEW_QUIET = 0.05  # of the examples
 _FEWEST_TESTS = 6  # that the usual slopes are worth
 _FEW = 40  # examples, which settle as quickly as a screen of photos is scored
 
 
 class Weighing(NamedTuple):
     stack: learners.Stack
-    familiar: learners.Stack  # without the names, whose scores do not say how usual a photo is
+    familiar: (
+        learners.Stack
+    )  # without the names. It says how usual a photo is where there is no `Familiarity`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +59,8 @@ class Sorter:
     #: choose.
     weighings: Mapping[bool, Weighing]
     settled: bool  # it equals a fresh fit
+    familiarity: Familiarity | None = None
+    ordinary: Ordinary | None = None  # in place of all else, if the background is the only class
 
     @classmethod
     def fit(cls, dataset: Dataset, before: Sorter | None = None, *, quickly: bool = False) -> Sorter:
@@ -69,6 +78,8 @@ class Sorter:
             and (quickly or before.settled)
         ):
             return before
+        if dataset.only_background:
+            return cls(dataset, {}, {}, settled=True, ordinary=Ordinary.fit(dataset))
         known: dict[str, Any] = dict(before.scorers) if before else {}
         quickly = quickly and bool(same_rows) and len(dataset.examples) > _FEW
         close = before and quickly and _classes(before.dataset) == _classes(dataset)
@@ -82,8 +93,8 @@ class Sorter:
                 scorer = kind.fit(dataset, known.get(name))
             scorers |= {name: scorer} if scorer else {}
         if before and close:
-            return cls(dataset, scorers, before.weighings, settled=False)
-        return cls(dataset, scorers, _weighings(dataset, scorers), settled=not quickly)
+            return cls(dataset, scorers, before.weighings, settled=False, familiarity=before.familiarity)
+        return cls(dataset, scorers, _weighings(dataset, scorers), not quickly, Familiarity.fit(dataset))
 
     @property
     def names(self) -> NameScorer | None:
@@ -131,6 +142,18 @@ class Sorter:
     def _sighted(self, frames: Frames) -> Bools:
         return frames.sighted() if True in self.weighings else np.zeros(len(frames), bool)
 
+    def _quietness(self, frames: Frames) -> Floats:
+        """Until a blank class has a label, a still burst is unlike classes in which things move."""
+        dataset = self.dataset
+        if not (self._expects_motion and dataset.blank is None):
+            return np.full(len(frames), -np.inf)
+        return UNLIKE_ABOVE - frames.sightings("presence")[:, 1]
+
+    @cached_property
+    def _expects_motion(self) -> bool:
+        frames = self.dataset.frames.only(self.dataset.examples)
+        return True in self.weighings and bool(np.mean(frames.sightings("presence")[:, 1] < 0) < _FEW_QUIET)
+
     def _held_out_scores(self, photos: Sequence[int]) -> dict[str, Floats]:
         """A scorer that is waiting for an update has not seen the newest examples in any case."""
         tables: dict[str, Floats] = {}
@@ -146,6 +169,8 @@ class Sorter:
         return tables
 
     def _batch(self, frames: Frames, scores: Mapping[str, Floats], *, held_out: bool) -> Batch:
+        if self.ordinary:
+            return self.ordinary.predict(frames, held_out=held_out)
         dataset, found = self.dataset, None
         if self.weighings:
             sighted, (plain, *others) = self._sighted(frames), self.weighings.values()
@@ -153,10 +178,14 @@ class Sorter:
             for stack, familiar in others:
                 found[0][sighted] = stack.probabilities(scores)[sighted]
                 found[1][sighted] = familiar.strangeness(scores)[sighted]
+            if self.familiarity:
+                found = found[0], self.familiarity.strangeness(frames, held_out=held_out)
+            found[1][sighted] = np.maximum(found[1], self._quietness(frames))[sighted]
         if self.names:
             found = self.names.complete(frames, found, held_out)
         assert found is not None
         table, background = found[0], np.equal(dataset.known_ids, dataset.state.background() or 0)
+        table = hedged(table, found[1], multi_label=dataset.settings.multi_label)
         if dataset.settings.multi_label and background.any():  # it is the chance that no other class is there
             table[:, background] = (1 - table[:, ~background]).prod(axis=1, keepdims=True)
         return Batch(list(frames), dataset.known_ids, table, found[1])
@@ -166,9 +195,7 @@ def _weighings(dataset: Dataset, scorers: Mapping[str, Scorer]) -> dict[bool, We
     if "names" in scorers and len(dataset.class_ids) < FEWEST_CLASSES:
         return {}
     examples = list(dataset.examples)
-    keys = _content_keys(dataset)
-    order = learners.fair_order(keys, list(dataset.examples.values()), list(dataset.groups.values()))
-    rows = [row for row in order if dataset.training.supported[row]][:_MOST_HELD_OUT]
+    rows = [row for row in dataset.fair_rows if dataset.training.supported[row]][:_MOST_HELD_OUT]
     photos, members = [examples[row] for row in rows], dataset.training.members[rows]
     held_out = {name: scorer.held_out(photos) for name, scorer in scorers.items()}
     plain = {name: scorer for name, scorer in scorers.items() if name != "moving"}
@@ -193,11 +220,6 @@ def _weigh(
     }
     stack = learners.Stack.fit(held_out, members, expected, exclusive=not dataset.settings.multi_label)
     return Weighing(stack, stack if held_out.pop("names", None) is None else stack.only(held_out, members))
-
-
-def _content_keys(dataset: Dataset) -> list[bytes]:
-    """By these, the same examples are chosen in a project and in its saved model."""
-    return [row[:4].tobytes() for row in dataset.frames.only(dataset.examples).column("whole")]
 
 
 def _classes(dataset: Dataset) -> tuple[object, ...]:

@@ -52,11 +52,20 @@ class CollectionSpace:
 
     def cells(self, frames: Frames) -> learners.Packed:
         """A bag for each photo: its whitened cells, each weighted by how much it looks like an object."""
-        counts, room = frames.column("counts")[:, 1], frames.table.columns.layout["attention"][1]
-        layout = {"vectors": ("i1", (*room, self.whitening.projection.shape[1])), "weights": ("<f4", room)}
-        vectors, weights = frames.derive(self.key, layout, self._whiten)
-        used = np.arange(*room) < counts[:, None]
+        (vectors, weights), counts = self._whitened(frames), frames.column("counts")[:, 1]
+        used = np.arange(weights.shape[1]) < counts[:, None]
         return learners.Packed.from_rows(vectors[used].astype(np.float32), counts, weights[used])
+
+    def heaviest_cells(self, frames: Frames, count: int) -> tuple[Floats, Floats]:
+        """Shapes (photos, count, axes) and (photos, count): those cells at unit length, and their weights."""
+        vectors, weights = self._whitened(frames)
+        chosen = np.arange(len(weights))[:, None], np.argsort(-weights, axis=1)[:, :count]
+        return vectors[chosen] / np.float32(_LEVELS), weights[chosen]
+
+    def _whitened(self, frames: Frames) -> list[Array]:
+        room = frames.table.columns.layout["attention"][1]
+        layout = {"vectors": ("i1", (*room, self.whitening.projection.shape[1])), "weights": ("<f4", room)}
+        return frames.derive(self.key, layout, self._whiten)
 
     def _whiten(self, frames: Frames) -> dict[str, Array]:
         bags, weights = self.whitening.apply(cell_bags(frames)), np.zeros_like(frames.column("attention"))

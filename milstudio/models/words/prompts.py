@@ -23,9 +23,12 @@ def spaced(text: str) -> str:
     return " ".join(re.sub("[-_/]", " ", text).split())
 
 
+def name_prompt(name: str, description: str = "") -> str:
+    return f"a photo of {spaced(description or (name if _ARTICLE.match(name) else f'a {name}'))}."
+
+
 def class_prompt(photo_class: PhotoClass) -> str:
-    name = photo_class.name if _ARTICLE.match(photo_class.name) else f"a {photo_class.name}"
-    return f"a photo of {spaced(photo_class.description or name)}."
+    return name_prompt(photo_class.name, photo_class.description)
 
 
 def class_prompts(state: State) -> dict[int, str]:

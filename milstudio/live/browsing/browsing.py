@@ -1,15 +1,17 @@
 """Which photos the grid shows, and in what order."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from milstudio import review
 from milstudio.collection import Folder
 from milstudio.events import Event
-from milstudio.export import Results, Visit, find_visits
+from milstudio.export import Results, find_visits
 from milstudio.features import Spot
 from milstudio.files import printable
+from milstudio.live.browsing.listed import Listed, Pile, by_visit
+from milstudio.live.browsing.piles import piled
 from milstudio.live.burst_finder import BurstFinder
 from milstudio.live.counter import ObjectCounter
 from milstudio.live.indexer import Indexer
@@ -17,33 +19,6 @@ from milstudio.live.scheduler import Job, Scheduler
 from milstudio.live.trainer import Trainer
 from milstudio.models import Bursts, Dataset, PhotoModel, Predictions
 from milstudio.review import Filter, Order, Show, SpotCheck
-
-
-@dataclass(frozen=True)
-class Pile:
-    """A run of the grid's photos under one heading."""
-
-    count: int
-    class_id: int | None  # None for photos that have no class yet, or for a set of copies
-    about: str = ""  # a visit's site and time
-
-
-@dataclass(frozen=True)
-class Listed:
-    """What was asked for, before its bursts are stacked."""
-
-    photos: list[int]
-    title: str = ""  # of a list that stands in for the filter's for a while
-    classes: Mapping[int, int | None] | None = None  # the pile of each photo, if they are piled by class
-    copies: Mapping[int, int] | None = None  # the set of each photo, if these are duplicates
-    offers: Mapping[int, int] | None = None  # a likelier class than its label, for each photo
-    visits: Mapping[int, Pile] | None = None  # the heading of each photo's visit, if they are piled by those
-    spot_check: SpotCheck | None = field(default=None, compare=False)
-
-    @property
-    def is_closed(self) -> bool:
-        """Each photo is here for a reason of its own, so no new one joins and no other frame stands in."""
-        return bool(self.title) or any(held is not None for held in (self.copies, self.offers, self.visits))
 
 
 class Browsing:
@@ -103,7 +78,9 @@ class Browsing:
                 )
             if order is Order.VISIT:
                 results = Results.of(PhotoModel(dataset), store, (), predictions, set(select()))
-                return _by_visit(find_visits(results, bursts))
+                return by_visit(find_visits(results, bursts))
+            if order is Order.PILES:
+                return piled(dataset, select())
             if order is Order.SUSPECT:
                 offers = review.suspect(dataset, select(), model, shared)
                 return Listed(list(offers), offers=offers)
@@ -111,7 +88,7 @@ class Browsing:
             if order is Order.CLASS:
                 classes = review.pile_classes(state, predictions, photos)
                 return Listed(photos, classes=dict(zip(photos, classes, strict=True)))
-            return Listed(photos)
+            return Listed(photos, unranked=order.ranks and not predictions.decide(photos).known.any())
 
         self._make_list(Job.RANK if order.is_slow or copies else Job.ORDER, dataset, work)
 
@@ -119,6 +96,28 @@ class Browsing:
         """Stand in for the filter's list, until the next `arrange`."""
         self._scheduler.cancel(Job.ORDER, Job.RANK, Job.FOLLOW)
         self._set(Listed(photos, title), stay=False)
+
+    def stand_in(self, make: Callable[[Dataset], Listed]) -> None:
+        """Likewise, with a list that a job makes."""
+        dataset = self._folder.dataset()
+        self._make_list(Job.RANK, dataset, lambda: make(dataset))
+
+    def open_on(self, piles: Listed) -> None:
+        """Take piles of all the photos, as if they had been asked for."""
+        done, total = self._indexer.progress
+        self.order, self.partly_indexed = Order.PILES, done < total
+        self._scheduler.cancel(Job.ORDER, Job.RANK)
+        self._set(piles, stay=False)
+        self.follow_photos()
+
+    def revise(self, listed: Listed) -> None:
+        self._scheduler.cancel(Job.RANK)
+        self._set(listed, stay=True)
+
+    def rework(self, make: Callable[[Listed, Dataset], Listed]) -> None:
+        """Revise the list in a job."""
+        listed, dataset = self.listed, self._folder.dataset()
+        self._scheduler.compute(Job.RANK, lambda: make(listed, dataset), self.revise)
 
     def start_spot_check(self, photos: Sequence[int]) -> bool:
         """Show a random sample of those of the photos that are accepted, if any are."""
@@ -193,18 +192,15 @@ class Browsing:
         if (keys := listed.copies or listed.classes) is not None:
             for key, run in itertools.groupby(self.photos, keys.get):
                 self.piles.append(Pile(len(list(run)), key if listed.classes else None))
-        elif listed.visits:  # each has an object of its own, so that equal headings stay apart
-            for _, run in itertools.groupby(
-                self.photos, lambda photo: id(listed.visits and listed.visits[photo])
-            ):
-                tiles = list(run)
-                self.piles.append(replace(listed.visits[tiles[0]], count=len(tiles)))
+        elif listed.headings is not None:
+            for heading, run in itertools.groupby(self.photos, listed.heading_of):
+                self.piles.append(replace(heading, count=len(list(run))))
         self.changed.emit(stay)
 
     def _tiles(self) -> list[int]:
         """A stack takes the place of its first frame, but in a pile that of the frame on show."""
         photos, state = self.listed.photos, self._folder.state
-        if self.listed.is_closed and self.listed.visits is None:
+        if self.listed.atlas or (self.listed.is_closed and self.listed.headings is None):
             covers = review.first_frames(self.stacks, photos)
         else:
             covers = review.deciding_frames(
@@ -224,15 +220,3 @@ class Browsing:
             predictions,
             lambda: review.select(dataset.state, predictions, wanted, hidden, censuses(), dataset.frames),
         )
-
-
-def _by_visit(visits: Sequence[Visit]) -> Listed:
-    """A burst with several classes is shown in the first of its visits."""
-    headings: dict[int, Pile] = {}
-    for visit in visits:
-        heading = Pile(
-            0, visit.of.id, f"{visit.site}  ·  {visit.start:%Y-%m-%d %H:%M}" if visit.start else visit.site
-        )
-        for photo in visit.photos:
-            headings.setdefault(photo.id, heading)
-    return Listed(list(headings), visits=headings)

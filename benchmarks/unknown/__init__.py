@@ -1,0 +1,1 @@
+"""Piles, new classes, good photos alone, and promises."""

@@ -1,0 +1,1 @@
+"""Which photos the grid shows, in what order, and under which headings."""

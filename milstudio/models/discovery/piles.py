@@ -1,0 +1,73 @@
+"""Piles of photos that show the same: Ward's clustering of a sample, in which the other photos are placed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from milstudio.arrays import Floats, Ints, unit_length
+from milstudio.models.discovery.atlas import SAMPLE, Atlas, nearest
+
+TYPICAL = 5  # photos of a pile that become examples
+_NEIGHBOURS, _STEPS = 6, 4
+_MOST_PILES = 40
+_LEAST_GROWTH = 8  # photos
+
+
+def find_piles(atlas: Atlas, count: int | None = None) -> list[list[int]]:
+    """At most `count` piles, the largest first, each with its most typical photos first.
+
+    None takes a number that grows with the square root of the photos'.
+    """
+    if len(atlas.photos) < 2:
+        return [atlas.photos.tolist()] * len(atlas.photos)
+    sample, count = atlas.vectors[:SAMPLE], count or min(round(0.8 * len(atlas.photos) ** 0.5), _MOST_PILES)
+    numbers = scipy.cluster.hierarchy.fcluster(ward_tree(sample, _STEPS), count, "maxclust")
+    numbers = np.append(numbers, numbers[nearest(atlas.vectors[SAMPLE:], sample)[:, 0]])
+    piles = (_by_typicality(atlas, np.flatnonzero(numbers == number)) for number in np.unique(numbers))
+    return sorted(piles, key=len, reverse=True)
+
+
+def ward_tree(vectors: Floats, steps: int) -> Floats:
+    """Each vector is first averaged with its neighbours' `steps` times, which draws outliers in."""
+    count = min(_NEIGHBOURS, len(vectors) // 5) + 1
+    links = (
+        np.ones(len(vectors) * count, np.float32),
+        nearest(vectors, vectors, count).ravel(),
+        np.arange(len(vectors) + 1) * count,
+    )
+    graph = scipy.sparse.csr_array(links, shape=(len(vectors),) * 2)
+    for _ in range(steps):
+        vectors = unit_length((graph + graph.T) @ vectors)
+    return scipy.cluster.hierarchy.linkage(scipy.spatial.distance.pdist(vectors), "ward")
+
+
+def grown(atlas: Atlas, pile: Sequence[int], candidates: Sequence[int]) -> list[int]:
+    """The `candidates` that are most like a pile, the closest first: a quarter as many as it has."""
+    others, own = atlas.only(set(candidates).difference(pile)), atlas.only(pile).vectors[:SAMPLE]
+    if not len(own):
+        return []
+    closeness = (
+        others.vectors * (own[nearest(others.vectors, own)[:, 0]] + unit_length(own.mean(axis=0)))
+    ).sum(axis=1)
+    return others.photos[np.argsort(-closeness)[: max(len(pile) // 4, _LEAST_GROWTH)]].tolist()
+
+
+def typical(atlas: Atlas, pile: Sequence[int]) -> list[int]:
+    """A few photos that stand for a pile.
+
+    They come from its inner half, where strangers are rare, and differ.
+    """
+    inner = _by_typicality(atlas, np.flatnonzero(np.isin(atlas.photos, pile)))
+    inner = inner[: max(len(inner) // 2, TYPICAL)]
+    vectors, picks, covered = atlas.of_photos(inner), list[int](), np.full(len(inner), -np.inf)
+    for _ in range(min(TYPICAL, len(inner))):
+        picks.append(int(covered.argmin()))
+        covered = np.maximum(covered, vectors @ vectors[picks[-1]])
+        covered[picks[-1]] = np.inf
+    return [inner[row] for row in picks]
+
+
+def _by_typicality(atlas: Atlas, rows: Ints) -> list[int]:
+    vectors = atlas.vectors[rows]
+    return atlas.photos[rows[np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]].tolist()
