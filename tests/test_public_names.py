@@ -44,6 +44,7 @@ NAMES = {
     "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
     "margin=None, objects=None, share_of=None, site_level=None)",
     "Collection.bags": "()",
+    "Collection.piles": "(count=None)",
     "Collection.index": "()",
     "Collection.fit": "(learner=None, *, focus=None, published=None)",
     "Collection.evaluate": "(learner=None, *, folds=5, shots=None, repeats=1, seed=0, "
@@ -51,7 +52,7 @@ NAMES = {
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
     "short_names=False, overwrite=False, published=None, counts=None, visits=None, "
-    "camtrap_dp=None, sites=None, gap=None, leave_out=())",
+    "camtrap_dp=None, sites=None, gap=None, leave_out=(), piles=None)",
     "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "combine_kernels": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
@@ -79,7 +80,7 @@ FLAGS = {
     "export": _LABELS
     + _NAMES
     + "--background --csv --features --folders --help --jobs --labels --learner --published "
-    "--no-published --masks --multi-label --overwrite --short-names --weights --xmp -h PHOTOS "
+    "--no-published --masks --multi-label --overwrite --piles --short-names --weights --xmp -h PHOTOS "
     "--bursts --coco --counts --megadetector --only --split --yolo "
     "--visits --camtrap-dp --sites --gap --leave-out",
 }

@@ -55,6 +55,12 @@ PARTS: dict[str, tuple[str, Callable[[Bench], Figures], dict[str, str]]] = {
         lambda bench: bench.drive(100, 10, 1000, "settle", "unchanged"),
         {"current": "launch, until all are predicted, if no label has changed"},
     ),
+    "piles": (
+        "100,000 photos without labels",
+        lambda bench: bench.drive(100, 10, 0, "piles"),
+        {"piled": "piles", "mapped": "the map"}
+        | {f"{_STALL}, {what}": f"longest stall, {what}" for what in ("piles", "map", "work on a pile")},
+    ),
     "commands": (
         "Memory for each further photo",
         Bench.commands,

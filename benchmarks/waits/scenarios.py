@@ -95,6 +95,28 @@ def evaluate(driver: Driver) -> None:
     driver.note("evaluated", time.perf_counter() - started)
 
 
+def piles(driver: Driver) -> None:
+    """On a folder without labels, from when its features have been read from the cache."""
+    session, sort = driver.session, driver.workspace.sort
+    driver.wait(lambda: len(session.frames) == len(session.state.photos))
+    driver.watch(", piles")
+    started = time.perf_counter()
+    driver.wait(lambda: len(getattr(session.browsing.listed.atlas, "photos", ())) == len(session.frames))
+    driver.note("piled", time.perf_counter() - started)
+    driver.settle()
+    driver.watch(", map")
+    started = time.perf_counter()
+    driver.workspace.tabs.setCurrentIndex(3)
+    driver.wait(lambda: 3 in driver.workspace.views and driver.workspace.views[3].area.pictured)
+    driver.note("mapped", time.perf_counter() - started)
+    driver.scroll(0, 60)
+    driver.workspace.tabs.setCurrentIndex(0)
+    driver.watch(", work on a pile")
+    for command in (sort.piling.split, sort.piling.grow, sort.piling.drop, lambda: sort.piling.name("one")):
+        command()
+        driver.settle()
+
+
 def _until_all_predicted(driver: Driver) -> None:
     """Notes the last prediction before the window comes to rest, and the first map."""
     predictions, canvas = driver.trainer.predictions, driver.workspace.sort.inspector.canvas
@@ -113,7 +135,8 @@ def _until_all_predicted(driver: Driver) -> None:
 
 
 SCENARIOS: dict[str, Callable[[Driver], None]] = {
-    scenario.__name__: scenario for scenario in (settle, reopen, unchanged, new_class, label, views, evaluate)
+    scenario.__name__: scenario
+    for scenario in (settle, reopen, unchanged, new_class, label, views, evaluate, piles)
 }
 
 if __name__ == "__main__":

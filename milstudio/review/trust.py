@@ -153,9 +153,9 @@ class Trust:
         # A test stands for as many photos as its class has for each label. Those of a rare class say little.
         worth = self._test_worth
         unit = max(worth[own].mean() if own.any() else 0, worth[~own].mean() if not own.all() else 0, 1e-9)
-        passed, failed = (
-            float(sure[side] @ np.minimum(worth[side] / unit, _MOST_WORTH)) for side in (own, ~own)
-        )
+        # The shares are estimates too, so they never excuse an error.
+        passed = float(sure[own] @ np.minimum(worth[own] / unit, _MOST_WORTH))
+        failed = float(sure[~own] @ np.clip(worth[~own] / unit, 1, _MOST_WORTH))
         prior = min(float(self._open_chances[photos].mean()) if photos.any() else threshold, _MOST_PRIOR)
         right, wrong = passed + _PRIOR_TESTS * prior, failed + _PRIOR_TESTS * (1 - prior)
         unseen = min(self._strangers[place] / max(self._acceptable[place], 1), _MOST_UNSEEN)

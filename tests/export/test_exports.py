@@ -68,7 +68,10 @@ def test_the_table_says_who_said_it_how_surely_and_when(root, tmp_path):
         )
     run("export", root, "--csv", tmp_path / "a.csv")
     rows = table((tmp_path / "a.csv").read_text())
-    assert " ".join(rows["dated.jpg"]) == "path label confidence source unsure captured score:blue score:red"
+    assert (
+        " ".join(rows["dated.jpg"])
+        == "path label confidence source unsure captured score:blue score:red unusual"
+    )
     assert [rows[path]["source"] for path in ("red/0.jpg", "red/4.jpg", "dated.jpg")] == [
         Origin.PERSON,
         Origin.ACCEPTED,

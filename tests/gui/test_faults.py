@@ -178,4 +178,4 @@ def test_with_live_off_evaluate_accepts_only_what_the_tested_labels_predict(user
     user.until(lambda: "would be accepted" in trust.promise.text())
     user.click("Accept these")
     assert {name for photo, name in user.labels().items() if photo.startswith("windmill")} == {"windmill"}
-    assert len(user.labels()) > 15
+    assert len(user.labels()) > 12

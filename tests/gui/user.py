@@ -45,8 +45,10 @@ class User:
                 return
 
     def open(self, folder):
+        """In the order of names, as if that had been chosen before any piles came."""
         self.window.open_folder(folder)
-        self.settle()
+        self.until(lambda: self.workspace)
+        self.choose(self.sort.browser.order_box, "Name")
 
     def open_classic(self, folder):
         """For photos whose deep features do not ship with the app."""

@@ -193,7 +193,7 @@ def test_faulty_files_are_listed_and_odd_ones_sorted(root, monkeypatch):
     reasons = {
         "half.jpg": "the file is cut short",
         "empty.jpg": "the file is empty",
-        "film.mp4": "the clip is damaged",
+        "film.mp4": "the clip is damaged, cut short before its index, or of an unknown codec",
         "locked.jpg": "permission denied",
     }
     said = run("index", root).err

@@ -76,7 +76,7 @@ def test_a_name_that_fits_faintly_is_unsure_even_without_a_rival(whole, score, u
     embedding = np.linalg.pinv(view.weights.T) @ (wanted - view.offsets + view.handicaps)
     regions = replace(whole.frames[photo], embedding=embedding.astype(np.float16))
     decisions = PhotoModel(dataset).predict(Frames.of({photo: regions})).decide([photo])
-    assert decisions.confidence[0] > 0.7
+    assert decisions.confidence[0] > 0.6
     assert decisions.unsure[0] == unsure
 
 

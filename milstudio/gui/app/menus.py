@@ -45,7 +45,7 @@ _KEYS = {
     "Ctrl+Z, Ctrl+Shift+Z": "Undo, redo",
     "Ctrl+plus, Ctrl+minus": "Larger, smaller thumbnails",
     "F5": "Scan the folder again",
-    "Ctrl+1, 2, 3": "Sort, Evaluate, Online learning",
+    "Ctrl+1 to 4": "Sort, Evaluate, Online learning, Map",
 }
 _ABOUT = f"""MIL Studio {__version__}, under the MIT licence.
 

@@ -22,7 +22,7 @@ _PLAINLY, _PLAIN_PHOTOS = (
     8,
 )  # so many photos of this mean strangeness are offered in a folder of any size
 _FEWEST_BURSTS = 4
-_TWO_GROUPS, _TWO_CLASSES = 0.33, 0.45  # the silhouettes from which an offer and a class count as two
+_TWO_GROUPS, _TWO_CLASSES = 0.33, 0.4  # the silhouettes from which an offer and a class count as two
 _LEAST_LOOK, _JUDGED = 8, 300  # photos
 
 
