@@ -56,6 +56,17 @@ def install_command(package: str) -> str:
     return f"{python} -m pip install {package}"
 
 
+def explained(error: Exception) -> Exception:
+    """Windows does not say which library a compiled module lacks. It is nearly always this one."""
+    if sys.platform == "win32" and isinstance(error, ImportError | OSError):
+        causes = (error, error.__cause__, error.__context__)
+        if any(words in str(cause) for cause in causes for words in ("DLL load failed", "llvmlite.dll")):
+            return MilStudioError(
+                "the Microsoft Visual C++ Redistributable is missing or too old; install the latest"
+            )
+    return error
+
+
 def system_reason(error: OSError) -> str:
     """The system's own words, without the number and the path that `str` adds."""
     return (error.strerror or str(error)).lower()

@@ -2,23 +2,58 @@
 
 import contextlib
 import ctypes
+import shutil
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
 from milstudio.errors import TooLargeError
 
 _NEGLIGIBLE = 64 << 20  # not worth asking the system
+_UNKNOWN = 1 << 62
+_CGROUP = Path("/sys/fs/cgroup")
+#: In its two versions: the files of the limit and of the counts, and the count of what is in use.
+_CONTROL_GROUPS = (
+    ("memory.max", "memory.stat", "anon"),
+    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
+)
 
 
 def free_memory() -> int:
-    """What this process can still take, in bytes."""
-    free = psutil.virtual_memory().available + psutil.swap_memory().free
-    if sys.platform == "linux":
-        process = psutil.Process()
-        if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            free = min(free, cap - process.memory_info().vms)
-    return max(int(free), 0)
+    """What this process can still take, in bytes. What the system does not tell sets no limit."""
+    bounds = (_asked(probe, _UNKNOWN) for probe in (_in_machine, _under_cap, _in_container))
+    return max(min(bounds), 0)
+
+
+def free_disk(folder: Path) -> int:
+    """In bytes, likewise. Some network drives report a size of 0."""
+    return _asked(lambda: usage.free if (usage := shutil.disk_usage(folder)).total else _UNKNOWN, _UNKNOWN)
+
+
+def _asked(probe: Callable[[], int], otherwise: int) -> int:
+    try:
+        return probe()
+    except Exception:  # psutil passes on whatever a system raises, and no estimate may stop the work
+        return otherwise
+
+
+def _in_machine() -> int:
+    return int(psutil.virtual_memory().available) + _asked(lambda: psutil.swap_memory().free, 0)
+
+
+def _under_cap() -> int:
+    process = psutil.Process()
+    cap = process.rlimit(psutil.RLIMIT_AS)[0] if sys.platform == "linux" else -1
+    return int(cap - process.memory_info().vms) if cap >= 0 else _UNKNOWN
+
+
+def _in_container() -> int:
+    """By the control group's limit. The files that it has cached give way."""
+    limit, group, used = next(names for names in _CONTROL_GROUPS if (_CGROUP / names[0]).exists())
+    counts = dict(map(str.split, (_CGROUP / group).read_text().splitlines()))
+    return int((_CGROUP / limit).read_text()) - int(counts[used])
 
 
 def require_memory(need: float, work: str, way_out: str) -> None:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import joblib
+
 from milstudio.work import checkpoint
 
 Item = TypeVar("Item")
@@ -17,7 +19,10 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity and its container's quota."""
+    with contextlib.suppress(Exception):  # no probe may stop the work
+        return int(joblib.cpu_count())
+    return os.cpu_count() or 1
 
 
 def parallel_map(

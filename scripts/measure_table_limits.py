@@ -1,9 +1,11 @@
-"""Read tables and bag files at their limits and past them, under a cap on memory. It needs Linux."""
+"""Read tables, JSON and bag files at their limits and past them, under a cap on memory. It needs Linux."""
 
 import io
+import json
 import multiprocessing
 import re
 import resource
+import sys
 import tempfile
 import time
 import zipfile
@@ -74,12 +76,34 @@ def matlab(path: Path, megabytes: int) -> None:
     savemat(path, {"data": data}, do_compression=True)
 
 
+def detections(path: Path, count: int) -> None:
+    box = {"category": "2", "conf": 0.9, "bbox": [0.1, 0.1, 0.2, 0.2]}
+    images = [{"file": PHOTOS[n] if n < 20_000 else f"{n}.jpg", "detections": [box]} for n in range(count)]
+    path.write_text(json.dumps({"detection_categories": {"2": "person"}, "images": images}))
+
+
+def answers(path: Path) -> None:
+    said = '"[{""task"":""T0"",""value"":[{""choice"":""FOX""}]}]"'
+    about = '"{{""1"":{{""Filename"":""{}""}}}}"'.format
+    lines(
+        path,
+        "annotations,subject_data,subject_ids",
+        lambda n: f"{said},{about(PHOTOS[n % 20_000])},{n % 20_000}",
+        1_099_000,
+    )
+
+
 FILES: dict[str, Callable[[Path], None]] = {
     "full.csv": lambda path: survey(path, 1_099_000),
     "too large.csv": lambda path: survey(path, 1_300_000),
     "too long.csv": lambda path: lines(path, "path,label", lambda _: "a,b", 5_000_000),
     "one wide row.csv": lambda path: lines(path, "path,label", lambda _: "ä," * 100_000_000, 1),
     "media.csv": package,
+    "zooniverse.csv": answers,
+    "full.json": lambda path: detections(path, 1_400_000),
+    "too many.json": lambda path: detections(path, 1_600_000),
+    "empty lists.json": lambda path: path.write_text("[" + "[]," * 7_900_000 + "[]]"),
+    "too deep.json": lambda path: path.write_text("[" * 10_000_000),
     "full.xlsx": lambda path: workbook(path, sheet_rows(1 << 20)),
     "too large.xlsx": lambda path: workbook(path, sheet_rows(3_000_000)),
     "one wide row.xlsx": lambda path: workbook(path, ["<row>", *["<c/>" * 100_000] * 600, "</row>"]),
@@ -110,7 +134,7 @@ def read(path: Path) -> None:
 
 
 def main() -> None:
-    for name in FILES:
+    for name in sys.argv[1:] or FILES:
         with tempfile.TemporaryDirectory() as folder:
             for step in (write, read):
                 process = multiprocessing.get_context("spawn").Process(

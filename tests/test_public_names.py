@@ -42,7 +42,7 @@ NAMES = {
     "Collection": "(folder, labels=None, features=None, *, multi_label=False, background=None, "
     "project=True, weights=None, jobs=None, scheduler=None, reporter=None, "
     "label_column=None, path_column=None, encoding=None, class_level=None, words=None, classes=None, "
-    "margin=None, objects=None, share_of=None, site_level=None)",
+    "margin=None, objects=None, share_of=None, site_level=None, label_separator=None)",
     "Collection.bags": "()",
     "Collection.piles": "(count=None)",
     "Collection.index": "()",
@@ -62,7 +62,9 @@ NAMES = {
     "save_learner": "(learner, path)",
     "tune": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
 }
-_LABELS = "--class-level --encoding --label-column --margin --path-column --words --no-words "
+_LABELS = (
+    "--class-level --encoding --label-column --label-separator --margin --path-column --words --no-words "
+)
 _LABELS += "--objects --share-of --site-level --scheduler "
 _NAMES = "--class --describe --no-labels "
 FLAGS = {

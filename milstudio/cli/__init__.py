@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from milstudio.cli.arguments import parse
-from milstudio.errors import MilStudioError
+from milstudio.errors import MilStudioError, explained
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,8 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from milstudio.cli.commands import run
 
         run(arguments)
-    except (MilStudioError, OSError) as error:
-        print(f"milstudio: {' '.join(str(error).splitlines())}", file=sys.stderr)
+    except (MilStudioError, OSError, ImportError) as error:
+        print(f"milstudio: {' '.join(str(explained(error)).splitlines())}", file=sys.stderr)
         return 1
     except MemoryError:
         print("milstudio: there is not enough memory", file=sys.stderr)

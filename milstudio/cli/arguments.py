@@ -74,6 +74,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         label_column=None,
         path_column=None,
         encoding=None,
+        label_separator=None,
         class_level=None,
         background=None,
         learner=None,
@@ -219,7 +220,10 @@ def _export(parser: argparse.ArgumentParser) -> None:
 
 def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
     parser.add_argument(
-        "--labels", type=Path, metavar="TABLE", help="default: the project's, else subfolder names"
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="a table or another tool's file; default: the project's, else subfolder names",
     )
     parser.add_argument(
         "--objects",
@@ -231,6 +235,7 @@ def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
         "--share-of", metavar="NAME", help='give areas as shares of this class\'s, such as "leaf"'
     )
     parser.add_argument("--label-column", metavar="NAME", help="the table's column of classes")
+    parser.add_argument("--label-separator", metavar="SIGN", help="what divides several labels in a cell")
     parser.add_argument("--path-column", metavar="NAME", help="the table's column of photos")
     parser.add_argument("--encoding", metavar="NAME", help="of the table, such as cp1250 (default: detected)")
     parser.add_argument(
@@ -294,7 +299,7 @@ def _names(parser: argparse.ArgumentParser) -> None:
         dest="classes",
         action="append",
         metavar="NAME",
-        help="a class known by its name, with or without labels; repeatable; implies --words",
+        help="a class known by its name, or several with commas; repeatable; implies --words",
     )
     parser.add_argument(
         "--describe",

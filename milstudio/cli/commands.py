@@ -20,7 +20,7 @@ from milstudio.export import (
     prediction_lines,
     write_predictions,
 )
-from milstudio.files import same_file
+from milstudio.files import listed_names, same_file
 from milstudio.learners import DEFAULT_LEARNER, LEARNERS, PHOTO_LEARNERS
 from milstudio.media import tune_pillow
 from milstudio.parallel import limited_threads
@@ -40,15 +40,15 @@ def _train(arguments: Namespace) -> None:
         raise InputError(f"{arguments.output} is the label table; choose another name for the model")
     if arguments.objects and same_file(arguments.output, arguments.objects):
         raise InputError(f"{arguments.output} is the file of objects; choose another name for the model")
-    model = _collection(arguments.photos, arguments).fit(
-        arguments.learner, focus=arguments.focus, published=arguments.published
-    )
+    photos = _collection(arguments.photos, arguments)
+    model = photos.fit(arguments.learner, focus=arguments.focus, published=arguments.published)
     model.save(arguments.output)
     _console.warn(
         f"saved {arguments.output}: {model.examples} photos of {len(model.classes)} classes, "
         f"{model.features} features"
         + " and words" * model.words
         + f"; known by name only: {', '.join(model.name_only)}" * bool(model.name_only)
+        + _left_out(photos)
     )
 
 
@@ -80,10 +80,13 @@ def _predict(arguments: Namespace) -> None:
         with limited_threads, _console.working("Drawing saliency", len(results.rows)):
             tally = export_saliency(results, arguments.saliency)
         _report(tally)
+    if note := str(photos.left_out):
+        _console.warn(note)
 
 
 def _evaluate(arguments: Namespace) -> None:
     protocol = learners.Protocol(arguments.folds or 5, arguments.shots, arguments.repeats, arguments.seed)
+    note = ""
     if not arguments.data.is_dir():
         report = _evaluate_bags(arguments, protocol)
     elif arguments.learner and arguments.learner not in PHOTO_LEARNERS:
@@ -95,7 +98,10 @@ def _evaluate(arguments: Namespace) -> None:
         report = photos.evaluate(
             arguments.learner, tune=arguments.tune, published=arguments.published, **asdict(protocol)
         )
+        note = str(photos.left_out)
     _console.put((json.dumps(report) if arguments.json else report_text(report)) + "\n")
+    if note:
+        _console.warn(note)
 
 
 def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[str, Any]:
@@ -105,6 +111,7 @@ def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[st
         "background",
         "label_column",
         "path_column",
+        "label_separator",
         "class_level",
         "words",
         "margin",
@@ -131,6 +138,7 @@ def _index(arguments: Namespace) -> None:
     words = " and words" * photos.words
     _console.warn(
         f"indexed {count} photos with {photos.features} features{words}, skipped {len(photos.skipped)}"
+        + _left_out(photos)
     )
 
 
@@ -144,11 +152,10 @@ def _export(arguments: Namespace) -> None:
     options = (*(kind.name for kind in FORMATS), "only", "learner", "short_names", "overwrite", "published")
     options += ("sites", "gap", "leave_out")
     photos = _collection(arguments.photos, arguments)
-    _report(
-        photos.export(
-            split=arguments.split or USUAL_SPLIT, **{name: getattr(arguments, name) for name in options}
-        )
+    tally = photos.export(
+        split=arguments.split or USUAL_SPLIT, **{name: getattr(arguments, name) for name in options}
     )
+    _report(tally, _left_out(photos))
 
 
 def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Collection:
@@ -168,9 +175,11 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
         label_column=arguments.label_column,
         path_column=arguments.path_column,
         encoding=arguments.encoding,
+        label_separator=arguments.label_separator,
         class_level=arguments.class_level,
         words=arguments.words,
-        classes=dict.fromkeys(arguments.classes, "") | dict(arguments.descriptions),
+        classes={name: "" for text in arguments.classes for name in listed_names(text) or [text]}
+        | dict(arguments.descriptions),
         margin=arguments.margin,
         objects=arguments.objects,
         share_of=arguments.share_of,
@@ -178,9 +187,14 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
     )
 
 
-def _report(tally: Tally) -> None:
+def _left_out(photos: Collection) -> str:
+    """For the end of a command's last line."""
+    return f"; {note}" if (note := str(photos.left_out)) else ""
+
+
+def _report(tally: Tally, note: str = "") -> None:
     for problem in tally.problems:
         _console.warn(problem)
     if tally.problems:
-        raise InputError(f"exported {tally}, and could not write {len(tally.problems):,}")
-    _console.warn(f"exported {tally}")
+        raise InputError(f"exported {tally}, and could not write {len(tally.problems):,}{note}")
+    _console.warn(f"exported {tally}{note}")

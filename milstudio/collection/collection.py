@@ -20,6 +20,7 @@ from milstudio.collection.labels import (
     take_labels,
     take_objects,
 )
+from milstudio.collection.left_out import LeftOut
 from milstudio.collection.model import Model
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.collection.sites import set_site_level, take_sites
@@ -110,6 +111,7 @@ class Collection(Folder):
         share_of: The class of whose area the other classes' areas are a share, such as "leaf".
         site_level: The subfolders at this level, counted from 1, are the sites of fixed cameras; 0 makes the
             whole folder one. None takes the project's, else finds them from the scenes.
+        label_separator: What divides several labels in a cell of the table. It implies `multi_label`.
     """
 
     _has_labels, _has_names, _may_fall_back = True, False, False
@@ -138,18 +140,19 @@ class Collection(Folder):
         objects: PathLike | None = None,
         share_of: str | None = None,
         site_level: int | None = None,
+        label_separator: str | None = None,
     ) -> None:
         root, reporter = Path(folder), reporter or Reporter()
         store = open_store(root, weights, reporter, check=not scheduler)
-        listing = scan(root)
-        if not listing.files:
-            raise InputError(f"there are no photos in {root}")
+        self.listing = listing = scan(root)
         for path, reason in listing.unreadable.items():
             reporter.warn(f"skipped {printable(path)}: {reason}")
+        if not listing.files:
+            raise InputError(f"there are no photos in {root}")
         state = (read_project(root) if project else None) or State()
         state.apply(identity.reconcile(state, listing.files))
         saved = state.settings.with_features(features) if features else state.settings
-        state.settings = replace(saved, multi_label=multi_label or saved.multi_label)
+        state.settings = replace(saved, multi_label=multi_label or bool(label_separator) or saved.multi_label)
         if margin is not None:
             state.settings = state.settings.with_margin(margin)
         named = descriptions(classes)
@@ -167,7 +170,7 @@ class Collection(Folder):
         take_labels(
             self,
             labels,
-            TableOptions(label_column, path_column, encoding if from_table else None),
+            TableOptions(label_column, path_column, encoding if from_table else None, label_separator),
             class_level,
         )
         name_classes(state, named)
@@ -208,8 +211,12 @@ class Collection(Folder):
     @property
     def skipped(self) -> dict[str, str]:
         """The files that have turned out to be unreadable, each with the reason."""
-        photos = self.state.photos
-        return {photos[key].path: reason for key, reason in self.faults.items() if key in photos}
+        return self.left_out.unreadable
+
+    @property
+    def left_out(self) -> LeftOut:
+        """Those, the backups and masks beside the photos, and the files of which only a part is used."""
+        return LeftOut.of(self, self.listing)
 
     @limited_threads
     def index(self) -> int:
@@ -445,6 +452,10 @@ class Collection(Folder):
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
                 + (", or name classes with --class" if settings.uses_names else "")
+            )
+        if self.state.labels and not (self.state.taught() or self.state.corrected() or settings.uses_names):
+            raise InputError(
+                "all labels were accepted in bulk or are a detector's, and those are not learned from"
             )
         if self._background is not None:
             set_background(self, self._background)

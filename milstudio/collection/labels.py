@@ -7,7 +7,7 @@ from pathlib import Path
 
 from milstudio.collection.folder import Folder
 from milstudio.errors import InputError
-from milstudio.files import comparable
+from milstudio.files import comparable, listed_names
 from milstudio.models import known_classes
 from milstudio.project import (
     LabelMapping,
@@ -36,7 +36,10 @@ def take_labels(
     """From a table, a mapping or the subfolders at `level`, in place of the project's."""
     state, root = folder.state, folder.store.root
     if options != TableOptions() and not isinstance(labels, str | os.PathLike):
-        raise InputError("--label-column, --path-column and --encoding are for a table given with --labels")
+        raise InputError(
+            "--label-column, --path-column, --label-separator and --encoding are for a table given with "
+            "--labels"
+        )
     if level is not None and (labels is not None or level < 1):
         raise InputError("--class-level counts subfolders from 1, and does not go with --labels")
     if labels is None and level is None:
@@ -101,8 +104,18 @@ def find_labels(folder: Folder) -> None:
 def _take_table(folder: Folder, table: Path, options: TableOptions, project: State) -> None:
     state = folder.state
     paths, multi_label = (photo.path for photo in state.own_photos()), state.settings.multi_label
-    found = read_labels(table, folder.store.root, paths, options, multi_label=multi_label).found
-    found = with_corrections(found, project)
+    found = read_labels(
+        table, folder.store.root, paths, options, multi_label=multi_label, project=project
+    ).found
+    if found.by_machine:
+        state.classes, state.labels, state.objects, state.checked = (
+            project.classes,
+            project.labels,
+            project.objects,
+            project.checked,
+        )
+    else:
+        found = with_corrections(found, project)
     state.apply(import_found(state, found, Origin.TABLE))
     folder.reporter.tell(f"{table.name}: " + "\n  ".join(found.summary()))
     for problem in found.problems:
@@ -121,8 +134,7 @@ def _take_subfolders(folder: Folder, level: int | None) -> bool:
 
 def descriptions(classes: Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
     """Each name with its description, which only a mapping gives."""
-    if isinstance(classes, str):
-        raise InputError(f"classes must be a list of names, such as [{classes!r}]")
+    classes = listed_names(classes) if isinstance(classes, str) else classes
     if not isinstance(classes, Iterable | None):
         raise InputError("classes must be a list of names")
     pairs = (

@@ -28,6 +28,8 @@ def export_coco(results: Results, path: Path, *, overwrite: bool) -> Tally:
         images.append(
             {"id": image, "file_name": printable(photo.row.photo.path), "width": width, "height": height}
             | {"unsure": photo.unsure, "checked": photo.checked}
+            | {"labels": [known.name for known in photo.row.classes], "source": photo.row.source}
+            | {"confidence": photo.row.confidence and round(photo.row.confidence, 4)}
         )
         for photo_class, one in photo.objects:
             left, top, right, bottom = np.round(photo.census.pixels(one), 2).tolist()

@@ -42,6 +42,7 @@ def export_megadetector(results: Results, path: Path, *, overwrite: bool) -> Tal
     blanks = [key for key, known in results.state.classes.items() if known.is_blank]
     images = [
         {"file": printable(photo.row.photo.path), "detections": list(_detections(photo, keys, blanks))}
+        | ({"checked": True} if photo.checked else {})
         for photo in annotate(results, results.rows, tally)
     ]
     content = {
@@ -66,7 +67,7 @@ def _detections(
     best = max((one.confidence or 0 for _, one in photo.objects), default=0)
     for photo_class, one in photo.objects:
         # A map's plainest object is as sure as the photo's class, and the others are less so.
-        by_map = one.confidence is not None and one.class_id not in photo.by_detector
+        by_map = photo.by_map(one)
         own = present * (one.confidence or 0) / max(best, 1e-6) if by_map else photo.confidence(one)
         left, top = (max(edge, 0) for edge in one.spot.edges[:2])
         detection = {

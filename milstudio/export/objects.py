@@ -10,7 +10,7 @@ from milstudio.export.tally import Tally
 from milstudio.files import printable
 from milstudio.models import objects
 from milstudio.models.objects import Census
-from milstudio.project import Object, PhotoClass
+from milstudio.project import Object, PhotoClass, Source
 from milstudio.work import stage
 
 CAUTION = (
@@ -41,7 +41,10 @@ class Annotated:
         """What a map shows is no surer than the photo's class."""
         if one.confidence is None:
             return 1.0
-        return one.confidence * (1 if one.class_id in self.by_detector else self.row.confidence or 0)
+        return one.confidence * ((self.row.confidence or 0) if self.by_map(one) else 1)
+
+    def by_map(self, one: Object) -> bool:
+        return one.source is Source.FOUND and one.class_id not in self.by_detector
 
 
 def object_classes(results: Results) -> list[PhotoClass]:

@@ -113,7 +113,7 @@ def _start_from(photo: Path, *, named: bool) -> tuple[minidom.Document, minidom.
 def _add_older_metadata(root: minidom.Element, embedded: Embedded) -> None:
     """From IPTC and EXIF, where the XMP lacks it."""
     iptc = {key: values for key, values in embedded.iptc.items() if key in (*_FROM_IPTC, _IPTC_KEYWORDS)}
-    encoding = detect_encoding(b"\n".join(value for values in iptc.values() for value in values))
+    encoding, _ = detect_encoding(b"\n".join(value for values in iptc.values() for value in values))
     texts = {key: [value.decode(encoding, "replace") for value in values] for key, values in iptc.items()}
     rdf.update_list(rdf.list_of(root, _DC, "dc", "subject"), texts.get(_IPTC_KEYWORDS, []), set())
     for dataset, (name, kind) in _FROM_IPTC.items():

@@ -50,9 +50,10 @@ def export_yolo(
     stems, unsure = flat_names(results.state.own_photos()), 0
     with delivery(target, ledger, earlier, tally) as files:
         if _DESCRIPTION not in ledger.edited:
-            files.put(
-                _DESCRIPTION, f"# {CAUTION}\ntrain: images/train\nval: images/val\nnames:\n{names}".encode()
+            sides = (
+                f"train: images/train\nval: images/{_SIDES[bool(held_out)]}"  # a trainer refuses an empty one
             )
+            files.put(_DESCRIPTION, f"# {CAUTION}\n{sides}\nnames:\n{names}".encode())
         for photo in annotate(results, rows, tally):
             record = photo.row.photo
             place = f"{_UNSURE if photo.unsure else _SIDES[record.id in held_out]}/{stems[record.id]}"
@@ -109,8 +110,9 @@ def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> s
 
 def _picture(store: PhotoStore, photo: Photo) -> bytes:
     original = store.root / photo.path
-    if original.suffix.lower() in _AS_THEY_ARE and photo.orientation == 1 and photo.moment is None:
-        return original.read_bytes()
+    as_it_is = original.suffix.lower() in _AS_THEY_ARE and photo.orientation == 1 and photo.moment is None
+    if as_it_is and (data := original.read_bytes()).startswith(b"\xff\xd8"):  # a HEIC may be named so too
+        return data
     return encode_jpeg(store.picture(photo, None), _QUALITY)
 
 

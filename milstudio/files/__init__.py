@@ -2,7 +2,14 @@
 
 from milstudio.files.archive import Archive, open_archive, write_archive
 from milstudio.files.atomic import PARTIAL_PREFIX, atomic_file, partial_folder, replace_file, write_atomically
-from milstudio.files.names import folder_names, guard_cell, join_labels, split_labels, unguard_cell
+from milstudio.files.names import (
+    folder_names,
+    guard_cell,
+    join_labels,
+    listed_names,
+    split_labels,
+    unguard_cell,
+)
 from milstudio.files.places import (
     SAMPLE_FOLDERS,
     cache_folder,
@@ -32,6 +39,7 @@ __all__ = [
     "is_samples",
     "join_labels",
     "legible",
+    "listed_names",
     "long_path",
     "natural_key",
     "open_archive",

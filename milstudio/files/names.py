@@ -31,6 +31,12 @@ def split_labels(cell: str) -> list[str]:
     return [name for name in names if name]
 
 
+def listed_names(text: str) -> list[str]:
+    """Of a list that was typed with commas or semicolons, or pasted. Quotes keep a name whole."""
+    found = re.findall(r"""\s*(?:["“„]([^"“”]*)["“”]|([^,;，、\t\r\n\u2028\u2029]+))""", text)  # noqa: RUF001
+    return list(dict.fromkeys(name for quoted, bare in found if (name := (quoted or bare).strip())))
+
+
 def folder_names(names: Iterable[str]) -> dict[str, str]:
     """A folder name for each class that is valid on every system, and distinct without case."""
     names = list(names)

@@ -17,6 +17,7 @@ ENCODINGS = {
     "utf-8": "Unicode",
     "utf-16": "Unicode",
     "cp1252": "Western European",
+    "mac-roman": "Western European, of older Macs",
     "cp1250": "Central European",
     "cp1257": "Baltic",
     "cp1254": "Turkish",
@@ -30,10 +31,11 @@ ENCODINGS = {
     "gb18030": "Simplified Chinese",
     "big5hkscs": "Traditional Chinese",
 }
-_MOST_SAMPLED = 100_000  # cells
+#: A few accents fit Big5 too well, so it is only read on request.
+_GUESSED = [*(name for name in ENCODINGS if name != "big5hkscs"), "utf-8-sig"]
+_SURE_FROM = 0.9  # the detector's confidence
 _SEPARATORS = "\t;,|"
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_CELL_BEYOND_ASCII = re.compile(rb"(?<![^\r\n\t;,])[^\r\n\t;,\x80-\xff]*+[\x80-\xff][^\r\n\t;,]*+")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Table:
     rows: Iterator[Row]  # those that hold anything, with their cells stripped of surrounding space
     encoding: str | None = None  # of text
     sheet: str | None = None  # of a workbook
+    doubt: str | None = None  # about an encoding that was guessed
 
 
 def read_table(path: Path, encoding: str | None = None, most_lines: int | None = None) -> Table:
@@ -54,14 +57,16 @@ def read_table(path: Path, encoding: str | None = None, most_lines: int | None =
     if data.startswith(b"PK\x03\x04"):
         sheet, cells = open_sheet(path, data, MOST_TABLE_BYTES)
         return Table((Row(line, row) for line, row in enumerate(cells, 1) if any(row)), sheet=sheet)
-    text, encoding = _decode(path, data, encoding)
+    encoding, doubt = (encoding, None) if encoding else detect_encoding(data)
+    text = _decode(path, data, encoding)
     if most_lines is not None and max(text.count("\n"), text.count("\r")) > most_lines:
         raise InputError(f"{path} has more than the limit of {most_lines:,} lines")
-    return Table(_delimited(path, text), encoding)
+    return Table(_delimited(path, text), encoding, doubt=doubt)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    return _decode(path, _read(path), encoding)[0]
+    data = _read(path)
+    return _decode(path, data, encoding or detect_encoding(data)[0])
 
 
 def _read(path: Path) -> bytes:
@@ -76,18 +81,19 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def detect_encoding(data: bytes) -> str:
+def detect_encoding(data: bytes) -> tuple[str, str | None]:
+    """With a note for the user, unless it is Unicode."""
     import chardet
 
-    # File names and repeats would drown the few words that tell one code page from another.
-    cells = itertools.islice(_CELL_BEYOND_ASCII.finditer(data), _MOST_SAMPLED)
-    words = b"\n".join(dict.fromkeys(cell[0] for cell in cells))
-    found = chardet.detect(words, include_encodings=[*ENCODINGS, "utf-8-sig"], compat_names=False)
-    return found["encoding"] or "ascii"  # it has no name for what is no text
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_GUESSED, compat_names=False)
+    name = found["encoding"] or "ascii"  # it has no name for what is no text
+    if (script := ENCODINGS.get(name, "Unicode")) == "Unicode":
+        return name, None
+    unsure = ", which is an unsure guess" * (found["confidence"] < _SURE_FROM)
+    return name, f"read as {name} ({script}){unsure}; if names look wrong, choose another encoding"
 
 
-def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    encoding = encoding or detect_encoding(data)
+def _decode(path: Path, data: bytes, encoding: str) -> str:
     try:
         text = data.decode(encoding)
     except LookupError as error:
@@ -98,7 +104,7 @@ def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
         ) from error
     if "\0" in text:
         raise InputError(f"{path} is not a text table; save it as CSV in UTF-8")
-    return text.removeprefix("\ufeff").rstrip("\x1a"), encoding
+    return text.removeprefix("\ufeff").rstrip("\x1a")
 
 
 def _delimited(path: Path, text: str) -> Iterator[Row]:

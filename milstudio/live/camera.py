@@ -1,9 +1,11 @@
 """Pictures from a webcam, or from a video file in its place."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +16,11 @@ from milstudio.work import checkpoint
 
 _SIDE = 640
 _USUAL_RATE = 25  # frames a second, for a file that does not say
+_ASKING_SECONDS = 20
+_PERMISSIONS = {
+    "darwin": " Allow your terminal under System Settings > Privacy & Security > Camera, and try again.",
+    "win32": " Allow desktop apps under Settings > Privacy & security > Camera, and try again.",
+}
 
 
 def watch(source: int | Path, scheduler: Scheduler, show: Callable[[Pixels], object]) -> None:
@@ -43,6 +50,13 @@ def _frames(source: int | Path) -> Iterator[Pixels]:
         cv2.VideoCapture(str(source.resolve())) if isinstance(source, Path) else cv2.VideoCapture(source)
     )
     try:
+        # macOS asks the user at the first opening, which fails meanwhile.
+        for _ in range(_ASKING_SECONDS if sys.platform == "darwin" and not is_file else 0):
+            if capture.isOpened():
+                break
+            checkpoint()
+            time.sleep(1)
+            capture.open(cast("int", source))
         rate, read = capture.get(cv2.CAP_PROP_FPS), 0
         while True:
             checkpoint()
@@ -55,6 +69,7 @@ def _frames(source: int | Path) -> Iterator[Pixels]:
                     "The camera has stopped."
                     if read
                     else "No camera was found, or it is in use or not allowed."
+                    + _PERMISSIONS.get(sys.platform, "")
                 )
                 raise InputError(f"{source} is no video that can be played" if is_file else camera)
             read, scale = read + 1, min(1, _SIDE / max(frame.shape))

@@ -2,9 +2,11 @@
 
 import contextlib
 import ctypes
+import os
 import sys
 
 from milstudio import features
+from milstudio.errors import MilStudioError
 from milstudio.media import tune_pillow
 
 _M_ARENA_MAX = -8  # from malloc.h
@@ -19,4 +21,7 @@ def tune_process() -> None:
     with contextlib.suppress(OSError, AttributeError):
         if sys.platform == "linux":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 4)
-    _ = features.onnxruntime  # its import holds the GIL for 60 ms, best spent before there is a window
+    # Else OpenCV takes minutes to open some cameras on Windows. It reads this when it is imported.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
+    with contextlib.suppress(MilStudioError):  # the job that needs it says why, in a window
+        _ = features.onnxruntime  # its import holds the GIL for 60 ms, best spent before the window

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
-from milstudio.errors import Cancelled
+from milstudio.errors import Cancelled, explained
 from milstudio.events import Event, Post
 from milstudio.live.start_up import is_prepared, prepare
 from milstudio.parallel import cores, give_way
@@ -35,6 +35,7 @@ class Job(enum.IntEnum):
     CAMERA = enum.auto()
     SCAN = enum.auto()
     CACHE = enum.auto()
+    LEFT_OUT = enum.auto()
     SITE_TABLE = enum.auto()
     PLAY = enum.auto()  # the next frame of the open clip
     FOLLOW = enum.auto()  # bring the grid's list up to date with the folder
@@ -254,7 +255,7 @@ class Scheduler:
         except Cancelled:
             pass
         except Exception as error:
-            self.deliver(self.failed.emit, error)
+            self.deliver(self.failed.emit, explained(error))
         self.deliver(self._finish, request)
         _current.reset(token)  # and with it the job's snapshot
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from milstudio.collection import Collection, Folder, Quiet
+from milstudio.collection import Collection, Folder, LeftOut, Quiet
 from milstudio.errors import MilStudioError, PhotoError, WeightsError
 from milstudio.events import Event, Post
 from milstudio.export import Count, Results, Tally, Visit, check_target, count_visits, find_visits
@@ -181,6 +181,11 @@ class Session(Collection):
         """The rows that an export would write, also while those on show lag behind the labels."""
         (model, predictions), skipped = self.trainer.current_model(), set(self.faults)
         self.scheduler.compute(Job.PREVIEW, lambda: Results.of(model, self.store, skipped, predictions), then)
+
+    def find_left_out(self, then: Callable[[LeftOut], object]) -> None:
+        folder, listing = self.snapshot(), self.listing
+        folder.faults |= self.counter.faults
+        self.scheduler.compute(Job.LEFT_OUT, lambda: LeftOut.of(folder, listing), then, interrupt=False)
 
     def count_predictions(self, then: Callable[[dict[int, int]], object]) -> None:
         state, predictions = self.state.copy(), self.trainer.predictions.copy()

@@ -11,7 +11,7 @@ from PIL import Image, TiffImagePlugin, UnidentifiedImageError
 from milstudio.errors import PhotoError, install_command
 from milstudio.media.clips.container import HEAD_BYTES, starts_like_clip
 from milstudio.media.orientation import APPLIED, heif_orientation, orientation_of
-from milstudio.media.pending import Pending
+from milstudio.media.pending import REMARK, Pending
 from milstudio.media.raw import open_raw
 from milstudio.media.tiff import open_tiff
 
@@ -31,6 +31,11 @@ VIDEO_SUFFIXES = frozenset(".3gp .asf .avi .m2ts .m4v .mkv .mov .mp4 .mpg .mts .
 # Pillow knows some forty formats, and one of them (EPS) starts an outside program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_POINTERS = {
+    b"version https://": "it is a Git LFS pointer; fetch the photo with `git lfs pull`",
+    b"/annex/objects/S": "it is a git-annex pointer; fetch the photo with `git annex get`",
+    b"/annex/objects/M": "it is a git-annex pointer; fetch the photo with `git annex get`",
+}
 _MOST_HEIF_HEAD = 1 << 20
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
@@ -45,7 +50,10 @@ def is_clip(path: Path) -> bool:
     """By its content or, where that is no photo's, by its name. It may raise `OSError`."""
     head, suffix = _head(path), path.suffix.lower()
     return (
-        bool(head) and not _starts_like_photo(head) and (suffix in VIDEO_SUFFIXES or starts_like_clip(head))
+        bool(head)
+        and head[:16] not in _POINTERS
+        and not _starts_like_photo(head)
+        and (suffix in VIDEO_SUFFIXES or starts_like_clip(head))
     )
 
 
@@ -75,15 +83,17 @@ def _starts_like_photo(head: bytes) -> bool:
     )
 
 
-def open_image(file: BinaryIO, path: Path) -> Image.Image | Pending:
-    """Read the header only. Raises `PhotoError` for what is no photo."""
+def open_image(file: BinaryIO, path: Path, max_side: int | None = None) -> Image.Image | Pending:
+    """Read the header only, for a picture of at most `max_side`. Raises `PhotoError` for what is no photo."""
     file.seek(0)
     head = file.read(16)
     file.seek(0)
     if not head:
         raise PhotoError(str(path), "the file is empty")
+    if head in _POINTERS:
+        raise PhotoError(str(path), _POINTERS[head])
     if is_raw(path, head):
-        return open_raw(file, path)
+        return open_raw(file, path, max_side)
     if head.startswith(TIFF_STARTS):
         return _open_either_tiff(file, head, path)
     try:
@@ -96,6 +106,8 @@ def open_image(file: BinaryIO, path: Path) -> Image.Image | Pending:
         else:
             other = "it is a video" if starts_like_clip(head) else "it is not a photo in a supported format"
             raise PhotoError(str(path), refusal_by_name(path) or other) from None
+    if image.format != "MPO" and getattr(image, "is_animated", False):  # an MPO's others are previews
+        image.info[REMARK] = "only the first of several frames is used"
     return image
 
 
@@ -123,8 +135,10 @@ def _open_either_tiff(file: BinaryIO, head: bytes, path: Path) -> Image.Image | 
     image = None
     with contextlib.suppress(OSError, ValueError, KeyError):
         image = _open_unguarded(file, head, ["TIFF"])
-        image.info[APPLIED] = orientation_of(image)  # Pillow will turn it upright, and drop the tag
-    if opened := open_tiff(file, path, pillow_can=image is not None) or image:
+    opened = open_tiff(file, path, image)
+    if isinstance(opened, Image.Image):  # Pillow will turn it upright, and drop the tag
+        opened.info[APPLIED] = orientation_of(opened)
+    if opened:
         return opened
     raise PhotoError(str(path), "the file is damaged or cut short")
 

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+# Keys of an image's `info`.
+REMARK = "milstudio remark"  # what of its file it leaves out
+FULL_SIZE = "milstudio full size"  # of the picture that it stands for, as stored
+
 
 @dataclass(frozen=True)
 class Pending:

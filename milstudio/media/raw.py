@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,42 +11,60 @@ from PIL import ExifTags, Image, JpegImagePlugin
 
 from milstudio.errors import PhotoError, install_command
 from milstudio.media.capture import capture_time, tiff_tags
-from milstudio.media.pending import Pending
+from milstudio.media.pending import FULL_SIZE, Pending
 
 _ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # by LibRaw's flip
+_WHOLE = 0.9  # of the sensor's side. A camera trims a few pixels off its edges.
+_LEAST_PREVIEW = 1024  # pixels a side
 
 
-def open_raw(file: BinaryIO, path: Path) -> Image.Image | Pending:
-    """The preview that the camera stored. Without one, the sensor's data developed at half size."""
+def open_raw(file: BinaryIO, path: Path, max_side: int | None) -> Image.Image | Pending:
+    """The preview that the camera stored, if it is large enough and uncropped. Else the sensor's data."""
 
     def develop() -> Image.Image:
         with _opened(file, path) as (_, raw):
-            return upright(
-                Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0).squeeze())
-            )
+            pixels = raw.postprocess(half_size=halved, use_camera_wb=True, user_flip=0)
+        image = upright(Image.fromarray(pixels.squeeze()))
+        image.info[FULL_SIZE] = sensor if halved else image.size
+        return image
 
     def upright(image: Image.Image) -> Image.Image:
         image.getexif().setdefault(ExifTags.Base.Orientation, _ORIENTATIONS.get(sizes.flip, 1))
         return image
 
     with _opened(file, path) as (rawpy, raw):
-        sizes = raw.sizes
-        try:
-            preview = raw.extract_thumb().data
-        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
-            return Pending((sizes.width, sizes.height), 8 * sizes.width * sizes.height, develop)
-    is_jpeg = isinstance(preview, bytes)
-    return upright(
-        JpegImagePlugin.JpegImageFile(io.BytesIO(preview)) if is_jpeg else Image.fromarray(preview)
-    )
+        sizes, preview = raw.sizes, None
+        with contextlib.suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+            data = raw.extract_thumb().data
+            preview = (
+                JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+                if isinstance(data, bytes)
+                else Image.fromarray(data)
+            )
+    sensor = sizes.width, sizes.height
+    if preview and math.isclose(
+        max(preview.size) / min(preview.size), max(sensor) / min(sensor), rel_tol=0.05
+    ):
+        if max(preview.size) >= _WHOLE * max(sensor):
+            return upright(preview)
+        if max_side and max(preview.size) >= max(max_side, _LEAST_PREVIEW):
+            preview.info[FULL_SIZE] = (
+                sensor if (preview.width > preview.height) == (sensor[0] > sensor[1]) else sensor[::-1]
+            )
+            return upright(preview)
+    halved = max_side is not None and 2 * max_side <= max(sensor)
+    return Pending(sensor, (8 if halved else 16) * sensor[0] * sensor[1], develop)
 
 
 def raw_time(file: BinaryIO, path: Path) -> str | None:
     """From the file's own metadata. rawpy knows every format, but unpacks all pixels before it answers."""
     if captured := capture_time(lambda: tiff_tags(file)):
         return captured
-    with contextlib.suppress(OSError, ValueError, OverflowError), _opened(file, path) as (_, raw):
-        time = raw.other.timestamp
+    with (
+        contextlib.suppress(OSError, ValueError, OverflowError, AttributeError),
+        _opened(file, path) as (_, raw),
+    ):
+        time = raw.other.timestamp  # from rawpy 0.27
         return time.isoformat() if time.year > 1970 else None
     return None
 

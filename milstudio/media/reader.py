@@ -22,7 +22,7 @@ from milstudio.media.depth import Levels, grey_levels, is_plain, make_plain, sca
 from milstudio.media.formats import TIFF_STARTS, is_raw, open_image, reserve_pixels
 from milstudio.media.jpeg_ending import ends_in_zeros, with_end_marker
 from milstudio.media.orientation import APPLIED, TURNS, as_stored, orientation_of
-from milstudio.media.pending import Pending
+from milstudio.media.pending import FULL_SIZE, REMARK, Pending
 from milstudio.media.raw import raw_time
 
 #: Saved projects know their photos by the pixels at this size, so it must never change.
@@ -51,6 +51,7 @@ class Decoded:
     fingerprint: str  # of the stored pixels, which metadata leaves alone; see `fingerprint_parts`
     captured: str | None  # ISO 8601, in the camera's local time
     orientation: int  # that was applied, as EXIF numbers them
+    remark: str = ""  # what of the file the picture leaves out
 
 
 def read_photo(path: str | os.PathLike[str], max_side: int | None = 256) -> Pixels:
@@ -82,7 +83,7 @@ def _read(path: Path, max_side: int | None, *, identify: bool) -> Decoded:
             try:
                 if head.startswith(b"\xff\xd8") and ends_in_zeros(file):
                     raise OSError("truncated, or without its end marker")
-                decoded = _decode_within_budget(open_image(file, path), path, max_side, identify)
+                decoded = _decode_within_budget(open_image(file, path, max_side), path, max_side, identify)
             except OSError as error:
                 if isinstance(error, PhotoError) or not head.startswith(b"\xff\xd8"):
                     raise
@@ -197,7 +198,7 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, ide
     if image.format == "PNG":
         scale_clear_colour(image)
         image.load()  # its EXIF may follow the pixels, whose faults must not pass as EXIF's
-    captured, applied = capture_time(image.getexif), image.info.get(APPLIED, 1)
+    captured, applied = capture_time(image.getexif, image), image.info.get(APPLIED, 1)
     reserve_pixels(image)
     image.load()
     orientation = orientation_of(image)
@@ -215,8 +216,17 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, ide
     small = _to_srgb(small, image.info.get("icc_profile"))
     if orientation in TURNS:
         small = small.transpose(TURNS[orientation])
+    size = image.info.get(FULL_SIZE, size)
     width, height = size[::-1] if 5 <= orientation <= 8 else size
-    return Decoded(_as_array(small), width, height, fingerprint, captured, max(orientation, applied))
+    return Decoded(
+        _as_array(small),
+        width,
+        height,
+        fingerprint,
+        captured,
+        max(orientation, applied),
+        image.info.get(REMARK, ""),
+    )
 
 
 def _as_array(image: Image.Image) -> Pixels:

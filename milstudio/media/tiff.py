@@ -1,6 +1,5 @@
 """The TIFFs of scientific cameras, through tifffile. Pillow misreads many of them, or refuses them."""
 
-import contextlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,49 +10,51 @@ from milstudio.arrays import Array
 from milstudio.errors import PhotoError
 from milstudio.media.depth import levels, to_bytes
 from milstudio.media.orientation import APPLIED, TURNS
-from milstudio.media.pending import Pending
+from milstudio.media.pending import REMARK, Pending
+from milstudio.media.tiff_pages import MOST_CHANNELS, Pages, choose_pages
 
 MOST_TIFF_BYTES = 2 << 30
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _PREMULTIPLIED, _ALPHA = 1, 2
 # As ImageJ colours channels: red, green, blue, grey, cyan, magenta and yellow.
 _CHANNELS = ((0,), (1,), (2,), (0, 1, 2), (1, 2), (0, 2), (0, 1))
-_MOST_UNNAMED_CHANNELS = 4
+_NO_DATA_TAG, _USUAL_NO_DATA = 42113, -9999  # as GDAL marks the pixels outside a map
+_PILLOWS_COMPRESSIONS = frozenset([*range(1, 9), 32771, 32773, 32809, 32946])
 _BAND_ROWS = 256
 
 
-def open_tiff(file: BinaryIO, path: Path, *, pillow_can: bool) -> Pending | None:
-    """None leaves the file to Pillow, which knows more about 8-bit pictures, palettes and CMYK."""
+def open_tiff(file: BinaryIO, path: Path, by_pillow: Image.Image | None) -> Image.Image | Pending | None:
+    """Pillow knows more about 8-bit pictures, palettes and CMYK, so it keeps those that it has opened."""
     import tifffile
 
     file.seek(0)
     try:
         tiff = tifffile.TiffFile(file, name="photo.tif", _multifile=False)
-        page = tiff.pages.first
+        pages = choose_pages(tiff)
     except Exception:  # Pillow may still read it, or else says what is wrong
-        return None
-    usual = page.bitspersample <= 8 and page.sampleformat == 1
-    if (
-        page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB)
-        or page.dtype is None
-        or page.dtype.kind == "c"
-    ):
-        if pillow_can:
-            return None
-        raise PhotoError(str(path), f"this kind of TIFF ({_kind(page)}) is not supported")
-    pages = [0]
-    if page.samplesperpixel == 1 and (tiff.is_imagej or tiff.is_ome or tiff.is_shaped or not usual):
-        with contextlib.suppress(Exception):  # a description that does not fit the pages
-            pages = _channel_pages(tiff.series[0], deep=not usual)
-    if usual and pillow_can and len(pages) == 1 and page.planarconfig == 1:
-        return None
-    memory = page.nbytes * len(pages)
-    if memory > MOST_TIFF_BYTES:
+        return by_pillow
+    page, unsupported = (
+        pages.main,
+        PhotoError(str(path), f"this kind of TIFF ({_kind(pages.main)}) is not supported"),
+    )
+    ours = (
+        page.photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and page.dtype and page.dtype.kind != "c"
+    )
+    usual = page.bitspersample <= 8 and page.sampleformat == 1 and page.planarconfig == 1 and not pages.stack
+    in_line = len(page.treeindex) == 1  # Pillow does not reach a page's own subpages
+    if by_pillow and in_line and (not ours or (usual and page.compression in _PILLOWS_COMPRESSIONS)):
+        by_pillow.seek(page.treeindex[0])
+        by_pillow.info[REMARK] = pages.remark
+        return by_pillow
+    if not ours:
+        raise unsupported
+    stack = pages.stack or [[0]]
+    if page.nbytes * len(stack) * len(stack[0]) > MOST_TIFF_BYTES:
         raise PhotoError(str(path), f"it unpacks to more than the limit of {MOST_TIFF_BYTES >> 30} GB")
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-        raise PhotoError(str(path), f"this kind of TIFF ({_kind(page)}) is not supported")
-    size = page.imagewidth, page.imagelength
-    return Pending(size, memory + 7 * size[0] * size[1], lambda: _decode(tiff, pages))
+        raise unsupported
+    size, held = (page.imagewidth, page.imagelength), len(stack) + 3 * (len(stack[0]) > 1)
+    return Pending(size, page.nbytes * held + 7 * size[0] * size[1], lambda: _decode(tiff, pages))
 
 
 def _kind(page: Any) -> str:
@@ -61,36 +62,49 @@ def _kind(page: Any) -> str:
     return f"{colours}, {page.bitspersample} bits, compression {compression}".lower()
 
 
-def _channel_pages(series: Any, *, deep: bool) -> list[int]:
-    """Of the first time and depth. A few deep grey pages with no name for their axis are channels too."""
-    axes, shape = series.axes[:-2], series.shape[:-2]
-    if "C" in axes:
-        step = int(np.prod(shape[axes.index("C") + 1 :]))
-        return [step * channel for channel in range(min(shape[axes.index("C")], len(_CHANNELS)))]
-    unnamed = deep and axes in ("I", "Q") and shape[0] <= _MOST_UNNAMED_CHANNELS
-    return list(range(shape[0] if unnamed else 1))
+def _projection(tiff: Any, slices: list[int]) -> Array:
+    """The brightest of each pixel's slices, or the darkest if that shows more, as on a light ground."""
+    first = tiff.asarray(key=slices[0], series=0, maxworkers=1)
+    if len(slices) == 1:
+        return first
+    low, high = first.copy(), first.copy()
+    for number in slices[1:]:
+        values = tiff.asarray(key=number, series=0, maxworkers=1)
+        np.fmin(low, values, out=low)
+        np.fmax(high, values, out=high)
+    return max(high, low, key=lambda values: float(np.nanstd(values[::4, ::4], dtype=float)))
 
 
-def _decode(tiff: Any, pages: list[int]) -> Image.Image:
-    page = tiff.pages.first
-    if len(pages) > 1:
-        planes = list(tiff.asarray(key=pages, series=0, maxworkers=1).reshape(len(pages), *page.shape))
-    else:
-        samples = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # planes, rows, columns, interleaved
-        planes = [plane[..., sample] for plane in samples for sample in range(plane.shape[-1])]
+def _decode(tiff: Any, pages: Pages) -> Image.Image:
+    page = pages.main
+    read = (
+        [_projection(tiff, slices) for slices in pages.stack] if pages.stack else [page.asarray(maxworkers=1)]
+    )
+    planes = [
+        plane[..., sample]
+        for values in read
+        for plane in values.reshape(page.shaped)[:, 0]  # planes, rows, columns, interleaved
+        for sample in range(plane.shape[-1])
+    ]
+    shown = (3 if page.photometric == _RGB else MOST_CHANNELS) + any(map(bool, page.extrasamples))
+    remark = pages.remark or "only the first bands are used" * (len(planes) > shown)
     image = _picture(page, planes)
     image.info["icc_profile"] = page.tags.valueof(ExifTags.Base.InterColorProfile)
     orientation = page.tags.valueof(ExifTags.Base.Orientation)
     if orientation in TURNS:  # as Pillow hands over the TIFFs that it reads
         image = image.transpose(TURNS[orientation])
         image.info[APPLIED] = int(orientation)
+    image.info[REMARK] = remark
     return image
 
 
 def _picture(page: Any, planes: list[Array]) -> Image.Image:
     colours = 3 if page.photometric == _RGB else 1
-    extra = page.extrasamples[0] if page.extrasamples and len(planes) == colours + 1 else None
-    alpha = planes.pop() if extra in (_PREMULTIPLIED, _ALPHA) else None
+    extra = next((kind for kind in page.extrasamples if kind in (_PREMULTIPLIED, _ALPHA)), None)
+    alpha = planes.pop(page.extrasamples.index(extra) - len(page.extrasamples)) if extra else None
+    if page.bitspersample > 8:
+        for plane in planes:
+            _fill_gaps(plane, page.nodata if _NO_DATA_TAG in page.tags else _USUAL_NO_DATA, alpha)
     if len(planes) == 1 and alpha is None and page.photometric == _BLACK_IS_ZERO:
         if planes[0].dtype in (np.uint16, np.float32):
             return Image.fromarray(planes[0])  # scaled like the deep grey of other formats
@@ -108,6 +122,13 @@ def _picture(page: Any, planes: list[Array]) -> Image.Image:
     opaque = 1 if alpha.dtype.kind == "f" else 2**page.bitspersample - 1
     bands = [*image.convert("RGB").split(), Image.fromarray(_in_bands(alpha, (0, opaque)))]
     return Image.merge("RGBa" if extra == _PREMULTIPLIED else "RGBA", bands).convert("RGBA")
+
+
+def _fill_gaps(plane: Array, no_data: float, alpha: Array | None) -> None:
+    """With the least value that was measured, so that they do not decide the levels."""
+    gaps = plane == no_data if alpha is None else (plane == no_data) | (alpha == 0)
+    if gaps.any() and not gaps.all():
+        plane[gaps] = np.fmin.reduce(plane, None, where=~gaps, initial=plane.flat[gaps.argmin()])
 
 
 def _composite(planes: list[Array]) -> Image.Image:

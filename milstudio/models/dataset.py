@@ -62,7 +62,7 @@ class Dataset:
         Past the limit, the labels made one by one and the marked photos come first, with a few of
         every class. The other labels fill up what is left, evenly over the classes.
         """
-        labelled, labels, marks = self._without_quiet_frames(), self.state.labels, self.state.objects
+        labelled, labels, marks = self._without_quiet_frames(), self.state.labels, self.state.corrected()
         if len(labelled) <= MOST_EXAMPLES:
             return labelled
         by_hand = {p for p in labelled if p in marks or any(Origin.PERSON in label for label in labels[p])}
@@ -93,14 +93,16 @@ class Dataset:
         presence = dict(zip(asked, self.frames.only(asked).sightings("presence")[:, 0].tolist(), strict=True))
         shown = {(state.bursts[photo].burst, labelled[photo]) for photo in asked if presence[photo] > 0}
         quiet = {p for p in asked if presence[p] < 0 and (state.bursts[p].burst, labelled[p]) in shown}
-        return {photo: ids for photo, ids in labelled.items() if photo not in quiet or photo in state.objects}
+        return {photo: ids for photo, ids in labelled.items() if photo not in quiet or state.lessons(photo)}
 
     @cached_property
     def marks(self) -> dict[int, tuple[Object, ...]]:
         """The stored objects that guide the sorting and the maps. Of counted ones, a few are enough."""
-        held, (photos, each) = self.state.objects, _MOST_MARKS[self.settings.counting]
-        chosen = sorted((photo for photo in held if photo in self.frames), key=scrambled)[:photos]
-        return {photo: held[photo][:each] for photo in sorted(chosen)}
+        lessons, (photos, each) = self.state.lessons, _MOST_MARKS[self.settings.counting]
+        chosen = sorted(
+            (p for p in self.state.corrected() if p in self.frames and lessons(p)), key=scrambled
+        )[:photos]
+        return {photo: lessons(photo)[:each] for photo in sorted(chosen)}
 
     @cached_property
     def corrected(self) -> list[int]:
@@ -113,11 +115,11 @@ class Dataset:
     def object_lesson(self) -> str | None:
         """Equal for datasets that teach the dense detector the same. None if they teach it nothing."""
         state, digest = self.state, hashlib.sha256()
-        if not (self.settings.counting and any(photo in state.objects for photo in self.corrected)):
+        if not (self.settings.counting and any(map(state.lessons, self.corrected))):
             return None
         for photo in self.corrected:
             facts = self.frames.digests[photo], state.checked.get(photo), state.bursts.get(photo)
-            digest.update(ascii((photo, facts, [*map(object_fields, state.objects.get(photo, ()))])).encode())
+            digest.update(ascii((photo, facts, [*map(object_fields, state.lessons(photo))])).encode())
         barred = [key for key, known in state.classes.items() if not known.has_objects]
         digest.update(ascii((barred, self.settings.levels or ())).encode())
         return digest.hexdigest()

@@ -3,17 +3,18 @@
 from milstudio.project import edits, identity
 from milstudio.project.database import DamagedProjectError, OtherProjectError
 from milstudio.project.document import Document
+from milstudio.project.foreign.detectors import OUR_DETECTOR, WHOLE_FRAME
 from milstudio.project.labels.columns import Columns, ColumnsError, TableOptions, ticks_title
 from milstudio.project.labels.folders import class_level, folder_labels
 from milstudio.project.labels.found import FoundLabels
 from milstudio.project.labels.importing import LabelMapping, import_found, import_mapping, with_corrections
 from milstudio.project.labels.merge import Difference, Merge, Side, merge_found
+from milstudio.project.labels.separators import SEPARATORS
 from milstudio.project.labels.sources import PREDICTED
 from milstudio.project.labels.table import TableLabels, read_labels
 from milstudio.project.listing import EXPORT_MARKER, Listing, last_change, scan
 from milstudio.project.objects import edits as object_edits
 from milstudio.project.objects.importing import ObjectFile, flat_names, import_objects, read_objects
-from milstudio.project.objects.json_file import OUR_DETECTOR, WHOLE_FRAME
 from milstudio.project.objects.records import (
     MOST_OBJECTS,
     WHOLE_PHOTO,
@@ -34,6 +35,7 @@ from milstudio.project.records import (
     LEVELS,
     MOST_CLASSES,
     QUICK_KEYS,
+    UNSURE_BELOW,
     USUAL_CUTOFF,
     BurstMode,
     Doubt,
@@ -61,6 +63,8 @@ __all__ = [
     "OUR_DETECTOR",
     "PREDICTED",
     "QUICK_KEYS",
+    "SEPARATORS",
+    "UNSURE_BELOW",
     "USUAL_CUTOFF",
     "USUAL_GAP",
     "WHOLE_FRAME",

@@ -38,7 +38,7 @@ from milstudio.project.records import (
 from milstudio.project.state import Change, State
 from milstudio.project.survey.records import Survey
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 _APPLICATION_ID = 0x4D494C53  # "MILS"
 _FIRST_SCHEMA = f"""
 BEGIN;
@@ -97,6 +97,7 @@ _UPGRADES = {
         "ALTER TABLE classes ADD COLUMN is_off INTEGER NOT NULL DEFAULT 0",
         "CREATE TABLE survey (json TEXT NOT NULL)",
     ],
+    9: ["ALTER TABLE marks ADD COLUMN confidence REAL"],
 }
 _SURVEY_FROM = 8
 _CHECKED_FROM = 7
@@ -282,7 +283,11 @@ class Database:
             for p, entries in change.labels.items()
             for label in entries
         ]
-        objects = [(p, *object_fields(one)) for p, entries in change.objects.items() for one in entries]
+        objects = [
+            (p, *object_fields(one), one.confidence)
+            for p, entries in change.objects.items()
+            for one in entries
+        ]
         checked = [(photo, *area) for photo, areas in change.checked.items() for area in areas]
         thumbnails = [(photo, jpeg) for photo, jpeg in change.thumbnails.items() if jpeg]
         self._replace("classes", "id", change.classes, classes)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from milstudio.errors import InputError
-from milstudio.files import comparable, legible, printable
+from milstudio.files import comparable, legible, listed_names, printable
 from milstudio.project.labels.folders import class_folder, class_level
 from milstudio.project.palette import NONE_COLOUR, free_colour
 from milstudio.project.records import (
@@ -46,6 +46,17 @@ def add_class(state: State, name: str) -> Change:
     colour = NONE_COLOUR if none else free_colour(colours, state.next_class)
     added = PhotoClass(state.next_class, name, colour, key, none)
     return Change(f"add “{name}”", classes={added.id: added})
+
+
+def add_classes(state: State, text: str) -> Change:
+    """One for each name of a list. Those that the project has are passed over, unless there is no other."""
+    names = listed_names(text) or [text]
+    trial = State(classes=dict(state.classes), next_class=state.next_class)
+    for name in [name for name in names if not find_class(state, name)] or names:
+        if not find_class(trial, name) or find_class(state, name):
+            trial.apply(change := add_class(trial, name))
+    added = {key: known for key, known in trial.classes.items() if key not in state.classes}
+    return Change(f"add {len(added)} classes", classes=added) if len(added) > 1 else change
 
 
 def rename_class(state: State, class_id: int, name: str) -> Change:

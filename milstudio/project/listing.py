@@ -17,6 +17,7 @@ from milstudio.media import (
     VIDEO_SUFFIXES,
     looks_like_media,
 )
+from milstudio.project.not_photos import not_photos
 from milstudio.work import checkpoint
 
 EXPORT_MARKER = ".milstudio-export"  # a folder that holds this file is not indexed
@@ -37,6 +38,7 @@ _BUNDLES = tuple(
 )
 _PLACEHOLDER_ON_WINDOWS = 0x1000 | 0x40000 | 0x400000  # offline, or fetched when it is opened or read
 _PLACEHOLDER_ON_MACOS = 0x40000000
+_STUB = ".icloud"
 _HIDDEN_ON_WINDOWS = 0x2
 _JUNCTION_ON_WINDOWS = 0xA0000003
 
@@ -51,7 +53,10 @@ class File:
 @dataclass(frozen=True)
 class Listing:
     files: tuple[File, ...]
-    unreadable: dict[str, str]  # folders that could not be entered, with the reason
+    unreadable: dict[
+        str, str
+    ]  # folders that could not be entered and files that are elsewhere, with the reason
+    not_photos: dict[str, str]  # backups and masks, with what each is
 
 
 def scan(root: Path) -> Listing:
@@ -59,8 +64,10 @@ def scan(root: Path) -> Listing:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder" if root.exists() else f"{root} does not exist")
     unreadable: dict[str, str] = {}
-    files = _told_apart(root, list(_walk(root, [root.resolve()], unreadable)))
-    return Listing(tuple(sorted(files, key=lambda file: natural_key(file.path))), unreadable)
+    found = list(_walk(root, [root.resolve()], unreadable))
+    others = not_photos(root, [file.path for file in found])
+    files = _told_apart(root, [file for file in found if file.path not in others])
+    return Listing(tuple(sorted(files, key=lambda file: natural_key(file.path))), unreadable, others)
 
 
 def last_change(status: os.stat_result) -> int:
@@ -98,6 +105,8 @@ def _walk(root: Path, trees: list[Path], unreadable: dict[str, str]) -> Iterator
         for entry in entries:
             try:
                 if entry.name.startswith("."):
+                    if (name := entry.name[1:].removesuffix(_STUB)) != entry.name[1:] and _may_be_media(name):
+                        unreadable[prefix + name] = "it is in iCloud, and has not been downloaded"
                     continue
                 status = entry.stat()
                 if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
@@ -109,8 +118,20 @@ def _walk(root: Path, trees: list[Path], unreadable: dict[str, str]) -> Iterator
                         waiting.append((entry.path, f"{prefix}{entry.name}/"))
                 elif entry.is_file() and _is_media(entry, status):
                     yield File(prefix + entry.name, status.st_size, status.st_mtime_ns)
-            except OSError:  # a broken or circular link, or a file that has just gone
-                continue
+            except OSError as error:
+                if entry.is_symlink() and _may_be_media(entry.name):
+                    unreadable[prefix + entry.name] = (
+                        "it is a link that leads nowhere; is its drive connected?"
+                    )
+                elif not isinstance(error, FileNotFoundError) and _may_be_media(
+                    entry.name
+                ):  # else it has just gone
+                    unreadable[prefix + entry.name] = system_reason(error)
+
+
+def _may_be_media(name: str) -> bool:
+    """Or a folder."""
+    return Path(name).suffix.lower() not in _NEVER_PHOTOS
 
 
 def _is_other_programs(name: str, above: str) -> bool:

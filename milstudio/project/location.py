@@ -1,12 +1,15 @@
-"""Where a folder's project is: inside the folder or, if that is read-only, in the data folder."""
+"""Where a project is: inside its folder or, if that is read-only or has no locks, in the data folder."""
 
 import contextlib
 import errno
 import hashlib
 import itertools
 import os
+import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from filelock import FileLock
 
 from milstudio.errors import PhotoError, StorageError
 from milstudio.files import PARTIAL_PREFIX, data_folder, is_samples
@@ -95,9 +98,21 @@ def _can_write(inside: Path) -> bool:
         inside.mkdir(exist_ok=True)
         trial.unlink(missing_ok=True)
         trial.open("xb").close()
-        trial.unlink()
+        locks = _has_locks(trial)
+        trial.unlink(missing_ok=True)
         if database.is_file():
             database.open("r+b").close()
     except OSError as error:  # a project on a full drive stays there, and is saved once there is room
         return database.exists() and error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS)
-    return True
+    return locks
+
+
+def _has_locks(trial: Path) -> bool:
+    """Some network drives and phones have none. The window's lock and SQLite's use different calls."""
+    try:
+        with contextlib.closing(sqlite3.connect(trial, timeout=0)) as database:
+            database.execute("PRAGMA user_version")
+        with FileLock(trial, timeout=0):
+            return True
+    except (OSError, NotImplementedError, sqlite3.Error):
+        return False

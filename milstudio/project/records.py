@@ -93,6 +93,9 @@ class PhotoClass:
         return not (self.none or self.is_blank)
 
 
+UNSURE_BELOW = 0.5  # a confidence
+
+
 class Doubt(NamedTuple):
     """Of a prediction, at the time when it was accepted in bulk."""
 

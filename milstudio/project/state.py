@@ -122,8 +122,14 @@ class State:
         return next((key for key, photo_class in self.classes.items() if photo_class.host), None)
 
     def corrected(self) -> set[int]:
-        """The photos that have stored objects or a checked area."""
-        return self.objects.keys() | self.checked.keys()
+        """The photos that have a checked area, or stored objects that are more than a detector's guesses."""
+        return {
+            key for key, held in self.objects.items() if not all(one.is_guess for one in held)
+        } | self.checked.keys()
+
+    def lessons(self, photo: int) -> tuple[Object, ...]:
+        """Its stored objects that may be learned from."""
+        return tuple(one for one in self.objects.get(photo, ()) if not one.is_guess)
 
     def is_checked(self, photo: int, area: Spot = WHOLE_PHOTO) -> bool:
         """Whether the stored objects are all that there are in this area of the photo."""

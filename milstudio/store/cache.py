@@ -16,6 +16,7 @@ from pathlib import Path
 
 from milstudio.errors import StorageError, system_reason
 from milstudio.files import SAMPLE_FOLDERS, cache_folder, shipped
+from milstudio.memory import free_disk
 
 SAMPLE_FEATURES = "deep_features.zip"
 USUAL_LIMIT = 20 << 30
@@ -120,7 +121,7 @@ class Cache:
     def room(self) -> int:
         """The bytes that its entries may take, within its limit and its drive."""
         used, limit = self.usage()
-        free = shutil.disk_usage(self.folder).free if self.folder.is_dir() else limit
+        free = free_disk(self.folder)
         return int(min((1 - _TABLE_SHARE) * limit, used + free))
 
     def set_limit(self, limit: int) -> None:

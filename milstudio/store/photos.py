@@ -6,7 +6,7 @@ import json
 import os
 import secrets
 import threading
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -69,6 +69,7 @@ class Reading:
     thumbnail: bytes
     analysis: Analysis | None
     size: tuple[int, int]
+    remark: str = ""  # what of the file its picture leaves out
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +106,7 @@ def read_file(
         encode_jpeg(decoded.pixels),
         analysis,
         (decoded.width, decoded.height),
+        decoded.remark,
     )
 
 
@@ -242,6 +244,14 @@ class PhotoStore:
             return width, height
         return self._read(photo, None, lambda path: read_file(path, None))[1].size
 
+    def remarks(self, photos: Iterable[Photo]) -> dict[str, str]:
+        """By path: what is left out of those that have been read, and hold more than one picture."""
+        keys = {
+            p.path: f"remark/{p.digest}" for p in photos if p.digest and not p.path.lower().endswith(".jpg")
+        }
+        found = self.cache.get_small(list(keys.values()))
+        return {path: found[key].decode() for path, key in keys.items() if key in found}
+
     def file_key(self, photo: Photo) -> str:
         """It changes with the file, and its number with what is found out about a file."""
         path = self.root / photo.path
@@ -340,6 +350,8 @@ class PhotoStore:
         facts, digest = asdict(found.identity), found.identity.digest
         entries = {key: json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
         entries[f"size/{digest}"] = json.dumps(found.size).encode()
+        if found.remark:
+            entries[f"remark/{digest}"] = found.remark.encode()
         if settings and found.analysis:
             entries |= analysis_entries(digest, settings, found.analysis)
         self.cache.put(entries)

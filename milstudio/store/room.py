@@ -1,9 +1,7 @@
 """Whether a folder will fit into the cache."""
 
-import shutil
-
 from milstudio.features import WORDS, FeatureSettings
-from milstudio.memory import gigabytes
+from milstudio.memory import free_disk, gigabytes
 from milstudio.store.cache import Cache
 
 
@@ -13,7 +11,7 @@ def shortage(cache: Cache, features: FeatureSettings, photos: int) -> str | None
         photos * (features.feature_set.disk + 4 * WORDS.width * features.words),
         cache.usage(),
     )
-    room = used + shutil.disk_usage(cache.folder).free if cache.folder.is_dir() else limit
+    room = used + free_disk(cache.folder)
     if need <= min(limit, room):
         return None
     lack = f"its limit is {gigabytes(limit)}" if limit < room else f"its drive has {gigabytes(room)}"

@@ -106,7 +106,8 @@ def test_mistakes_are_named(towers, tmp_path):
     assert "--class" in refusal("train", photos, "--words", *output)
     assert "needs words" in refusal("train", photos, "--class", "fish", "--no-words", *output)
     with pytest.raises(InputError, match="a list of names"):
-        Collection(photos, classes="fish")
+        Collection(photos, classes=7)
+    assert len(Collection(photos, {}, classes="fish, tool").state.classes) == 2
     towers.gone = {"text"}
     assert "words need one download" in refusal("train", photos, "--class", "a", "--class", "b", *output)
 

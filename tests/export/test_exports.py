@@ -154,7 +154,7 @@ def test_one_bad_file_does_not_stop_an_export(tmp_path):
     outcome = attempt("export", root, "--features", "classic", "--xmp")
     assert (outcome.code, outcome.err.splitlines()[-1]) == (
         1,
-        "milstudio: exported 3 sidecars, and could not write 1",
+        "milstudio: exported 3 sidecars, and could not write 1; left out 1 file that cannot be read",
     )
 
 

@@ -168,3 +168,14 @@ def test_one_folder_serves_either_network_or_both(tmp_path, monkeypatch):
     assert (DINOV2.find(deep.parent), SIGLIP.find(words.parent)) == (deep, words)
     assert SIGLIP.find(deep.parent).parts[0] == DINOV2.find(words.parent).parts[0] == "cache"
     assert put(SIGLIP, deep.parent / "siglip-base-patch16-224") == SIGLIP.find(deep.parent)
+
+
+def test_several_threads_share_one_download(hub, call):
+    together = """
+import concurrent.futures
+with concurrent.futures.ThreadPoolExecutor(3) as pool:
+    print(len(set(pool.map(lambda _: small.download(), range(3)))))
+"""
+    hub.faults = [None, "wrong", "wrong"]  # a second download would spoil the file
+    assert call(hub.address, DOWNLOAD + together).out.split() == ["1"]
+    assert hub.faults == ["wrong", "wrong"]

@@ -111,9 +111,10 @@ def test_raw_is_read_by_its_preview(tmp_path):
     camera = [(50706, "B", 4, (1, 4, 0, 0)), (271, "s", 0, "Test"), (272, "s", 0, "Camera"), (274, "H", 1, 6)]
     mosaic = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     with tifffile.TiffWriter(tmp_path / "a.dng") as file:
-        file.write(np.rot90(PICTURE), photometric="rgb", subfiletype=1, subifds=1, extratags=camera)
+        preview = np.rot90(np.asarray(Image.fromarray(PICTURE).resize((384, 256))))
+        file.write(preview, photometric="rgb", subfiletype=1, subifds=1, extratags=camera)
         file.write(np.zeros((384, 256), np.uint16), photometric="cfa", extratags=mosaic)
-    assert apart(read_photo(tmp_path / "a.dng"), PICTURE) < 1
+    assert apart(read_photo(tmp_path / "a.dng", 96), PICTURE) < 3
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def read(folder, files):
             (state.classes[one.class_id].name, *np.multiply(one.spot.edges, (200, 100) * 2).round(3).tolist())
             for one in state.objects.get(key, ())
         ]
-        for key in state.checked
+        for key in file.objects
     }, file.problems
 
 
@@ -126,7 +126,7 @@ def test_each_form_gives_the_same_objects(tmp_path, files):
         ({"t.csv": "path,class,x,y\n2.jpg,,5,5\n"}, "no class"),
         ({"t.csv": "path,class,x,y\n9.jpg,fox,5,5\n"}, "no photo has that name"),
         ({"c.json": coco().replace('"height": 100.0', '"height": 400')}, "upright it has 200 x 100"),
-        ({"c.json": coco()[:-9]}, "not a valid file of objects"),
+        ({"c.json": coco()[:-9]}, "not a valid (JSON|COCO|MegaDetector) file"),
         ({"c.json": "[]"}, "neither a COCO nor a MegaDetector"),
         ({"y/2.txt": "0 .5 .5 .1 .1"}, "names the classes"),
         ({"y/classes.txt": "fox", "y/2.txt": "3 .5 .5 .1 .1"}, "no number 3"),

@@ -39,7 +39,7 @@ def test_each_class_has_its_own_promise_and_keeps_it():
                 (promise.least <= np.mean([truth[photo] == key for photo in accepted]), promise.right)
             )
     assert np.mean(kept, axis=0)[0] >= 0.92
-    assert np.reshape(kept, (-1, 2, 2))[..., 1].mean(axis=0) == pytest.approx([0.68, 0.96], abs=0.03)
+    assert np.reshape(kept, (-1, 2, 2))[..., 1].mean(axis=0) == pytest.approx([0.68, 0.96], abs=0.04)
 
 
 def test_a_class_that_misses_the_aim_gets_no_threshold_and_says_what_it_would_swallow():

@@ -135,7 +135,24 @@ _DETECTIONS = {
         }
     ],
 }
+_SPECIES = {
+    "predictions": [
+        {
+            "filepath": "2.png",
+            "prediction": "id;a;b;fox",
+            "prediction_score": 0.9,
+            "detections": [{"label": "animal", "conf": 0.9, "bbox": [0, 0, 0.5, 0.5]}],
+        }
+    ]
+}
 _OBJECT_FILES = [
+    {
+        "x/2.png.xmp": '<x xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><li>fox</li></dc:subject></x>'
+    },
+    {
+        "z.csv": 'annotations,subject_data,subject_ids\n"[{""task"":1,""value"":[{""choice"":""fox""}]}]",'
+        '"{""7"":{""f"":""2.png""}}",7\n'
+    },
     {"t.csv": "path,class,x0,y0,x1,y1\n2.png,fox,1,2,30,40.5\na/1.jpg,,,,,\n"},
     {"y/data.yaml": "names:\n  0: fox\n", "y/2.txt": "0 .5 .5 .2 .1\n0 .1 .1 .5 .1 .3 .4\n"},
     {
@@ -147,7 +164,7 @@ _OBJECT_FILES = [
 
 
 def _objects(folder: Path, dice: random.Random) -> None:
-    content = json.loads(json.dumps(dice.choice([_COCO, _DETECTIONS])))
+    content = json.loads(json.dumps(dice.choice([_COCO, _DETECTIONS, _SPECIES])))
     files = (
         {"o.json": json.dumps(_mutate_json(content, dice))}
         if dice.random() < 0.5
@@ -157,6 +174,8 @@ def _objects(folder: Path, dice: random.Random) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(mutate(text.encode(), dice) if name == damaged else text.encode())
+    if dice.random() < 0.5:
+        return _must_import(folder / name.partition("/")[0], dice)
     state = State()
     state.apply(
         photos := Change(photos={i: Photo(i, p, 1, 1) for i, p in enumerate(["a/1.jpg", "2.png"], 1)})
@@ -167,6 +186,7 @@ def _objects(folder: Path, dice: random.Random) -> None:
     shutil.rmtree(folder / ".milstudio", ignore_errors=True)
     with contextlib.closing(Project(folder)) as project:
         _must_save(project, replace(change, photos=photos.photos))
+    return None
 
 
 def _camtrap_dp(folder: Path, dice: random.Random) -> None:

@@ -103,8 +103,8 @@ class _Package:
         for photo in (row.photo for row in results.rows):
             self.by_site[name := site_name(results, photo)].append(photo)
             zone = time_zone(self._survey.sites[name].timezone)
-            if time := self._survey.time_of(photo):
-                self._times[photo.id] = time.replace(tzinfo=zone)
+            if time := self._survey.zoned_time(photo):
+                self._times[photo.id] = time.replace(tzinfo=time.tzinfo or zone, microsecond=0)
             else:
                 self.untimed.add(photo.id)
                 self._times[photo.id] = datetime.fromtimestamp(self._file_time(photo), zone)

@@ -1,12 +1,15 @@
 """Download one file into the Hugging Face cache. Only a process can be stopped at once, so it is a script.
 
 It takes the arguments of `_download` as JSON, and writes lines of JSON: whether it is waiting for the hub's
-first answer, the bytes so far, and then the path or the error.
+first answer, the bytes so far, and then the path or the error. It stops when its input ends.
 """
 
 import io
 import json
+import os
+import signal
 import sys
+import threading
 from typing import Any
 
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
@@ -38,7 +41,17 @@ def _download(repository: str, file: str, revision: str, *, replace: bool) -> st
     )
 
 
+def _stop_at_end_of_input() -> None:
+    os.read(0, 1)
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:  # which also ends a read that is waiting
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
     try:
         _say(path=_download(**json.loads(sys.argv[1])))
     except Exception as error:  # the hub raises its own, its HTTP client's and the system's errors

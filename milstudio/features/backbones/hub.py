@@ -15,6 +15,7 @@ from milstudio.errors import WeightsError
 from milstudio.work import checkpoint
 
 _PATIENCE = 20.0  # seconds for the hub to answer
+_LAST_SECONDS = 1.0  # for a download to end by itself
 _CLIENT_SETTINGS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",  # else it fetches a list of programs, to tell the hub which one runs it
     "HF_HUB_DISABLE_XET": "1",  # that transport keeps logs and chunks of its own on disk
@@ -25,6 +26,7 @@ def fetch(repository: str, file: str, revision: str, size: int, *, need: str, re
     """Every request is made by a process of its own. `need` starts the message if there is no hub to ask.
 
     The hub's client reads its settings when it is imported, so only a new process is sure to heed ours.
+    It downloads under a lock, so of several threads or workers one fetches the file and the others wait.
     """
     from huggingface_hub import constants
 
@@ -33,12 +35,10 @@ def fetch(repository: str, file: str, revision: str, size: int, *, need: str, re
     request = {"repository": repository, "file": file, "revision": revision, "replace": replace}
     settings = _CLIENT_SETTINGS | {"HF_HUB_CACHE": constants.HF_HUB_CACHE}
     timeouts = dict.fromkeys(("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"), str(round(2 * _PATIENCE)))
-    blobs = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
-    of_others = set(blobs.glob("*.incomplete"))
     news: dict[str, Any] = {"waiting": False, "bytes": 0, "error": "it was stopped"}
     with subprocess.Popen(
         [sys.executable, "-P", str(Path(__file__).with_name("fetch.py")), json.dumps(request)],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=timeouts | dict(os.environ) | settings,
@@ -60,12 +60,12 @@ def fetch(repository: str, file: str, revision: str, size: int, *, need: str, re
                     news["error"] = "no answer"
                     break
         finally:
+            assert process.stdin
+            process.stdin.close()  # at which it stops, and the hub's client removes its own part file
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(_LAST_SECONDS)
             process.kill()
-            process.wait()
             listener.join()
-            for part in set(blobs.glob("*.incomplete")) - of_others:
-                with contextlib.suppress(OSError):
-                    part.unlink()
     if news["waiting"]:
         reason = first_line(news["error"])
         raise WeightsError(f"{need}, and the Hugging Face hub cannot be reached ({reason})")

@@ -6,11 +6,15 @@ On import it stores a device identifier and reports to its maker, unless a varia
 
 import os
 
+from milstudio.errors import explained
+
 _SWITCH = "ORT_DISABLE_TELEMETRY"
 _before = os.environ.get(_SWITCH)
 os.environ[_SWITCH] = "1"
 try:
     import onnxruntime
+except ImportError as error:
+    raise explained(error) from error.__cause__
 finally:  # the environment belongs to the program that uses us
     if _before is None:
         del os.environ[_SWITCH]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFormLayout, QMenu, QSpinBox, QWidget
 
+from milstudio.collection import LeftOut
 from milstudio.export import (
     BURSTS,
     CAMTRAP_DP,
@@ -25,9 +26,9 @@ from milstudio.export import (
 )
 from milstudio.files import counted
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import duration, file_size, literal
+from milstudio.gui.common.text import duration, file_size, literal, sentence
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import action, button, column, combo, label, panel
+from milstudio.gui.common.widgets import action, button, column, combo, configured, label, panel
 from milstudio.live import Job
 from milstudio.project import PREDICTED, Origin, survey_edits
 
@@ -114,13 +115,17 @@ class ExportDialog(QObject):
         }
         for title, field in rows.items():
             self._form.addRow(title, field)
-        body = column(self._form, self.note, panel(column(self.preview, margin=10), "card"), spacing=10)
+        self.left_out = configured(label(role="danger", wrap=True), visible=False)
+        body = column(
+            self._form, self.note, panel(column(self.preview, self.left_out, margin=10), "card"), spacing=10
+        )
         self.dialog = dialog(parent, "Export", body, "Export…")
         super().__init__(self.dialog)
         self._then = then
         self.dialog.finished.connect(self._finish)
         self._refresh()
         self._session.preview_export(self._take)
+        self._session.find_left_out(self._tell_left_out)
         self.dialog.open()
 
     def choice(self) -> Choice:
@@ -149,6 +154,11 @@ class ExportDialog(QObject):
     def _take(self, results: Results) -> None:
         self._results = results
         self._refresh()
+
+    def _tell_left_out(self, found: LeftOut) -> None:
+        if str(found):
+            self.left_out.setText(sentence(str(found)))
+            self.left_out.show()
 
     def _refresh(self) -> None:
         choice, bursts = self.choice(), self._session.finder.bursts

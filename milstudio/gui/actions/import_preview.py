@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -26,6 +27,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import choose, column, combo, configured, label, panel, row
 from milstudio.live import Job, Task
 from milstudio.project import (
+    SEPARATORS,
     Columns,
     ColumnsError,
     FoundLabels,
@@ -155,6 +157,17 @@ class _Preview(abc.ABC):
             self._shared.said.emit(f"Labelled {counted(len(change.labels), 'photo')}{rest}.")
 
 
+class _KeepsEnter(QObject):
+    """Enter in a field ends the typing, and does not also accept the dialog."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            watched.event(event)
+            event.accept()
+            return True
+        return False
+
+
 class TablePreview(_Preview):
     def __init__(self, shared: ViewState, parent: QWidget, table: Path) -> None:
         self._table, self._options = table, TableOptions()
@@ -162,21 +175,35 @@ class TablePreview(_Preview):
         self._label = combo([], lambda: self._choose(label_column=self._label.currentData()), "Class column")
         self._encoding = combo(
             [("Automatic", None), *((f"{script} ({name})", name) for name, script in ENCODINGS.items())],
-            lambda: self._choose(encoding=self._encoding.currentData()),
+            self._choose_encoding,
             "Encoding",
+        )
+        self._encoding.setToolTip("You can type any other encoding, and press Enter.")
+        self._encoding.setEditable(True)
+        self._encoding.installEventFilter(_KeepsEnter(self._encoding))
+        self._separator = combo(
+            [("Automatic", None), *((name.capitalize(), sign) for sign, name in SEPARATORS.items())],
+            lambda: self._choose(separator=self._separator.currentData()),
+            "What divides the labels in one cell",
         )
         self._several = QCheckBox("A photo can have several labels")
         self._several.setChecked(shared.state.settings.multi_label)
         self._several.clicked.connect(lambda: self._read())
-        form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
-        form.addRow("Table", label(printable(table.name)))
+        self._form = form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
+        form.addRow("File", label(printable(table.name)))
         for title, box in (("Photos", self._path), ("Classes", self._label), ("Encoding", self._encoding)):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             form.addRow(title, box)
         form.addRow("", self._several)
+        form.addRow("Divided by", self._separator)
+        form.setRowVisible(self._separator, False)
         form.setRowVisible(self._encoding, table.suffix.lower() not in (".xlsx", ".xlsm"))
         form.setRowVisible(self._several, not self._several.isChecked())
         super().__init__(shared, parent, "Import labels", form)
+
+    def _choose_encoding(self) -> None:
+        place = self._encoding.findText(text := self._encoding.currentText())
+        self._choose(encoding=(self._encoding.itemData(place) or text) if place else None)
 
     def _choose(self, **chosen: str | None) -> None:
         self._options = replace(self._options, **chosen)
@@ -185,18 +212,23 @@ class TablePreview(_Preview):
     def _work(self, state: State) -> Callable[[], _Reading]:
         table, root, options = self._table, self._shared.session.store.root, self._options
         before, several = state.settings, self._several.isChecked()
-        state.settings = replace(before, multi_label=several)
+        state.settings, options = (
+            replace(before, multi_label=several),
+            options if several else replace(options, separator=None),
+        )
 
         def work() -> _Reading:
             paths = (photo.path for photo in state.own_photos())
             try:
-                read = read_labels(table, root, paths, options, multi_label=several)
+                read = read_labels(table, root, paths, options, multi_label=several, project=state)
             except ColumnsError as error:
                 fault = f"{error.cause[0].upper()}{error.cause[1:]}."
                 path = error.columns and error.columns.path_title()
                 return _Reading(None, None, fault, _columns(error.headers, error.columns), (path, None, None))
             merge = merge_found(state, read.found, Origin.TABLE)
             settings = None if state.settings == before else state.settings
+            if read.columns is None:
+                return _Reading(read.found, merge, settings=settings)
             taken = (read.columns.path_title(), read.columns.label_title(), read.encoding)
             return _Reading(
                 read.found, merge, "", _columns(read.columns.headers, read.columns), taken, settings
@@ -205,6 +237,10 @@ class TablePreview(_Preview):
         return work
 
     def _offer(self, reading: _Reading) -> None:
+        self._form.setRowVisible(self._separator, self._several.isChecked())
+        if reading.found and not reading.taken:  # a structured file has no columns
+            for unused in (self._path, self._label, self._encoding, self._separator):
+                self._form.setRowVisible(unused, False)
         if not reading.taken:  # the boxes stay, so that the choice that led here can be undone
             return
         path, classes, encoding = reading.taken

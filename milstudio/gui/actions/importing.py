@@ -26,7 +26,11 @@ class Importing(QObject):
             self._shared.said.emit("No unlabelled photo is in a subfolder.")
 
     def import_labels(self) -> None:
-        if table := pick_file(self._parent, "Import labels", "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm)"):
+        if table := pick_file(
+            self._parent,
+            "Import labels",
+            "Labels (*.csv *.tsv *.txt *.xlsx *.xlsm *.json *.xml *.yaml *.xmp);;All files (*)",
+        ):
             TablePreview(self._shared, self._parent, table).show()
 
     def import_objects(self) -> None:
@@ -34,7 +38,6 @@ class Importing(QObject):
         kinds = "Objects (*.csv *.tsv *.xlsx *.json *.xml *.txt *.yaml)"
         if not (path := pick_file(self._parent, "Import objects", kinds)):
             return
-        path = path.parent if path.suffix.lower() in (".xml", ".txt", ".yaml", ".yml", ".names") else path
         state, store = self._shared.state.copy(), self._session.store
 
         def take(file: ObjectFile) -> None:
@@ -42,7 +45,7 @@ class Importing(QObject):
                 self._shared.tell(self._parent, f"Imported {file.summary()}.", file.problems, "left out")
 
         def confirm(file: ObjectFile) -> None:
-            if own := len(file.objects.keys() & self._shared.state.objects.keys()):
+            if own := len((file.objects.keys() - file.unchecked.keys()) & self._shared.state.objects.keys()):
                 text = f"{counted(own, 'photo')} of this file's have objects already. Replace those?"
                 ask(self._parent, text, {"Replace them": lambda: take(file)})
             else:

@@ -102,7 +102,7 @@ class Networks(QObject):
             else:
                 self.use_classic()
                 now = "This project now uses classic features, which need more labels."
-                text = f"{sentence(str(error))}\n\n{now} Model > Settings switches back."
+                text = f"{sentence(str(error))}\n\n{now} The Settings button at the top switches back."
                 message_box(self._parent, text).open()
 
         self._session.run(DOWNLOADING, job, finish)

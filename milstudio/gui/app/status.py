@@ -90,7 +90,11 @@ class StatusBar(QWidget):
         self.counts += f" ({note})" if note else ""
         self.counts += f", {counts.accepted:,} accepted" if counts.accepted else ""
         self.counts += f", {counts.missing:,} labelled but missing" if counts.missing else ""
-        skipped = len(session.faults.keys() | session.counter.faults.keys()) + len(session.listing.unreadable)
+        skipped = (
+            len(session.faults.keys() | session.counter.faults.keys())
+            + len(session.listing.unreadable)
+            + len(session.listing.not_photos)
+        )
         self.skipped.setText(f"{skipped:,} skipped")
         self.skipped.setVisible(skipped > 0)
         self._show()
@@ -184,12 +188,14 @@ class StatusBar(QWidget):
         }
         lines = [
             f"{printable(path)}: {reason}"
-            for path, reason in sorted((reasons | self._session.listing.unreadable).items())
+            for path, reason in sorted(
+                (reasons | self._session.listing.unreadable | self._session.listing.not_photos).items()
+            )
         ]
         text = QPlainTextEdit("\n".join(lines), readOnly=True)
         text.setMinimumSize(600, 240)
         dialog(
-            self, "Skipped files", column(label("These could not be read. F5 tries them again."), text), None
+            self, "Skipped files", column(label("These are left out. F5 tries them again."), text), None
         ).open()
 
 

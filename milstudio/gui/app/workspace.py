@@ -111,7 +111,7 @@ class Workspace(QWidget):
         file.addAction(action(self, "Re&scan folder", self._rescan, "F5"))
         file.addAction(action(self, "Cac&he…", lambda: CacheDialog(self.session, self)))
         file.addSeparator()
-        file.addAction(action(self, "&Import labels from a table…", self.importing.import_labels))
+        file.addAction(action(self, "&Import labels…", self.importing.import_labels))
         file.addAction(action(self, "Take labels from subfolder names…", self.importing.take_subfolders))
         file.addAction(action(self, "Import ob&jects…", self.importing.import_objects))
         file.addAction(action(self, "&Export…", self.exporting.open_dialog, "Ctrl+E"))

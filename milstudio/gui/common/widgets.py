@@ -99,6 +99,7 @@ def choose(box: QComboBox, value: Any) -> None:
 
 def action(owner: QWidget, text: str, triggered: Callable[[], object], *keys: str) -> QAction:
     made = QAction(text, owner)
+    made.setMenuRole(QAction.MenuRole.NoRole)  # else macOS moves "Settings…" out of its menu
     made.setShortcuts([QKeySequence(key) for key in keys])
     made.triggered.connect(lambda: triggered())
     return made

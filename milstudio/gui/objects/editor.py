@@ -13,7 +13,7 @@ from milstudio.gui.objects.overlay import Overlay, brushed, pairs, rectangle, ri
 from milstudio.gui.sort.canvas import Canvas, Tool
 from milstudio.models import objects
 from milstudio.models.objects import Census
-from milstudio.project import WHOLE_PHOTO, Change, Object, Source, State, edits, object_edits
+from milstudio.project import WHOLE_PHOTO, Change, Object, State, edits, object_edits
 
 SAMPLE_TITLE = "Sample for a total"
 _REACH = 7  # pixels of the screen around a click
@@ -169,7 +169,7 @@ class Editor(QObject):
         self._chosen, photo, new = class_id, self._shared.photo, Object(class_id, 0, 0).at(spot)
         if spot.width:
             inside = (own for own, _ in pairs(self.census) if own.class_id == class_id)
-            boxed = [own for own in inside if own.source is not Source.FOUND and _is_reboxed(own.spot, spot)]
+            boxed = [own for own in inside if not own.is_guess and _is_reboxed(own.spot, spot)]
             self._shared.edit(object_edits.put, photo, new, "box object", boxed)
         elif hit := self._hit(spot, class_id):
             self._shared.edit(object_edits.reject, [(photo, hit[0])])

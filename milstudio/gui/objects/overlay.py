@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTran
 from milstudio.arrays import Floats
 from milstudio.features import Spot
 from milstudio.models.objects import Census
-from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, Source, pack_outline
+from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, pack_outline
 
 _SHADOW = QColor(0, 0, 0, 160)
 _FINE = 10_000  # Qt's operations on paths take coordinates that differ by little for equal
@@ -29,7 +29,7 @@ class Overlay:
         self._points: dict[str, list[QPointF]] = defaultdict(list)
         for own, shown in pairs(census):
             colour = classes[own.class_id].colour
-            self._outlines[colour, own.source is Source.FOUND].addPath(rings_path(shown.rings))
+            self._outlines[colour, own.is_guess].addPath(rings_path(shown.rings))
             if not own.width:
                 self._points[colour].append(QPointF(own.x, own.y))
             elif not own.outline:

@@ -61,7 +61,7 @@ class ClassPanel(QWidget):
         self._rebuild()
 
     def ask_new(self) -> None:
-        self._ask_name("Add a class", "", "Add", lambda name: self._shared.edit(edits.add_class, name))
+        self._ask_name("Add a class", "", "Add", lambda name: self._shared.edit(edits.add_classes, name))
 
     def menu_for(self, photo_class: PhotoClass) -> QMenu:
         shared, menu = self._shared, QMenu(self)
@@ -230,7 +230,9 @@ class ClassPanel(QWidget):
         self._sheet.update()  # repaints just the rows on screen
 
     def _ask_name(self, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:
-        field = configured(QLineEdit(name, placeholderText="Name"), minimumWidth=260)
+        field = configured(
+            QLineEdit(name, placeholderText="A name, or several with commas"), minimumWidth=260
+        )
         field.selectAll()
         asking = dialog(self, title, column(field), verb)
         asking.accepted.connect(lambda: then(field.text()))

@@ -33,7 +33,7 @@ class PhotoFacts(QWidget):
         self._path = self._facts = ""
         if photo := self._shared.state.photos.get(self._shared.photo or 0):
             facts = [
-                self._shared.state.survey.time_text(photo).replace("T", " "),
+                self._shared.state.survey.time_text(photo)[:19].replace("T", " "),
                 f"{size[0]} × {size[1]}" if size else "",
             ]
             facts = [] if photo.borrowed else [*facts, file_size(photo.size)]

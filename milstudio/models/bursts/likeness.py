@@ -201,6 +201,8 @@ def _numbers(keys: Iterable[object]) -> Ints:
 
 def _seconds(captured: str | None) -> float:
     try:
-        return (datetime.fromisoformat(captured or "") - datetime(2000, 1, 1)).total_seconds()
+        return (
+            datetime.fromisoformat(captured or "").replace(tzinfo=None) - datetime(2000, 1, 1)
+        ).total_seconds()
     except (ValueError, TypeError):
         return np.nan

@@ -39,7 +39,7 @@ def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
         {*dataset.known_ids, *(detector.class_ids if detector else ())},
     )
     zoom = max(Tiling((1, 1), head.level).zoom for head in detector.heads) if detector else 0
-    held = dataset.marks | {key: state.objects.get(key, ()) for key in counted}
+    held = dataset.marks | {key: state.lessons(key) for key in counted}
     held = {key: tuple(one for one in entries if one.class_id in known) for key, entries in held.items()}
     kept = dataset.examples | {key: entries for key, entries in held.items() if entries or key in counted}
     contents = dict(zip(kept, content_keys(dataset.frames.only(kept)), strict=True))

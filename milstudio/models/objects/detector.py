@@ -145,7 +145,7 @@ def _picture_sizes(dataset: Dataset, tiles: TileStore) -> Iterator[tuple[int, tu
 
 
 def _countable(state: State, photo: int) -> list[Object]:
-    return [one for one in state.objects.get(photo, ()) if state.classes[one.class_id].has_objects]
+    return [one for one in state.lessons(photo) if state.classes[one.class_id].has_objects]
 
 
 def _held_out_f1(head: Head, sheets: Sequence[Sheet], jobs: int) -> dict[int, Floats]:

@@ -77,7 +77,7 @@ def corrected(state: State, photo: Photo, size: tuple[int, int], sizes: Mapping[
             return one
         return one.at(Spot(one.x, one.y, *(min(sizes[one.class_id] / side, 1.0) for side in size)))
 
-    objects = [boxed(one) for one in state.objects.get(photo.id, ()) if one.class_id in sizes]
+    objects = [boxed(one) for one in state.lessons(photo.id) if one.class_id in sizes]
     group = state.bursts[photo.id].burst if photo.id in state.bursts else photo.id
     return Corrected(photo, objects, state.checked.get(photo.id, ()), group)
 

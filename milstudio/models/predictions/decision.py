@@ -8,9 +8,9 @@ import scipy
 
 from milstudio.arrays import Bools, Floats, Ints
 from milstudio.learners import confidences, likely_classes
+from milstudio.project import UNSURE_BELOW
 from milstudio.work import cached_property
 
-UNSURE_BELOW = 0.5
 UNLIKE_ABOVE = 1.5  # the strangeness from which a photo is unlike any class
 _MOST_HEDGE, _HEDGE_SLOPE = 0.3, 1.5
 _UNUSUAL_SCALE = 2.0  # deviations of strangeness that take a photo from 0.5 to 0.75

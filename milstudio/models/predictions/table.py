@@ -11,8 +11,8 @@ import numpy as np
 
 from milstudio.arrays import Bools, Floats
 from milstudio.models.bursts.stored import Bursts
-from milstudio.models.predictions.decision import UNSURE_BELOW, Decisions, Prediction, pooled
-from milstudio.project import State
+from milstudio.models.predictions.decision import Decisions, Prediction, pooled
+from milstudio.project import UNSURE_BELOW, State
 
 FEWEST_CLASSES = 2  # with one, every photo would be that class for certain
 _REMEMBERED = 1000

@@ -1,10 +1,12 @@
 """What a cell of a label table says."""
 
+import ast
 import contextlib
 import json
 import re
 from typing import Any
 
+from milstudio.errors import InputError
 from milstudio.files import Row, comparable, split_labels, unguard_cell
 
 # A failed formula, in English and as Excel translates #N/A, and Wildlife Insights' word for no answer.
@@ -14,7 +16,8 @@ _ERROR = re.compile(
 )
 _TICKS = frozenset("x y yes true t ja oui si sí wahr vrai + ✓ ✔ ✔️ √ ☑ ☒ ✅ ×".split())
 _NO_TICKS = frozenset(["", *"n no false f nein non falsch faux - – ☐".split()])
-_PYTHON_LIST = re.compile(r"\[('[^']*'(, ?'[^']*')*)\]")
+_STRUCTURE = re.compile(r"""[\[{(]\s*["'\[{]|[\[{]\s*[\]}]$|\[[\d\s,]+\]$""")  # JSON, or as Python prints it
+_LONGEST_PYTHON = 10_000  # characters
 
 
 def cell(row: Row, column: int | None) -> str:
@@ -35,26 +38,32 @@ def tick(text: str) -> bool | None:
 
 
 def class_names(text: str, *, multi_label: bool) -> list[str]:
-    """Labelling tools write lists, and Label Studio wraps them in JSON."""
-    if listed := _PYTHON_LIST.fullmatch(text):
-        return re.findall("'([^']*)'", listed[1])
-    if text.startswith(('{"', '["', "[{", "[]")):
-        try:
-            return _named(json.loads(text))
-        except (ValueError, RecursionError):
-            pass
+    """Labelling tools write lists, and Label Studio and Zooniverse wrap them in JSON."""
+    if _STRUCTURE.match(text):
+        for parse in (json.loads, ast.literal_eval)[: 1 + (len(text) <= _LONGEST_PYTHON)]:
+            with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return _named(parse(text))
+        raise InputError(f"its cell holds JSON that is not understood: {text[:40]!r}")
     return split_labels(text) if multi_label else [text] if text else []
 
 
 def _named(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [value]
-    if isinstance(value, list):
+    if type(value) in (str, int):
+        return [str(value)]
+    if isinstance(value, list | tuple | set):
+        tasks = [item for item in value if isinstance(item, dict) and "task" in item]
+        if len(tasks) > 1:  # the answers to further questions name no class
+            value = [task for task in tasks if "'choice':" in repr(task.get("value"))] or None
+            return _named(value and [task["value"] for task in value])
         return [name for item in value for name in _named(item)]
     if isinstance(value, dict):
         for key, inner in value.items():
             if key == "taxonomy" and isinstance(inner, list):
                 return [name for branch in inner for name in _named(branch)[-1:]]
-            if key == "choices" or key.endswith("labels"):
+            if (
+                key in ("choice", "choices")
+                or str(key).endswith("labels")
+                or (key == "value" and "task" in value)
+            ):
                 return _named(inner)
     raise ValueError("no names")

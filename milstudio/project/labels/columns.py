@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.files import Row, comparable, split_labels
+from milstudio.files import Row, comparable, split_labels, unguard_cell
 from milstudio.project.labels.cells import cell, class_names, header_key, tick
 from milstudio.project.labels.path_matching import Finder, path_parts
 
@@ -27,8 +27,10 @@ _NO_CLASSES = {
     *_PLACES,
     *"note notes comment comments split set source date count number n index".split(),
 }
+_ROW_NUMBERS = {"", *"unnamed index idx row rowid rownumber line n no nr number x".split()}
 _TAXA = "commonname vernacularname scientificname species genus family order class".split()  # finest first
 _RANKS = frozenset("mammalia aves reptilia amphibia insecta actinopterygii magnoliopsida".split())
+_COUNT = "count:"  # before each class, in our own table of counts
 _TITLE_ROWS = 30
 _MOST_LISTED = 40  # headers in a message
 
@@ -40,6 +42,7 @@ class TableOptions:
     label_column: str | None = None  # or several, with commas, that each stand for a class
     path_column: str | None = None
     encoding: str | None = None
+    separator: str | None = None  # between the labels in one cell
 
 
 class ColumnsError(InputError):
@@ -142,6 +145,8 @@ def find_columns(table: str, head: Sequence[Row], finder: Finder, options: Table
         path = _chosen(table, headers, options.path_column)
     elif (named := _path_column(keys, body, finder)) is not None and (path is None or keys[named] in _PATHS):
         path = named if path is None or _names_photos(body, named, finder) else path
+    if burst is None and not options.path_column and path is not None and path < width:
+        path = _beside_row_numbers(table, headers, keys, body, finder, path)
     if path is None or path >= width:
         raise _unclear(table, headers, "no column names photos of this folder", "--path-column")
     others = [key if column != path else "" for column, key in enumerate(keys)]
@@ -155,6 +160,8 @@ def find_columns(table: str, head: Sequence[Row], finder: Finder, options: Table
     )
     if options.label_column:
         return _with_chosen_labels(table, columns, options.label_column)
+    if counts := [c for c, title in enumerate(titles) if title.startswith(_COUNT)]:
+        return replace(columns, ticks=tuple((c, unguard_cell(titles[c])[len(_COUNT) :]) for c in counts))
     return _with_labels(table, columns, others, body)
 
 
@@ -196,6 +203,43 @@ def _path_column(keys: list[str], body: Sequence[Row], finder: Finder) -> int | 
     return next((column for column in named if _names_photos(body, column, finder)), next(iter(named), None))
 
 
+def _beside_row_numbers(
+    table: str, headers: Sequence[str], keys: list[str], body: Sequence[Row], finder: Finder, path: int
+) -> int:
+    """Where photos are named by number, any column of numbers seems to name them."""
+    if keys[path] in _PATHS or not all(cell(row, path).isdecimal() for row in body if cell(row, path)):
+        return path
+    found = [
+        len({match[0] for row in body if (match := finder.find(cell(row, c)).photos)})
+        for c in range(len(keys))
+    ]
+    rivals = [c for c, count in enumerate(found) if 2 * count > found[path] and keys[c] not in _CLASSES] or [
+        path
+    ]
+    named = [c for c in rivals if keys[c] not in _ROW_NUMBERS] or rivals
+    best = [c for c in named if keys[c] in _PATHS or keys[c].startswith(("image", "photo", "file"))] or named
+    if len(best) > 1:
+        raise _unclear(table, headers, "several columns of numbers could name the photos", "--path-column")
+    return best[0]
+
+
+def _names_of(keys: list[str], body: Sequence[Row], numbers: int) -> int:
+    """The column that has a name for each of a column's class numbers, else that column itself."""
+    given = {cell(row, numbers) for row in body} - {""}
+    for column, key in enumerate(keys if all(re.fullmatch(r"-?\d+(\.0)?", text) for text in given) else ()):
+        pairs = {(cell(row, numbers), cell(row, column)) for row in body if cell(row, numbers)}
+        names = {name for _, name in pairs}
+        called_so = key.endswith(("name", "names", "text", *_CLASSES)) and key not in _PATHS
+        repeated = key not in _NO_CLASSES and bool(key) and 1 < len(names) <= len(body) / 2
+        if (
+            (called_so or repeated)
+            and len(pairs) == len(names) == len(given)
+            and all(_are_words({n}) for n in names)
+        ):
+            return column
+    return numbers
+
+
 def _names_photos(body: Sequence[Row], column: int, finder: Finder) -> bool:
     return any(finder.find(cell(row, column)).photos for row in body)
 
@@ -207,7 +251,12 @@ def _with_labels(table: str, columns: Columns, keys: list[str], body: Sequence[R
         taxa = tuple(keys.index(key) for key in _TAXA if key in keys)
         return replace(columns, labels=taxa, blank=_first(keys, ["isblank"]))
     rest = [c for c in range(len(keys)) if c not in (columns.path, columns.folder, columns.source)]
-    filled = [column for column in rest if values[column]]
+    numbering = [
+        c
+        for c in rest
+        if keys[c] in _ROW_NUMBERS and len(values[c]) == len(body) > 2 and all(map(str.isdecimal, values[c]))
+    ]
+    filled = [column for column in rest if values[column] and column not in numbering]
     ticks = list(columns.tickable)
     words = [c for c in filled if c not in ticks and keys[c] not in _NO_CLASSES and _are_words(values[c])]
     dense = [column for column in words if 2 * sum(bool(cell(row, column)) for row in body) >= len(body)]
@@ -220,7 +269,9 @@ def _with_labels(table: str, columns: Columns, keys: list[str], body: Sequence[R
     elif len(filled) == 1:
         found = filled
     else:
-        found = [column for column in words if keys[column].endswith(tuple(_CLASSES[:7]))]
+        found = [
+            column for column in words if keys[column].removesuffix("name").endswith(tuple(_CLASSES[:7]))
+        ]
     if len(found) != 1:
         raise _unclear(
             table,
@@ -229,7 +280,7 @@ def _with_labels(table: str, columns: Columns, keys: list[str], body: Sequence[R
             "--label-column",
             columns,
         )
-    return replace(columns, labels=(found[0],))
+    return replace(columns, labels=(_names_of(keys, body, found[0]),))
 
 
 def _is_taxonomy(keys: list[str], values: list[set[str]]) -> bool:

@@ -18,6 +18,9 @@ class FoundLabels:
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()  # rows that were left out, each with its line; then a count of the rest
     accepted: Mapping[str, Guess] = field(default_factory=dict)  # by path: labels only accepted in bulk
+    by_machine: bool = (
+        False  # a detector's results, which add to a project's labels and never stand in for them
+    )
 
     def counts(self) -> list[tuple[str, int]]:
         """Each class with its number of photos, the largest first. Look-alike names are one class."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from milstudio.errors import InputError
 from milstudio.project import edits
@@ -39,9 +40,14 @@ def with_corrections(found: FoundLabels, project: State) -> FoundLabels:
 def import_mapping(state: State, root: Path, labels: LabelMapping) -> Change:
     """Paths are relative to `root`, or absolute. A collection of names makes the project multi-label."""
     ids = {photo.path: photo.id for photo in state.own_photos()}
+    composed = {normalize("NFC", path): key for path, key in ids.items()}  # macOS writes accents apart
     names, multi_label = {}, state.settings.multi_label
     for path, given in labels.items():
-        key = ids.get(Path(path).as_posix()) or ids.get(_relative(Path(path), root))
+        spellings = Path(path).as_posix(), _relative(Path(path), root)
+        key = next(
+            filter(None, (*map(ids.get, spellings), *(composed.get(normalize("NFC", s)) for s in spellings))),
+            None,
+        )
         if key is None:
             raise InputError(f"there is no photo {str(path)!r} in {root}")
         several = isinstance(given, set | frozenset | list | tuple)

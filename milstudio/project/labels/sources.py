@@ -36,6 +36,7 @@ class Sources:
         keys = {header_key(header): column for column, header in enumerate(headers)}
         self._source, self._tools = source, [(key, keys[key]) for key in _MACHINES if key in keys]
         self._confidence, self._unsure, self._predicted = map(keys.get, ("confidence", "unsure", "predicted"))
+        self._checked = keys.get("checked") if any(title.startswith("count:") for title in headers) else None
         scored = {
             unguard_cell(h)[len(_SCORE) :]: at for at, h in enumerate(headers) if h.lower().startswith(_SCORE)
         }
@@ -56,6 +57,8 @@ class Sources:
     def guess(self, row: Row, classes: Sequence[str]) -> Guess | None:
         """None for a person's row."""
         if any(is_machines(key, cell(row, column)) for key, column in self._tools):
+            return Guess(accepted=False)
+        if self._checked is not None and tick(cell(row, self._checked)) is False:
             return Guess(accepted=False)
         source = cell(row, self._source).lower()
         if source not in (PREDICTED, Origin.ACCEPTED):

@@ -1,4 +1,4 @@
-"""Read labels from a table that names photos and classes."""
+"""Read labels from a table, or from another tool's file, that names photos and classes."""
 
 import itertools
 import re
@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milstudio.errors import InputError
-from milstudio.files import ENCODINGS, Row, comparable, counted, legible, printable, read_table
-from milstudio.project.labels import camtrap_dp
+from milstudio.files import Row, comparable, counted, legible, printable, read_table
+from milstudio.project.foreign.listed import Listed
+from milstudio.project.foreign.structured import read_structured
+from milstudio.project.labels import camtrap_dp, zooniverse
 from milstudio.project.labels.cells import cell
 from milstudio.project.labels.columns import Columns, ColumnsError, TableOptions, find_columns
 from milstudio.project.labels.found import MOST_PROBLEMS, FoundLabels
 from milstudio.project.labels.path_matching import Finder, Match
+from milstudio.project.labels.separators import SEPARATORS, divided, likely_separator, separator_hint
 from milstudio.project.labels.sources import Guess, Sources
+from milstudio.project.objects.importing import flat_names, in_own_words
 from milstudio.project.records import LONGEST_NAME, is_text
+from milstudio.project.state import State
 from milstudio.work import checkpoint
 
 MOST_LINES = 1_100_000  # a full sheet of a spreadsheet
@@ -28,7 +33,7 @@ _HEAD_ROWS = 1000  # in which the columns must become clear
 @dataclass(frozen=True)
 class TableLabels:
     found: FoundLabels
-    columns: Columns
+    columns: Columns | None  # None for a structured file
     encoding: str | None  # None for a workbook
 
 
@@ -44,14 +49,15 @@ class _Entry(NamedTuple):
 
 
 class _Problems:
-    def __init__(self) -> None:
+    def __init__(self, unit: str = "line") -> None:
+        self._unit = unit
         self._first: list[tuple[int, str]] = []
         self._count = 0
 
     def add(self, lines: Sequence[int], cause: str) -> None:
         self._count += 1
         if len(self._first) < MOST_PROBLEMS or lines[0] < self._first[-1][0]:
-            place = f"line {lines[0]}" if len(lines) == 1 else f"lines {', '.join(map(str, lines[:10]))}"
+            place = f"{self._unit}{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}"
             self._first = sorted([*self._first, (lines[0], f"{place}: {cause}")])[:MOST_PROBLEMS]
 
     def gist(self) -> str:
@@ -70,10 +76,17 @@ def read_labels(
     options: TableOptions | None = None,
     *,
     multi_label: bool = False,
+    project: State | None = None,
 ) -> TableLabels:
-    """Match a table's rows to the photos at `paths` under `root`, by path, by its ending, or by file name."""
+    """Match a table's rows to the photos at `paths` under `root`, by path, by its ending, or by file name.
+
+    The `project` tells what its blanks are called, and what a YOLO export called its photos.
+    """
     options, paths = options or TableOptions(), list(paths)
-    opened, finder = read_table(table, options.encoding, MOST_LINES), Finder(paths, root.resolve())
+    finder = Finder(paths, root.resolve())
+    if listed := read_structured(table, options.encoding):
+        return TableLabels(_from_listed(listed, table, finder, project or State(), multi_label), None, None)
+    opened = read_table(table, options.encoding, MOST_LINES)
     rows, notes = opened.rows, []
     head = _head(table, rows)
     name = f"{table} (its first sheet, {opened.sheet!r})" if opened.sheet else str(table)
@@ -84,14 +97,20 @@ def read_labels(
         head = _head(table, rows)
         options = replace(options, label_column=options.label_column or "scientificName")
         notes.append(f"Camtrap DP: {package[1].name} was joined to the lines of {package[0].name}")
+    elif zooniverse.is_export(head[0]) and options.label_column in (None, "annotations"):
+        head = _head(table, rows := zooniverse.voted_rows(itertools.chain(head, rows), finder, name))
+        options = replace(options, label_column="annotations", path_column="subject_data")
+        notes.append("Zooniverse: a photo gets the classes that most of its answers name")
     if opened.sheet:
         notes.append(f"read from the sheet {opened.sheet!r}")
-    elif not options.encoding and (script := ENCODINGS.get(opened.encoding or "", "Unicode")) != "Unicode":
-        notes.append(f"read as {opened.encoding} ({script}); if names look wrong, choose another encoding")
+    elif opened.doubt:
+        notes.append(opened.doubt)
     columns, problems = find_columns(name, head, finder, options), _Problems()
     header = head[columns.first_row - 1].cells if columns.first_row else None
     body = (row for row in itertools.chain(head[columns.first_row :], rows) if row.cells != header)
     entries = list(_entries(body, columns, finder, problems, multi_label))
+    if not (columns.ticks or columns.burst or columns.source is not None or package) or options.separator:
+        entries = _divided(entries, options.separator, notes, multi_label)
     names, accepted = _labels(_of_this_folder(entries, finder, table, problems, notes), problems, multi_label)
     if not names:
         cause = f"labels none of the photos ({problems.gist() or 'its label column is empty'})"
@@ -101,6 +120,59 @@ def read_labels(
     reading = f"photos from {columns.path_title()}; classes from {columns.label_title()}"
     found = FoundLabels(names, reading, tuple(notes), problems.texts(), accepted)
     return TableLabels(found, columns, opened.encoding)
+
+
+def _from_listed(
+    listed: Listed, file: Path, finder: Finder, project: State, multi_label: bool
+) -> FoundLabels:
+    problems, notes, entries = _Problems("photo"), list[str](), []
+    flat = {name: project.photos[key].path for key, name in flat_names(project.own_photos()).items()}
+    for number, photo in enumerate(listed.photos, 1):
+        checkpoint()
+        match, guess = finder.find(photo.path), photo.doubt and Guess(True, photo.doubt, True)
+        match = match if match.photos or photo.path not in flat else Match([flat[photo.path]])
+        classes = in_own_words(project, photo.names) if guess else list(dict.fromkeys(photo.names))
+        try:
+            _check_names(classes)
+        except InputError as error:
+            problems.add([number], str(error))
+            continue
+        if match.photos:
+            entries.append(_Entry(number, photo.path, match, "", classes, guess))
+        elif classes:
+            problems.add([number], f"{photo.path[-300:]!r} matches no photo")
+    names, accepted = _labels(_of_this_folder(entries, finder, file, problems, notes), problems, multi_label)
+    if not names:
+        raise InputError(
+            f"{file} ({listed.kind}) labels none of the photos ({problems.gist() or 'it gives none a class'})"
+        )
+    if accepted:
+        notes.append(
+            f"a machine's classes for {counted(len(accepted), 'photo')} are accepted in bulk, and not "
+            "learned from"
+        )
+    by_machine = len(accepted) == len(names)
+    return FoundLabels(
+        names, f"classes from {listed.kind}", tuple(notes), problems.texts(), accepted, by_machine
+    )
+
+
+def _divided(
+    entries: list[_Entry], separator: str | None, notes: list[str], multi_label: bool
+) -> list[_Entry]:
+    """With cells of several labels split, unless the table shows that it uses bars or lists for that."""
+    if not separator and any(len(entry.classes) > 1 for entry in entries):
+        return entries
+    cells = {name for entry in entries for name in entry.classes}
+    if not separator and multi_label and (separator := likely_separator(cells)):
+        notes.append(f"cells were split at {SEPARATORS[separator]}; --label-separator '|' keeps them whole")
+    if not separator:
+        notes += filter(None, [separator_hint(cells, multi_label=multi_label)])
+        return entries
+    parts = {text: [text] if separator == "|" else divided(text, separator) for text in cells}
+    return [
+        entry._replace(classes=[name for text in entry.classes for name in parts[text]]) for entry in entries
+    ]
 
 
 def _head(table: Path, rows: Iterator[Row]) -> list[Row]:
@@ -143,6 +215,10 @@ def _entries(
 def _check(row: Row, columns: Columns, names: list[str]) -> None:
     if any(row.cells[len(columns.headers) :]):
         raise InputError("there are more cells than columns; put quotes around a name with a comma")
+    _check_names(names)
+
+
+def _check_names(names: list[str]) -> None:
     if any("\n" in name for name in names):
         raise InputError("the label runs over several lines; is a closing quote missing above?")
     if any(

@@ -54,7 +54,10 @@ def check(state: State, photo: int, found: Iterable[Object], area: Spot = WHOLE_
     before = state.checked.get(photo, ())
     confirmed = [_confirmed(one) for one in found if area.holds(Spot(one.x, one.y))]
     areas = before if is_checked(area, before) else (*(old for old in before if not area.holds(old)), area)
-    objects = (*state.objects.get(photo, ()), *confirmed)
+    held = (
+        _confirmed(one) if area.holds(Spot(one.x, one.y)) else one for one in state.objects.get(photo, ())
+    )
+    objects = (*held, *confirmed)
     return with_objects(state, "confirm all objects", {photo: objects}, {photo: areas})
 
 
@@ -140,4 +143,4 @@ def _is_at(rejected: Spot, new: Spot) -> bool:
 
 
 def _confirmed(one: Object) -> Object:
-    return replace(one, source=Source.CONFIRMED, confidence=None) if one.source is Source.FOUND else one
+    return replace(one, source=Source.CONFIRMED, confidence=None) if one.is_guess else one

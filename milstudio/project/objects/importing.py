@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,15 @@ from milstudio.features import Spot
 from milstudio.files import comparable, counted, folder_names, printable
 from milstudio.parallel import parallel_map
 from milstudio.project import edits
+from milstudio.project.foreign.detectors import ANY_ANIMAL
+from milstudio.project.foreign.listed import BLANK, ListedObject, ListedPhoto
+from milstudio.project.foreign.structured import read_structured
 from milstudio.project.labels.found import MOST_PROBLEMS
 from milstudio.project.labels.path_matching import Finder
 from milstudio.project.objects.edits import with_objects
-from milstudio.project.objects.folder_files import read_object_folder
-from milstudio.project.objects.json_file import read_object_json
-from milstudio.project.objects.listed import ListedObject, ListedPhoto
 from milstudio.project.objects.records import MOST_CORNERS, WHOLE_PHOTO, Object, Source, pack_outline
 from milstudio.project.objects.table_file import read_object_table
-from milstudio.project.records import Origin, Photo
+from milstudio.project.records import Doubt, Origin, Photo
 from milstudio.project.state import Change, State
 
 _OVERHANG = 0.05  # of the photo, by which a box may pass its edge
@@ -35,11 +35,19 @@ class ObjectFile:
     names: tuple[str, ...]
     objects: Mapping[int, tuple[Object, ...]]  # by photo
     problems: tuple[str, ...]  # photos that were left out
+    #: The photos that nobody has checked, each with the classes that the file gives it and a machine's doubt.
+    unchecked: Mapping[int, tuple[list[str], Doubt | None]] = field(default_factory=dict)
 
     def summary(self) -> str:
         counts = Counter(self.names[one.class_id] for held in self.objects.values() for one in held)
         listed = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(MOST_PROBLEMS))
-        return f"{counted(counts.total(), 'object')} in {counted(len(self.objects), 'photo')}: {listed}"
+        guessed = (
+            f"; {len(self.unchecked):,} of the photos are unconfirmed, and a machine's finds teach nothing"
+            * bool(self.unchecked)
+        )
+        return (
+            f"{counted(counts.total(), 'object')} in {counted(len(self.objects), 'photo')}: {listed}{guessed}"
+        )
 
 
 def read_objects(
@@ -49,7 +57,7 @@ def read_objects(
     size_of: Callable[[Photo], tuple[int, int]],
     encoding: str | None = None,
 ) -> ObjectFile:
-    """A table, a COCO or MegaDetector file, or a folder of VOC or YOLO files.
+    """A table, a COCO, MegaDetector or SpeciesNet file, or a folder of VOC or YOLO files.
 
     A photo is taken whole or not at all, since a missing object would be learned as ground.
     """
@@ -58,15 +66,15 @@ def read_objects(
 
     @functools.cache
     def find(given: str) -> list[Photo]:
-        exported = [state.photos[flat[given]]] if path.is_dir() and given in flat else []
+        exported = [state.photos[flat[given]]] if given in flat and structured else []
         return [photos[found] for found in finder.find(given).photos] or exported
 
-    if path.is_dir():
-        listed = read_object_folder(path, encoding)
-    elif path.suffix.lower() == ".json":
-        listed = read_object_json(path, encoding)
-    else:
-        listed = read_object_table(path, encoding, lambda given: bool(find(given)))
+    structured = read_structured(path, encoding)
+    listed = (
+        structured.photos
+        if structured
+        else read_object_table(path, encoding, lambda given: bool(find(given)))
+    )
     matched, problems = _match(listed, find, finder)
 
     def measure(photo: Photo) -> tuple[int, int] | PhotoError:
@@ -76,7 +84,7 @@ def read_objects(
             return error
 
     names: dict[str, int] = {}
-    objects = {}
+    objects, unchecked = {}, {}
     for (photo, entries), size in zip(matched.items(), parallel_map(measure, list(matched)), strict=True):
         lack = size.reason if isinstance(size, PhotoError) else next((e.lack for e in entries if e.lack), "")
         if lack or isinstance(size, PhotoError):
@@ -88,36 +96,63 @@ def read_objects(
             for one in entry.objects
         )
         objects[photo.id] = tuple(dict.fromkeys(placed))
-    if not any(objects.values()):
+        if not entries[0].checked:
+            unchecked[photo.id] = entries[0].names, entries[0].doubt
+    if not (any(objects.values()) or any(names for names, _ in unchecked.values())):
         raise InputError(
             f"{path.name} lists no object of the photos in {root}" + "".join(f"; {p}" for p in problems[:1])
         )
     more = [f"{len(problems) - MOST_PROBLEMS:,} more are left out"] * (len(problems) > MOST_PROBLEMS)
     return ObjectFile(
-        tuple(map(printable, names)), objects, (*map(printable, problems[:MOST_PROBLEMS]), *more)
+        tuple(map(printable, names)), objects, (*map(printable, problems[:MOST_PROBLEMS]), *more), unchecked
     )
 
 
 def import_objects(state: State, file: ObjectFile) -> Change:
-    """The file's photos get its objects in place of their own, and count as checked."""
+    """The file's photos get its objects in place of their own, and count as checked.
+
+    Those that nobody has checked get them as guesses, and only where a person has not been at work.
+    """
     trial, ids = state.copy(), dict[int, int]()
     for place, name in sorted(enumerate(file.names), key=lambda entry: (comparable(entry[1]), entry[1])):
         if (known := edits.find_class(trial, name)) is None:
             trial.apply(edits.add_class(trial, name))
+            if name == ANY_ANIMAL and file.unchecked:  # it is no class to sort by
+                added = trial.classes[trial.next_class - 1]
+                trial.apply(Change(classes={added.id: replace(added, off=True)}))
         ids[place] = known.id if known else trial.next_class - 1
+    spared = state.corrected() & file.unchecked.keys()
     objects = {
         photo: tuple(replace(one, class_id=ids[one.class_id]) for one in held)
         for photo, held in file.objects.items()
-        if photo in state.photos
+        if photo in state.photos and photo not in spared
     }
-    change = with_objects(
-        trial, "import objects", objects, dict.fromkeys(objects, (WHOLE_PHOTO,)), Origin.TABLE
-    )
+    guesses = {
+        photo: said
+        for photo, said in file.unchecked.items()
+        if photo in objects and photo not in state.labels
+    }
+    names = {
+        p: in_own_words(state, names)[: None if state.settings.multi_label else 1]
+        for p, (names, _) in guesses.items()
+        if names
+    }
+    doubts = {photo: doubt for photo, (_, doubt) in guesses.items() if doubt}
+    trial.apply(labelled := edits.label_by_name(trial, names, Origin.TABLE, "", doubts))
+    checked = dict.fromkeys(objects.keys() - file.unchecked.keys(), (WHOLE_PHOTO,))
+    change = with_objects(trial, "import objects", objects, checked, Origin.TABLE)
     return replace(
         change,
+        labels={**labelled.labels, **change.labels},
         classes={key: known for key, known in trial.classes.items() if key not in state.classes},
         settings=replace(change.settings or state.settings, counting=True),
     )
+
+
+def in_own_words(state: State, names: Iterable[str]) -> list[str]:
+    """A file's empty frames go to the project's own class of blanks."""
+    blank = state.classes.get(state.blank() or 0)
+    return [blank.name if blank and name == BLANK else name for name in dict.fromkeys(names)]
 
 
 def flat_names(photos: Iterable[Photo]) -> dict[int, str]:
@@ -173,6 +208,7 @@ def _placed(one: ListedObject, class_id: int, scale: tuple[float, float]) -> Obj
         extent = "" if scale == (1, 1) else " of {:g} x {:g} pixels".format(*scale)
         raise InputError(f"{one.where}: the object lies outside its photo{extent}")
     rings = [ring / scale for ring in one.rings] if sum(len(r) + 1 for r in one.rings) <= MOST_CORNERS else []
+    source = Source.IMPORTED if one.confidence is None else Source.DETECTED
     return Object(
-        class_id, spot.x, spot.y, True, spot.width, spot.height, pack_outline(rings), Source.IMPORTED
+        class_id, spot.x, spot.y, True, spot.width, spot.height, pack_outline(rings), source, one.confidence
     )

@@ -23,6 +23,7 @@ class Source(enum.StrEnum):
     DRAWN = "drawn"  # a person clicked, boxed or brushed it
     CONFIRMED = "confirmed"  # a model found it, and a person agreed
     IMPORTED = "imported"  # a file listed it
+    DETECTED = "detected"  # by another tool, and nobody has confirmed it. It teaches nothing.
     FOUND = "found"  # by a model. Only these are not stored.
 
 
@@ -38,13 +39,17 @@ class Object:
     height: float = 0.0
     outline: bytes = b""  # see `pack_outline`
     source: Source = Source.DRAWN
-    confidence: float | None = None  # of a found one
+    confidence: float | None = None  # of a found or a detected one
 
     def __post_init__(self) -> None:
         if not (0 <= self.x <= 1 and 0 <= self.y <= 1 and 0 <= self.width <= 1 and 0 <= self.height <= 1):
             raise InputError("An object must lie inside its photo.")
         if self.outline and not _is_outline(self.outline):
             raise InputError(f"An outline must lie inside its photo, with at most {MOST_CORNERS:,} corners.")
+
+    @property
+    def is_guess(self) -> bool:
+        return self.source in (Source.FOUND, Source.DETECTED)
 
     @property
     def spot(self) -> Spot:
@@ -84,12 +89,13 @@ def read_object(
     height: float = 0,
     outline: bytes = b"",
     source: str = Source.DRAWN,
+    confidence: float | None = None,
 ) -> Object:
-    """From `object_fields`, of which older formats have only the first."""
-    if not isinstance(outline, bytes) or source == Source.FOUND:
+    """From `object_fields` and a confidence, of which older formats have only the first."""
+    if not isinstance(outline, bytes) or source == Source.FOUND or not 0 <= (confidence or 0) <= 1:
         raise ValueError("an object is not valid")
     size = float(width), float(height)
-    return Object(class_id, float(x), float(y), bool(present), *size, outline, Source(source))
+    return Object(class_id, float(x), float(y), bool(present), *size, outline, Source(source), confidence)
 
 
 def pack_outline(solids: Iterable[Floats], holes: Iterable[Floats] = ()) -> bytes:

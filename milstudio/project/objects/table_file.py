@@ -7,7 +7,7 @@ from pathlib import Path
 
 from milstudio.errors import InputError
 from milstudio.files import Row, comparable, read_table, unguard_cell
-from milstudio.project.objects.listed import ListedObject, ListedPhoto
+from milstudio.project.foreign.listed import ListedObject, ListedPhoto
 from milstudio.project.objects.records import MOST_OBJECTS
 
 _PATHS = ("path", "imagepath", "filepath", "filename", "file", "imagename", "image", "photo")

@@ -104,17 +104,24 @@ class Survey:
 
     def time_of(self, photo: Photo) -> datetime | None:
         """Its capture time, by its site's corrected clock."""
+        return time.replace(tzinfo=None) if (time := self.zoned_time(photo)) else None
+
+    def zoned_time(self, photo: Photo) -> datetime | None:
+        """Likewise, with the offset that its file gives. A clock that needs a shift has no true offset."""
         site = self.sites.get(self.site_of(photo) or "") if self.sites else None
         try:
-            return datetime.fromisoformat(photo.captured or "") + timedelta(
-                seconds=site.clock_shift if site else 0
+            time = datetime.fromisoformat(photo.captured or "")
+            return (
+                time.replace(tzinfo=None) + timedelta(seconds=site.clock_shift)
+                if site and site.clock_shift
+                else time
             )
         except (ValueError, OverflowError):
             return None
 
     def time_text(self, photo: Photo) -> str:
         """In ISO 8601, or empty."""
-        return time.isoformat() if (time := self.time_of(photo)) else ""
+        return time.isoformat() if (time := self.zoned_time(photo)) else ""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

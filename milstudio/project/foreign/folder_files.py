@@ -1,5 +1,6 @@
-"""Read objects from a folder of Pascal VOC or YOLO files, one for each photo."""
+"""Read a folder with a file for each photo: Pascal VOC, YOLO, XMP sidecars, or copies in class folders."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,30 +9,66 @@ import numpy as np
 
 from milstudio.errors import InputError, system_reason
 from milstudio.files import read_text
-from milstudio.project.objects.listed import ListedObject, ListedPhoto
+from milstudio.media import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
+from milstudio.project.foreign.listed import Listed, ListedObject, ListedPhoto
+from milstudio.project.records import UNSURE_BELOW, Doubt
+from milstudio.work import checkpoint
 
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 _NOT_LABELS = {*_NAME_LISTS, "train.txt", "val.txt", "valid.txt", "test.txt"}
 _SIDES = {"labels", "annotations", "obj_train_data", "train", "val", "valid", "test", "unsure"}  # folders
 _MOST_BYTES = 16 << 20  # of one file
+_MOST_FILES = 1_000_000
+_MEDIA = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
+_SUBJECT = "{http://purl.org/dc/elements/1.1/}subject"
+_NO_OBJECTS = "its file gives classes, and no objects"
 
 
-def read_object_folder(folder: Path, encoding: str | None) -> list[ListedPhoto]:
-    if files := _files(folder, ".xml"):
-        return [_voc(path, folder) for path in files]
-    files = [
-        p for p in _files(folder, ".txt") if p.name not in _NOT_LABELS and not p.name.startswith("README")
-    ]
-    if not files:
-        raise InputError(f"there are no VOC (.xml) or YOLO (.txt) files in {folder}")
-    names = _class_names(folder, encoding)
-    return [_yolo(path, folder, names) for path in files]
+def read_folder(folder: Path, encoding: str | None) -> Listed:
+    files = _files(folder)
+    texts = [p for p in files[".txt"] if p.name not in _NOT_LABELS and not p.name.startswith("README")]
+    if files[".xml"]:
+        return Listed("Pascal VOC files", [_voc(path, folder) for path in files[".xml"]])
+    if texts:
+        names = _class_names(folder, encoding)
+        return Listed("YOLO files", [_yolo(path, folder, names) for path in texts])
+    if files[".xmp"]:
+        return Listed("the keywords of XMP sidecars", [_sidecar(path, folder) for path in files[".xmp"]])
+    if copies := [
+        path for suffix in files.keys() & _MEDIA for path in files[suffix] if path.parent != folder
+    ]:
+        return Listed("class folders", [_copy(path, folder) for path in sorted(copies)])
+    raise InputError(f"there are no VOC (.xml) or YOLO (.txt) files, sidecars or class folders in {folder}")
 
 
-def _files(folder: Path, suffix: str) -> list[Path]:
-    found = (path for path in folder.rglob("*") if path.suffix.lower() == suffix and path.is_file())
-    return sorted(
-        path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+def _files(folder: Path) -> dict[str, list[Path]]:
+    """By their suffixes."""
+    found = defaultdict(list)
+    for count, path in enumerate(folder.rglob("*")):
+        checkpoint()
+        if count == _MOST_FILES:
+            raise InputError(f"{folder} holds more than the limit of {_MOST_FILES:,} files")
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts):
+            found[path.suffix.lower()].append(path)
+    return defaultdict(list, {suffix: sorted(paths) for suffix, paths in found.items()})
+
+
+def _sidecar(path: Path, folder: Path) -> ListedPhoto:
+    try:
+        keywords = ElementTree.fromstring(_contents(path).strip(b"\0")).iterfind(f".//{_SUBJECT}//{{*}}li")
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{path.name} is not a valid sidecar: {error}") from error
+    names = [word.text for word in keywords if word.text]
+    return ListedPhoto(path.relative_to(folder).with_suffix("").as_posix(), lack=_NO_OBJECTS, names=names)
+
+
+def _copy(path: Path, folder: Path) -> ListedPhoto:
+    """A mask of ours is named like its photo with a further suffix, and says whether it is unsure."""
+    name, *below = path.relative_to(folder).parts
+    is_mask = path.suffix == ".png" and path.with_suffix("").suffix.lower() in _MEDIA
+    unsure = name == "_unsure" or (is_mask and b"unsure\0yes" in _contents(path)[:1024])
+    return ListedPhoto(
+        "/".join(below).removesuffix(".png" * is_mask), lack=_NO_OBJECTS, names=[name] * (not unsure)
     )
 
 
@@ -63,19 +100,23 @@ def _voc(path: Path, folder: Path) -> ListedPhoto:
                 one.findtext("name", ""),
                 [float(one.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")],
             )
-            for one in root.iterfind("object")
+            for one in root.iterfind("object[bndbox]")
         ]
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{path.name} is not a valid VOC file: {error}") from error
     objects = [ListedObject(name, edges, path.name) for name, edges in boxes]
-    return ListedPhoto(
-        _photo_name(path, folder), objects, size=(width, height) if width > 0 and height > 0 else None
+    names = [one.findtext("name", "") for one in root.iterfind("object")]
+    size, lack = (
+        (width, height) if width > 0 and height > 0 else None,
+        "an object has no box" * (len(names) > len(objects)),
     )
+    return ListedPhoto(_photo_name(path, folder), objects, size=size, lack=lack, names=names)
 
 
 def _yolo(path: Path, folder: Path, names: Mapping[int, str]) -> ListedPhoto:
     """A line is a class's number, and then a box's middle and size or an outline's corners."""
-    photo = ListedPhoto(_photo_name(path, folder), in_pixels=False)
+    unsure = "unsure" in path.parts[-3:-1]  # as our own export sets them aside
+    photo = ListedPhoto(_photo_name(path, folder), in_pixels=False, checked=not unsure)
     for number, line in enumerate(_contents(path).decode("utf-8-sig", "replace").splitlines(), 1):
         if not line.strip():
             continue
@@ -93,7 +134,11 @@ def _yolo(path: Path, folder: Path, names: Mapping[int, str]) -> ListedPhoto:
         if boxed:
             corners = corners[0] + np.outer((-0.5, 0.5), corners[1])
         edges = corners.ravel().tolist() if boxed else [*corners.min(axis=0), *corners.max(axis=0)]
-        photo.objects.append(ListedObject(names[int(key)], edges, where, [] if boxed else [corners]))
+        score = min(max(values[4], 0), 1) if len(values) == 5 else 0.0 if unsure else None
+        photo.objects.append(ListedObject(names[int(key)], edges, where, [] if boxed else [corners], score))
+    photo.names = [one.name for one in photo.objects]
+    if scores := [one.confidence for one in photo.objects if one.confidence is not None]:
+        photo.doubt, photo.checked = Doubt(max(scores), max(scores) < UNSURE_BELOW), False
     return photo
 
 
