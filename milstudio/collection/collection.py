@@ -270,6 +270,12 @@ class Collection(Folder):
         focus = replace(self.state.settings, focus=focus or self.state.settings.focus).focus  # checked first
         dataset, store = self._examples(learner, published).with_settings(focus=focus), self.store
         refuse_lost(lost_classes(dataset.state, dataset.frames, self.faults))
+        if dataset.state.labels and not (
+            dataset.known_ids or dataset.object_lesson or dataset.state.taught()
+        ):
+            raise InputError(
+                "all labels were accepted in bulk or are a detector's, and those are not learned from"
+            )
         require_classes(dataset)
         with self.counting("Collecting the examples"):
             saved = with_weights(lambda: save_examples(dataset, store), self.reporter)
@@ -452,10 +458,6 @@ class Collection(Folder):
                 "no photo has a label: give --labels, label some in the window, "
                 "or put them in a subfolder for each class"
                 + (", or name classes with --class" if settings.uses_names else "")
-            )
-        if self.state.labels and not (self.state.taught() or self.state.corrected() or settings.uses_names):
-            raise InputError(
-                "all labels were accepted in bulk or are a detector's, and those are not learned from"
             )
         if self._background is not None:
             set_background(self, self._background)

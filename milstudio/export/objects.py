@@ -54,7 +54,7 @@ def object_classes(results: Results) -> list[PhotoClass]:
 def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[Annotated]:
     """A photo whose objects cannot be had is a problem and is left out, lest it pass for an empty one."""
     model, photos, state = results.model, results.photos_dataset, results.photos_dataset.state
-    if not (model.class_ids or model.dataset.object_lesson):
+    if not (model.class_ids or model.dataset.object_lesson or state.objects):
         raise InputError("objects need at least one labelled photo")
     with stage(0, 0):
         finder, wanted, known = objects.Finder.of(model), dict[int, Row](), model.dataset.state.classes
@@ -62,7 +62,9 @@ def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[An
             model.learn_maps()
     for row in rows:
         key, blank = row.photo.id, row.source and not any(one.has_objects for one in row.classes)
-        searchable = key in photos.frames and (row.source or finder.dense or key in state.checked)
+        searchable = key in photos.frames and (
+            row.source or finder.dense or key in state.checked or key in state.objects
+        )
         if searchable or (blank and not finder.dense):
             wanted[key] = row
         else:

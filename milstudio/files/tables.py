@@ -32,7 +32,7 @@ ENCODINGS = {
     "big5hkscs": "Traditional Chinese",
 }
 #: A few accents fit Big5 too well, so it is only read on request.
-_GUESSED = [*(name for name in ENCODINGS if name != "big5hkscs"), "utf-8-sig"]
+_GUESSED = [*(name for name in ENCODINGS if name != "big5hkscs"), "utf-8-sig", "ascii"]
 _SURE_FROM = 0.9  # the detector's confidence
 _SEPARATORS = "\t;,|"
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")

@@ -125,6 +125,9 @@ def test_a_detectors_boxes_teach_nothing_until_a_person_confirms_them(tmp_path):
     assert photos.labels == {"blue/0.jpg": "blue"}
     photos.index()
     assert (photos.dataset().marks, photos.dataset().object_lesson) == ({}, None)
+    Collection(root, {}, "classic", objects=file).export(coco=tmp_path / "a.json")
+    (exported,) = json.loads((tmp_path / "a.json").read_text())["annotations"]
+    assert (exported["origin"], exported["score"]) == ("detected", 0.9)
     state.apply(object_edits.check(state, ids["red/0.jpg"], []))
     assert [one.source for one in photos.dataset().marks[ids["red/0.jpg"]]] == [Source.CONFIRMED]
 
@@ -258,6 +261,10 @@ def test_a_guessed_encoding_is_said_and_any_can_be_chosen(tmp_path, encoding, na
     assert [name for (name,) in chosen.names.values()] == names
     assert guessed.names == chosen.names or "unsure" in guessed.notes[0]
     assert "read as" in guessed.notes[0]
+
+
+def test_plain_ascii_raises_no_doubt(tmp_path):
+    assert read(tmp_path, "path,label\n1.jpg,fox\n", paths=PATHS[:1]).notes == ()
 
 
 def test_a_detectors_classes_do_not_train_a_model(tmp_path):

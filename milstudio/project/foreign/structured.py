@@ -36,7 +36,7 @@ def read_structured(path: Path, encoding: str | None) -> Listed | None:
             head = file.read(_HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
     except OSError as error:
         raise InputError(f"cannot read {path}: {system_reason(error)}") from error
-    if _JSON.match(head):
+    if _JSON.match(head) or path.suffix.lower() == ".json":
         return read_json(path, encoding)
     if (
         _OF_A_FOLDER.match(head)

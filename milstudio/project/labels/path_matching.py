@@ -56,6 +56,8 @@ class Finder:
             return Match([self._exact[given]])
         if (match := self._find(given)).photos:
             return match
+        if re.fullmatch(r"\d+\.0", given):  # as pandas writes a column of numbers that has a gap
+            return self._find(given[:-2])
         served = _SERVED.fullmatch(given)
         plain = unquote(served[1] if served else given.partition("?")[0] if "://" in given else given)
         if plain != given and (match := self._find(plain)).photos:
