@@ -52,7 +52,7 @@ NAMES = {
     "Collection.export": "(*, csv=None, folders=None, xmp=False, masks=None, coco=None, yolo=None, "
     "megadetector=None, bursts=None, only='all', split=(80, 20), learner=None, "
     "short_names=False, overwrite=False, published=None, counts=None, visits=None, "
-    "camtrap_dp=None, sites=None, gap=None, leave_out=(), piles=None)",
+    "camtrap_dp=None, sites=None, gap=None, leave_out=(), piles=None, report=None)",
     "load_model": "(path, *, weights=None, reporter=None)",
     "Mark": "(features, label, present)",
     "combine_kernels": "(learner, bags, y, *, grid=None, folds=5, seed=0)",
@@ -82,7 +82,8 @@ FLAGS = {
     "export": _LABELS
     + _NAMES
     + "--background --csv --features --folders --help --jobs --labels --learner --published "
-    "--no-published --masks --multi-label --overwrite --piles --short-names --weights --xmp -h PHOTOS "
+    "--no-published --masks --multi-label --overwrite --piles --report --short-names --weights --xmp -h "
+    "PHOTOS "
     "--bursts --coco --counts --megadetector --only --split --yolo "
     "--visits --camtrap-dp --sites --gap --leave-out",
 }

@@ -178,6 +178,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
     kind.add_argument(
         "--visits", type=Path, metavar="FILE", help="a table of visits, like camtrapR's record table"
     )
+    kind.add_argument("--report", type=Path, metavar="FILE", help="one HTML page for a person to read")
     kind.add_argument("--piles", type=Path, metavar="FILE", help="each photo's pile; it needs no labels")
     kind.add_argument("--camtrap-dp", type=Path, metavar="DIR", help="a Camtrap DP package")
     parser.add_argument(

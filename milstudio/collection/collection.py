@@ -346,6 +346,7 @@ class Collection(Folder):
         gap: float | None = None,
         leave_out: Iterable[str] = (),
         piles: PathLike | None = None,
+        report: PathLike | None = None,
     ) -> Tally:
         """Learn from the labels, predict the other photos, and write one export, like the command."""
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
@@ -357,6 +358,7 @@ class Collection(Folder):
             "counts": counts,
             "visits": visits,
             "piles": piles,
+            "report": report,
             "camtrap_dp": camtrap_dp,
         }
         asked = [(kind, Path(target)) for kind in FORMATS if (target := targets[kind.name])]

@@ -83,6 +83,11 @@ class Cast:
     def held_out(self) -> Frames:
         return self.frames.only(photo.id for role in self.roles for photo in role.held_out)
 
+    def tests(self, taught: Taught) -> dict[int, int]:
+        """The class of each held-out photo of the taught classes, unless that photo has been taught too."""
+        roles = (role for role in self.roles if role.of.id in taught)
+        return {p.id: role.of.id for role in roles for p in role.held_out if p.id not in taught[role.of.id]}
+
     def role_of(self, photo: Photo) -> Role | None:
         return next((role for role in self.roles if photo in (*role.training, *role.held_out)), None)
 

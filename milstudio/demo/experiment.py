@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from milstudio.demo.baselines import Softmax
 from milstudio.demo.cast import Cast
 from milstudio.demo.scenarios import Step, Taught
 from milstudio.files import guard_cell
@@ -47,6 +48,9 @@ class Frame:
     sparse: (
         PhotoModel | None
     )  # HSR-MIL as published, whichever methods are on show, for its kernel and graphs
+    stepped: Softmax = field(default_factory=Softmax)
+    whole_accuracy: float = np.nan  # of the two baselines
+    stepped_accuracy: float = np.nan
 
 
 def take_step(cast: Cast, step: Step, before: Frame | None, methods: Sequence[str]) -> Frame:
@@ -72,7 +76,14 @@ def take_step(cast: Cast, step: Step, before: Frame | None, methods: Sequence[st
     if not any(taught.values()):
         return Frame(step, cast, ever, outcomes, None)
     sparse = outcomes[HSR.name].model if HSR.name in outcomes else PhotoModel(cast.dataset(HSR.name, taught))
-    return Frame(step, cast, ever, outcomes, sparse.learn_sorting(before.sparse if before else None))
+    return Frame(
+        step,
+        cast,
+        ever,
+        outcomes,
+        sparse.learn_sorting(before.sparse if before else None),
+        *_baselines(cast, taught, before),
+    )
 
 
 def time_step(frame: Frame, before: Frame | None, method: str) -> tuple[float, float]:
@@ -116,6 +127,17 @@ def _predict(model: PhotoModel, cast: Cast) -> dict[int, Prediction]:
 
 
 def _accuracy(cast: Cast, predictions: Mapping[int, Prediction], taught: Taught) -> float:
-    roles = (role for role in cast.roles if role.of.id in taught)
-    right = [predictions[photo.id].best == role.of.id for role in roles for photo in role.held_out]
+    right = [predictions[photo].best == key for photo, key in cast.tests(taught).items()]
     return float(np.mean(right)) if right else np.nan
+
+
+def _baselines(cast: Cast, taught: Taught, before: Frame | None) -> tuple[Softmax, float, float]:
+    """One is fitted anew to all that is taught. The other takes gradient steps on what this step adds."""
+    earlier = before.step.taught if before else {}
+    added = {key: tuple(p for p in photos if p not in earlier.get(key, ())) for key, photos in taught.items()}
+    stepped = (before.stepped if before else Softmax()).trained(cast, added, taught)
+    return (
+        stepped,
+        Softmax().trained(cast, taught, taught).accuracy(cast, taught),
+        stepped.accuracy(cast, taught),
+    )

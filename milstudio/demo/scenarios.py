@@ -62,9 +62,13 @@ def flip_class(after: Step, role: Role, *, words: bool) -> Step:
 
 
 def flip_example(after: Step, role: Role, photo: int) -> Step:
-    """Teach one training photo or forget it. A class goes with its last."""
+    """Teach one photo or forget it. A class goes with its last, and a held-out one is then no test."""
     before = after.taught.get(role.of.id, ())
-    photos = tuple(key for key in role.first() if (key in before) != (key == photo))
+    photos = tuple(
+        key
+        for key in (*role.first(), *(held.id for held in role.held_out))
+        if (key in before) != (key == photo)
+    )
     taught = {
         key: known
         for key, known in {**after.taught, role.of.id: photos}.items()

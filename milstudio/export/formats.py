@@ -12,6 +12,7 @@ from milstudio.export.ledger import Ledger
 from milstudio.export.maps import export_masks
 from milstudio.export.megadetector import export_megadetector
 from milstudio.export.piles import export_piles
+from milstudio.export.report import export_report
 from milstudio.export.rows import Results
 from milstudio.export.sidecars import export_sidecars
 from milstudio.export.survey.bursts import export_bursts
@@ -80,6 +81,7 @@ YOLO = Format(
 PILES = Format("piles", "Table of piles (CSV)", Target.FILE, _plain(export_piles), "piles.csv")
 FORMATS = (
     TABLE,
+    Format("report", "Report to read (HTML)", Target.FILE, _plain(export_report), "report.html"),
     PILES,
     BURSTS,
     VISITS,

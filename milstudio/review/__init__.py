@@ -15,12 +15,13 @@ from milstudio.review.filters import (
     select,
     subfolders,
 )
+from milstudio.review.findings import confusions, next_step
 from milstudio.review.moments import Moments
 from milstudio.review.ranking import burst_of, similar, suggested, suspect
 from milstudio.review.spot_check import SpotCheck
 from milstudio.review.stacks import deciding_frames, first_frames
 from milstudio.review.trust import THRESHOLDS, USUAL_AIM, Estimate, Promise, Trust
-from milstudio.review.viewing import brightened, close_up, difference
+from milstudio.review.viewing import brightened, close_up, difference, spotlight
 
 __all__ = [
     "THRESHOLDS",
@@ -44,16 +45,19 @@ __all__ = [
     "by_amount",
     "close_up",
     "concept_reasons",
+    "confusions",
     "deciding_frames",
     "difference",
     "duplicates",
     "explain",
     "first_frames",
     "likeliest_maps",
+    "next_step",
     "pile_classes",
     "prediction_counts",
     "select",
     "similar",
+    "spotlight",
     "subfolders",
     "suggested",
     "suspect",

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from milstudio.arrays import Bools, Floats
+from milstudio.files import counted
 from milstudio.models import Batch, Bursts, Dataset, Decisions, Evaluation, Predictions
 from milstudio.project import BurstMode
 from milstudio.work import cached_property
@@ -54,6 +55,11 @@ class Estimate:
     photos: int
     right: float
     interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        right, low, high = (f"{min(share, 0.99):.0%}" for share in (self.right, *self.interval))
+        photos = counted(self.photos, "unlabelled photo")
+        return f"About {right} of the {photos} are sorted right, likely {low} to {high}."
 
 
 class Trust:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageFilter
 
-from milstudio.arrays import Floats, Pixels
+from milstudio.arrays import Array, Floats, Pixels
 
 _MIDDLE = 0.3  # the grey that a dark photo's median is raised to
 _LEAST_GAMMA = 0.5  # any lower shows only noise
@@ -15,6 +15,7 @@ _HIGHLIGHT = np.array([255, 200, 40], np.float32)
 _CONTEXT = 1.3  # a close-up's side, in those of its object
 _MOST_ENLARGED = 5
 _CLOSE_UP = (256, 180)
+_LINE, _SHADE = (255, 222, 89), 0.34
 
 
 def brightened(pixels: Pixels) -> Pixels:
@@ -58,3 +59,13 @@ def close_up(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixels:
 def _smooth_grey(pixels: Pixels, size: tuple[int, int]) -> Floats:
     grey = Image.fromarray(pixels).convert("L").resize(size)
     return np.asarray(grey.filter(ImageFilter.GaussianBlur(max(size) / 400)), np.float32)
+
+
+def spotlight(values: Array) -> Array:
+    """An RGBA layer for an 8-bit map. It draws a line around what is above half, and shades the rest."""
+    import cv2
+
+    inside = cv2.GaussianBlur((values > 127).astype(np.float32), (0, 0), max(values.shape) / 350 + 0.5)
+    line = np.clip(2.2 - 5 * np.abs(inside - 0.5), 0, 1) * (np.abs(inside - 0.5) < 0.44)
+    shade = _SHADE * (1 - inside) * (1 - np.minimum(values / 255, 0.5))
+    return np.dstack([line[..., None] * _LINE, 255 * np.maximum(line, shade)]).astype(np.uint8)

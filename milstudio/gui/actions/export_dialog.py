@@ -11,6 +11,7 @@ from milstudio.collection import LeftOut
 from milstudio.export import (
     BURSTS,
     CAMTRAP_DP,
+    COUNTS,
     FORMATS,
     SIDECARS,
     USUAL_SPLIT,
@@ -29,12 +30,14 @@ from milstudio.gui.common.dialogs import dialog
 from milstudio.gui.common.text import duration, file_size, literal, sentence
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, button, column, combo, configured, label, panel
+from milstudio.gui.sort.browser import FEWEST_IN_BURSTS
 from milstudio.live import Job
 from milstudio.project import PREDICTED, Origin, survey_edits
 
 _MOST_CLASSES = 8
 _NOTES = {
     "csv": "One row for each photo, with its class, confidence and scores.",
+    "report": "One page with the counts, the accuracy and small copies of some photos.",
     "piles": "One row for each photo, with the pile of like photos that it is in. It needs no labels.",
     "bursts": "One row for each burst: its folder, start, end, frames and class.",
     "visits": "One row for each visit: a class's bursts at one site, with its time and count.",
@@ -65,7 +68,8 @@ class ExportDialog(QObject):
         shown, chosen = (frozenset(browsing.frames(tiles)) for tiles in (browsing.photos, selected))
         self._scopes = [None, shown, chosen]
         self._results: Results | None = None
-        self.kind = combo(((kind.title, kind.name) for kind in FORMATS), self._refresh, "What to write")
+        self._kinds = [kind for kind in FORMATS if _suits(kind, shared)]
+        self.kind = combo(((kind.title, kind.name) for kind in self._kinds), self._refresh, "What to write")
         scopes = (
             f"All {shared.session.counts().photos:,}",
             f"The {len(shown):,} shown",
@@ -131,7 +135,7 @@ class ExportDialog(QObject):
     def choice(self) -> Choice:
         share = self.validation.value()
         options = Options(short_names=self.program.currentData(), split=(100 - share, share))
-        kind, photos = FORMATS[self.kind.currentIndex()], self._scopes[self.photos.currentIndex()]
+        kind, photos = self._kinds[self.kind.currentIndex()], self._scopes[self.photos.currentIndex()]
         return Choice(
             kind,
             photos,
@@ -187,6 +191,19 @@ class ExportDialog(QObject):
                 return _summary(results.rows, "photo")
 
             self._session.scheduler.compute(Job.PREVIEW, count, self.preview.setText)
+
+
+def _suits(kind: Format, shared: ViewState) -> bool:
+    """The exports of bursts, sites and counts are offered only where the folder has those."""
+    session = shared.session
+    surveyed = bool(session.surveyor.sites) or len(session.finder.bursts) >= FEWEST_IN_BURSTS
+    needs = {
+        BURSTS: bool(session.finder.bursts),
+        VISITS: surveyed,
+        CAMTRAP_DP: surveyed,
+        COUNTS: shared.state.settings.counting,
+    }
+    return needs.get(kind, True)
 
 
 def _summary(rows: Sequence[Row], noun: str) -> str:

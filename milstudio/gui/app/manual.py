@@ -38,7 +38,9 @@ class Manual(QDialog):
         readme = shipped("docs").parent / "README.md"
         # The README's table gives the pages their order.
         linked = re.findall(r"\| \[([^]]+)]\((docs/[^)#]+)\)", readme.read_text("utf-8"))
-        pages = {"Overview": readme} | {title: readme.parent / path for title, path in linked}
+        pages = {"Overview": readme} | {
+            title: readme.parent / path for title, path in linked if "/internals/" not in path
+        }
         self._texts = {path: path.read_text("utf-8") for path in pages.values()}
         self.page = readme
         self.search = configured(

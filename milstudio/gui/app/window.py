@@ -60,6 +60,7 @@ class MainWindow(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+            self.resize(self.size().boundedTo(self.screen().availableSize()))  # it may be a projector now
         elif self.size() != _SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._show_workspace(None)

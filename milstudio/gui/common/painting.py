@@ -19,6 +19,7 @@ from milstudio.gui.common.theme import colours, ink_on
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_Format = QImage.Format
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
@@ -73,10 +74,13 @@ def centred(size: QSizeF, centre: QPointF) -> QRectF:
 
 def to_image(pixels: Pixels) -> QImage:
     pixels = np.ascontiguousarray(pixels)
-    height, width = pixels.shape[:2]
-    return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).convertToFormat(
-        QImage.Format.Format_RGB32
+    height, width, channels = pixels.shape
+    given, shown = (
+        (_Format.Format_RGB888, _Format.Format_RGB32)
+        if channels == 3
+        else (_Format.Format_RGBA8888, _Format.Format_ARGB32_Premultiplied)
     )
+    return QImage(pixels.data, width, height, channels * width, given).convertToFormat(shown)
 
 
 def swatch(colour: str) -> QIcon:

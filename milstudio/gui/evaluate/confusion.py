@@ -12,7 +12,11 @@ from milstudio.gui.common.theme import colours
 from milstudio.learners import Report
 from milstudio.project import PhotoClass
 
-_NAMES, _HEAD, _FIGURE, _LEAST_CELL = 110, 66, 72, 22
+_NAMES, _HEAD, _FIGURE, _LEAST_CELL = 104, 66, 60, 18
+_CELLS = (
+    _NAMES + 2 * _FIGURE + 8
+)  # where they start. The figures stand before them, and so are never cut off.
+_SPARE = 30  # for the last heading
 
 
 class Confusion(QWidget):
@@ -30,16 +34,14 @@ class Confusion(QWidget):
         self._classes, self._counts = classes, report.confusion.tolist()
         self._untested = report.untested.tolist()
         self._figures = {"Recall": report.recall.tolist(), "Precision": report.precision.tolist()}
-        self.setMinimumSize(
-            _NAMES + 2 * _FIGURE + (_LEAST_CELL + 4) * len(classes), _HEAD + _LEAST_CELL * len(classes)
-        )
+        self.setMinimumSize(_CELLS + _SPARE + _LEAST_CELL * len(classes), _HEAD + _LEAST_CELL * len(classes))
         self.update()
 
     def cell_box(self, true: int, predicted: int) -> QRectF:
         count = len(self._classes)
-        width = min((self.width() - _NAMES - 2 * _FIGURE) / count, 80)
+        width = min((self.width() - _CELLS - _SPARE) / count, 80)
         height = min((self.height() - _HEAD) / count, 60)
-        return QRectF(_NAMES + predicted * width, _HEAD + true * height, width - 2, height - 2)
+        return QRectF(_CELLS + predicted * width, _HEAD + true * height, width - 2, height - 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -62,7 +64,7 @@ class Confusion(QWidget):
     def _draw_heading(self, painter: QPainter, place: int, photo_class: PhotoClass) -> None:
         painter.save()
         painter.translate(self.cell_box(0, place).center().x(), _HEAD - 8)
-        painter.rotate(-38)
+        painter.rotate(-48)
         draw_text(painter, QRectF(0, -10, 84, 20), photo_class.name, colours().text, LEFT)
         painter.restore()
 
@@ -70,7 +72,7 @@ class Confusion(QWidget):
         photo_class, total = self._classes[true], max(sum(self._counts[true]), 1)
         counts, last = self._counts[true], self.cell_box(true, len(self._classes) - 1)
         draw_text(
-            painter, QRectF(0, last.y(), _NAMES - 8, last.height()), photo_class.name, colours().text, RIGHT
+            painter, QRectF(0, last.y(), _NAMES, last.height()), photo_class.name, colours().text, RIGHT
         )
         for predicted in columns:
             box, count = self.cell_box(true, predicted), counts[predicted]
@@ -79,7 +81,7 @@ class Confusion(QWidget):
             draw_box(painter, box, fill if count else colours().window, radius=4)
             draw_text(painter, box, f"{count or ''}", colours().text, CENTRE)
         for step, (name, values) in enumerate(self._figures.items()):
-            box = QRectF(last.right() + step * _FIGURE, last.y(), _FIGURE, last.height())
+            box = QRectF(_NAMES + step * _FIGURE, last.y(), _FIGURE, last.height())
             if not self._untested[true]:
                 figure = "–" if math.isnan(values[true]) else f"{values[true]:.0%}"
                 draw_text(painter, box, figure, colours().text, RIGHT)

@@ -37,7 +37,7 @@ class TrustPanel(QFrame):
         self.aim = configured(
             QSlider(Qt.Orientation.Horizontal), minimum=60, maximum=99, value=round(100 * USUAL_AIM)
         )
-        self.headline = label(role="heading", wrap=True, scale=1.15)  # for the view to place
+        self.headline = label(wrap=True, scale=1.35)  # for the view to place
         self._aim_text, self.promise = label(), label(wrap=True)
         self.table = configured(QTableWidget(0, len(_COLUMNS)), showGrid=False)
         self.table.setObjectName("bare")
@@ -120,7 +120,12 @@ class TrustPanel(QFrame):
                 key: (limit, trust.promise(key, limit) if limit else None)
                 for key, limit in tracked(limits.items())
             }
-            return plan, trust.accepted(limits), _unvouched_note(trust.unvouched), _headline(trust)
+            return (
+                plan,
+                trust.accepted(limits),
+                _unvouched_note(trust.unvouched),
+                str(trust.estimate() or " "),
+            )
 
         session.scheduler.compute(Job.TRUST, work, self._show)
 
@@ -152,7 +157,8 @@ class TrustPanel(QFrame):
             text += f" “{self._shared.names([background])}” would swallow about {expected:,} photos"
             text += f" of other classes, and at most {most:,}."
         if any(limit is None and key not in self._chosen for key, (limit, _) in plan.items()):
-            text += " “Never” means that a class has too few tested labels for the aim, or no photos left."
+            text += " “Never” means that a class has "
+            text += "too few tested labels for the aim, many doubtful photos, or none left."
         return text
 
     def _make_rows(self, class_ids: list[int]) -> None:
@@ -173,14 +179,6 @@ class TrustPanel(QFrame):
 
     def _spot_check(self) -> None:
         self._shared.spot_check.emit([photo.id for photo in self._shared.state.own_photos()])
-
-
-def _headline(trust: Trust) -> str:
-    if (estimate := trust.estimate()) is None:
-        return " "
-    low, high = map(confidence_text, estimate.interval)
-    right, photos = confidence_text(estimate.right), counted(estimate.photos, "unlabelled photo")
-    return f"About {right} of the {photos} are sorted right, likely {low} to {high}."
 
 
 def _unvouched_note(sites: Counter[str | None]) -> str:

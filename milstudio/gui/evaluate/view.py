@@ -7,13 +7,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
+from milstudio import review
 from milstudio.errors import InputError
 from milstudio.files import counted
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.plots import Axis, Line, Plot
 from milstudio.gui.common.text import sentence, tooltip
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import STRETCH, button, column, label, panel, row
+from milstudio.gui.common.widgets import STRETCH, button, column, label, panel, row, toggle
 from milstudio.gui.evaluate.confusion import Confusion
 from milstudio.gui.evaluate.trust import TrustPanel
 from milstudio.gui.words.notes import untested_note
@@ -60,8 +61,13 @@ class EvaluateView(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
         self._pages.addWidget(panel(body))
-        head = row(*self.cards.values(), STRETCH, self.stop, spacing=10)
-        self.setLayout(column(self.trust.headline, head, self.note, self._pages, spacing=8))
+        self.findings = label(wrap=True)
+        self.details = toggle(
+            "Details", self._follow_details, "ROC curves, and the published methods beside this one"
+        )
+        self._roc.hide()
+        head = row(*self.cards.values(), STRETCH, self.stop, self.details, spacing=10)
+        self.setLayout(column(self.trust.headline, self.findings, head, self.note, self._pages, spacing=8))
         update = debounced(self, self._evaluate, 500)
         shared.session.document.changed.connect(update)
         shared.session.indexer.indexed.connect(update)
@@ -69,8 +75,17 @@ class EvaluateView(QWidget):
 
     @property
     def _methods(self) -> list[str]:
-        """The one that sorts comes first."""
-        return list(dict.fromkeys([self._shared.state.settings.method.name, *METHODS]))
+        """The one that sorts comes first, and without the details it is the only one."""
+        others = METHODS if self.details.isChecked() else ()
+        return list(dict.fromkeys([self._shared.state.settings.method.name, *others]))
+
+    def _follow_details(self) -> None:
+        self._roc.setVisible(self.details.isChecked())
+        self._method = self._methods[0]
+        if self._testable:
+            self._test(
+                self._shared.session.dataset(), [key for key in self._methods if key not in self.results]
+            )
 
     def showEvent(self, event: object) -> None:
         self._evaluate()
@@ -155,10 +170,8 @@ class EvaluateView(QWidget):
             text = ALL_METHODS[key].title
             if found := self.results.get(key):
                 low, high = found.report.interval
-                text += (
-                    f": {found.report.accuracy:.1%} right\n95% interval {low:.0%} to {high:.0%}, "
-                    f"AUC {found.report.auc:.3f}"
-                )
+                text += f": {found.report.accuracy:.1%} right\n95% interval {low:.0%} to {high:.0%}"
+                text += f", AUC {found.report.auc:.3f}" * self.details.isChecked()
                 if found.new_site:
                     low, high = (elsewhere := found.new_site.report).interval
                     text = (
@@ -173,6 +186,10 @@ class EvaluateView(QWidget):
         self._show_progress()
         sorting = self.results.get(self._shared.state.settings.method.name)
         self.trust.show_evaluation(sorting, self._revision)
+        self.findings.setVisible(sorting is not None)
+        if sorting:
+            said = (say(sorting.report, self._classes) for say in (review.confusions, review.next_step))
+            self.findings.setText(" ".join(said))
         if found:
             self._draw(found.report)
 

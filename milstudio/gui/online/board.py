@@ -1,22 +1,22 @@
 """The held-out photos, in one row for each predicted class. They glide when a prediction changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QEasingCurve, QRectF, Qt, QVariantAnimation, Signal
+from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 
-from milstudio.demo import Frame, Role
-from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo
+from milstudio.demo import Frame, Role, Taught
+from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
 from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import column, label, row
 from milstudio.learners import METHODS
+from milstudio.models import Prediction
 from milstudio.project import NONE_COLOUR, Photo
 
 _GAP, _LARGEST = 3, 130
-_FADED = 0.45
 
 
 class Board(QFrame):
@@ -42,27 +42,28 @@ class Board(QFrame):
         self._title.setText(kind.learner.title if short and kind.published else kind.title)
 
     def show_frame(self, roles: Sequence[Role], frame: Frame | None) -> None:
-        """The score counts just what the rows show."""
+        """Every photo stands where the method puts it. The score counts the tests of taught classes."""
         outcome = frame.outcomes.get(self._method) if frame else None
-        taught = [role for role in roles if frame and outcome and role.of.id in frame.step.taught]
-        predictions = outcome.predictions if outcome else {}
-        places = {
-            p.id: predictions[p.id].best for role in taught for p in role.held_out if p.id in predictions
-        }
-        self.rows.arrange(roles, taught, places)
-        self.accuracy.setText(
-            f"{len(places) - len(self.rows.mistakes)} of {len(places)} right" if places else ""
-        )
+        taught = frame.step.taught if frame and outcome else {}
+        self.rows.arrange(roles, taught, outcome.predictions if outcome else {})
+        tests = frame.cast.tests(taught).keys() if frame else set()
+        self.accuracy.setText(f"{len(tests - self.rows.mistakes)} of {len(tests)} right" if tests else "")
 
 
 class Rows(QWidget):
     clicked = Signal(object)  # a photo
+    dragged_home = Signal(object)  # a photo that was dropped on the row of its own class
 
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
-        #: The photos of each row, by class id. Those of classes that are not taught wait under None.
+        #: The photos of each row, by class id. Before any prediction, they wait under None.
         self.lines: dict[int | None, list[Photo]] = {}
         self.mistakes: set[int] = set()
+        self.strangers: set[int] = set()  # unlike any class, in the method's own eyes
+        self.taught: set[int] = set()
+        self._truth: dict[int, int] = {}
+        self._idle: set[int] = set()  # the classes that are not taught
+        self._held: tuple[Photo, QPointF, QPointF] | None = None  # with where it was pressed, and is now
         self.boxes: dict[int, QRectF] = {}  # where each photo comes to rest
         self._thumbnails = thumbnails
         self._heads: dict[int | None, tuple[str, str]] = {}
@@ -80,16 +81,22 @@ class Rows(QWidget):
         self.setMinimumSize(240, 160)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def arrange(self, roles: Sequence[Role], taught: Sequence[Role], places: dict[int, int]) -> None:
-        self._from = {key: self._place(key) for key in self.boxes}
-        self._heads = {role.of.id: (role.of.name, role.of.colour) for role in taught}
-        self.lines, self.mistakes = {key: [] for key in self._heads}, set()
-        for role in roles:
-            for photo in role.held_out:
-                self.lines.setdefault(place := places.get(photo.id), []).append(photo)
-                if place not in (None, role.of.id):
-                    self.mistakes.add(photo.id)
-        self._heads[None] = ("not taught", NONE_COLOUR)
+    def arrange(self, roles: Sequence[Role], taught: Taught, predictions: Mapping[int, Prediction]) -> None:
+        self._from, self._held = {key: self._place(key) for key in self.boxes}, None
+        self._heads = {role.of.id: (role.of.name, role.of.colour) for role in roles}
+        self._truth = {photo.id: role.of.id for role in roles for photo in role.held_out}
+        self._idle = {role.of.id for role in roles} - taught.keys()
+        self.taught = {key for photos in taught.values() for key in photos} & self._truth.keys()
+        self.mistakes = {
+            key for key, made in predictions.items() if made.best != self._truth.get(key, made.best)
+        }
+        self.strangers = {key for key, made in predictions.items() if made.unlike}
+        self.lines = {key: [] for key in self._heads} if predictions else {}
+        for photo in (photo for role in roles for photo in role.held_out):
+            self.lines.setdefault(made.best if (made := predictions.get(photo.id)) else None, []).append(
+                photo
+            )
+        self._heads[None] = ("not sorted", NONE_COLOUR)
         for line in self.lines.values():
             line.sort(key=lambda photo: photo.id in self.mistakes)
         self._lay_out()
@@ -102,23 +109,59 @@ class Rows(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for photo in (photo for line in self.lines.values() for photo in line):
             if self._place(photo.id).contains(event.position()):
-                self.clicked.emit(photo)
-                return
+                self._held = photo, event.position(), event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held:
+            self._held = *self._held[:2], event.position()
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._held is None:
+            return
+        (photo, start, _), self._held = self._held, None
+        self.update()
+        if (event.position() - start).manhattanLength() < QApplication.startDragDistance():
+            self.clicked.emit(photo)
+        elif photo.id not in self.taught and self.band_of(self._truth[photo.id]).contains(event.position()):
+            self.dragged_home.emit(photo)
+
+    def band_of(self, class_id: int) -> QRectF:
+        return self._bands.get(class_id, QRectF())
 
     def paintEvent(self, event: object) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
             names, sign = self._names_width(), self.fontMetrics().height()
             for key, band in self._bands.items():
-                draw_box(painter, band, colours().window)
-                draw_chip(painter, QRectF(0, band.y(), names - 6, band.height()), *self._heads[key], LEFT)
-            for key, line in self.lines.items():
-                painter.setOpacity(_FADED if key is None and len(self.lines) > 1 else 1)
-                for photo in line:
-                    draw_photo(painter, box := self._place(photo.id), self._thumbnails.get(photo), crop=10)
-                    if photo.id in self.mistakes:
-                        draw_box(painter, box.adjusted(1, 1, -1, -1), None, "#ff2d2d", 3)
-                        draw_chip(painter, QRectF(box.right() - sign, box.y(), sign, sign), "✕", "#d81e1e")
+                is_target = self._held is not None and self._truth[self._held[0].id] == key
+                draw_box(painter, band, colours().wash if is_target else colours().window)
+                (name, colour), head = self._heads[key], QRectF(0, band.y(), names - 6, band.height())
+                draw_chip(painter, head, name, colours().raised if key in self._idle else colour, LEFT)
+                if key in self._idle:
+                    draw_text(painter, band.adjusted(names + 4, 0, 0, 0), "not taught", colours().muted)
+            for photo in (photo for line in self.lines.values() for photo in line):
+                draw_photo(painter, box := self._place(photo.id), self._thumbnails.get(photo), crop=1)
+                if mark := next((mark for photos, mark in self._marks() if photo.id in photos), None):
+                    draw_box(painter, box.adjusted(1, 1, -1, -1), None, mark[1], 3)
+                    draw_chip(painter, QRectF(box.right() - sign, box.y(), sign, sign), *mark)
+            if self._held:
+                photo, start, now = self._held
+                draw_photo(
+                    painter,
+                    self._place(photo.id).translated(now - start),
+                    self._thumbnails.get(photo),
+                    crop=1,
+                )
+
+    def _marks(self) -> list[tuple[set[int], tuple[str, str]]]:
+        """Photos with their sign and its colour. The first that holds a photo counts."""
+        tested = {key for key in self.mistakes if self._truth[key] not in self._idle}  # these lower the score
+        return [
+            (self.taught, ("✓", "#1a9e5c")),
+            (self.strangers - tested, ("?", "#f0a202")),
+            (self.mistakes, ("✕", "#d81e1e")),
+        ]
 
     def _redraw(self) -> None:
         self.update()
@@ -142,9 +185,9 @@ class Rows(QWidget):
         """Use the largest tiles at which all rows fit."""
         names, text = self._names_width(), self.fontMetrics().height() + 4
         for side in range(_LARGEST, 9, -1):
-            across = max(1, (self.width() - names) // (side + _GAP))
+            across, tall = max(1, (self.width() - names) // (side + _GAP)), side * 3 // 4
             heights = [
-                max(-(-len(line) // across) * (side + _GAP) + _GAP, text) for line in self.lines.values()
+                max(-(-len(line) // across) * (tall + _GAP) + _GAP, text) for line in self.lines.values()
             ]
             if sum(heights) + 4 * (len(heights) - 1) <= self.height():
                 break
@@ -152,6 +195,6 @@ class Rows(QWidget):
         for (key, line), height in zip(self.lines.items(), heights, strict=True):
             self._bands[key] = QRectF(0, top, self.width(), height)
             for place, photo in enumerate(line):
-                x, y = names + place % across * (side + _GAP), top + _GAP + place // across * (side + _GAP)
-                self.boxes[photo.id] = QRectF(x, y, side, side)
+                x, y = names + place % across * (side + _GAP), top + _GAP + place // across * (tall + _GAP)
+                self.boxes[photo.id] = QRectF(x, y, side, tall)
             top += height + 4

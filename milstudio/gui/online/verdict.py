@@ -49,7 +49,7 @@ class VerdictView(QWidget):
         self.verdict: Verdict | None = None
         self._thumbnails, self._shown = thumbnails, 0
         self.headline, self.caption = label(scale=1.35, wrap=True), label(role="muted", wrap=True)
-        self.canvas, self.scores, self.evidence = Canvas(), Scores(), Strip()
+        self.canvas, self.scores, self.evidence = Canvas(), Scores(), Strip(4 / 3, whole=True)
         self._because, self._legend = label("Taught photos that decided", "heading", wrap=True), Legend()
         self.scores.chosen.connect(self._choose)
         side = column(
@@ -93,7 +93,7 @@ class VerdictView(QWidget):
             )
             caption = f"Sorted by {state.settings.method.title}. {caption}"
             caption += " This photo is taught, so it is scored without itself." * reasons.held_out
-            cards = evidence_cards(reasons, state, self._thumbnails, self.chosen.emit)
+            cards = evidence_cards(reasons, self._shown, state, self._thumbnails, self.chosen.emit)
         self.caption.setText(caption)
         self.evidence.show_cards(cards)
         for part, shown in ((self.scores, verdict), (self._legend, saliency), (self._because, cards)):

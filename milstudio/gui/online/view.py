@@ -50,7 +50,7 @@ from milstudio.models import Dataset
 from milstudio.project import Photo
 
 _PACE = 1900  # milliseconds from one step to the next
-_HELP = "Held-out photos, by their guessed class. A cross is a mistake. Click one to see why."
+_HELP = "Held-out photos by guessed class: ✕ is wrong, ? looks new. Click one, or drag it to its own row."
 _OUTDATED = "The project has changed. These steps keep their copy of it, and Reset takes a new one."
 _LINES_ON_SCREEN = 62  # a presentation's type, in points, is the screen's height over this
 _Key = Qt.Key
@@ -86,7 +86,11 @@ class OnlineView(QWidget):
             clicked.connect(self._open_photo)
         for flipped in (self.shelf.class_flipped, self.bags.class_flipped):
             flipped.connect(self._flip_class)
-        self.shelf.example_flipped.connect(self._flip_example)
+        for taught in (
+            self.shelf.example_flipped,
+            *(board.rows.dragged_home for board in self.boards.values()),
+        ):
+            taught.connect(self._flip_example)
         self.camera.recorded.connect(self._additions.add)
         self.camera.lacks_weights.connect(self.adding.ask_for_weights)
         self.adding.wants_camera.connect(self._show_camera)
@@ -94,6 +98,7 @@ class OnlineView(QWidget):
         self.lecture.changed.connect(self._show)
         self._scheduler.changed.connect(lambda job: self._name_step() if job is Job.ADD else None)
         self.lecture.timed.connect(self._plot)
+        self.charts.baselines.toggled.connect(self._plot)
         recast = debounced(self, self._follow_project, 1000)
         shared.session.indexer.indexed.connect(recast)
         shared.session.document.changed.connect(lambda change: recast() if change.settings else None)

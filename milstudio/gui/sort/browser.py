@@ -36,7 +36,7 @@ _NOTES = {
     Order.UNLIKE: "The photos least like any class come first. Some may deserve a new one.",
 }
 
-_FEWEST_IN_BURSTS = 5
+FEWEST_IN_BURSTS = 5
 
 
 class Browser(QWidget):
@@ -240,7 +240,7 @@ class Browser(QWidget):
     def _show_stacking(self) -> None:
         self.stack.setChecked(self._shared.state.settings.bursts is not BurstMode.APART)
         in_bursts = len(self._shared.session.finder.bursts)  # a pair or two of like photos are found anywhere
-        self.stack.setVisible(self.stack.isChecked() or in_bursts >= _FEWEST_IN_BURSTS)
+        self.stack.setVisible(self.stack.isChecked() or in_bursts >= FEWEST_IN_BURSTS)
 
     def _filter(self) -> Filter:
         confidence = _CONFIDENCES[self.confidence_box.currentData()]

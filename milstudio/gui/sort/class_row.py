@@ -1,17 +1,17 @@
-"""One class in the list: its key, its name and its counts."""
+"""One class in the list: its cover picture with its key, its name and its counts."""
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolTip
 
 from milstudio.files import counted
-from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_chip, draw_text
+from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
 from milstudio.gui.common.text import literal, tooltip
 from milstudio.gui.common.theme import colours
 from milstudio.project import PhotoClass
 
 _MENU_WIDTH = 22
-_KEY_WIDTH = 32
+_KEY_WIDTH = 44
 
 
 class ClassRow(QAbstractButton):
@@ -23,6 +23,7 @@ class ClassRow(QAbstractButton):
         super().__init__()
         self.count = self.accepted = self.predicted = 0
         self.objects: int | None = None  # while they are counted
+        self.cover: QImage | None = None
         self.shown = False  # the grid is filtered by it
         self.name_only, self.note = False, ""  # with words
         self.show_class(photo_class)
@@ -49,7 +50,7 @@ class ClassRow(QAbstractButton):
         return labels + (more if self.accepted or self.predicted else "")
 
     def sizeHint(self) -> QSize:
-        return QSize(150, 2 * self.fontMetrics().height() + 7)
+        return QSize(150, 2 * self.fontMetrics().height() + 12)
 
     def event(self, event: QEvent) -> bool:
         if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
@@ -79,14 +80,19 @@ class ClassRow(QAbstractButton):
                 draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), colours().wash, colours().accent, 1.0)
             elif self.underMouse() or self.hasFocus():
                 draw_box(painter, box, colours().raised)
-            draw_chip(painter, QRectF(4, (box.height() - side) / 2, side, side), self.of.key, self.of.colour)
+            key = QRectF(4, (box.height() - side) / 2, side, side)
+            if self.cover is not None:
+                draw_photo(painter, key, self.cover, crop=10)
+                draw_box(painter, key, None, self.of.colour, 2)
+                key.setTopLeft(key.bottomRight() - QPointF(line - 1, line - 1))
+            draw_chip(painter, key, self.of.key, self.of.colour)
             text, dots = (
-                QRectF(_KEY_WIDTH + 2, 3, box.width() - _KEY_WIDTH - 4, line),
+                QRectF(_KEY_WIDTH + 2, 6, box.width() - _KEY_WIDTH - 4, line),
                 box.width() - _MENU_WIDTH,
             )
             name = colours().muted if self.of.background or self.of.off else colours().text
             draw_text(painter, text.adjusted(0, 0, -_MENU_WIDTH, 0), self.of.name, name)
-            draw_text(painter, QRectF(dots, 3, _MENU_WIDTH, line), "⋯", colours().muted, CENTRE)
+            draw_text(painter, QRectF(dots, 6, _MENU_WIDTH, line), "⋯", colours().muted, CENTRE)
             font = painter.font()
             font.setPointSizeF(font.pointSizeF() * 0.88)
             painter.setFont(font)

@@ -1,6 +1,7 @@
 """The list of classes, and all that can be done to one."""
 
 import functools
+import itertools
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, Qt
@@ -26,6 +27,7 @@ from milstudio.live import Job
 from milstudio.project import QUICK_KEYS, Label, Origin, PhotoClass, edits, object_edits
 
 _SEARCHED_FROM = 10  # classes
+_MOST_COVERS = 60  # classes. More would crowd the grid's thumbnails out of memory.
 _PREDICTING = (Job.LEARN, Job.SETTLE, Job.PREDICT)
 
 
@@ -42,6 +44,7 @@ class ClassPanel(QWidget):
         self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
         self._predicted: dict[int, int] = {}
+        self._covers: dict[int, int] = {}  # a photo for each class
         self._objects: Mapping[int, int] = {}
         self._keys = label(role="muted", scale=0.92)
         self.show_keys(for_objects=False)
@@ -58,6 +61,7 @@ class ClassPanel(QWidget):
         session.counter.changed.connect(debounced(self, self._count_objects, 400))
         session.scheduler.changed.connect(lambda job: count_predictions() if job in _PREDICTING else None)
         session.browsing.changed.connect(recount)
+        shared.thumbnails.arrived.connect(self._show_covers)
         self._rebuild()
 
     def ask_new(self) -> None:
@@ -227,7 +231,34 @@ class ClassPanel(QWidget):
             counting = self._shared.state.settings.counting and shown.of.has_objects
             shown.objects = self._objects.get(key, 0) if counting else None
             shown.name_only, shown.note = key in name_only, name_note(self._shared, key)
+        self._choose_covers({key for key, shown in self.rows.items() if shown.count})
+        self._show_covers()
         self._sheet.update()  # repaints just the rows on screen
+
+    def _choose_covers(self, labelled: set[int]) -> None:
+        """A class keeps its cover for as long as that photo has its label."""
+        state = self._shared.state
+
+        def classes_of(photo: int) -> set[int]:
+            return {one.class_id for one in state.labels.get(photo, ()) if one.origin is not Origin.ACCEPTED}
+
+        self._covers = {key: photo for key, photo in self._covers.items() if key in classes_of(photo)}
+        lacking = (
+            set(itertools.islice((key for key in self.rows if key in labelled), _MOST_COVERS))
+            - self._covers.keys()
+        )
+        for photo in state.labels if lacking else ():
+            if state.labels[photo][0].class_id in lacking or len(state.labels[photo]) > 1:
+                self._covers |= dict.fromkeys(classes_of(photo) & lacking, photo)
+                if not (lacking := lacking - self._covers.keys()):
+                    break
+
+    def _show_covers(self) -> None:
+        for key, shown in self.rows.items():
+            photo = self._shared.state.photos.get(self._covers.get(key, 0))
+            if (cover := self._shared.thumbnails.get(photo) if photo else None) is not shown.cover:
+                shown.cover = cover
+                shown.update()
 
     def _ask_name(self, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:
         field = configured(

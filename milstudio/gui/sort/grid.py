@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QImage,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+)
 
-from milstudio.files import counted
+from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import draw_box, draw_text
 from milstudio.gui.common.preferences import preferences
@@ -57,6 +65,10 @@ class Grid(TileView):
         for signal in (shared.thumbnails.arrived, self.close_ups.arrived, shared.display_changed):
             signal.connect(self._redraw)
         self.moved.connect(lambda: shared.open(self.current))
+        describe = debounced(self, self._describe, 100)
+        self.moved.connect(describe)
+        session.document.changed.connect(describe)
+        session.trainer.predicted.connect(describe)
         self._fit()
 
     def show_list(self, *, stay: bool) -> None:
@@ -146,6 +158,22 @@ class Grid(TileView):
                 box.setLeft(box.x() + 18)
             draw_text(painter, box, self.heading_of(pile), colours().text)
 
+    def _describe(self) -> None:
+        """Tell a screen reader of the current tile, since the grid paints its tiles itself."""
+        if not (self.current in self and (photo := self._shared.state.photos.get(self.current or 0))):
+            return
+        place = self._places[photo.id]
+        text = f"{printable(photo.path)}. {look_of(self._shared, photo, None).standing} "
+        text += f"{place + 1:,} of {len(self.photos):,}"
+        if self.piles:
+            text += (
+                f", under {self.heading_of(self._as_named(self.tiles.pile_at(self.tiles.corner(place)[1])))}"
+            )
+        if text != self.accessibleDescription():
+            self.setAccessibleDescription(text)
+            if self.hasFocus() and QAccessible.isActive():
+                QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+
     def _as_named(self, number: int) -> Pile:
         """A suggested pile takes the class of its first tiles, once they all have a label."""
         pile, labels = self.piles[number], self._shared.state.labels
@@ -180,7 +208,7 @@ class Grid(TileView):
         """Widen the tiles until a line is full."""
         room, text = max(self.viewport().width(), _WIDTHS[0]), self.fontMetrics().height()
         across = max(1, room // _WIDTHS[self._zoom])
-        size = room // across, (room // across - 11) * 7 // 10 + text + 19
+        size = room // across, (room // across - 11) * 3 // 4 + text + 12
         if size != self.tiles.tile:
             self._drawn = {}
         counts = [pile.count for pile in self.piles] or [len(self.photos)]

@@ -17,10 +17,11 @@ from milstudio.gui.sort.canvas import Canvas
 from milstudio.gui.sort.filmstrip import Filmstrip
 from milstudio.gui.sort.gauges import Legend, Scores
 from milstudio.gui.sort.layers import Layers
-from milstudio.gui.sort.loader import Loader
+from milstudio.gui.sort.loader import Loader, Saliency
 from milstudio.gui.sort.marker import Marker
 from milstudio.gui.sort.photo_facts import PhotoFacts
 from milstudio.gui.sort.reasons import ReasonTabs, Why
+from milstudio.gui.sort.tile import look_of
 from milstudio.gui.survey.player import Player
 from milstudio.gui.survey.visit_line import VisitLine
 from milstudio.models import Painter, Prediction, Reasons
@@ -41,6 +42,7 @@ class Inspector(QSplitter):
             Legend(),
         )
         self._prediction: Prediction | None = None
+        self.large = False
         self.marker = Marker(shared, self.canvas, self._refresh)
         self.editor = Editor(shared, self.canvas)
         self.player, self.visit = Player(shared, self.canvas), VisitLine(shared)
@@ -49,8 +51,9 @@ class Inspector(QSplitter):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.regions = toggle("Regions", self._refresh, "Outline the regions that the photo is cut into (R)")
         self.saliency = toggle(
-            "Saliency", self._refresh, "Colour the places that speak for the class (S)", on=True
+            "Saliency", self._refresh, "Show the places that speak for the class (S)", on=True
         )
+        self.heat = toggle("Heat", self._refresh, "Show the saliency as a heat map, with its scale")
         self.class_box = combo(
             [], self._refresh, "The class whose saliency is shown. “Auto” takes the photo's own."
         )
@@ -61,14 +64,15 @@ class Inspector(QSplitter):
             minimum=10,
             maximum=100,
             value=58,
-            toolTip="How strongly the colours cover the photo",
+            toolTip="How strongly the heat map covers the photo",
+            accessibleName="Opacity",
             maximumWidth=160,
             minimumWidth=40,
             focusPolicy=Qt.FocusPolicy.TabFocus,
         )
         refresh_soon = debounced(self, self._refresh, 10)
         self._opacity.valueChanged.connect(refresh_soon)
-        self.controls = row(self.saliency, self.class_box, label("Opacity", "muted"), self._opacity, STRETCH)
+        self.controls = row(self.saliency, self.class_box, self.heat, self._opacity, STRETCH)
         self.controls.setStretch(3, 1)
         under = row(self.caption, self._legend)
         self.body = column(
@@ -115,6 +119,11 @@ class Inspector(QSplitter):
         """The class that the user has pinned, else the photo's own."""
         pinned = self.class_box.currentData()
         return self._shared.object_class(self._shared.photo or 0) if pinned is None else int(pinned)
+
+    def set_large(self, large: bool) -> None:
+        self.large = large
+        self.why.setVisible(not large)
+        self._refresh_soon()
 
     def save_picture(self) -> None:
         """Save what the canvas shows of the whole photo, at the photo's own proportions."""
@@ -179,7 +188,8 @@ class Inspector(QSplitter):
         self.facts.show_facts(self.loader.size)
         self.canvas.text = self.loader.fault or ("" if shared.photo else "Select a photo to see it here.")
         self.canvas.update()
-        self._legend.setVisible(self.canvas.layers.saliency is not None)
+        self._legend.setVisible(self.canvas.layers.saliency is not None and self.heat.isChecked())
+        self._opacity.setVisible(self.heat.isChecked())
         automatic = shown and self.class_box.currentIndex() == 0
         self.class_box.setItemText(0, f"Auto: {shared.map_name(shown or 0)}" if automatic else "Auto")
         self._prediction = shared.session.trainer.predictions.of(shared.photo or 0)
@@ -198,12 +208,7 @@ class Inspector(QSplitter):
                 if self.saliency.isChecked() and not self._shared.display.bare
                 else None
             )
-            return Layers(
-                self.player.picture,
-                drawn.colours if drawn else None,
-                self._opacity.value() / 100,
-                credit=drawn.credit if drawn else "",
-            )
+            return Layers(self.player.picture, *self._cover(drawn, 1), credit=drawn.credit if drawn else "")
         marks, overlay = self._shared.state.objects.get(self._shared.photo or 0, ()), self.editor.overlay()
         display, saliency = (
             self._shared.display,
@@ -214,8 +219,7 @@ class Inspector(QSplitter):
         outlined = display.outline or display.difference  # colours would hide the difference
         layers = Layers(
             loader.picture,
-            saliency.colours if saliency and not outlined else None,
-            self._opacity.value() / 100 * (_GUESS_OPACITY if self._only_a_guess() else 1),
+            *self._cover(None if outlined else saliency, _GUESS_OPACITY if self._only_a_guess() else 1),
             saliency.outlines if saliency and outlined else (),
             explanation,
             outlines=self.regions.isChecked(),
@@ -232,6 +236,12 @@ class Inspector(QSplitter):
         if self.reasons.numbers.isChecked() and (drawn := loader.saliency(shown)):
             layers.numbers = drawn.maps.by_region(drawn.class_id)
         return layers
+
+    def _cover(self, drawn: Saliency | None, strength: float) -> tuple[QImage | None, float]:
+        """What lies over the photo, and its opacity."""
+        if self.heat.isChecked():
+            return drawn.colours if drawn else None, strength * self._opacity.value() / 100
+        return drawn.spotlight if drawn else None, strength
 
     def _reasons(self) -> Reasons | None:
         return self.loader.explanation.reasons if self.loader.explanation else None
@@ -258,7 +268,9 @@ class Inspector(QSplitter):
                 + " Click or drag to correct it." * (shown != shared.state.background())
             )
         else:
-            self.caption.setText((self._is_ignored(x, y) and self._margin_note()) or self._note())
+            self.caption.setText(
+                (self._is_ignored(x, y) and self._margin_note()) or self._standing() + self._note()
+            )
 
     def _is_ignored(self, x: float, y: float) -> bool:
         shown = self.loader.explanation
@@ -274,6 +286,13 @@ class Inspector(QSplitter):
         if reasons and len(shared.session.finder.shared.of(shared.photo or 0)) > 1:
             return "The scores are this frame's own."
         return "Unlike any class." if self._prediction and self._prediction.unlike else self._margin_note()
+
+    def _standing(self) -> str:
+        """What the tile says, for the large view, in which no tile is to be seen."""
+        shared = self._shared
+        if not (self.large and (photo := shared.state.photos.get(shared.photo or 0))):
+            return ""
+        return f"{look_of(shared, photo, None).standing} Click or drag to mark what decides. "
 
     def _margin_note(self) -> str:
         shown = self.canvas.layers.explanation

@@ -16,7 +16,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.pictures import SIDES, Picture, Pictures, Request
 from milstudio.live import Job
 from milstudio.models import Maps, Painter, objects
-from milstudio.review import Explanation
+from milstudio.review import Explanation, spotlight
 
 _MAP_ZOOM = 3
 _JOBS = (Job.PICTURE, Job.EXPLAIN, Job.DRAW)
@@ -24,7 +24,8 @@ _JOBS = (Job.PICTURE, Job.EXPLAIN, Job.DRAW)
 
 class Saliency(NamedTuple):
     class_id: int
-    colours: QImage
+    colours: QImage  # the heat map
+    spotlight: QImage  # which leaves the photo its own colours
     outlines: list[Floats]  # of its objects
     maps: Maps  # which has painted it, and so answers for it at once
 
@@ -136,6 +137,7 @@ class Loader(QObject):
 def draw_saliency(maps: Maps, class_id: int, picture: Pixels | None = None) -> Saliency:
     """Its objects are outlined if the `picture` is given."""
     height, width = maps.parts.map.shape
-    colours = saliency_colours().take(maps.draw(class_id, (_MAP_ZOOM * width, _MAP_ZOOM * height)), axis=0)
+    values = maps.draw(class_id, (_MAP_ZOOM * width, _MAP_ZOOM * height))
+    heat, spot = to_image(saliency_colours().take(values, axis=0)), to_image(spotlight(values))
     shown = [] if picture is None else objects.objects_in_map(class_id, maps.painting(class_id), picture)
-    return Saliency(class_id, to_image(colours), [ring for one in shown for ring in one.rings], maps)
+    return Saliency(class_id, heat, spot, [ring for one in shown for ring in one.rings], maps)

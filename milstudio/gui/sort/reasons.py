@@ -25,7 +25,7 @@ _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 _PLAIN_HEADINGS = ("Labelled photos that decided", "Behind ConMIL's map")
 _HEADINGS = ("What decided", *["ConMIL's map"] * 3, "Maps")  # they share their line with more controls
 _TIPS = (
-    "The labelled photos that weigh most in the scores",
+    "The labelled photos of the likeliest class that weigh most in the scores",
     "The regions of labelled photos that ConMIL finds most like this one's",
     "The regions of labelled photos that ConMIL rates highest for the class",
     "The pairs of regions that ConMIL finds together most in the class",
@@ -44,7 +44,7 @@ class ReasonTabs(QTabWidget):
         self._explanation: Explanation | None = None
         self._class: int | None = None
         self._region: int | None = None
-        self.evidence = Strip()
+        self.evidence = Strip(4 / 3, whole=True)
         self.similar = Strip()
         self.strongest = Strip()
         self.pairs = Strip(2.0)
@@ -148,7 +148,10 @@ class ReasonTabs(QTabWidget):
     def _show_evidence(self) -> None:
         shared, state = self._shared, self._shared.state
         reasons = self._explanation.reasons if self._explanation else None
-        cards = evidence_cards(reasons, state, shared.thumbnails, lambda photo: shared.go_to.emit(photo.id))
+        best = max(reasons.scores, key=reasons.scores.__getitem__) if reasons else None
+        cards = evidence_cards(
+            reasons, best, state, shared.thumbnails, lambda photo: shared.go_to.emit(photo.id)
+        )
         if reasons and len(reasons.scores) == 1:
             self.evidence.show_cards([], "The map shows what is unlike all the photos of the background.")
         elif reasons and reasons.by_name:

@@ -1,21 +1,24 @@
 """A row of small captioned pictures that can be clicked."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from milstudio.files import printable
 from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_photo, draw_text
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.models import Reasons
 from milstudio.project import Photo, State
 
-_MOST_EVIDENCE = 6
-_LEAST_WEIGHT = 0.005  # any less would read 0.00
+_MOST_EVIDENCE = 4
+_LEAST_WEIGHT = 0.005
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,13 @@ class Card:
 
 
 class Strip(QWidget):
-    def __init__(self, aspect: float = 1.0, most_lines: int = 3) -> None:
+    def __init__(self, aspect: float = 1.0, most_lines: int = 3, *, whole: bool = False) -> None:
+        """With `whole`, no picture is cropped."""
         super().__init__()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.cards: list[Card] = []
         self._aspect, self._most_lines, self._empty = aspect, most_lines, ""
+        self._crop = 1.0 if whole else 2.0
         self.setMinimumHeight(58)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -64,7 +69,7 @@ class Strip(QWidget):
                 painter.setPen(colours().muted)
                 painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self._empty)
             for card, box in zip(self.cards, self.boxes(), strict=True):
-                draw_photo(painter, box, card.image, crop=2.0)
+                draw_photo(painter, box, card.image, crop=self._crop)
                 if card.colour:
                     draw_box(painter, box.adjusted(1, 1, -1, -1), None, card.colour, 2)
                 under = QRectF(box.x(), box.bottom(), box.width(), self.fontMetrics().height() + 2)
@@ -78,16 +83,24 @@ class Strip(QWidget):
 
 
 def evidence_cards(
-    reasons: Reasons | None, state: State, thumbnails: Thumbnails, open_photo: Callable[[Photo], object]
+    reasons: Reasons | None,
+    class_id: int | None,
+    state: State,
+    thumbnails: Thumbnails,
+    open_photo: Callable[[Photo], object],
 ) -> list[Card]:
-    """The labelled photos that weigh most, each in the colour of its class."""
+    """The photos with the class's label that weigh most in the scores, each with its file's name."""
+    weights = reasons.evidence.most_common() if reasons else []
+    own = (
+        key
+        for key, weight in weights
+        if weight >= _LEAST_WEIGHT and any(one.class_id == class_id for one in state.labels.get(key, ()))
+    )
     return [
         Card(
-            thumbnails.get(photo := state.photos[key]),
-            f"{weight:.2f}",
+            thumbnails.get(photo),
+            printable(PurePosixPath(photo.path).stem),
             functools.partial(open_photo, photo),
-            state.classes[state.labels[key][0].class_id].colour,
         )
-        for key, weight in (reasons.evidence.most_common(_MOST_EVIDENCE) if reasons else [])
-        if key in state.labels and weight >= _LEAST_WEIGHT
+        for photo in (state.photos[key] for key in itertools.islice(own, _MOST_EVIDENCE))
     ]

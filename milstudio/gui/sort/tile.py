@@ -21,6 +21,9 @@ from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
 from milstudio.project import Origin, Photo
 
+_PLAIN_FROM = 0.9  # a confidence
+_SMALL = 0.86  # of the usual type
+
 
 class Given(NamedTuple):
     name: str
@@ -51,6 +54,21 @@ class Look(NamedTuple):
     time: str = ""
     length: str = ""  # of a clip
 
+    @property
+    def standing(self) -> str:
+        """Its badge as a sentence."""
+        if self.labels:
+            verb, doubt = (
+                "Accepted" if self.labels[0].accepted else "Labelled",
+                f", {self.doubt}" * bool(self.doubt),
+            )
+            return f"{verb} as {', '.join(label.name for label in self.labels)}{doubt}."
+        if self.guess:
+            return (
+                f"Predicted as {self.guess.name}" + f", {self.guess.figure}" * bool(self.guess.figure) + "."
+            )
+        return "It cannot be read." if self.unreadable else "No class yet."
+
 
 def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
     session, classes, guess = shared.session, shared.state.classes, None
@@ -60,7 +78,7 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         for label in given
     )
     if not labels and (prediction := session.trainer.predictions.of(photo.id)):
-        best, figure = classes[prediction.best], confidence_text(prediction.confidence)
+        best, figure = classes[prediction.best], _figure(prediction.confidence)
         name = shared.names(prediction.classes) or best.name
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
     doubt = ""
@@ -68,7 +86,7 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         guess = Guess(offer.name, offer.colour, "")
     elif labels and labels[0].accepted:
         (confidence,), _, (unsure,) = session.trainer.predictions.standing(shared.state, [photo.id])
-        doubt = "unsure" if unsure else confidence_text(confidence) if confidence > 0 else ""
+        doubt = "unsure" if unsure else _figure(confidence)
     saved = not labels or session.document.is_saved(photo.id)
     key = 0 if thumbnail is None else thumbnail.cacheKey()
     frames, unreadable = len(session.browsing.stacks.of(photo.id)), photo.id in session.faults
@@ -86,6 +104,11 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         *_place(shared, photo),
         f"▶ {clock(photo.length)}" if photo.length else "",
     )
+
+
+def _figure(confidence: float) -> str:
+    """A tile shows a number only when it is in doubt."""
+    return confidence_text(confidence) if 0 < confidence < _PLAIN_FROM else ""
 
 
 def _place(shared: ViewState, photo: Photo) -> tuple[str, str]:
@@ -117,15 +140,26 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
     tile.fill(Qt.GlobalColor.transparent)
     with QPainter(tile) as painter:
         painter.setRenderHints(SMOOTH)
-        painter.setFont(font)
-        inner = QRectF(5.5, 5.5, size.width() - 11, size.height() - 11)
-        height = painter.fontMetrics().height() + 5
-        picture = inner.adjusted(0, 0, 0, -height - 3)
-        badge = inner.adjusted(0, inner.height() - height, 0, 0)
+        small = QFont(font)
+        small.setPointSizeF(_SMALL * font.pointSizeF())
+        painter.setFont(small)
+        inner, height = (
+            QRectF(5.5, 5.5, size.width() - 11, size.height() - 11),
+            painter.fontMetrics().height() + 5,
+        )
+        picture, name = (
+            inner.adjusted(0, 0, 0, 4 - height),
+            inner.adjusted(2, inner.height() - height + 6, 0, 1),
+        )
+        above = 3 + (height - 6) * bool(look.place or look.time)  # the camera's line
+        badge = QRectF(
+            picture.x() + 3, picture.bottom() - above - height + 2, picture.width() - 6, height - 2
+        )
+        draw_text(painter, name, printable(look.name.rpartition("/")[2]), colours().muted)
         if look.frames > 1:
             _draw_stack(painter, picture, thumbnail, look.frames)
         else:
-            draw_photo(painter, picture, thumbnail)
+            draw_photo(painter, picture, thumbnail, crop=1.4)
         if look.length:
             width = painter.fontMetrics().horizontalAdvance(look.length) + 10.0
             draw_chip(
@@ -143,15 +177,9 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
             painter.setOpacity(1.0 if look.saved else 0.55)  # faint until it is on disk
             _draw_labels(painter, badge, look.labels, look.doubt)
             if look.guess:
-                offer = QRectF(badge.x() + 3, picture.bottom() - height - 3, badge.width() - 6, height)
-                draw_box(painter, offer, colours().surface)
-                _draw_guess(painter, offer, look.guess)
+                _draw_guess(painter, badge.translated(0, -height), look.guess)
         elif look.guess:
             _draw_guess(painter, badge, look.guess)
-        else:
-            draw_text(
-                painter, badge.adjusted(2, 0, 0, 0), printable(look.name.rpartition("/")[2]), colours().muted
-            )
     return tile
 
 
@@ -169,7 +197,7 @@ def _draw_place(painter: QPainter, box: QRectF, place: str, time: str) -> None:
     """Along the bottom, where a camera prints its own strip."""
     painter.save()
     font = painter.font()
-    font.setPointSizeF(font.pointSizeF() * 0.74)
+    font.setPointSizeF(font.pointSizeF() * _SMALL)
     painter.setFont(font)
     box.setTop(box.bottom() - painter.fontMetrics().height())
     draw_box(painter, box, QColor(21, 22, 26, 235), radius=3)
@@ -182,12 +210,14 @@ def _draw_place(painter: QPainter, box: QRectF, place: str, time: str) -> None:
 
 
 def _draw_labels(painter: QPainter, box: QRectF, labels: tuple[Given, ...], doubt: str) -> None:
-    width = (box.width() + 2) / len(labels)
+    widest = max((f"{'✓ ' * label.accepted}{label.name} {doubt}" for label in labels), key=len)
+    width = min((box.width() + 2) / len(labels), painter.fontMetrics().horizontalAdvance(widest) + 15)
     for place, label in enumerate(labels):
         part = QRectF(box.x() + place * width, box.y(), width - 2, box.height())
         if label.accepted:
             tint = QColor(label.colour)
             tint.setAlphaF(0.3)
+            draw_box(painter, part, colours().surface)
             draw_box(painter, part, tint)
             text = part.adjusted(6, 0, -4, 0)
             if doubt and len(labels) == 1:
@@ -201,7 +231,11 @@ def _draw_labels(painter: QPainter, box: QRectF, labels: tuple[Given, ...], doub
 
 
 def _draw_guess(painter: QPainter, box: QRectF, guess: Guess) -> None:
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+    box = QRectF(box)
+    box.setWidth(
+        min(box.width(), painter.fontMetrics().horizontalAdvance(f"{guess.name}? {guess.figure}") + 14)
+    )
+    painter.setBrush(QColor(colours().surface))
     painter.setPen(
         QPen(QColor(guess.colour), 1.6)
         if guess.colour

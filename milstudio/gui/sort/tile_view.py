@@ -27,7 +27,7 @@ class TileView(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def __contains__(self, photo: int) -> bool:
+    def __contains__(self, photo: int | None) -> bool:
         return photo in self._places
 
     def selected(self) -> list[int]:

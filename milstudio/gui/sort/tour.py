@@ -48,9 +48,12 @@ class Tour(QObject):
         if (at := self._at) is None:
             return None
         answers = {"Next": lambda: self._go(at + 1), "End the tour": lambda: self._go(len(self._stops))}
+        back = {"Back": lambda: self._go(at - 1)} if at else {}
         last = at + 1 == len(self._stops)
         text = f"{at + 1} of {len(self._stops)}. {self._stops[at].text}"
-        return Advice(text, {"Finish": answers["Next"]} if last else answers)
+        return Advice(
+            text, {"Finish": answers["Next"]} | back if last else {"Next": answers["Next"]} | back | answers
+        )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide):
@@ -68,27 +71,29 @@ class Tour(QObject):
                 lambda change: change.labels,
             ),
             _Stop(
-                "The bright colours show where the class is, although nobody drew a box. "
+                "The yellow line shows where the class is, although nobody drew a box. "
                 "Hold H to see the photo bare, and open others with the arrows.",
                 "photo",
                 demo.opens,
                 lambda _: False,
             ),
             _Stop(
-                f"No class fits a {new} yet. Press /, type “{new}” and press Enter. The others follow.",
+                f"No class fits a {new} yet. Press /, type “{new}” and press Enter.",
                 "grid",
                 demo.first_of_new,
                 lambda _: edits.find_class(state, new),
             ),
             _Stop(
-                f"One label made a class. Now click the dots beside “{new}” and choose Forget.",
+                "One label made a class, and each further one sharpens it. Now click the dots beside "
+                f"“{new}” and choose Forget.",
                 "classes",
                 "",
                 lambda change: None in change.classes.values(),
             ),
             _Stop(
                 key_names(
-                    "Ctrl+Z brings it back. That is all there is to it: Ctrl+O opens photos of your own."
+                    "Ctrl+Z brings it back. Online learning shows such steps to an audience, "
+                    "Export writes the results, and Ctrl+O opens photos of your own."
                 ),
                 "",
                 "",

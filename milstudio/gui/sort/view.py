@@ -68,7 +68,7 @@ class SortView(QWidget):
         middle = column(self.banner, self.counting.bar, self._photos, self.counting.gallery)
         for place in (2, 3):
             middle.setStretch(place, 1)
-        whole = _side_by_side("classes", {self.classes: (0, 190), panel(middle): (1, 1070)})
+        whole = _side_by_side("classes", {self.classes: (0, 205), panel(middle): (1, 1055)})
         layout = column(self.browser, whole)
         layout.setStretch(1, 1)
         self.setLayout(layout)

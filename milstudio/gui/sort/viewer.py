@@ -85,8 +85,8 @@ class Viewer(QObject):
             canvas.setFocusPolicy(Qt.FocusPolicy.ClickFocus if large else Qt.FocusPolicy.NoFocus)
             self._grid.setVisible(True)
             (canvas if large else self._grid).setFocus()
-            for part in (self._grid, self._inspector.why):
-                part.setVisible(not large)
+            self._grid.setVisible(not large)
+            self._inspector.set_large(large)
             canvas.fit()
             self._name_controls()
             self._inspector.loader.read_ahead()

@@ -1,0 +1,148 @@
+"""What the window shows at first, and what is one click away."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from milstudio.demo import DEMOS
+from milstudio.gui.actions.export_dialog import ExportDialog
+from milstudio.gui.app.manual import Manual
+from milstudio.review import spotlight
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_the_spotlight_leaves_what_decides_untouched():
+    values = np.zeros((90, 90), np.uint8)
+    values[30:60, 30:60] = 255
+    alpha = spotlight(values)[..., 3]
+    assert alpha[36:54, 36:54].max() == 0
+    assert 0 < alpha[:20].max() < 100 < alpha[45, 28:32].max()
+
+
+def test_the_demo_explains_a_photo_by_its_own_class_and_names_its_tiles(user):
+    user.window.open_demo()
+    user.settle()
+    user.select("toucan")
+    user.settle()
+    assert {card.caption for card in user.inspector.reasons.evidence.cards} <= set(
+        DEMOS["samples"].seeds["bird"].split()
+    )
+    assert user.inspector.reasons.evidence.cards
+    assert user.grid.accessibleDescription().startswith("bird/toucan.jpg. Predicted as bird")
+    assert user.inspector.canvas.layers.saliency.hasAlphaChannel()
+    user.click("Heat")
+    assert not user.inspector.canvas.layers.saliency.hasAlphaChannel()
+    assert all(row.cover for row in user.sort.classes.rows.values())
+    predictions = user.session.trainer.predictions
+    for name in user.names(key for key in user.grid.photos if key not in user.state.labels):
+        made = predictions.of(user.id(name))
+        assert bool(user.look(name).guess.figure) == (made.unsure or made.confidence < 0.9)
+    user.press(Qt.Key.Key_Space)
+    user.until(
+        lambda: (
+            "Predicted as bird" in user.inspector.caption.text() and "mark" in user.inspector.caption.text()
+        )
+    )
+
+
+def test_evaluate_speaks_in_words_and_keeps_the_rest_behind_details(user, photos):
+    user.open(photos)
+    user.teach("fish", "tool", "windmill", count=4)
+    user.select("tool3")
+    user.type("1")
+    view = user.view(1)
+    assert view.findings.text().startswith("It takes “fish” for “tool” (1)")
+    assert "label more photos of “tool”" in view.findings.text()
+    assert list(view.results) == ["combined"]
+    view.details.click()
+    user.settle()
+    assert len(view.results) == 3
+
+
+def test_a_plain_folder_is_offered_no_survey_exports_and_the_manual_no_internals(user, photos):
+    user.open(photos)
+    user.menu("Export…")
+    kinds = user.dialog().findChild(ExportDialog).kind
+    offered = {kinds.itemData(row) for row in range(kinds.count())}
+    assert "report" in offered
+    assert not offered & {"visits", "camtrap_dp", "counts"}
+    user.dialog().reject()
+    user.menu("Manual")
+    manual = user.window.findChild(Manual)
+    assert not manual.pages.findItems("Architecture", Qt.MatchFlag.MatchExactly)
+    manual.close()
+
+
+def lecture(user, demo, steps):
+    user.window.open_demo(DEMOS[demo])
+    user.settle()
+    view = user.view(2)
+    view.lecture.allow_timing(False)
+    for _ in range(steps):
+        view.step()
+    user.settle()
+    return view
+
+
+def test_windmills_pass_for_monuments_look_new_and_are_taught_by_a_drag(user):
+    view = lecture(user, "samples", 4)
+    rows, roles = view.boards["combined"].rows, {role.of.name: role for role in view.roles}
+    windmills = roles["windmill"].held_out
+    assert set(windmills) <= set(rows.lines[roles["monument"].of.id])
+    assert np.mean([photo.id in rows.strangers for photo in windmills]) > 0.7
+    user.bot.wait(700)
+    user.bot.mousePress(rows, LEFT, pos=rows.boxes[windmills[0].id].center().toPoint())
+    user.bot.mouseRelease(rows, LEFT, pos=rows.band_of(roles["windmill"].of.id).center().toPoint())
+    user.settle()
+    assert rows.taught == {windmills[0].id}
+    assert len(set(rows.lines[roles["windmill"].of.id]) & set(windmills)) > len(windmills) / 2
+    frame = view.lecture.frame
+    assert frame.stepped_accuracy < 0.6 < 0.85 < min(frame.whole_accuracy, frame.outcomes["combined"].accuracy)
+
+
+def test_the_whole_photo_falls_behind_where_a_small_part_decides(user):
+    view = lecture(user, "scenes", 2)
+    view.charts.baselines.setChecked(True)
+    lines = {line.name: line.y[-1] for line in view.charts.accuracy.area.lines}
+    assert lines["whole photo"] + 10 < lines["Combined"]
+
+
+@pytest.mark.parametrize("name", ["samples", "scenes"])
+def test_what_a_tour_says_is_so(user, name):
+    demo, new = DEMOS[name], DEMOS[name].left_to_add
+    user.window.open_demo(demo)
+    user.settle()
+
+    def found():
+        own = [
+            p.id for p in user.state.own_photos() if p.path.startswith(new) and p.id not in user.state.labels
+        ]
+        return np.mean(
+            [user.session.trainer.predictions.of(key).scores.get(user.class_id(new), 0) for key in own]
+        )
+
+    user.click("Take the tour")
+    user.settle()
+    assert (
+        user.workspace.shared.names([user.session.trainer.predictions.of(user.grid.current).best])
+        == demo.opens.partition("/")[0]
+    )
+    for answer in ("Next", "Back", "Next"):
+        user.click(answer)
+    assert user.sort.banner.text.text().startswith("2 of 5")
+    user.until(lambda: user.inspector.canvas.layers.saliency is not None)
+    user.click("Next")
+    user.type(f"/{new}\n")
+    user.settle()
+    first = found()
+    others = [
+        p.id for p in user.state.own_photos() if p.path.startswith(new) and p.id not in user.state.labels
+    ]
+    user.grid.select(others[:3], others[0])
+    user.type(user.state.classes[user.class_id(new)].key)
+    user.settle()
+    assert found() > first
+    user.class_menu(new, "Forget")
+    user.menu("Undo")
+    assert user.class_id(new)
