@@ -54,7 +54,7 @@ def test_every_view_fits_1024_by_768_with_its_buttons_whole(user):
     user.window.open_demo()
     user.settle()
     user.window.resize(1024, 700)
-    for tab in range(3):
+    for tab in range(4):
         user.view(tab)
         assert user.window.size().toTuple() == (1024, 700)
         cut = [b.text() for b in visible(user, QAbstractButton) if b.width() < b.minimumSizeHint().width()]

@@ -48,8 +48,8 @@ def test_each_step_shows_the_librarys_own_accuracy_and_as_many_crosses(user, sce
             board = view.boards[learner]
             right, tested = library_count(view, learner, step.taught)
             assert board.accuracy.text() == f"{right} of {tested} right"
-            assert len(board.rows.mistakes) == tested - right
-            assert set(board.rows.lines) - {None} == set(step.taught)
+            assert len(board.rows.mistakes & view.lecture.cast.tests(step.taught).keys()) == tested - right
+            assert {key for key, line in board.rows.lines.items() if line} == set(step.taught)
     assert user.state == before
 
 
@@ -216,7 +216,7 @@ def test_cards_and_dropped_photos_teach_forget_and_classify(user, photos, tmp_pa
     assert rows.lines[tool.of.id]
     user.click("tool\n")
     user.settle()
-    assert set(rows.lines) == {fish.of.id, None}
+    assert {key for key, line in rows.lines.items() if line} == {fish.of.id}
 
     view.adding.drop([dropped])
     user.settle()

@@ -98,7 +98,9 @@ def test_windmills_pass_for_monuments_look_new_and_are_taught_by_a_drag(user):
     assert rows.taught == {windmills[0].id}
     assert len(set(rows.lines[roles["windmill"].of.id]) & set(windmills)) > len(windmills) / 2
     frame = view.lecture.frame
-    assert frame.stepped_accuracy < 0.6 < 0.85 < min(frame.whole_accuracy, frame.outcomes["combined"].accuracy)
+    assert (
+        frame.stepped_accuracy < 0.6 < 0.85 < min(frame.whole_accuracy, frame.outcomes["combined"].accuracy)
+    )
 
 
 def test_the_whole_photo_falls_behind_where_a_small_part_decides(user):

@@ -106,7 +106,9 @@ def test_evaluation_shows_the_librarys_figures_and_opens_cells(user, photos):
     user.type("1")
     view, dataset = user.view(1), user.session.dataset()
     report = evaluate_photos(dataset, Protocol()).report
-    assert f"{report.accuracy:.1%} right" in view.cards["hsr"].text()
+    view.details.click()
+    user.settle()
+    assert f"{report.accuracy:.1%} right" in view.cards["combined"].text()
     assert "right" in view.cards["conmil"].text()
     user.until(lambda: view.trust.thresholds)
     for name, percent in (("fish", 50), ("tool", 49), ("windmill", 50)):
@@ -213,7 +215,7 @@ def test_the_window_says_how_many_labels_it_learns_from_and_tests(user, photos, 
     user.teach("fish", "tool", count=4)
     user.teach("windmill", count=1)
     user.until(lambda: "learning from 7 of 9" in user.workspace.status.summary.text())
-    report = user.view(1).results["hsr"].report
+    report = user.view(1).results["combined"].report
     assert (report.untested.tolist(), report.accuracy) == ([False, False, True], 1)
 
 
@@ -226,7 +228,8 @@ def test_accepted_photos_are_ordered_by_doubt_checked_against_the_model_and_spot
     user.choose(browser.show_box, "Accepted in bulk")
     user.choose(browser.order_box, "Least sure")
     assert (len(user.grid.photos), set(kinds(user, 3))) == (18, {"windmill"})
-    assert user.look("fish5").doubt == f"{min(confidence(user.id('fish5')), 0.99):.0%}"
+    sure = confidence(user.id("fish5"))
+    assert user.look("fish5").doubt == ("" if sure >= 0.9 else f"{sure:.0%}")
     user.choose(browser.confidence_box, "80% or more")
     assert (
         0
@@ -260,12 +263,10 @@ def test_an_export_takes_the_chosen_photos_and_labels_and_previews_them(user, ph
     assert [image["file_name"] for image in json.loads(target.read_text())["images"]] == ["tool/tool5.jpg"]
 
 
-def test_because_of_shows_no_example_without_weight(user, photos):
+def test_because_of_shows_only_examples_of_the_predicted_class(user, photos):
     user.open(photos)
     user.teach("fish", "tool", "windmill", count=2)
-    captions = set()
     for name in ("fish5", "tool5", "windmill5", "tool6"):
         user.select(name)
         user.settle()
-        captions |= {card.caption for card in user.inspector.reasons.evidence.cards}
-    assert min(map(float, captions)) > 0
+        assert {card.caption[:-1] for card in user.inspector.reasons.evidence.cards} == {user.predicted(name)}

@@ -43,7 +43,7 @@ def test_the_other_methods_can_be_skipped_once_the_first_is_on_show(user, photos
     monkeypatch.setattr(evaluate_view, "evaluate_photos", held_up)
     user.open(photos)
     user.teach("fish", "tool")
-    user.workspace.tabs.setCurrentIndex(1)
+    user.view(1).details.click()
     user.click("Skip the rest")
     user.settle()
     view = user.workspace.views[1]

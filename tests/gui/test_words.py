@@ -109,7 +109,7 @@ def test_the_online_view_learns_from_names_first(user, photos, towers):
         user.until(lambda step=step: len(view.lecture.frames) == step.position)
         assert sum(map(len, step.taught.values())) == examples
         assert view.boards["combined"].accuracy.text().endswith(" right")
-        assert not view.boards["combined"].rows.mistakes
+        assert view.boards["combined"].rows.mistakes.isdisjoint(view.lecture.cast.tests(step.taught))
     for status in ("name it", "name only", "4 taught"):
         view.shelf.buttons[0].click()
         user.until(lambda status=status: view.shelf.buttons[0].text().endswith(f"\n{status}"))

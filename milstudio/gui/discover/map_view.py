@@ -5,13 +5,13 @@ import html
 import numpy as np
 import skimage
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from milstudio import review
 from milstudio.arrays import Floats
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import STRETCH, button, column, combo, label, panel, row, toggle
+from milstudio.gui.common.widgets import button, column, combo, label, panel, row, toggle
 from milstudio.gui.discover.map_area import MapArea, Points
 from milstudio.live import Job
 from milstudio.models import Atlas, Layout, Predictions, lay_out
@@ -47,10 +47,13 @@ class MapView(QWidget):
         self.key = label(role="muted", wrap=True)
         self.key.setTextFormat(Qt.TextFormat.RichText)
         hint = label(
-            "Draw around photos to see them in the grid. The wheel zooms, and the right button pans.", "muted"
+            "Draw around photos to see them in the grid. The wheel zooms, and the right button pans.",
+            "muted",
+            wrap=True,
         )
+        hint.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         layout = column(
-            row(self.colouring, self._pictures, button("Show all", self.area.show_all), STRETCH, hint),
+            row(self.colouring, self._pictures, button("Show all", self.area.show_all), hint),
             panel(column(self.area, margin=4), "card"),
             self.key,
         )

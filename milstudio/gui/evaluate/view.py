@@ -100,6 +100,7 @@ class EvaluateView(QWidget):
         card.setCheckable(True)
         card.setToolTip(tooltip(ALL_METHODS[method].about))
         card.setMinimumSize(210, 52)
+        card.hide()
         return card
 
     def _evaluate(self) -> None:
