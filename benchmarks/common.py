@@ -71,11 +71,16 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 @contextlib.contextmanager
 def photo_set(
-    root: Path, features: str, half: str | None = None, *, words: bool = False
+    root: Path,
+    features: str,
+    half: str | None = None,
+    *,
+    words: bool = False,
+    labels: dict[str, str] | None = None,
 ) -> Iterator[PhotoSet]:
     """The development half is every second file, in the order of their paths."""
     with limited_threads:
-        collection = Collection(root, features=features, project=False, reporter=Console())
+        collection = Collection(root, labels, features, project=False, reporter=Console())
         whole = collection.examples_with(FeatureSettings(features, words=words))
         ids = sorted(whole.frames, key=lambda key: Path(whole.state.photos[key].path))
         ids = ids if half is None else ids[half == "unseen" :: 2]

@@ -2,9 +2,12 @@
 
 import argparse
 import itertools
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -88,7 +91,6 @@ class User:
     @classmethod
     def of(cls, traps: HardSet) -> "User":
         state, ids = traps.photos.whole.state.copy(), traps.photos.ids.tolist()
-        state.photos = {key: replace(p, path=p.path.rpartition("/")[2]) for key, p in state.photos.items()}
         state.apply(edits.set_background(state, traps.background))
         dataset = replace(traps.photos.whole, state=state).with_settings(bursts=BurstMode.SHARED)
         truth, visits = dict(zip(ids, traps.photos.classes.tolist(), strict=True)), defaultdict(list)
@@ -136,10 +138,24 @@ class User:
         return found
 
 
+def as_one_card(data: Path, features: str) -> HardSet:
+    """The frames of `traps` in one folder, so that bursts and sightings know nothing of the classes."""
+    filed, card = hard_set(data, "traps", features), Path(tempfile.gettempdir(), "milstudio-card")
+    card.mkdir(exist_ok=True)
+    paths = [Path(filed.photos.whole.state.photos[key].path) for key in filed.photos.ids.tolist()]
+    for path in paths:
+        if not (card / path.name).exists():
+            shutil.copy2(filed.photos.store.root / path, card)
+    visits = dict(zip((path.name for path in paths), filed.groups.tolist(), strict=True))
+    with photo_set(card, features, labels={path.name: path.parent.name for path in paths}) as photos:
+        groups = [visits[photos.whole.state.photos[key].path] for key in photos.ids.tolist()]
+        return replace(filed, photos=photos, groups=np.array(groups))
+
+
 def sorting(options: argparse.Namespace) -> None:
     shipped, promised = [], []
     for features in options.features:
-        user = User.of(traps := hard_set(options.data, "traps", features))
+        user = User.of(traps := as_one_card(options.data, features))
         bursts, runs = user.bursts.among(user.truth), [user.sort(seed) for seed in range(options.seeds)]
         shares = [
             [np.mean([classes[b[0]] != user.class_of(b[0]) for b in bursts]) for classes, _ in runs],

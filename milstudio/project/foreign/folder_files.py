@@ -27,9 +27,10 @@ _NO_OBJECTS = "its file gives classes, and no objects"
 def read_folder(folder: Path, encoding: str | None) -> Listed:
     files = _files(folder)
     texts = [p for p in files[".txt"] if p.name not in _NOT_LABELS and not p.name.startswith("README")]
-    if files[".xml"]:
+    most = max(len(files[".xml"]), len(texts), len(files[".xmp"]), 1)  # a stray note must not decide
+    if len(files[".xml"]) == most:
         return Listed("Pascal VOC files", [_voc(path, folder) for path in files[".xml"]])
-    if texts:
+    if len(texts) == most:
         names = _class_names(folder, encoding)
         return Listed("YOLO files", [_yolo(path, folder, names) for path in texts])
     if files[".xmp"]:
