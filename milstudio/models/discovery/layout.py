@@ -4,6 +4,7 @@ import importlib
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from milstudio.arrays import Floats, Ints
 from milstudio.models.discovery.atlas import Atlas, nearest
@@ -34,18 +35,16 @@ def lay_out(atlas: Atlas, predictions: Predictions, before: Layout | None = None
     )
     resumes = before is not None and np.array_equal(before.photos[:_SAMPLE], photos[:_SAMPLE])
     checkpoint()
-    places = (
-        importlib.import_module("sklearn.manifold")
-        .TSNE(
-            perplexity=min(30, len(sample) / 5),
-            init=20 * before.places[:_SAMPLE] if before and resumes else "pca",
-            early_exaggeration=2 if resumes else 12,
-            max_iter=300 if resumes else 450,
-            angle=0.7,
-            random_state=0,
-        )
-        .fit_transform(taught)
+    method = importlib.import_module("sklearn.manifold").TSNE(
+        perplexity=min(30, len(sample) / 5),
+        init=20 * before.places[:_SAMPLE] if before and resumes else "pca",
+        early_exaggeration=2 if resumes else 12,
+        max_iter=300 if resumes else 450,
+        angle=0.7,
+        random_state=0,
     )
+    with threadpool_limits(1, "openmp"):  # on busy cores, its threads would mostly wait for each other
+        places = method.fit_transform(taught)
     checkpoint()
     near = nearest(vectors[_SAMPLE:], sample, _NEIGHBOURS)
     alike = np.stack([np.einsum("ij,ij->i", vectors[_SAMPLE:], sample[column]) for column in near.T], axis=1)
