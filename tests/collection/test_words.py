@@ -158,3 +158,10 @@ def test_a_model_with_faulty_embeddings_is_refused(tmp_path, member, fault):
             new.writestr(name, fault(old.read(name)) if name == member else old.read(name))
     with pytest.raises(StorageError, match="damaged"):
         read_model(tmp_path / "m")
+
+
+def test_piles_get_suggested_names_with_words(towers, tmp_path):
+    photos = folder(tmp_path / "photos")
+    run("export", photos, "--words", "--piles", tmp_path / "piles.csv")
+    rows = table((tmp_path / "piles.csv").read_text("utf-8-sig"))
+    assert {row["suggested"] for path, row in rows.items() if path.startswith("fish")} == {"fish"}

@@ -103,6 +103,15 @@ def test_windmills_pass_for_monuments_look_new_and_are_taught_by_a_drag(user):
     )
 
 
+def test_new_scenery_is_not_strange_where_a_small_part_decides(user):
+    user.window.open_demo(DEMOS["scenes"])
+    user.settle()
+    fish = [
+        p.id for p in user.state.own_photos() if p.path.startswith("fish") and p.id not in user.state.labels
+    ]
+    assert user.session.trainer.predictions.decide(fish).unsure.mean() < 0.3
+
+
 def test_the_whole_photo_falls_behind_where_a_small_part_decides(user):
     view = lecture(user, "scenes", 2)
     view.charts.baselines.setChecked(True)

@@ -241,7 +241,7 @@ class Inspector(QSplitter):
         """What lies over the photo, and its opacity."""
         if self.heat.isChecked():
             return drawn.colours if drawn else None, strength * self._opacity.value() / 100
-        return drawn.spotlight if drawn else None, strength
+        return drawn.spotlight if drawn else None, (1 + strength) / 2
 
     def _reasons(self) -> Reasons | None:
         return self.loader.explanation.reasons if self.loader.explanation else None

@@ -17,6 +17,7 @@ _SHORTFALL = 0.9  # deviations below the known photos' mean, from which a photo 
 _BEYOND_STRANGERS = 3.3  # deviations above their mean, from which it never is
 _USUAL = (0.55, 0.17)  # the mean and the deviation of known photos' scores, which a few labels barely move
 _USUAL_WORTH = 3  # labels
+_LEAST_KNOWN, _FEWEST_TESTS = 0.15, 6  # a mean score below which known photos are strangers too
 _MOST_EXAMPLES = 1000
 
 
@@ -36,7 +37,7 @@ class Familiarity:
 
     @classmethod
     def fit(cls, dataset: Dataset) -> Familiarity | None:
-        """None for methods that have no space of the collection."""
+        """None without a space of the collection, and where a class's whole photos are not alike."""
         if not dataset.settings.finds_parts or len(dataset.class_ids) < 2:
             return None
         chosen = np.array(dataset.fair_rows[: max(_MOST_EXAMPLES, 2 * len(dataset.class_ids))])
@@ -61,6 +62,8 @@ class Familiarity:
         in_groups = np.unique(np.column_stack([groups, members.argmax(axis=1)]), axis=0)[:, 1]
         usable = (np.bincount(in_groups) > 1)[members.argmax(axis=1)]
         weights = (1 / np.bincount(groups)[groups])[usable]
+        if weights.sum() >= _FEWEST_TESTS and np.average(held[usable], weights=weights) < _LEAST_KNOWN:
+            return None
         total = weights.sum() + _USUAL_WORTH
         mean = (
             weights @ held[usable] + _USUAL_WORTH * _USUAL[0] * _few_labels(len(in_groups) / members.shape[1])
