@@ -17,7 +17,7 @@ _SHORTFALL = 0.9  # deviations below the known photos' mean, from which a photo 
 _BEYOND_STRANGERS = 3.3  # deviations above their mean, from which it never is
 _USUAL = (0.55, 0.17)  # the mean and the deviation of known photos' scores, which a few labels barely move
 _USUAL_WORTH = 3  # labels
-_LEAST_KNOWN, _FEWEST_TESTS = 0.15, 6  # a mean score below which known photos are strangers too
+_LEAST_KNOWN, _FEWEST_TESTS = 0.15, 4  # a mean score below which known photos are strangers too
 _MOST_EXAMPLES = 1000
 
 
