@@ -1,18 +1,20 @@
 """Say in words what an evaluation has found, and what to do next."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
 
+from milstudio import learners
 from milstudio.files import counted
-from milstudio.learners import Report
 from milstudio.project import PhotoClass
 
 _MOST_PAIRS = 3
 _ENOUGH_LABELS, _GOOD = 5, 0.9  # of a class; and an accuracy
 
 
-def confusions(report: Report, classes: Mapping[int, PhotoClass]) -> str:
+def confusions(report: learners.Report, classes: Mapping[int, PhotoClass]) -> str:
     """The pairs of classes that are mixed up most."""
     names, counts = _names(report, classes), report.confusion * (1 - np.eye(len(report.classes), dtype=int))
     worst = [
@@ -26,7 +28,7 @@ def confusions(report: Report, classes: Mapping[int, PhotoClass]) -> str:
     return f"It takes {', '.join(pairs)}." if pairs else "It mixes up no two classes of your labels."
 
 
-def next_step(report: Report, classes: Mapping[int, PhotoClass]) -> str:
+def next_step(report: learners.Report, classes: Mapping[int, PhotoClass]) -> str:
     names, labels = _names(report, classes), report.truth.sum(axis=0)
     if (fewest := int(labels.min())) < _ENOUGH_LABELS:
         tested = counted(fewest, "tested label")
@@ -37,5 +39,5 @@ def next_step(report: Report, classes: Mapping[int, PhotoClass]) -> str:
     return "Next, accept the predictions that you can trust, and look at the rest."
 
 
-def _names(report: Report, classes: Mapping[int, PhotoClass]) -> list[str]:
+def _names(report: learners.Report, classes: Mapping[int, PhotoClass]) -> list[str]:
     return [f"“{classes[key].name}”" for key in report.classes.tolist()]
