@@ -7,7 +7,7 @@ from milstudio.models.dataset import Dataset, collection_sample, sampling_note
 from milstudio.models.discovery.atlas import Atlas
 from milstudio.models.discovery.layout import Layout, lay_out
 from milstudio.models.discovery.pile_names import suggest_names
-from milstudio.models.discovery.piles import TYPICAL, find_piles, grown, typical
+from milstudio.models.discovery.piles import find_piles, grown, typical
 from milstudio.models.discovery.watch import Discoveries, discover
 from milstudio.models.evaluation import (
     Evaluation,
@@ -43,7 +43,6 @@ from milstudio.models.words.search import by_words
 
 __all__ = [
     "SMALL_PART",
-    "TYPICAL",
     "UNUSUAL",
     "Atlas",
     "Batch",

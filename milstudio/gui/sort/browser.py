@@ -73,14 +73,15 @@ class Browser(QWidget):
         self.search.setToolTip("Only photos with this in their name or folder")
         self.search.textChanged.connect(debounced(self, self.refresh, 200))
         self.words = SearchField(shared, self.refresh)
-        for box in (
+        filters = (
             self.show_box,
             self.class_box,
             self.confidence_box,
             self.amount_box,
             self.folder_box,
             self.site_box,
-        ):
+        )
+        for box in filters:
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(10 if box is self.confidence_box else 8)
             box.setStyleSheet("QAbstractItemView { min-width: 170px; }")
@@ -89,12 +90,7 @@ class Browser(QWidget):
         again = button("↻", self.refresh, "Sort again with what has been learned (N)")
         self.setLayout(
             row(
-                self.show_box,
-                self.class_box,
-                self.confidence_box,
-                self.amount_box,
-                self.folder_box,
-                self.site_box,
+                *filters,
                 self.period,
                 self.search,
                 self.words,

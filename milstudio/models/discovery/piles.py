@@ -8,7 +8,7 @@ import scipy
 from milstudio.arrays import Floats, Ints, unit_length
 from milstudio.models.discovery.atlas import SAMPLE, Atlas, nearest
 
-TYPICAL = 5  # photos of a pile that become examples
+_TYPICAL = 5  # photos of a pile that become examples
 _NEIGHBOURS, _STEPS = 6, 4
 _MOST_PILES = 40
 _LEAST_GROWTH = 8  # photos
@@ -59,9 +59,9 @@ def typical(atlas: Atlas, pile: Sequence[int]) -> list[int]:
     They come from its inner half, where strangers are rare, and differ.
     """
     inner = _by_typicality(atlas, np.flatnonzero(np.isin(atlas.photos, pile)))
-    inner = inner[: max(len(inner) // 2, TYPICAL)]
+    inner = inner[: max(len(inner) // 2, _TYPICAL)]
     vectors, picks, covered = atlas.of_photos(inner), list[int](), np.full(len(inner), -np.inf)
-    for _ in range(min(TYPICAL, len(inner))):
+    for _ in range(min(_TYPICAL, len(inner))):
         picks.append(int(covered.argmin()))
         covered = np.maximum(covered, vectors @ vectors[picks[-1]])
         covered[picks[-1]] = np.inf
