@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 
 from milstudio.demo import DEMOS
 from milstudio.gui.actions.export_dialog import ExportDialog
@@ -71,6 +71,9 @@ def test_a_plain_folder_is_offered_no_survey_exports_and_the_manual_no_internals
     user.menu("Manual")
     manual = user.window.findChild(Manual)
     assert not manual.pages.findItems("Architecture", Qt.MatchFlag.MatchExactly)
+    manual.follow(QUrl("internals/glossary.md"))
+    assert manual.page.name == "glossary.md"
+    manual.search.setText("bag")
     manual.close()
 
 

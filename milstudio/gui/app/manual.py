@@ -38,9 +38,7 @@ class Manual(QDialog):
         readme = shipped("docs").parent / "README.md"
         # The README's table gives the pages their order.
         linked = re.findall(r"\| \[([^]]+)]\((docs/[^)#]+)\)", readme.read_text("utf-8"))
-        pages = {"Overview": readme} | {
-            title: readme.parent / path for title, path in linked if "/internals/" not in path
-        }
+        pages = {"Overview": readme} | {title: readme.parent / path for title, path in linked}
         self._texts = {path: path.read_text("utf-8") for path in pages.values()}
         self.page = readme
         self.search = configured(
@@ -48,7 +46,8 @@ class Manual(QDialog):
         )
         self.pages = configured(QListWidget(), objectName="bare", maximumWidth=190)
         for title, path in pages.items():
-            QListWidgetItem(title, self.pages).setData(_PAGE, str(path))
+            if path.parent.name != "internals":  # those come last, and only links lead to them
+                QListWidgetItem(title, self.pages).setData(_PAGE, str(path))
         self.text = QTextBrowser(openLinks=False)
         self.text.anchorClicked.connect(self.follow)
         self.pages.currentItemChanged.connect(self._on_chosen)
@@ -86,7 +85,7 @@ class Manual(QDialog):
                 self.text.verticalScrollBar().setValue(int(top))
 
     def _narrow(self, wanted: str) -> None:
-        for place, text in enumerate(self._texts.values()):
+        for place, text in zip(range(self.pages.count()), self._texts.values(), strict=False):
             self.pages.item(place).setHidden(wanted.casefold() not in text.casefold())
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
         self._find_next()
