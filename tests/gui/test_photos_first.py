@@ -30,8 +30,10 @@ def test_the_demo_explains_a_photo_by_its_own_class_and_names_its_tiles(user):
     )
     assert user.inspector.reasons.evidence.cards
     assert user.grid.accessibleDescription().startswith("bird/toucan.jpg. Predicted as bird")
+    user.until(lambda: user.inspector.canvas.layers.saliency is not None)
     assert user.inspector.canvas.layers.saliency.hasAlphaChannel()
     user.click("Heat")
+    user.until(lambda: user.inspector.canvas.layers.saliency is not None)
     assert not user.inspector.canvas.layers.saliency.hasAlphaChannel()
     assert all(row.cover for row in user.sort.classes.rows.values())
     predictions = user.session.trainer.predictions
