@@ -20,7 +20,7 @@ from milstudio.collection.labels import (
     take_labels,
     take_objects,
 )
-from milstudio.collection.left_out import LeftOut
+from milstudio.collection.left_out import LeftOut, unreadable_files
 from milstudio.collection.model import Model
 from milstudio.collection.reporting import Reporter, with_weights
 from milstudio.collection.sites import set_site_level, take_sites
@@ -28,7 +28,6 @@ from milstudio.errors import InputError, NotDownloadedError
 from milstudio.export import (
     CAUTION,
     FORMATS,
-    PILES,
     USUAL_SPLIT,
     Only,
     Options,
@@ -211,7 +210,7 @@ class Collection(Folder):
     @property
     def skipped(self) -> dict[str, str]:
         """The files that have turned out to be unreadable, each with the reason."""
-        return self.left_out.unreadable
+        return unreadable_files(self, self.listing)
 
     @property
     def left_out(self) -> LeftOut:
@@ -378,7 +377,7 @@ class Collection(Folder):
             take_sites(self, Path(sites))
         if gap is not None:
             self.state.survey = replace(self.state.survey, gap=gap)
-        by_labels = kind is not PILES or left_out or only != Only.ALL
+        by_labels = kind.needs_labels or left_out or only != Only.ALL
         dataset = (
             self._examples(learner, published, everything=True)
             if by_labels

@@ -151,8 +151,6 @@ def descriptions(classes: Iterable[str] | Mapping[str, str] | None) -> dict[str,
 def name_classes(state: State, classes: Mapping[str, str]) -> None:
     """A class that is there already keeps its labels."""
     for name, description in classes.items():
-        if (found := edits.find_class(state, name)) is None:
-            state.apply(added := edits.add_class(state, name))
-            (found,) = filter(None, added.classes.values())
+        found = edits.class_named(state, name)
         if description:
             state.apply(edits.describe_class(state, found.id, description))

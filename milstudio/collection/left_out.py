@@ -8,6 +8,12 @@ from milstudio.files import counted
 from milstudio.project import Listing
 
 
+def unreadable_files(folder: Folder, listing: Listing) -> dict[str, str]:
+    """Return, by path, why a file could not be listed or decoded."""
+    photos = folder.state.photos
+    return {photos[key].path: why for key, why in folder.faults.items() if key in photos} | listing.unreadable
+
+
 @dataclass(frozen=True)
 class LeftOut:
     """Each part has the reason for each path."""
@@ -19,11 +25,8 @@ class LeftOut:
     @classmethod
     def of(cls, folder: Folder, listing: Listing) -> "LeftOut":
         """It reads the cache."""
-        photos = folder.state.photos
-        faults = {photos[key].path: reason for key, reason in folder.faults.items() if key in photos}
-        return cls(
-            faults | listing.unreadable, listing.not_photos, folder.store.remarks(folder.state.own_photos())
-        )
+        remarks = folder.store.remarks(folder.state.own_photos())
+        return cls(unreadable_files(folder, listing), listing.not_photos, remarks)
 
     def __str__(self) -> str:
         """Empty if nothing is left out."""

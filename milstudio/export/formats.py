@@ -45,6 +45,7 @@ class Format:
     write: Callable[[Results, Path, Options], Tally]
     file_name: str = ""  # to suggest
     boxes: bool = False  # it holds objects
+    needs_labels: bool = True
 
 
 def _plain(export: Callable[..., Tally]) -> Callable[[Results, Path, Options], Tally]:
@@ -78,11 +79,12 @@ YOLO = Format(
     lambda results, to, options: export_yolo(results, to, overwrite=options.overwrite, split=options.split),
     boxes=True,
 )
-PILES = Format("piles", "Table of piles (CSV)", Target.FILE, _plain(export_piles), "piles.csv")
 FORMATS = (
     TABLE,
     Format("report", "Report to read (HTML)", Target.FILE, _plain(export_report), "report.html"),
-    PILES,
+    Format(
+        "piles", "Table of piles (CSV)", Target.FILE, _plain(export_piles), "piles.csv", needs_labels=False
+    ),
     BURSTS,
     VISITS,
     CAMTRAP_DP,

@@ -15,7 +15,7 @@ from milstudio.export.paths import check_target
 from milstudio.export.rows import Only, Results, Row
 from milstudio.export.survey.visits import find_visits
 from milstudio.export.tally import Tally
-from milstudio.files import counted, printable, shipped, write_atomically
+from milstudio.files import confidence_text, counted, printable, shipped, write_atomically
 from milstudio.media import encode_jpeg
 from milstudio.models import Bursts, can_evaluate, evaluate_photos
 from milstudio.project import PhotoClass
@@ -150,6 +150,6 @@ def _chart(known: PhotoClass, hours: Counter[int]) -> str:
 
 def _figure(row: Row, jpeg: bytes) -> str:
     names, path = escape(", ".join(known.name for known in row.classes)), escape(printable(row.photo.path))
-    standing = "labelled" if Only.LABELLED.takes(row) else f"{names}? {min(row.confidence or 0, 0.99):.0%}"
+    standing = "labelled" if Only.LABELLED.takes(row) else f"{names}? {confidence_text(row.confidence or 0)}"
     picture = f'<img alt="{names}" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
     return f"<figure>{picture}<figcaption>{path}<br>{standing}</figcaption></figure>"

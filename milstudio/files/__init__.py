@@ -20,7 +20,7 @@ from milstudio.files.places import (
     shipped,
 )
 from milstudio.files.tables import ENCODINGS, Row, detect_encoding, read_table, read_text
-from milstudio.files.text import comparable, counted, legible, natural_key, printable
+from milstudio.files.text import comparable, confidence_text, counted, legible, natural_key, printable
 
 __all__ = [
     "ENCODINGS",
@@ -31,6 +31,7 @@ __all__ = [
     "atomic_file",
     "cache_folder",
     "comparable",
+    "confidence_text",
     "counted",
     "data_folder",
     "detect_encoding",

@@ -1,4 +1,4 @@
-"""Paths and names as people read them: printed, compared, sorted and counted."""
+"""Paths, names and numbers as people read them."""
 
 import re
 import unicodedata
@@ -32,3 +32,8 @@ def comparable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def confidence_text(probability: float) -> str:
+    """Format a probability in percent, but never as 100%, which would promise more than any learner can."""
+    return f"{min(probability, 0.99):.0%}"

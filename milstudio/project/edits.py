@@ -33,6 +33,14 @@ def find_class(state: State, name: str) -> PhotoClass | None:
     return next((known for known in state.classes.values() if comparable(known.name) == wanted), None)
 
 
+def class_named(trial: State, name: str) -> PhotoClass:
+    """Return the class of this name. If there is none, add it to `trial`, which must be a scratch copy."""
+    if (known := find_class(trial, name)) is None:
+        trial.apply(added := add_class(trial, name))
+        (known,) = filter(None, added.classes.values())
+    return known
+
+
 def add_class(state: State, name: str) -> Change:
     """Give the new class the first free key and colour. Others keep theirs for good."""
     name = _checked_name(state, name)

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from milstudio.arrays import Bools, Floats
-from milstudio.files import counted
+from milstudio.files import confidence_text, counted
 from milstudio.models import Batch, Bursts, Dataset, Decisions, Evaluation, Predictions
 from milstudio.project import BurstMode
 from milstudio.work import cached_property
@@ -57,7 +57,7 @@ class Estimate:
     interval: tuple[float, float]
 
     def __str__(self) -> str:
-        right, low, high = (f"{min(share, 0.99):.0%}" for share in (self.right, *self.interval))
+        right, low, high = map(confidence_text, (self.right, *self.interval))
         photos = counted(self.photos, "unlabelled photo")
         return f"About {right} of the {photos} are sorted right, likely {low} to {high}."
 

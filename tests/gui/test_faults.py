@@ -23,6 +23,7 @@ def test_unreadable_files_are_listed_with_their_reasons(user, photos):
     (photos / "half.jpg").write_bytes((photos / "fish/fish0.jpg").read_bytes()[:5000])
     user.open(photos)
     user.click("2 skipped")
+    user.settle()
     assert user.dialog().findChild(QPlainTextEdit).toPlainText().splitlines() == [
         "empty.jpg: the file is empty",
         "half.jpg: the file is cut short",

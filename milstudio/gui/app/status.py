@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
+from milstudio.collection import LeftOut
 from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
@@ -41,7 +42,8 @@ class StatusBar(QWidget):
         self.counts = ""
         self.summary, self.activity = label(role="muted"), label(role="muted")
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.skipped, self.stop = button("", self._list_skipped, flat=True), button("", self._stop, flat=True)
+        self.skipped = button("", lambda: self._session.find_left_out(self._list_skipped), flat=True)
+        self.stop = button("", self._stop, flat=True)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(110)
         self._loss = label(role="heading")
@@ -179,23 +181,16 @@ class StatusBar(QWidget):
         if self._work and self._work.stop:
             self._work.stop()
 
-    def _list_skipped(self) -> None:
-        photos = self._shared.state.photos
-        reasons = {
-            photos[key].path: reason
-            for key, reason in (self._session.counter.faults | self._session.faults).items()
-            if key in photos
-        }
-        lines = [
-            f"{printable(path)}: {reason}"
-            for path, reason in sorted(
-                (reasons | self._session.listing.unreadable | self._session.listing.not_photos).items()
-            )
-        ]
+    def _list_skipped(self, found: LeftOut) -> None:
+        reasons = found.in_part | found.unreadable | found.not_photos
+        lines = [f"{printable(path)}: {reason}" for path, reason in sorted(reasons.items())]
         text = QPlainTextEdit("\n".join(lines), readOnly=True)
         text.setMinimumSize(600, 240)
         dialog(
-            self, "Skipped files", column(label("These are left out. F5 tries them again."), text), None
+            self,
+            "Skipped files",
+            column(label("These are left out, wholly or in part. F5 tries them again."), text),
+            None,
         ).open()
 
 

@@ -31,11 +31,6 @@ def sentence(text: str) -> str:
     return text if text.endswith(".") else f"{text}."
 
 
-def confidence_text(probability: float) -> str:
-    """Never 100%, which would promise more than any learner can."""
-    return f"{min(probability, 0.99):.0%}"
-
-
 def clock(seconds: float) -> str:
     """A place in a clip, such as 1:05."""
     return "{}:{:02}".format(*divmod(int(seconds + 0.01), 60))

@@ -78,7 +78,7 @@ class Watcher(QObject):
     def _show_new(self) -> None:
         groups, self._owes_word = self._groups(), True
         self._session.browsing.stand_in(
-            lambda dataset: piles.of_groups(dataset, groups, "These fit no class.")
+            lambda dataset: piles.of_groups(dataset, Atlas.of(dataset), groups, "These fit no class.")
         )
 
     def _show_looks(self, key: int) -> None:
@@ -89,9 +89,8 @@ class Watcher(QObject):
 
         def looks(dataset: Dataset) -> Listed:
             own = review.select(dataset.state, predictions, review.Filter(class_id=key))
-            return replace(
-                piles.of_groups(dataset, find_piles(Atlas.of(dataset).only(own), 2), title), splits=key
-            )
+            atlas = Atlas.of(dataset)
+            return replace(piles.of_groups(dataset, atlas, find_piles(atlas.only(own), 2), title), splits=key)
 
         self._session.browsing.stand_in(looks)
 

@@ -6,10 +6,10 @@ from collections import Counter
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QSlider, QSpinBox, QTableWidget, QTableWidgetItem
 
-from milstudio.files import counted
+from milstudio.files import confidence_text, counted
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.painting import LEFT, swatch
-from milstudio.gui.common.text import confidence_text, tooltip
+from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import STRETCH, button, column, configured, label, row
 from milstudio.live import Job

@@ -11,8 +11,8 @@ from milstudio.arrays import Floats
 from milstudio.demo import Cast, Frame, Role
 from milstudio.errors import PhotoError
 from milstudio.features import saliency_colours
+from milstudio.files import confidence_text
 from milstudio.gui.common.painting import SMOOTH, centred, draw_chip, swatch, to_image
-from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.widgets import STRETCH, button, choose, column, combo, label, row
 from milstudio.gui.sort.layers import draw_graph, region_paths
 from milstudio.live import Job, Lecture, Scheduler

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from milstudio.features import Analysis
-from milstudio.gui.common.text import confidence_text
+from milstudio.files import confidence_text
 from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import STRETCH, column, label, row
 from milstudio.gui.sort.canvas import Canvas

@@ -7,8 +7,8 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from milstudio.features import saliency_colours
+from milstudio.files import confidence_text
 from milstudio.gui.common.painting import LEFT, RIGHT, SMOOTH, draw_box, draw_text, to_image
-from milstudio.gui.common.text import confidence_text
 from milstudio.gui.common.theme import colours
 from milstudio.project import PhotoClass
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
-from milstudio.files import printable
+from milstudio.files import confidence_text, printable
 from milstudio.gui.common.painting import (
     CENTRE,
     LEFT,
@@ -16,7 +16,7 @@ from milstudio.gui.common.painting import (
     draw_photo,
     draw_text,
 )
-from milstudio.gui.common.text import clock, confidence_text
+from milstudio.gui.common.text import clock
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
 from milstudio.project import Origin, Photo

@@ -15,13 +15,15 @@ def piled(dataset: Dataset, photos: Sequence[int]) -> Listed:
     """Photos with a label come last, unless they are all that there is."""
     labels, atlas = dataset.state.labels, Atlas.of(dataset)
     open_ = [photo for photo in photos if photo not in labels] or photos
-    listed = of_groups(dataset, find_piles(atlas.only(open_)))
+    listed = of_groups(dataset, atlas, find_piles(atlas.only(open_)))
     headings = dict(listed.headings or {})
     headings |= {photo: _LABELLED for photo in photos if photo in labels and photo not in headings}
     return replace(listed, photos=list(dict.fromkeys([*headings, *photos])), headings=headings)
 
 
-def of_groups(dataset: Dataset, groups: Sequence[Sequence[int]], title: str = "", first: int = 1) -> Listed:
+def of_groups(
+    dataset: Dataset, atlas: Atlas, groups: Sequence[Sequence[int]], title: str = "", first: int = 1
+) -> Listed:
     """The piles are numbered from `first`."""
     names = [""] * len(groups)
     if dataset.settings.features.words:
@@ -30,7 +32,7 @@ def of_groups(dataset: Dataset, groups: Sequence[Sequence[int]], title: str = ""
     headings: dict[int, Pile] = {}
     for number, (group, name) in enumerate(zip(groups, names, strict=True), first):
         headings |= dict.fromkeys(group, Pile(0, None, f"Pile {number}", number, name))
-    return Listed(list(headings), title, headings=headings, atlas=Atlas.of(dataset))
+    return Listed(list(headings), title, headings=headings, atlas=atlas)
 
 
 def without(listed: Listed, strangers: Collection[int]) -> Listed:
@@ -43,7 +45,7 @@ def without(listed: Listed, strangers: Collection[int]) -> Listed:
 def halved(listed: Listed, dataset: Dataset, pile: Sequence[int]) -> Listed:
     assert listed.atlas and listed.headings
     number = max(heading.number for heading in listed.headings.values()) + 1
-    halves = of_groups(dataset, find_piles(listed.atlas.only(pile), 2), first=number)
+    halves = of_groups(dataset, listed.atlas, find_piles(listed.atlas.only(pile), 2), first=number)
     return _replaced(listed, pile[0], halves.photos, {**listed.headings, **(halves.headings or {})})
 
 

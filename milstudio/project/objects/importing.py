@@ -115,12 +115,10 @@ def import_objects(state: State, file: ObjectFile) -> Change:
     """
     trial, ids = state.copy(), dict[int, int]()
     for place, name in sorted(enumerate(file.names), key=lambda entry: (comparable(entry[1]), entry[1])):
-        if (known := edits.find_class(trial, name)) is None:
-            trial.apply(edits.add_class(trial, name))
-            if name == ANY_ANIMAL and file.unchecked:  # it is no class to sort by
-                added = trial.classes[trial.next_class - 1]
-                trial.apply(Change(classes={added.id: replace(added, off=True)}))
-        ids[place] = known.id if known else trial.next_class - 1
+        known = edits.class_named(trial, name)
+        if name == ANY_ANIMAL and file.unchecked and known.id not in state.classes:  # no class to sort by
+            trial.apply(Change(classes={known.id: replace(known, off=True)}))
+        ids[place] = known.id
     spared = state.corrected() & file.unchecked.keys()
     objects = {
         photo: tuple(replace(one, class_id=ids[one.class_id]) for one in held)
