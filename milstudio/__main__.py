@@ -1,3 +1,5 @@
+"""The entry point of `python -m milstudio`."""
+
 import sys
 
 from milstudio.cli import main

@@ -9,11 +9,11 @@ class MilStudioError(Exception):
 
 
 class InputError(MilStudioError, ValueError):
-    """Bags, labels, a table or a setting that cannot be used."""
+    """An input that cannot be used, such as bags, labels, a table or a setting."""
 
 
 class TooLargeError(InputError, MemoryError):
-    """Work that would not fit into memory."""
+    """The refusal of work that would not fit into memory."""
 
 
 class PhotoError(MilStudioError, OSError):
@@ -37,7 +37,7 @@ class WeightsError(MilStudioError):
 
     def __init__(self, text: str, repository: str = "") -> None:
         super().__init__(text)
-        self.repository = repository  # whose they are
+        self.repository = repository  # the repository that holds the weights
 
 
 class NotDownloadedError(WeightsError):
@@ -49,7 +49,10 @@ class Cancelled(Exception):  # noqa: N818 - a request, not a fault
 
 
 def install_command(package: str) -> str:
-    """For this very Python: a bare `pip` may belong to another."""
+    """Return the shell command that installs a package into the running Python.
+
+    It names the interpreter, since a bare `pip` may belong to another one.
+    """
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     if Path(sys.prefix, "uv-receipt.toml").is_file():  # `uv tool install` leaves pip out
         return f"uv pip install --python {python} {package}"
@@ -57,7 +60,11 @@ def install_command(package: str) -> str:
 
 
 def explained(error: Exception) -> Exception:
-    """Windows does not say which library a compiled module lacks. It is nearly always this one."""
+    """Replace Windows' "DLL load failed" by an error that says what to install. Return others unchanged.
+
+    Windows does not say which library a compiled module lacks. It is nearly always the Visual C++
+    Redistributable.
+    """
     if sys.platform == "win32" and isinstance(error, ImportError | OSError):
         causes = (error, error.__cause__, error.__context__)
         if any(words in str(cause) for cause in causes for words in ("DLL load failed", "llvmlite.dll")):
@@ -68,5 +75,5 @@ def explained(error: Exception) -> Exception:
 
 
 def system_reason(error: OSError) -> str:
-    """The system's own words, without the number and the path that `str` adds."""
+    """Return the system's message in lower case, without the error number and the path that `str` adds."""
     return (error.strerror or str(error)).lower()

@@ -1,16 +1,16 @@
-"""How a session tells its owner what happened, without knowing who that is."""
+"""Events, by which a session (an open folder) tells its owner what happened without knowing the owner."""
 
 from collections.abc import Callable
 from typing import Generic, ParamSpec
 
 Arguments = ParamSpec("Arguments")
 
-#: Has a call made on the main thread, soon. Any thread may use it.
+#: A function that queues a call to run soon on the main thread. Any thread may use it.
 Post = Callable[[Callable[[], None]], None]
 
 
 class Event(Generic[Arguments]):
-    """Listeners that are called in turn, on the main thread."""
+    """A signal that needs no Qt: `emit` calls the connected listeners in turn. It is for the main thread."""
 
     def __init__(self) -> None:
         self._listeners: list[Callable[Arguments, object]] = []

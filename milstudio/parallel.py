@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """Within the process's affinity and its container's quota."""
+    """Return the number of cores that the process may use, given its affinity and its container's quota."""
     with contextlib.suppress(Exception):  # no probe may stop the work
         return int(joblib.cpu_count())
     return os.cpu_count() or 1
@@ -28,7 +28,10 @@ def cores() -> int:
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> Iterator[Result]:
-    """Yield results in order. Few items are taken ahead, so stopping early is quick."""
+    """Apply `function` to the items on `jobs` threads (by default one a core), and yield results in order.
+
+    Few items are taken ahead, so stopping early is quick. Each result is preceded by a `checkpoint`.
+    """
     jobs, total = jobs or cores(), len(items) if isinstance(items, Sized) else None
     with ThreadPoolExecutor(jobs, "milstudio worker", give_way, (2,)) as pool:
         upcoming = iter(items)
@@ -46,7 +49,10 @@ def parallel_map(
 
 
 def limit_threads() -> Callable[[], None]:
-    """Give BLAS and OpenCV one thread each, since photos run side by side. Returns the way back."""
+    """Give BLAS and OpenCV one thread each, and return a function that undoes this.
+
+    Photos are already processed side by side, so more threads would only compete.
+    """
     import cv2
     import scipy.linalg  # noqa: F401 - it has a BLAS of its own, which must be loaded to be limited
     from threadpoolctl import threadpool_limits
@@ -62,7 +68,10 @@ def limit_threads() -> Callable[[], None]:
 
 
 class _LimitedThreads(contextlib.ContextDecorator):
-    """`limit_threads` for as long as any thread is inside, for calls from someone else's program."""
+    """A context manager and decorator that applies `limit_threads` for as long as any thread is inside.
+
+    It is for calls from someone else's program, whose own settings come back afterwards.
+    """
 
     def __init__(self) -> None:
         self._lock, self._inside = threading.Lock(), 0
@@ -84,10 +93,10 @@ limited_threads = _LimitedThreads()
 
 
 def give_way(steps: int) -> None:
-    """Let the window's thread, and workers of fewer `steps`, go before the calling one.
+    """Lower the calling thread's priority, so that the window and workers of fewer `steps` go first.
 
-    Only Linux keeps a priority for each thread. It stays moderate, since a worker that is kept
-    waiting may hold the GIL.
+    Only Linux keeps a priority for each thread, so nothing happens elsewhere. The drop is moderate, since a
+    worker that is kept waiting may hold the GIL.
     """
     if sys.platform == "linux":
         with contextlib.suppress(OSError):

@@ -46,9 +46,10 @@ def stage(start: float, end: float) -> Iterator[None]:
 
 
 class cached_property(Generic[Item]):  # noqa: N801 - it stands in for that of `functools`
-    """Without the lock that Python 3.11 shares among all instances. Two threads may each work it out.
+    """A property that is computed once, like that of `functools`, but without a lock.
 
-    A job that paused at a checkpoint with that lock would block the very job that it waits for.
+    Python 3.11 shares that lock among all instances. A job that paused at a checkpoint while holding it would
+    block the very job that it waits for. The price is that two threads may each compute the value.
     """
 
     def __init__(self, compute: Callable[[Any], Item]) -> None:

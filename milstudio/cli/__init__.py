@@ -11,6 +11,7 @@ from milstudio.errors import MilStudioError, explained
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, or open the window if none is named, and return the exit status."""
     _prepare_streams()
     arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _prepare_streams() -> None:
+    """Make sure that standard output and standard error exist and can take any character."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # started without a console, where a progress bar would raise
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115 - for good

@@ -19,12 +19,14 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser that reports a mistake in one line, without the usage text."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """A first word that is no command is a folder for the window."""
+    """Parse the command line. A first word that is not a command is a folder to open in the window."""
     if argv and argv[0] in COMMANDS:
         return command_parser(argv[0]).parse_args(argv[1:])
     parser = window_parser()
@@ -35,6 +37,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def window_parser() -> argparse.ArgumentParser:
+    """Build the parser for `milstudio` without a command, which opens the window."""
     parser = _Parser(
         "milstudio",
         usage="milstudio [FOLDER | --demo [scenes | seeds]]\n       milstudio COMMAND ...",
@@ -61,6 +64,7 @@ def window_parser() -> argparse.ArgumentParser:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
+    """Build the parser for one of the `COMMANDS`. Shared options that it lacks still get their defaults."""
     parser = _Parser(f"milstudio {name}", description=f"{COMMANDS[name].capitalize()}.")
     parser.set_defaults(
         command=name,
@@ -220,6 +224,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
 
 
 def _learning(parser: argparse.ArgumentParser, learners: Iterable[str]) -> None:
+    """Add the options that say which labels to learn from, and how."""
     parser.add_argument(
         "--labels",
         type=Path,
@@ -295,6 +300,7 @@ def _features(parser: argparse.ArgumentParser) -> None:
 
 
 def _names(parser: argparse.ArgumentParser) -> None:
+    """Add the options for classes that are known by a name or a description."""
     parser.add_argument(
         "--class",
         dest="classes",
@@ -339,6 +345,8 @@ def _sides(text: str) -> list[int]:
 
 
 def _at_least(least: int) -> Callable[[str], int]:
+    """Return an argument type that accepts whole numbers from `least` up."""
+
     def whole_number(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) < 2**31:
             raise argparse.ArgumentTypeError(f"expected a whole number of at least {least}, not {text!r}")

@@ -29,6 +29,7 @@ _console = Console()
 
 
 def run(arguments: Namespace) -> None:
+    """Run the command that the parsed arguments name."""
     tune_pillow()
     runs = {"train": _train, "predict": _predict, "evaluate": _evaluate, "index": _index, "export": _export}
     runs[arguments.command](arguments)
@@ -105,6 +106,7 @@ def _evaluate(arguments: Namespace) -> None:
 
 
 def _evaluate_bags(arguments: Namespace, protocol: learners.Protocol) -> dict[str, Any]:
+    """Evaluate a learner on a bag file. Options that suit only photo folders are refused."""
     if arguments.labels:
         raise InputError("--labels is for photo folders; a bag file holds its own labels")
     for option in (
@@ -188,11 +190,12 @@ def _collection(root: Path, arguments: Namespace, *, project: bool = True) -> Co
 
 
 def _left_out(photos: Collection) -> str:
-    """For the end of a command's last line."""
+    """Return a note on the files that were left out, to end a command's last line. It may be empty."""
     return f"; {note}" if (note := str(photos.left_out)) else ""
 
 
 def _report(tally: Tally, note: str = "") -> None:
+    """Print an export's problems and its summary. If there are problems, the summary is an `InputError`."""
     for problem in tally.problems:
         _console.warn(problem)
     if tally.problems:

@@ -17,10 +17,12 @@ from milstudio.files import counted
 from milstudio.work import Watcher, watched
 
 _LOG_EVERY = 10.0  # seconds
-_MOST_LISTED = 30  # classes
+_MOST_LISTED = 30  # classes that `bags_text` names
 
 
 class Console(Reporter):
+    """The commands' reporter. Messages and progress go to standard error, and results to standard output."""
+
     def warn(self, text: str) -> None:
         with _even_if_unread(sys.stderr):
             tqdm.write(text, file=sys.stderr)
@@ -29,12 +31,13 @@ class Console(Reporter):
         self.warn(text)
 
     def put(self, text: str) -> None:
+        """Write a result to standard output, without adding a line break."""
         with _even_if_unread(sys.stdout):
             sys.stdout.write(text)
 
     @contextlib.contextmanager
     def working(self, title: str, total: int | None = None) -> Iterator[None]:
-        """Show a bar on a terminal. In a log, a whole line now and then."""
+        """Show the block's progress: as a bar on a terminal, and otherwise as a line every few seconds."""
         if not sys.stderr.isatty():
             with watched(_logger(title, self.warn)):
                 yield
@@ -53,7 +56,10 @@ class Console(Reporter):
 
 @contextlib.contextmanager
 def _even_if_unread(stream: TextIO) -> Iterator[None]:
-    """A reader such as `head` may have had enough, and files are still to be written."""
+    """Flush what the block writes. If the stream's reader has gone, discard this and all later output.
+
+    A reader such as `head` may have had enough while the command still has files to write.
+    """
     try:
         yield
         stream.flush()
@@ -64,6 +70,7 @@ def _even_if_unread(stream: TextIO) -> Iterator[None]:
 
 
 def _logger(title: str, warn: Callable[[str], None]) -> Watcher:
+    """Return a watcher that passes the progress to `warn`, at most once in `_LOG_EVERY` seconds."""
     last = time.monotonic()
 
     def log(fraction: float | None) -> None:
@@ -76,6 +83,7 @@ def _logger(title: str, warn: Callable[[str], None]) -> Watcher:
 
 
 def bags_text(bags: Sequence[Floats], y: Array) -> str:
+    """Describe bags and their labels `y` in one line: their sizes, and the number of bags in each class."""
     counts = Counter(y.tolist()).most_common()
     listed = ", ".join(f"{name} ({count:,})" for name, count in counts[:_MOST_LISTED])
     return (
@@ -85,6 +93,8 @@ def bags_text(bags: Sequence[Floats], y: Array) -> str:
 
 
 def report_text(report: dict[str, Any]) -> str:
+    """Lay out the report of `milstudio evaluate` for reading: the accuracy, then a table of the classes."""
+
     def percent(value: float | None) -> str:
         return "-" if value is None else f"{value:.1%}"
 

@@ -1,4 +1,4 @@
-"""The public folder API: synchronous, and without Qt."""
+"""The Python API for folders of photos. It is synchronous and needs no Qt."""
 
 from milstudio.collection.collection import Collection
 from milstudio.collection.folder import Folder

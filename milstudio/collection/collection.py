@@ -77,7 +77,8 @@ from milstudio.project import (
 )
 from milstudio.review import Trust
 
-_REGION_SHARE = 0.06  # of a squared distance, in the `bags` of features whose models do without regions
+#: The least share of a squared distance that `bags` gives the regions, even if the models do without them.
+_REGION_SHARE = 0.06
 
 PathLike = str | os.PathLike[str]
 
@@ -97,6 +98,7 @@ class Collection(Folder):
         weights: A folder with the network's weights.
         jobs: Threads for indexing. None uses all cores.
         scheduler: The address of a Dask cluster to index on.
+        reporter: Receives warnings and progress. None sends warnings to the `milstudio` logger.
         label_column: The table's column of classes, by its header or its number from 1.
         path_column: The table's column of photos, likewise.
         encoding: The table's encoding. None detects it.
@@ -187,15 +189,17 @@ class Collection(Folder):
 
     @property
     def features(self) -> str:
+        """The name of the feature set that describes the photos."""
         return self.state.settings.features.kind
 
     @property
     def words(self) -> bool:
+        """Whether the network that understands class names is used."""
         return self.state.settings.features.words
 
     @property
     def paths(self) -> list[str]:
-        """Of the photos that can be read: relative, with forward slashes, in natural order."""
+        """The paths of the photos that can be read: relative, with forward slashes, in natural order."""
         return [photo.path for photo in self._readable()]
 
     @property
@@ -214,7 +218,7 @@ class Collection(Folder):
 
     @property
     def left_out(self) -> LeftOut:
-        """Those, the backups and masks beside the photos, and the files of which only a part is used."""
+        """The files that are not used whole: `skipped` ones, backups and masks, and those used in part."""
         return LeftOut.of(self, self.listing)
 
     @limited_threads
@@ -233,7 +237,7 @@ class Collection(Folder):
 
     @limited_threads
     def bags(self) -> list[Bag]:
-        """One bag for each of `paths`. The photos of a burst share a group."""
+        """Return a bag of region features for each of `paths`. The photos of a burst share a `group`."""
         dataset, photos = self._dataset(), self._readable()
         frames, context = (
             dataset.frames.only(photo.id for photo in photos),
@@ -246,9 +250,10 @@ class Collection(Folder):
 
     @limited_threads
     def piles(self, count: int | None = None) -> list[list[str]]:
-        """At most `count` lists of paths that show the same, made without labels. None chooses the number.
+        """Group the photos that show the same into piles, without labels, and return each pile's paths.
 
-        The largest pile comes first, and each starts with its most typical photos.
+        There are at most `count` piles, and None chooses the number. The largest pile comes first, and each
+        starts with its most typical photos.
         """
         if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
             raise InputError(f"the number of piles is a whole number from 1, not {count!r}")
@@ -262,9 +267,11 @@ class Collection(Folder):
     def fit(
         self, learner: str | None = None, *, focus: str | None = None, published: bool | None = None
     ) -> Model:
-        """Learn from the labelled photos. None takes the project's setting, else "hsr" and "object".
+        """Learn a model from the labelled photos.
 
-        With `published`, the learner sorts as its paper has it, by the regions alone.
+        `focus` is what saliency shows: "object" or "context". With `published`, the learner sorts as its
+        paper has it, by the regions alone. None takes the project's setting. Without a project, the learner
+        is "hsr" and the focus is "object".
         """
         focus = replace(self.state.settings, focus=focus or self.state.settings.focus).focus  # checked first
         dataset, store = self._examples(learner, published).with_settings(focus=focus), self.store
@@ -293,7 +300,7 @@ class Collection(Folder):
         tune: bool = False,
         published: bool | None = None,
     ) -> dict[str, Any]:
-        """Test on labelled photos that were held out. Returns what `milstudio evaluate --json` prints."""
+        """Test on labelled photos that were held out, and return what `milstudio evaluate --json` prints."""
         protocol = learners.Protocol(folds, shots, repeats, seed)
         dataset = self._examples(learner, published, everything=True)
         model = self.weighed(PhotoModel(dataset), list(dataset.frames))
@@ -347,7 +354,10 @@ class Collection(Folder):
         piles: PathLike | None = None,
         report: PathLike | None = None,
     ) -> Tally:
-        """Learn from the labels, predict the other photos, and write one export, like the command."""
+        """Learn from the labels, predict the other photos, and write one export, like `milstudio export`.
+
+        Give exactly one target, such as `csv` or `folders`. The arguments mean what the command's flags do.
+        """
         targets = {"csv": csv, "folders": folders, "xmp": self.root if xmp else None, "masks": masks}
         targets |= {
             "coco": coco,
@@ -396,17 +406,20 @@ class Collection(Folder):
         return tally
 
     def prepare_export(self, target: PathLike) -> None:
-        """Refuse a folder that cannot take an export, before any work is done."""
+        """Refuse a folder that cannot take an export, before any work is done.
+
+        One inside the photo folder is made and marked, so that its files are not indexed as new photos.
+        """
         prepare_folder(Path(target), self.root, self.state)
 
     def indexed_with(self, features: FeatureSettings, *, compare: bool = True) -> Dataset:
-        """All photos, with the features of a model."""
+        """Index all photos with a model's `features`, and return a dataset. See `read` for `compare`."""
         self.catch_up(scan(self.root))
         self.read(features, compare=compare)
         return self.dataset().with_settings(features=features)
 
     def examples_with(self, features: FeatureSettings) -> Dataset:
-        """The labelled photos, with the features of a model."""
+        """Index the labelled photos with a model's `features`, and return a dataset that holds them."""
         self.read(
             features,
             self._needed_photos(replace(self.state.settings, features=features), sample=features.words),
@@ -414,12 +427,14 @@ class Collection(Folder):
         return self._with_texts(self.dataset().with_settings(features=features))
 
     def _named(self, evaluation: Evaluation) -> dict[str, Any]:
+        """Return an evaluation's report as JSON data, with class names in place of ids."""
         report = evaluation.report.to_json()
         for row in report["classes"]:
             row["label"] = self.state.classes[row["label"]].name
         return report
 
     def _promise(self, trust: Trust, class_id: int) -> dict[str, Any]:
+        """Return a class's suggested confidence threshold, and how right predictions above it should be."""
         threshold = trust.suggest(class_id) if class_id in trust.class_ids else None
         promise = trust.promise(class_id, threshold) if threshold else None
         figures = {name: getattr(promise, name, None) for name in ("right", "least")}
@@ -439,6 +454,7 @@ class Collection(Folder):
         return {known.id for known in found.values() if known}
 
     def _readable(self) -> list[Photo]:
+        """Return the photos that can be read, in order of name. Files that were never read are tried now."""
         state, skipped = self.state, self.faults
         unread = [photo for photo in state.own_photos() if photo.digest is None and photo.id not in skipped]
         for key, fault in self.identify(unread, "Reading").items():
@@ -451,7 +467,11 @@ class Collection(Folder):
             self._has_labels = True
 
     def _needed_photos(self, settings: Settings, *, sample: bool = True) -> set[int]:
-        """The labelled ones, and the `sample` that stands for the collection."""
+        """Return the ids of the photos that learning needs.
+
+        These are the labelled and the corrected ones and, with `sample`, a sample that stands for the whole
+        collection.
+        """
         self.catch_up(scan(self.root))
         self._find_labels()
         if not (self.state.labels or self.state.objects or (settings.uses_names and self.state.classes)):
@@ -466,10 +486,12 @@ class Collection(Folder):
         return {*self.state.taught(), *self.state.corrected(), *standing}
 
     def _with_texts(self, dataset: Dataset) -> Dataset:
+        """Compute the dataset's text embeddings now, where missing weights can be downloaded."""
         with_weights(lambda: dataset.texts, self.reporter)
         return dataset
 
     def _examples(self, learner: str | None, published: bool | None, *, everything: bool = False) -> Dataset:
+        """Index the photos that learning needs, or `everything`, and return a dataset with that method."""
         if learner is not None and learner not in PHOTO_LEARNERS:
             raise InputError(f"photos take the learner {' or '.join(PHOTO_LEARNERS)}, not {learner!r}")
         saved = self.state.settings
@@ -489,6 +511,11 @@ class Collection(Folder):
         return dataset
 
     def _dataset(self, wanted: set[int] | None = None) -> Dataset:
+        """Index all photos or the `wanted` ones, and return a dataset.
+
+        If the weights cannot be had, and neither features nor words were asked for, it falls back on features
+        that need none.
+        """
         try:
             self.read(self.state.settings.features, wanted)
         except NotDownloadedError as error:

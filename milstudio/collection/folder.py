@@ -1,4 +1,4 @@
-"""A folder's photos, kept in step with its files and with the instance table."""
+"""A folder's photos, kept in step with its files and with the instance table, which holds their features."""
 
 import contextlib
 import itertools
@@ -41,7 +41,11 @@ from milstudio.work import checkpoint
 
 
 class Folder:
-    """The base of `Collection`, which adds labels and learning. For one thread."""
+    """A folder's photos and what indexing has found out about them. It is for one thread at a time.
+
+    To index a photo is to read it and to compute and cache its features. `Collection` builds on this class,
+    and adds labels and learning.
+    """
 
     def __init__(
         self,
@@ -58,30 +62,31 @@ class Folder:
         self.faults: dict[int, str] = {}  # why some photos cannot be read
         self._table, self._jobs, self._cluster, self._told_of_clock = InstanceTable({}), jobs, cluster, False
         self.tiles = TileStore(store, jobs)
-        self.evidence: Evidence | None = None  # of the dense detector, once it has seen the photos
+        self.evidence: Evidence | None = None  # what the dense detector saw in the photos, once it has looked
         store.add_thumbnails(state)
 
     @property
     def frames(self) -> Frames:
-        """The photos that are indexed so far. Unlike a dataset's, these follow the folder."""
+        """The features of the photos that are indexed so far. Unlike a dataset's, they are no snapshot."""
         return Frames(self._table, self.digests, self.compared)
 
     def record(self, change: Change) -> None:
-        """Note a fact about the files."""
+        """Apply a change that states a fact about the files, such as that a photo has moved."""
         self.state.apply(change)
 
     def present(self) -> list[Photo]:
-        """The photos that are not missing, borrowed ones included."""
+        """Return the photos that are not missing, including those that came with a model file."""
         return [photo for photo in self.state.photos.values() if photo.missing_from is None]
 
     def absent(self) -> set[int]:
-        """The labelled photos that are missing or cannot be read."""
+        """Return the ids of the labelled photos that are missing or cannot be read."""
         photos = self.state.photos
         return {
             key for key in self.state.labels if key in self.faults or photos[key].missing_from is not None
         }
 
     def dataset(self) -> Dataset:
+        """Return a snapshot of the project and of the photos that are indexed so far, to learn from."""
         state, store, features = self.state.copy(), self.store, self.indexed_as
         frames = Frames(self._table, self.digests.copy(), self.compared.copy())
         return Dataset(
@@ -95,7 +100,7 @@ class Folder:
         )
 
     def snapshot(self) -> "Folder":
-        """A copy that another thread may bring up to date. It saves and reports nothing."""
+        """Return a copy that another thread may bring up to date. It saves nothing and gives no warnings."""
         twin = Folder(self.state.copy(), self.store, Quiet())
         twin.indexed_as, twin._table = self.indexed_as, self._table
         twin.digests, twin.faults = self.digests.copy(), self.faults.copy()
@@ -104,19 +109,28 @@ class Folder:
 
     @contextlib.contextmanager
     def counting(self, title: str, total: int | None = None) -> Iterator[None]:
-        """For work that may read tiles, which then go to the cluster if one is named."""
+        """Show the progress of a block that may look for objects.
+
+        The tiles (pieces of pictures) that the detector reads in it go to the cluster, if one is named.
+        """
         with self.tiles.on_cluster(self._cluster), self.reporter.working(title, total):
             yield
 
     def weighed(self, model: PhotoModel, photos: Sequence[int]) -> PhotoModel:
-        """See `PhotoModel.with_evidence`."""
+        """Return a model whose sorting also weighs the objects in `photos`, if the settings ask for that.
+
+        This is `PhotoModel.with_evidence`, with progress and with a download of missing weights.
+        """
         if not model.dataset.settings.weighs_objects:
             return model
         with self.counting("Looking for objects", len(photos)):
             return with_weights(lambda: model.with_evidence(photos), self.reporter)
 
     def unindexed(self, features: FeatureSettings) -> list[Photo]:
-        """Drop what is known of other features and of photos that have gone, and list what is lacking."""
+        """Switch to `features`, and return the photos that still have to be indexed with them.
+
+        What is known of other features, and of photos that have gone, is dropped.
+        """
         present = self.present()
         ids, kept = {photo.id for photo in present}, self.digests if features == self.indexed_as else {}
         self.indexed_as, self.digests = features, {key: digest for key, digest in kept.items() if key in ids}
@@ -125,7 +139,7 @@ class Folder:
         return [photo for photo in present if photo.id not in self.digests and photo.id not in self.faults]
 
     def absorb(self, progress: Progress) -> WeightsError | None:
-        """Take in what indexing has found. Return why some photos could not be analysed, if so."""
+        """Take in what indexing has found. If some photos lacked the network's weights, return that error."""
         self._table, lacking = progress.table, None
         self.digests |= progress.digests
         for photo, fault in progress.faults.items():
@@ -137,11 +151,12 @@ class Folder:
         return lacking
 
     def skip(self, photo: Photo, fault: PhotoError) -> None:
+        """Note that a photo cannot be read, and warn of it."""
         self.faults[photo.id] = fault.reason
         self.reporter.warn(f"skipped {printable(photo.path)}: {fault.reason}")
 
     def catch_up(self, listing: Listing) -> set[int]:
-        """Take in how the files have changed, and return the photos that this concerns."""
+        """Bring the project in line with a new listing of the files, and return the ids of changed photos."""
         if not (change := identity.reconcile(self.state, listing.files)):
             return set()
         self.record(change)
@@ -180,7 +195,7 @@ class Folder:
     ) -> None:
         """Index all photos or the `wanted` ones now, and fetch the weights if a photo needs them.
 
-        Without `compare`, the second pass for fixed cameras is spared.
+        Without `compare`, the second pass for fixed cameras (`compare_now`) is skipped.
         """
         with_weights(lambda: self.index_now(features, wanted), self.reporter)
         self.find_sites()
@@ -193,7 +208,10 @@ class Folder:
             self.reporter.warn(note)
 
     def index_now(self, features: FeatureSettings, wanted: Container[int] | None = None) -> None:
-        """It raises `WeightsError` if a photo needs weights that are not on disk."""
+        """Index the photos that still need it, or the `wanted` ones among them, from the cache if possible.
+
+        Raises `WeightsError` if a photo needs weights that are not on disk.
+        """
         queue = PhotoQueue(p for p in self.unindexed(features) if wanted is None or p.id in wanted)
         if not (total := len(queue.waiting())):
             return
@@ -209,6 +227,7 @@ class Folder:
                 checkpoint((done := done + len(progress.digests) + len(progress.faults)) / total)
 
     def find_sites(self) -> None:
+        """Work out which photos come from fixed cameras (sites), and record it in the project."""
         state = self.state
         survey = find_survey(
             state, lambda key: self.store.thumbnail(state.photos[key]), printable(self.root.name)
@@ -217,9 +236,10 @@ class Folder:
             self.record(Change(survey=survey))
 
     def compare_now(self, wanted: Container[int] | None = None) -> None:
-        """Give all frames of fixed cameras, or the `wanted` ones, their sightings.
+        """Compute the sightings of all frames of fixed cameras, or of the `wanted` ones.
 
-        It may raise `WeightsError`.
+        A sighting is what a frame shows that other frames of its camera do not. Raises `WeightsError` if that
+        needs weights that are not on disk.
         """
         if not (self.state.survey.fixed and self.indexed_as.feature_set.cells):
             self.compared = {}
@@ -244,7 +264,10 @@ class Folder:
 def open_store(
     root: Path, weights: str | os.PathLike[str] | None, reporter: Reporter, *, check: bool = True
 ) -> PhotoStore:
-    """A store with a cache of its own, which closes with it."""
+    """Open a photo store with a cache of its own, which closes when the store is garbage-collected.
+
+    With `check`, a `weights` folder that lacks the default network is refused at once.
+    """
     folder = None if weights is None else Path(weights)
     if folder and check and DEFAULT_FEATURES.weights:
         DEFAULT_FEATURES.weights.find(folder)  # a wrong folder is a mistake even while the cache hides it

@@ -33,7 +33,10 @@ def take_labels(
     options: TableOptions,
     level: int | None,
 ) -> None:
-    """From a table, a mapping or the subfolders at `level`, in place of the project's."""
+    """Replace the project's labels by those of a table, of a mapping or of the subfolders at `level`.
+
+    If neither `labels` nor `level` is given, the project's labels stay.
+    """
     state, root = folder.state, folder.store.root
     if options != TableOptions() and not isinstance(labels, str | os.PathLike):
         raise InputError(
@@ -59,7 +62,11 @@ def take_labels(
 def take_objects(
     folder: Folder, path: Path, encoding: str | None, host: str | None, background: str | None
 ) -> None:
-    """From a file, in place of its photos' own. With it, the caller agrees to read photos in tiles."""
+    """Import the objects that a file lists, in place of those that its photos had.
+
+    By giving such a file, the caller also agrees to have photos read in tiles, as the detector needs. `host`
+    and `background` name the classes for `set_host` and for photos without objects.
+    """
     state = folder.state
     file = read_objects(path, state, folder.root, folder.store.size, encoding)
     # These two bear on the labels that the objects give.
@@ -78,12 +85,14 @@ def take_objects(
 
 
 def set_host(folder: Folder, name: str) -> None:
+    """Make a class the host: the other classes' areas are given as shares of its area."""
     if (found := edits.find_class(folder.state, str(name))) is None:
         raise InputError(f"areas cannot be a share of {name!r}, which is not one of the classes")
     folder.state.apply(object_edits.set_host(folder.state, found.id))
 
 
 def set_background(folder: Folder, name: str) -> None:
+    """Make a labelled class the background: the class of photos in which nothing is to be found."""
     state = folder.state
     found, taught = edits.find_class(state, str(name)), known_classes(state)
     if found is None or found.id not in taught:
@@ -93,7 +102,10 @@ def set_background(folder: Folder, name: str) -> None:
 
 
 def find_labels(folder: Folder) -> None:
-    """Those of the project, which follow photos that were moved or edited; else the subfolders' names."""
+    """Keep the project's labels or, if it has nothing to learn from, take the subfolders' names.
+
+    The project's labels first follow the photos that were moved or edited.
+    """
     state = folder.state
     folder.follow_moved()
     if not (state.taught() or (state.settings.counting and state.objects)):
@@ -102,6 +114,7 @@ def find_labels(folder: Folder) -> None:
 
 
 def _take_table(folder: Folder, table: Path, options: TableOptions, project: State) -> None:
+    """Import the labels of a table. If a machine made them, they are added to those of the `project`."""
     state = folder.state
     paths, multi_label = (photo.path for photo in state.own_photos()), state.settings.multi_label
     found = read_labels(
@@ -123,6 +136,10 @@ def _take_table(folder: Folder, table: Path, options: TableOptions, project: Sta
 
 
 def _take_subfolders(folder: Folder, level: int | None) -> bool:
+    """Label the photos by their subfolders at `level`, and return whether any got a label.
+
+    None chooses the level.
+    """
     state = folder.state
     paths = [photo.path for photo in state.own_photos()]
     found = folder_labels(paths, level or class_level(paths))
@@ -133,7 +150,10 @@ def _take_subfolders(folder: Folder, level: int | None) -> bool:
 
 
 def descriptions(classes: Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
-    """Each name with its description, which only a mapping gives."""
+    """Check the caller's `classes`, and return each name with its description.
+
+    Only a mapping gives descriptions. Otherwise they are empty.
+    """
     classes = listed_names(classes) if isinstance(classes, str) else classes
     if not isinstance(classes, Iterable | None):
         raise InputError("classes must be a list of names")
@@ -149,7 +169,7 @@ def descriptions(classes: Iterable[str] | Mapping[str, str] | None) -> dict[str,
 
 
 def name_classes(state: State, classes: Mapping[str, str]) -> None:
-    """A class that is there already keeps its labels."""
+    """Add classes by name, with their descriptions. A class that is there already keeps its labels."""
     for name, description in classes.items():
         found = edits.class_named(state, name)
         if description:

@@ -16,20 +16,20 @@ def unreadable_files(folder: Folder, listing: Listing) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Each part has the reason for each path."""
+    """The files of a folder that are not used, or not used whole. Each field maps a path to the reason."""
 
     unreadable: dict[str, str]
-    not_photos: dict[str, str]
-    in_part: dict[str, str]
+    not_photos: dict[str, str]  # backups and masks beside the photos
+    in_part: dict[str, str]  # files of which only a part is used, such as the first page
 
     @classmethod
     def of(cls, folder: Folder, listing: Listing) -> "LeftOut":
-        """It reads the cache."""
+        """Collect what is left out of a folder. This reads the cache."""
         remarks = folder.store.remarks(folder.state.own_photos())
         return cls(unreadable_files(folder, listing), listing.not_photos, remarks)
 
     def __str__(self) -> str:
-        """Empty if nothing is left out."""
+        """Sum it up in one line, which is empty if nothing is left out."""
         parts = [f"left out {counted(len(self.unreadable), 'file')} that cannot be read"] * bool(
             self.unreadable
         )

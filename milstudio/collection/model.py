@@ -1,4 +1,4 @@
-"""A photo model as a Python object: by class names and paths, and at home in no folder."""
+"""A trained model as a Python object. It uses class names and paths, and belongs to no folder."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PredictedPhoto:
-    """A row of `milstudio predict`."""
+    """The prediction for one photo, as `Model.predict` returns it and `milstudio predict` prints it."""
 
     path: str
     label: str  # the best class
@@ -47,24 +47,28 @@ class PredictedPhoto:
     scores: dict[str, float]
     labels: tuple[str, ...]  # the best class or, from a multi-label model, all that are likely
     unusual: float = 0.0  # from 0 to 1: how unlike every labelled photo it is
-    moment: float | None = None  # of a clip: the second that decided
+    moment: float | None = None  # for a clip, the time in seconds of the frame that decided
     site: str | None = None
 
 
 @dataclass(frozen=True)
 class FoundObject:
-    """A row of `Model.find`. Places and areas are in pixels of the upright photo."""
+    """One object that `Model.find` has found. Places and areas are in pixels of the upright photo."""
 
     path: str
     label: str
     confidence: float
     box: tuple[float, float, float, float]  # left, top, right, bottom
-    area: float  # within its outline
+    area: float  # enclosed by its outline
     outline: list[Floats] = field(repr=False, compare=False)  # closed curves, each (corners, 2) as x and y
 
 
 class Model:
-    """Comes from `Collection.fit` or `load_model`. It holds its examples, and needs their files no more."""
+    """A trained model that sorts photos, finds objects and draws saliency maps.
+
+    Get one from `Collection.fit` or `load_model`. It holds its examples (the labelled photos that it learns
+    from), so it no longer needs their files.
+    """
 
     @limited_threads
     def __init__(self, saved: SavedModel, weights: Path | None, reporter: Reporter) -> None:
@@ -89,29 +93,35 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
+        """The names of the classes that the model sorts photos into or counts."""
         return [self._dataset.state.classes[key].name for key in self._class_ids]
 
     @property
     def name_only(self) -> list[str]:
-        """Those of the `classes` that have no example, and are known by their name or description."""
+        """The `classes` that have no example, and are known only by their name or description."""
         return [self._dataset.state.classes[key].name for key in self._dataset.name_only]
 
     @property
     def can_sort(self) -> bool:
-        """A model of one class can only `find` its objects, unless that class is the background."""
+        """Whether the model can `predict`.
+
+        A model of one class can only `find` its objects, unless that class is the background.
+        """
         return self._model.can_sort
 
     @property
     def words(self) -> bool:
+        """Whether the model uses the network that understands class names."""
         return self._dataset.settings.features.words
 
     @property
     def examples(self) -> int:
-        """How many photos it learns from."""
+        """The number of photos that the model learns from."""
         return len(self._dataset.examples)
 
     @property
     def features(self) -> str:
+        """The name of the model's feature set."""
         return self._dataset.settings.features.kind
 
     @property
@@ -124,7 +134,10 @@ class Model:
         return self._dataset.settings.published
 
     def predict(self, photos: Collection) -> list[PredictedPhoto]:
-        """A row for each of the collection's `paths`. It is read with the model's features."""
+        """Predict the class of each photo in the collection's `paths`.
+
+        The photos are read with the model's features, whatever the collection's own are.
+        """
         require_classes(self._dataset, to_sort=True)
         names, results = dict(zip(self._class_ids, self.classes, strict=True)), self.results(photos)
         return [
@@ -145,7 +158,7 @@ class Model:
 
     @limited_threads
     def find(self, photos: Collection) -> list[FoundObject]:
-        """A row for each object in the collection's photos, by the model alone.
+        """Find the objects in a collection's photos, by the model alone, and return a row for each.
 
         A photo that cannot be searched is reported and has no rows.
         """
@@ -166,10 +179,11 @@ class Model:
 
     @limited_threads
     def saliency(self, photo: str | os.PathLike[str], label: str) -> Floats:
-        """Where a class is in a photo: from 0 to 1, upright, and at most 256 pixels a side.
+        """Return a map of where a class is in a photo, shape (height, width), with values from 0 to 1.
 
-        The background has no map, and is dark everywhere. So is a name that no photo surely showed.
-        If the background is the only class, its map, which is also called "unusual", shows what is unlike it.
+        The map is upright and at most 256 pixels a side. It is dark everywhere for the background, and for a
+        class known by name only that no photo surely showed. If the background is the only class, its map
+        shows what is unlike it, and `label` may also be "unusual".
         """
         alone, features = self._dataset.only_background and label == UNUSUAL, self._dataset.settings.features
         class_id = self._class_ids[0] if alone else self._class_id(label)
@@ -181,7 +195,7 @@ class Model:
 
     @limited_threads
     def add(self, photos: Collection) -> Self:
-        """Learn a collection's labelled photos too, of known classes or of new ones."""
+        """Also learn from a collection's labelled photos, of known or new classes, and return the model."""
         dataset, theirs = self._dataset, photos.examples_with(self._dataset.settings.features)
         added = restore_examples(save_examples(theirs, photos.store), self._store)
         analyses = {
@@ -218,7 +232,7 @@ class Model:
 
     @limited_threads
     def results(self, photos: Collection) -> Results:
-        """What the exports of `milstudio predict` start from."""
+        """Predict a collection's photos, and return the `Results` that `milstudio predict` exports."""
         require_classes(self._dataset)
         others = photos.indexed_with(self._dataset.settings.features, compare=self._dataset.learns_sightings)
         if (evidence := self._dataset.evidence) and self._dataset.settings.weighs_objects:
@@ -238,7 +252,7 @@ class Model:
 
     @property
     def _class_ids(self) -> list[int]:
-        """Also those that it only counts."""
+        """The ids of the model's classes, including those that it only counts."""
         state = self._dataset.state
         held = state.objects.values() if state.settings.counting else ()
         return sorted(
@@ -246,6 +260,7 @@ class Model:
         )
 
     def _become(self, dataset: Dataset) -> Self:
+        """Replace the inner model by one that is learned from `dataset`."""
         model = PhotoModel(dataset)
         self._model = model.learn_sorting(self._model) if model.can_sort else model
         return self
@@ -264,5 +279,5 @@ def load_model(
     weights: str | os.PathLike[str] | None = None,
     reporter: Reporter | None = None,
 ) -> Model:
-    """Open a file of `milstudio train`, of the window or of `Model.save`. Nothing in it is run."""
+    """Load a model that `milstudio train`, the window or `Model.save` wrote. Nothing in the file is run."""
     return Model(read_model(Path(path)), None if weights is None else Path(weights), reporter or Reporter())

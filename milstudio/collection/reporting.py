@@ -1,4 +1,4 @@
-"""Where synchronous work tells of its progress, and the download that it may have to make."""
+"""Report the progress of synchronous work, and download the weights that it turns out to need."""
 
 import contextlib
 import logging
@@ -13,22 +13,28 @@ Result = TypeVar("Result")
 
 
 class Reporter:
-    """Sends warnings to the `milstudio` logger and shows no progress. The commands have their own."""
+    """A receiver of messages and progress. This one writes to the `milstudio` logger and shows no progress.
+
+    The commands use a subclass that prints.
+    """
 
     def warn(self, text: str) -> None:
         logging.getLogger("milstudio").warning(text)
 
     def tell(self, text: str) -> None:
-        """What was understood, where nothing is wrong."""
+        """Report something that is no fault, such as how a table was understood."""
         logging.getLogger("milstudio").info(text)
 
     def working(self, title: str, total: int | None = None) -> AbstractContextManager[None]:
+        """Return a context manager that may show the progress of its block, which handles `total` items."""
         return contextlib.nullcontext()
 
 
 class Quiet(Reporter):
+    """A reporter that drops warnings, for work that the window starts."""
+
     def warn(self, text: str) -> None:
-        """The window's status bar counts what is missing or skipped."""
+        """Drop the warning, since the window's status bar already counts what is missing or skipped."""
 
 
 def with_weights(work: Callable[[], Result], reporter: Reporter) -> Result:

@@ -1,4 +1,4 @@
-"""Give a folder the sites that its caller describes. Its saved project stays as it is."""
+"""Give a folder the sites (fixed cameras) that the caller describes. Its saved project stays as it is."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from milstudio.project import matched_sites, read_sites, site_folder, survey_edi
 
 
 def set_site_level(folder: Folder, level: int) -> None:
+    """Make each subfolder at `level`, counted from 1, a site. Level 0 makes the whole folder one site."""
     state = folder.state
     state.apply(survey_edits.choose_level(state, level))
     if level > max(photo.path.count("/") for photo in state.own_photos()):
@@ -16,7 +17,11 @@ def set_site_level(folder: Folder, level: int) -> None:
 
 
 def take_sites(folder: Folder, table: Path) -> None:
-    """Unless a person has chosen the level of the sites, it is the one whose folders the table names."""
+    """Read a table of sites, and give the folder's sites the details that it lists for them.
+
+    Unless a person has chosen which level of subfolders holds the sites, it is the first level at which the
+    table names most folders. Raises `InputError` if the table names none of the folder's sites.
+    """
     state, listed = folder.state, read_sites(table)
     paths, names = {photo.path for photo in state.own_photos()}, set(map(comparable, listed))
     if not state.survey.by_person:

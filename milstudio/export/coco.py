@@ -15,7 +15,10 @@ from milstudio.project import ring_area
 
 
 def export_coco(results: Results, path: Path, *, overwrite: bool) -> Tally:
-    """File names are relative to the photo folder, and coordinates are pixels of the upright photo."""
+    """Write every object's box and outline into one COCO file.
+
+    File names are relative to the photo folder, and coordinates are pixels of the upright photo.
+    """
     check_target(path, overwrite=overwrite)
     tally, numbers = (
         Tally("photo"),

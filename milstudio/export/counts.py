@@ -14,7 +14,11 @@ from milstudio.project import State
 
 
 def export_counts(results: Results, path: Path, *, overwrite: bool) -> Tally:
-    """Areas are in pixels of the upright photo. With a host class, each is also given as a share of its."""
+    """Write a table with a row for each photo, and the count and the area of each class's objects.
+
+    Areas are in pixels of the upright photo. If a class is the host, such as "leaf", each other class's area
+    is also given as a share of the host's.
+    """
     check_target(path, overwrite=overwrite)
     tally, classes, host = Tally("row"), object_classes(results), results.model.dataset.state.host()
     parts = [known for known in classes if host not in (None, known.id)]
@@ -42,6 +46,7 @@ def export_counts(results: Results, path: Path, *, overwrite: bool) -> Tally:
 
 
 def totals_table(state: State, totals: Mapping[int, "objects.Total"]) -> str:
+    """Return CSV text with each class's estimated total, its interval, and the sample that it rests on."""
     header = "class", "total", "low", "high", "seen", "machine", "photos", "plots", "plots_drawn"
     sample = state.sample.photos, state.sample.plots, len(state.sample.drawn)
     rows = [

@@ -16,7 +16,10 @@ from milstudio.project import Photo
 
 
 class Delivery:
-    """Files wait in a hidden folder until all are there."""
+    """The files of one export into a folder. They wait in a hidden folder until all are written.
+
+    A file's `name` is its path in the target folder, with forward slashes.
+    """
 
     def __init__(self, target: Path, waiting: Path, earlier: Mapping[str, Entry], tally: Tally) -> None:
         self._target, self._waiting, self._earlier, self._tally = target, waiting, earlier, tally
@@ -26,28 +29,34 @@ class Delivery:
         self.kept: dict[str, Entry] = {}
 
     def path(self, name: str) -> Path:
+        """Return where a file will lie in the target folder."""
         return inside(self._target, PurePosixPath(name))
 
     def is_taken(self, name: str) -> bool:
-        """Whether something that is not the earlier export's has this name."""
+        """Return whether something that is not from the earlier export has this name."""
         path, twin = self.path(name), self._spellings.get(comparable(name))
         if name in self._earlier or not (path.exists() or path.is_symlink()):
             return False
         return not (twin and same_file(path, self.path(twin)))
 
     def may_write(self, name: str, overwrite: bool) -> bool:
+        """Return whether the name is free or may be overwritten. If not, note a problem in the tally."""
         if self.is_taken(name) and not overwrite:
             self._tally.problems.append(f"{printable(str(self._target / name))} exists and was left as it is")
             return False
         return True
 
     def keep(self, name: str) -> None:
-        """The file there is as it should be."""
+        """Keep a file of the earlier export as it is, which would otherwise be removed."""
         if name in self._earlier:
             self.kept[name] = self._earlier[name]._replace(batch=self._batch)
 
     @contextlib.contextmanager
     def file(self, name: str, photo: Photo | None = None, modified: int | None = None) -> Iterator[BinaryIO]:
+        """Open a new file for writing, and record it as made from `photo`.
+
+        `modified` sets the file's time, in nanoseconds.
+        """
         path = self._waiting / name
         with atomic_file(path) as file:
             yield file
@@ -60,11 +69,16 @@ class Delivery:
         )
 
     def put(self, name: str, data: bytes, photo: Photo | None = None) -> None:
+        """Write a new file that holds `data`, and record it as made from `photo`."""
         with self.file(name, photo) as file:
             file.write(data)
 
     def finish(self, ledger: Ledger) -> None:
-        """The record goes first and names both exports, so that the next one mends a kill in between."""
+        """Move the new files into place, remove the earlier ones that were not kept, and update the ledger.
+
+        The ledger is written first too, with the files of both exports. So if the process is killed in
+        between, the next export can mend the folder.
+        """
         before = ledger.intact | ledger.edited
         ledger.write([*before.values(), *self.new.values()])
         placed = dict(self.kept)
@@ -83,6 +97,7 @@ class Delivery:
         ledger.write((before | placed).values())
 
     def _remove(self, name: str) -> None:
+        """Delete a file, and the folders that this leaves empty."""
         self.path(name).unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # at the first folder that is not empty
             for folder in PurePosixPath(name).parents[:-1]:
@@ -98,7 +113,11 @@ class Delivery:
 
 @contextlib.contextmanager
 def delivery(target: Path, ledger: Ledger, earlier: Mapping[str, Entry], tally: Tally) -> Iterator[Delivery]:
-    """What the block neither writes nor keeps of the `earlier` files is removed at its end."""
+    """Give the block a `Delivery`, and put its files in place when the block ends without an error.
+
+    The `earlier` files that the block neither writes nor keeps are removed. If it had problems and wrote
+    nothing, they all stay, and `StorageError` is raised.
+    """
     with partial_folder(target) as waiting:
         files = Delivery(target, waiting, earlier, tally)
         yield files

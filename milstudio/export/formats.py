@@ -1,4 +1,4 @@
-"""The table of exports, for the window, the command and the library alike."""
+"""The list of export formats, which the window, the command and the Python API share."""
 
 import enum
 from collections.abc import Callable, Sequence
@@ -25,6 +25,8 @@ from milstudio.project import State
 
 
 class Target(enum.Enum):
+    """The kind of place that an export writes to."""
+
     FILE = enum.auto()
     FOLDER = enum.auto()
     BESIDE_PHOTOS = enum.auto()
@@ -32,23 +34,28 @@ class Target(enum.Enum):
 
 @dataclass(frozen=True)
 class Options:
+    """The user's choices for an export. Each format reads those that concern it."""
+
     overwrite: bool = False
-    short_names: bool = False  # of sidecars
-    split: Sequence[float] = USUAL_SPLIT
+    short_names: bool = False  # name new sidecars a.xmp, and not a.jpg.xmp
+    split: Sequence[float] = USUAL_SPLIT  # YOLO's shares of training and validation
 
 
 @dataclass(frozen=True)
 class Format:
-    name: str  # of its flag and its argument
+    """One kind of export: its names, the kind of place that it goes to, and the function that writes it."""
+
+    name: str  # that of the command's flag, and of the argument of `Collection.export`
     title: str
     target: Target
     write: Callable[[Results, Path, Options], Tally]
-    file_name: str = ""  # to suggest
-    boxes: bool = False  # it holds objects
+    file_name: str = ""  # the name to suggest for the file
+    boxes: bool = False  # whether the export holds objects
     needs_labels: bool = True
 
 
 def _plain(export: Callable[..., Tally]) -> Callable[[Results, Path, Options], Tally]:
+    """Adapt an export function whose only option is `overwrite` to the signature of `Format.write`."""
     return lambda results, target, options: export(results, target, overwrite=options.overwrite)
 
 
@@ -106,6 +113,6 @@ FORMATS = (
 
 
 def earlier_files(kind: Format, target: Path, state: State) -> int:
-    """How many files in a folder an export of this kind would replace or remove."""
+    """Return how many files in a folder an export of this kind would replace or remove."""
     ledger = Ledger(target, kind.name)
     return len(ledger.intact if kind in (YOLO, CAMTRAP_DP) else ledger.of_collection(state)[0])

@@ -15,16 +15,19 @@ from milstudio.work import checkpoint
 
 
 class Entry(NamedTuple):
+    """The record of one exported file."""
+
     name: str  # relative, with forward slashes
     size: int
-    modified: int
+    modified: int  # nanoseconds
     digest: str
-    photo: str  # the path of the photo that it was made from; empty for a file about all
-    pixels: str  # what that photo was known by
+    photo: str  # the path of the photo that it was made from; empty for a file about all photos
+    pixels: str  # that photo's key, from `pixels_of`
     batch: str  # the same for the files of one export
 
 
 def pixels_of(photo: Photo) -> str:
+    """Return a key for a photo's content: its fingerprint or, if it has none, its path, size and time."""
     return photo.fingerprint or f"{photo.path}/{photo.size}/{photo.modified}"
 
 
@@ -34,7 +37,11 @@ def digest_of(path: Path) -> str:
 
 
 class Ledger:
-    """`intact` files are still as they were written. One that is `edited` has become the user's."""
+    """The list of files that exports of one kind have written into a folder, kept there in a hidden file.
+
+    `intact` has, by name, the files that are still as they were written. `edited` has those that have changed
+    since, and so have become the user's.
+    """
 
     def __init__(self, target: Path, kind: str) -> None:
         self._target, self._file = target, target / f".milstudio-{kind}.json"
@@ -43,9 +50,9 @@ class Ledger:
         self.edited = {e.name: e for e, intact in found if intact is False and e.name not in self.intact}
 
     def of_collection(self, state: State) -> tuple[dict[str, Entry], dict[str, Entry]]:
-        """The intact files of this folder's photos, and those of photos that it has lost since.
+        """Return the intact files made from this project's photos, and those of photos that it has lost.
 
-        The rest is of other folders or cards, which may be collected in the same place.
+        The other files come from other folders or cards, which may be collected in the same place.
         """
         photos = state.own_photos()
         here = {pixels_of(p) for p in photos} | {f"{p.path}/{p.size}/{p.modified}" for p in photos}
@@ -57,6 +64,7 @@ class Ledger:
         return {name: entry for name, entry in own.items() if name not in lost}, lost
 
     def write(self, entries: Iterable[Entry]) -> None:
+        """Replace the record on disk by these entries."""
         write_atomically(self._file, json.dumps({"version": 1, "files": list(entries)}).encode())
 
     def _read(self) -> list[Entry]:
@@ -73,7 +81,7 @@ class Ledger:
         return entries
 
     def _is_intact(self, entry: Entry) -> bool | None:
-        """None if it has gone."""
+        """Return whether a file is still as it was written, or None if it has gone."""
         checkpoint()
         try:
             path = inside(self._target, PurePosixPath(entry.name))

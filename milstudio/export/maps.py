@@ -20,7 +20,10 @@ from milstudio.work import stage, tracked
 
 
 def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
-    """For each photo of the model's project, the map of its own class or classes, at its full size."""
+    """Write each photo's saliency map for its own class or classes, at the photo's full size.
+
+    The photos are those of the model's own project.
+    """
     model, store = results.model, results.store
     if not model.class_ids:
         raise InputError("masks need at least one labelled photo")
@@ -47,7 +50,10 @@ def export_masks(results: Results, target: Path, *, overwrite: bool) -> Tally:
 
 
 def export_saliency(results: Results, target: Path) -> Tally:
-    """For each photo of another folder, the small map of every class of the model but the background."""
+    """Write each photo's small saliency map for every class of the model but the background.
+
+    The photos are those of another folder, as `Results.of_others` gives them.
+    """
     model = results.model
 
     def draw(photo: Photo) -> Iterator[tuple[PhotoClass, Pixels, str]]:
@@ -69,6 +75,10 @@ def _write_maps(
     draw: Callable[[Photo], Iterable[tuple[PhotoClass, Pixels, str]]],
     overwrite: bool,
 ) -> Tally:
+    """Write the maps of `photos` in place of the earlier export of this `kind`.
+
+    `draw` gives a photo's maps, each as its class, its pixels (height, width) and the name of what drew it.
+    """
     prepare_folder(target, results.store.root, results.state)
     classes = results.model.dataset.state.ordered_classes()
     folders, tally = (

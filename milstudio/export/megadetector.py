@@ -36,6 +36,7 @@ _INFO = {
 
 
 def export_megadetector(results: Results, path: Path, *, overwrite: bool) -> Tally:
+    """Write every object's box as an animal, a person or a vehicle, with a finer class as classification."""
     check_target(path, overwrite=overwrite)
     finer = (c for c in object_classes(results) if comparable(c.name) not in _DETECTION_CATEGORIES.values())
     tally, keys = Tally("photo"), {known: str(key) for key, known in enumerate(finer)}
@@ -59,7 +60,10 @@ def export_megadetector(results: Results, path: Path, *, overwrite: bool) -> Tal
 def _detections(
     photo: Annotated, keys: Mapping[PhotoClass, str], blanks: Sequence[int]
 ) -> Iterator[dict[str, Any]]:
-    """Only a sure blank has none. Where there is doubt and no object, the whole frame stands for it."""
+    """Yield a photo's detections. Only a photo that is surely blank has none.
+
+    Where there is doubt and no object, a box around the whole frame stands for the doubt.
+    """
     row = photo.row
     present, likelihood = _presence(row, blanks), row.confidence or 0
     if row.unsure:
@@ -83,7 +87,11 @@ def _detections(
 
 
 def _presence(row: Row, blanks: Sequence[int]) -> float:
-    """That something is there. Doubt between two classes lowers it to the threshold, and hides no animal."""
+    """Return the confidence that a photo shows anything at all.
+
+    For an unsure photo it stays between the two thresholds, so doubt between two classes lowers it but hides
+    no animal.
+    """
     prediction = row.prediction if row.confidence != 1 else None
     present = 1 - sum(prediction.scores.get(key, 0) for key in blanks) if prediction else 1.0
     if row.unsure:

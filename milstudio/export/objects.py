@@ -21,6 +21,8 @@ CAUTION = (
 
 @dataclass(frozen=True, eq=False)
 class Annotated:
+    """One exported photo with its objects."""
+
     row: Row
     census: Census
     objects: list[tuple[PhotoClass, Object]]  # the stored ones, and then the found ones
@@ -29,30 +31,40 @@ class Annotated:
 
     @property
     def size(self) -> tuple[int, int]:
+        """The width and height of the upright photo."""
         return self.census.size
 
     @property
     def unsure(self) -> bool:
-        """Whether its objects rest on a class that is unsure."""
+        """Whether the photo's objects rest on a class that is unsure."""
         rests = any(known.id not in self.by_detector for known in self.row.classes) or not self.by_detector
         return self.row.unsure and not self.checked and rests
 
     def confidence(self, one: Object) -> float:
-        """What a map shows is no surer than the photo's class."""
+        """Return the confidence to export for an object, which is 1 if it has none of its own.
+
+        An object that was found in a saliency map is no surer than the photo's class.
+        """
         if one.confidence is None:
             return 1.0
         return one.confidence * ((self.row.confidence or 0) if self.by_map(one) else 1)
 
     def by_map(self, one: Object) -> bool:
+        """Return whether an object was found in a saliency map, and so rests on the photo's class."""
         return one.source is Source.FOUND and one.class_id not in self.by_detector
 
 
 def object_classes(results: Results) -> list[PhotoClass]:
+    """Return the classes that can have objects, in the project's order."""
     return [known for known in results.model.dataset.state.ordered_classes() if known.has_objects]
 
 
 def annotate(results: Results, rows: Sequence[Row], tally: Tally) -> Iterator[Annotated]:
-    """A photo whose objects cannot be had is a problem and is left out, lest it pass for an empty one."""
+    """Yield the photos of `rows` with their stored and their found objects.
+
+    A photo whose objects cannot be had is left out, lest it pass for an empty one, and is noted among the
+    `tally`'s problems.
+    """
     model, photos, state = results.model, results.photos_dataset, results.photos_dataset.state
     if not (model.class_ids or model.dataset.object_lesson or state.objects):
         raise InputError("objects need at least one labelled photo")

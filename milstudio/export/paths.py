@@ -9,7 +9,10 @@ from milstudio.project import EXPORT_MARKER, State
 
 
 def check_target(path: Path, *, overwrite: bool) -> None:
-    """Refuse, before any work is done, to write over a folder, a photo or, unasked, any file."""
+    """Refuse, before any work is done, a path that an export must not write to.
+
+    That is a folder, a link, a device, a photo or a clip and, without `overwrite`, any file that exists.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
     if path.is_symlink() or (path.exists() and not path.is_file()):
@@ -21,7 +24,10 @@ def check_target(path: Path, *, overwrite: bool) -> None:
 
 
 def prepare_folder(target: Path, root: Path, state: State) -> None:
-    """Make the folder and mark it, so that what it holds is not indexed as new photos."""
+    """Refuse an export folder that is a file, is the photo folder `root`, contains it or holds its photos.
+
+    A folder inside `root` is made and marked, so that what it holds is not indexed as new photos.
+    """
     resolved, root = target.resolve(), root.resolve()
     if same_file(root, resolved):
         raise InputError(f"{target} is the photo folder itself; choose another or a new one")
@@ -42,6 +48,7 @@ def prepare_folder(target: Path, root: Path, state: State) -> None:
 
 
 def inside(target: Path, relative: PurePosixPath) -> Path:
+    """Return the path of a file in `target`. Raises `StorageError` if `..` or a link leads out of there."""
     path = target.joinpath(*relative.parts)
     if not path.parent.resolve().is_relative_to(target.resolve()):
         raise StorageError(f"{path.parent} leads out of {target}")

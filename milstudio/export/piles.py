@@ -1,4 +1,4 @@
-"""A table of each photo's pile. It needs no labels."""
+"""A table of each photo's pile: a group of photos that show the same. It needs no labels."""
 
 from pathlib import Path
 
@@ -11,7 +11,10 @@ from milstudio.models import Atlas, find_piles, suggest_names
 
 
 def export_piles(results: Results, path: Path, *, overwrite: bool) -> Tally:
-    """Piles are numbered from the largest, and `rank` counts from a pile's most typical photo."""
+    """Write a table of each photo's pile, with a suggested name for the pile if words are on.
+
+    Piles are numbered from the largest, and `rank` counts from a pile's most typical photo.
+    """
     check_target(path, overwrite=overwrite)
     dataset = results.photos_dataset
     piles = find_piles(Atlas.of(dataset).only(row.photo.id for row in results.rows))

@@ -10,6 +10,7 @@ _NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def parse(data: bytes) -> minidom.Document:
+    """Parse an XMP packet, ignoring zero bytes at its end. One that declares a document type is refused."""
     if b"<!DOCTYPE" in data.replace(b"\0", b""):  # entities could expand without end
         raise ValueError("it declares a document type, which XMP forbids")
     # Some programs end it with zero bytes. In UTF-16, one of them may belong to the text.
@@ -18,7 +19,10 @@ def parse(data: bytes) -> minidom.Document:
 
 
 def serialise(document: minidom.Document) -> bytes:
-    """Before Python 3.13, minidom writes line breaks in attributes bare, and they read back as spaces."""
+    """Return a document as UTF-8, with the tabs and line breaks in its attributes escaped.
+
+    Before Python 3.13, minidom writes them bare, and they read back as spaces.
+    """
     token = secrets.token_hex(16)
     for element in document.getElementsByTagName("*"):
         for attribute in element.attributes.values():
@@ -30,7 +34,10 @@ def serialise(document: minidom.Document) -> bytes:
 
 
 def properties(root: minidom.Element) -> Iterator[tuple[minidom.Element, minidom.Element | minidom.Attr]]:
-    """Each top-level property with its description. A simple one may be an attribute or an element."""
+    """Yield each top-level property as a pair: its `rdf:Description`, and the property itself.
+
+    A simple property may be an attribute or an element.
+    """
     for description in _children(root, RDF, "Description"):
         attributes = [a for a in description.attributes.values() if a.prefix not in (None, "xmlns", "rdf")]
         elements = [node for node in description.childNodes if isinstance(node, minidom.Element)]
@@ -39,7 +46,7 @@ def properties(root: minidom.Element) -> Iterator[tuple[minidom.Element, minidom
 
 
 def value_of(root: minidom.Element, namespace: str, name: str) -> str | None:
-    """None if there is no such property. That of a list is empty."""
+    """Return a top-level property's text, or None if there is no such property. A list's text is empty."""
     for _, found in properties(root):
         if (found.namespaceURI, found.localName) == (namespace, name):
             return found.value if isinstance(found, minidom.Attr) else _text(found)
@@ -47,6 +54,7 @@ def value_of(root: minidom.Element, namespace: str, name: str) -> str | None:
 
 
 def remove_properties(root: minidom.Element, unwanted: Callable[[str | None, str | None], bool]) -> None:
+    """Remove the top-level properties for which `unwanted(namespace, name)` is true."""
     for description, found in properties(root):
         if unwanted(found.namespaceURI, found.localName):
             if isinstance(found, minidom.Attr):
@@ -58,7 +66,10 @@ def remove_properties(root: minidom.Element, unwanted: Callable[[str | None, str
 def add_property(
     root: minidom.Element, namespace: str, prefix: str, name: str, values: Sequence[str], kind: str = ""
 ) -> minidom.Element:
-    """`kind` is Bag, Seq or Alt for a list, and empty for one plain value."""
+    """Add a top-level property, and return its list element or, for a plain value, its own element.
+
+    `kind` is Bag, Seq or Alt for a list, and empty for one plain value.
+    """
     descriptions = _children(root, RDF, "Description")
     description = _append(root, RDF, "rdf:Description")
     description.setAttribute(
@@ -77,7 +88,7 @@ def add_property(
 
 
 def list_of(root: minidom.Element, namespace: str, prefix: str, name: str) -> minidom.Element:
-    """The list element of a top-level property, made if need be."""
+    """Return the list element of a top-level property. The property and its list are made if need be."""
     for description in _children(root, RDF, "Description"):
         for found in _children(description, namespace, name):
             return container_of(found)
@@ -87,6 +98,7 @@ def list_of(root: minidom.Element, namespace: str, prefix: str, name: str) -> mi
 
 
 def container_of(found: minidom.Element) -> minidom.Element:
+    """Return a property's Bag, Seq or Alt element. A plain value is first turned into a Bag that holds it."""
     for kind in ("Bag", "Seq", "Alt"):
         for container in _children(found, RDF, kind):
             return container
@@ -98,6 +110,7 @@ def container_of(found: minidom.Element) -> minidom.Element:
 
 
 def update_list(container: minidom.Element, added: Sequence[str], removed: set[str]) -> None:
+    """Take the `removed` texts out of a list element, and append the `added` ones that it lacks."""
     for item in _children(container, RDF, "li"):
         if _text(item) in removed:
             container.removeChild(item)
@@ -127,6 +140,7 @@ def _children(parent: minidom.Element, namespace: str, name: str) -> list[minido
 
 
 def texts_of(container: minidom.Element) -> list[str]:
+    """Return the texts of a list element's items."""
     return [_text(item) for item in _children(container, RDF, "li")]
 
 

@@ -22,17 +22,20 @@ from milstudio.project import PhotoClass
 from milstudio.review import Trust, confusions
 from milstudio.work import checkpoint
 
-_EACH, _DOUBTFUL = 6, 24  # photos
-_MOST_CLASSES = 30  # that get pictures, charts and a column
+_EACH, _DOUBTFUL = 6, 24  # the photos shown of each class, and of the unsure ones
+_MOST_CLASSES = 30  # only the largest classes get pictures, charts and a column
 
 
 @dataclass(frozen=True)
 class _Page:
+    """The sections of the report. Each public method yields the HTML of one."""
+
     results: Results
     bursts: Bursts
     members: dict[PhotoClass, list[Row]]  # the largest class first
 
     def counts(self) -> Iterator[str]:
+        """Yield the number of photos in each class: labelled, predicted and unsure."""
         rows = self.results.rows
         given, unsure = sum(map(Only.LABELLED.takes, rows)), sum(row.unsure for row in rows)
         yield f"<p>{counted(len(rows), 'photo')}."
@@ -45,6 +48,7 @@ class _Page:
         yield "<h2>Counts</h2>" + _table(("Class", "Photos", "Labelled", "Predicted", "Unsure"), lines)
 
     def accuracy(self) -> Iterator[str]:
+        """Yield how right the predictions are, by a test on held-out labels that is run now."""
         yield "<h2>How right it is</h2>"
         dataset, tested = self.results.model.dataset, None
         with contextlib.suppress(InputError):
@@ -62,6 +66,7 @@ class _Page:
         )
 
     def sites(self) -> Iterator[str]:
+        """Yield a table of each class's sure photos at each site, if there are several sites."""
         counts: dict[str, Counter[PhotoClass]] = defaultdict(Counter)
         for row in self.results.rows:
             if site := self.results.state.survey.site_of(row.photo):
@@ -73,6 +78,7 @@ class _Page:
             yield _table(("Site", *(known.name for known in shown)), lines)
 
     def activity(self) -> Iterator[str]:
+        """Yield a chart for each class of the hours at which its visits start."""
         hours: dict[PhotoClass, Counter[int]] = defaultdict(Counter)
         for visit in find_visits(self.results, self.bursts):
             if visit.start and not visit.verdict.unsure:
@@ -86,6 +92,7 @@ class _Page:
             yield f"<div class=days>{''.join(charts)}</div>"
 
     def photos(self) -> Iterator[str]:
+        """Yield galleries of each class's surest photos, and of the most doubtful ones."""
         yield "<h2>The surest photos</h2>"
         for known, own in list(self.members.items())[:_MOST_CLASSES]:
             if sure := sorted((row for row in own if not row.unsure), key=lambda row: -(row.confidence or 0)):
@@ -96,7 +103,7 @@ class _Page:
             yield f"<h2>The most doubtful photos</h2>{self._gallery(unsure, _DOUBTFUL)}"
 
     def _gallery(self, rows: Sequence[Row], most: int) -> str:
-        """One photo of each burst."""
+        """Return the HTML of the first `most` thumbnails, with only one photo of each burst."""
         figures: dict[int, str] = {}
         for row in rows:
             checkpoint()
@@ -109,6 +116,7 @@ class _Page:
 
 
 def export_report(results: Results, path: Path, *, overwrite: bool) -> Tally:
+    """Write one HTML page with the counts, the accuracy, the sites, the activity and sample photos."""
     check_target(path, overwrite=overwrite)
     members = defaultdict(list)
     for row in results.rows:

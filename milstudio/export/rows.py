@@ -1,4 +1,4 @@
-"""What is known of each photo, as exports tell it."""
+"""The rows that every export starts from: each photo's classes, their source and their confidence."""
 
 import enum
 import math
@@ -15,6 +15,8 @@ _BLOCK = 2048  # photos that are decided at a time, which bounds the memory with
 
 @dataclass(frozen=True)
 class Row:
+    """What an export says of one photo: its classes, where they come from, and how sure they are."""
+
     photo: Photo
     classes: tuple[PhotoClass, ...]
     source: str  # an `Origin`, PREDICTED, or empty if nothing is known
@@ -24,18 +26,19 @@ class Row:
 
     @property
     def prediction(self) -> Prediction | None:
-        """Made when it is asked for, since it holds a score for every class."""
+        """The model's whole prediction, if any. It is made on demand, as it holds a score for every class."""
         return self._predict(self.photo.id)
 
 
 class Only(enum.StrEnum):
-    """Which labels an export takes."""
+    """The choice of which labels and predictions an export takes."""
 
     LABELLED = "labelled"  # given by a person, a table or a subfolder
     SURE = "sure"  # also what is accepted or predicted, and not unsure
     ALL = "all"
 
     def takes(self, row: Row) -> bool:
+        """Return whether this choice includes the row."""
         if self is Only.LABELLED:
             return row.source not in (PREDICTED, Origin.ACCEPTED, "")
         return self is Only.ALL or (bool(row.classes) and not row.unsure)
@@ -43,15 +46,15 @@ class Only(enum.StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """What every export starts from: a row for each photo, by name, and the model behind them."""
+    """The input of every export: a row for each photo, in order of name, and the model behind the rows."""
 
     store: PhotoStore
-    state: State  # of the photos' project
+    state: State  # the project of the exported photos
     model: PhotoModel
     predictions: Predictions
     every_row: list[Row]
-    lost: Sequence[str] = ()  # the classes that the model should know and does not
-    photos: Container[int] | None = None  # that were chosen; None for all
+    lost: Sequence[str] = ()  # the classes whose labelled photos are all missing or unreadable
+    photos: Container[int] | None = None  # the ids of the chosen photos; None for all
     only: Only = Only.ALL
     others: Dataset | None = None  # the photos, if they are not the model's own
 
@@ -64,10 +67,11 @@ class Results:
         predictions: Predictions | None = None,
         among: Container[int] | None = None,
     ) -> "Results":
-        """Of the model's own project, where a label comes before a prediction.
+        """Collect the results for the model's own project, where a label overrides a prediction.
 
-        Unreadable files are left out, unless someone labelled them. Give the model's `predictions`
-        if they are at hand. With `among`, there are rows for those photos alone.
+        `skipped` holds the ids of unreadable files. They are left out, unless they have a label that is not
+        just their subfolder's name. Give the model's `predictions` if they are at hand. With `among`, there
+        are rows for those photos alone.
         """
         state, labels = model.dataset.state, model.dataset.state.labels
         hidden = {
@@ -85,7 +89,7 @@ class Results:
 
     @classmethod
     def of_others(cls, model: PhotoModel, store: PhotoStore, others: Dataset) -> "Results":
-        """The model's best class for each indexed photo of another folder, whatever its label there.
+        """Collect the model's best class for each indexed photo of another folder, whatever its label there.
 
         A row's prediction is about that class alone, but still lists all the likely ones.
         """
@@ -111,18 +115,20 @@ class Results:
 
     @property
     def photos_dataset(self) -> Dataset:
+        """The dataset that holds the exported photos: another folder's, or else the model's own."""
         return self.others or self.model.dataset
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Those that were chosen."""
+        """The rows to export: those of the chosen `photos` that `only` takes."""
         return [row for row in self.every_row if self.is_chosen(row.photo) and self.only.takes(row)]
 
     def choose(self, only: Only, photos: Container[int] | None = None) -> "Results":
+        """Return a copy that exports only these `photos` (None for all), and what `only` takes of them."""
         return replace(self, only=only, photos=photos)
 
     def leaving_out(self, class_ids: Collection[int]) -> "Results":
-        """Without the bursts in which a photo is labelled or predicted as one of these classes."""
+        """Return a copy without the bursts in which a photo is labelled or predicted as such a class."""
         if not class_ids:
             return self
         hit = (row.photo.id for row in self.every_row if any(known.id in class_ids for known in row.classes))
@@ -130,7 +136,10 @@ class Results:
         return replace(self, every_row=[row for row in self.every_row if row.photo.id not in gone])
 
     def checked(self) -> "Results":
-        """Raises `InputError` if it would pass on predictions that were made without a class."""
+        """Return these results, or raise `InputError` if they hold predictions and a class is `lost`.
+
+        Such predictions were made by a model that could not learn that class.
+        """
         if self.lost and any(row.source == PREDICTED for row in self.rows):
             refuse_lost(self.lost)
         return self
@@ -154,4 +163,5 @@ def _rows(state: State, predictions: Predictions, photos: Sequence[Photo]) -> It
 
 
 def _source(origin: Origin) -> str:
+    """Return the name under which an origin is exported. A label for a whole selection is a person's."""
     return (Origin.PERSON if origin is Origin.SELECTION else origin).value

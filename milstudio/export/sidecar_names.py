@@ -1,4 +1,4 @@
-"""Which sidecars are a photo's: `a.jpg.xmp` always, `a.xmp` only if no other file has a better claim."""
+"""Name a photo's sidecars: `a.jpg.xmp` is always its own, `a.xmp` only if no file has a better claim."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,10 @@ from milstudio.media import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
 
 
 def suffixes_by_stem(folder: Path) -> dict[str, list[str]]:
-    """From the disk, since `a.xmp` may belong to a RAW file that is not being exported."""
+    """Return the suffixes of a folder's photos and clips for each stem, all without regard to case.
+
+    They are read from the disk, since `a.xmp` may belong to a RAW file that is not being exported.
+    """
     media, suffixes = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES, defaultdict(list)
     for path in folder.iterdir():
         if path.suffix.lower() in media:
@@ -18,9 +21,10 @@ def suffixes_by_stem(folder: Path) -> dict[str, list[str]]:
 
 
 def sidecars_of(photo: Path, namesakes: Sequence[str], *, short: bool) -> list[Path]:
-    """The sidecars to write: all that exist, and `a.jpg.xmp` or, with `short`, `a.xmp`.
+    """Return the sidecars to write for a photo: those of its own that exist, or else a new `a.jpg.xmp`.
 
-    `namesakes` are the suffixes of the media files with the photo's stem.
+    With `short`, `a.xmp` is written in any case and no `a.jpg.xmp` is made, provided that the photo owns the
+    short name. `namesakes` are the suffixes of the media files with the photo's stem.
     """
     long_names = [photo.with_name(photo.name + suffix) for suffix in (".xmp", ".XMP")]
     short_names = [photo.with_suffix(suffix) for suffix in (".xmp", ".XMP")]
@@ -35,7 +39,10 @@ def sidecars_of(photo: Path, namesakes: Sequence[str], *, short: bool) -> list[P
 
 
 def _owns(suffix: str, namesakes: Sequence[str], named: str | None) -> bool:
-    """The named owner has it; else the RAW file of a pair, or the still of a Live Photo."""
+    """Return whether the file with this suffix owns the short sidecar `a.xmp`.
+
+    It belongs to the file that it has `named`, else to the RAW file of a pair, or the still of a Live Photo.
+    """
     if named:
         return (
             named.replace(".jpeg", ".jpg") == suffix.replace(".jpeg", ".jpg") and namesakes.count(suffix) < 2

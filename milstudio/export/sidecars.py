@@ -13,9 +13,10 @@ from milstudio.work import tracked
 
 
 def export_sidecars(results: Results, *, short: bool = False) -> Tally:
-    """Labels and sure predictions become keywords. A sidecar that exists is merged, never replaced.
+    """Write labels and sure predictions as keywords. A sidecar that exists is merged, never replaced.
 
-    A chosen photo whose label is not taken loses the keywords of earlier exports.
+    A chosen photo whose label the export does not take loses the keywords of earlier exports. With `short`,
+    new sidecars are named `a.xmp` where possible, and not `a.jpg.xmp`.
     """
     stems_in, tally, ignored = functools.cache(suffixes_by_stem), Tally("sidecar"), 0
     for row in tracked(row for row in results.every_row if results.is_chosen(row.photo)):

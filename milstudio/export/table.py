@@ -17,6 +17,7 @@ _COLUMNS = ("path", "label", "confidence", "source", "unsure", "captured")
 
 
 def export_table(results: Results, path: Path, *, overwrite: bool) -> Tally:
+    """Write a table with a row for each photo: its label or prediction, and its score for every class."""
     check_target(path, overwrite=overwrite)
     classes, joined = results.state.ordered_classes(), results.state.settings.multi_label
     write_lines(path, csv_lines(_cells(results, classes, joined=joined)), plain=is_plain(results))
@@ -24,33 +25,43 @@ def export_table(results: Results, path: Path, *, overwrite: bool) -> Tally:
 
 
 def prediction_lines(results: Results) -> Iterator[str]:
-    """Of `Results.of_others`. A multi-label model adds a last column with all the likely classes."""
+    """Return the CSV lines of `milstudio predict`, for results that come from `Results.of_others`.
+
+    A multi-label model adds the column `labels`, with all the likely classes.
+    """
     taught = results.model.dataset
     classes = [taught.state.classes[key] for key in results.model.class_ids]
     return csv_lines(_cells(results, classes, every_label=taught.settings.multi_label))
 
 
 def write_predictions(results: Results, path: Path) -> None:
+    """Write the `prediction_lines` to a file."""
     write_lines(path, prediction_lines(results), plain=is_plain(results))
 
 
 def write_table(path: Path, text: str) -> None:
+    """Write finished CSV text to a file, with a byte order mark unless it is all ASCII."""
     write_lines(path, [text], plain=text.isascii())
 
 
 def write_lines(path: Path, lines: Iterable[str], *, plain: bool) -> None:
-    """Excel misreads accents without a byte order mark. `plain` ASCII is spared it."""
+    """Write lines atomically as UTF-8, with a byte order mark unless they are `plain` ASCII.
+
+    Excel misreads accents without that mark.
+    """
     with atomic_file(path) as file:
         file.writelines(map(str.encode, itertools.chain([] if plain else ["\ufeff"], lines)))
 
 
 def is_plain(results: Results) -> bool:
+    """Return whether all paths, class names and site names are ASCII, and so need no byte order mark."""
     names = (photo_class.name for photo_class in results.model.dataset.state.classes.values())
     sites = *results.state.survey.names.values(), *results.state.survey.moved.values()
     return all(map(str.isascii, itertools.chain(names, sites, (row.photo.path for row in results.every_row))))
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Yield each row as a line of CSV. A row with a semicolon or a tab has all its cells quoted."""
     for cells in rows:
         line = io.StringIO()
         divided = any(";" in cell or "\t" in cell for cell in map(str, cells))
@@ -61,13 +72,18 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 
 def number(value: float | None) -> str:
+    """Format a value with four decimals, and None as an empty cell."""
     return "" if value is None else f"{value:.4f}"
 
 
 def _cells(
     results: Results, classes: Sequence[PhotoClass], *, joined: bool = False, every_label: bool = False
 ) -> Iterator[list[str]]:
-    """The last columns are there only for a folder that has clips, or sites."""
+    """Yield the header and then each photo's cells.
+
+    `joined` lists several labels in the `label` cell, and `every_label` adds a column of all likely classes.
+    The columns `moment` and `site` are there only for a folder that has clips, or sites.
+    """
     survey, photos = results.state.survey, [row.photo for row in results.every_row]
     has_clips, has_sites = any(p.moment is not None for p in photos), any(map(survey.site_of, photos))
     last = ["labels"] * every_label + ["unusual"] + ["moment"] * has_clips + ["site"] * has_sites

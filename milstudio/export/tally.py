@@ -7,7 +7,9 @@ from milstudio.files import counted
 
 @dataclass
 class Tally:
-    noun: str
+    """The outcome of an export: how many things it wrote, and a message for each that it could not."""
+
+    noun: str  # what `written` counts, in the singular, such as "photo"
     written: int = 0
     problems: list[str] = field(default_factory=list)
     remark: str = ""

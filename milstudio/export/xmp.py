@@ -36,10 +36,10 @@ _FROM_IPTC = {
 
 
 def write_keywords(sidecar: Path, keywords: Sequence[str], photo: Path | None = None) -> bool:
-    """Add the keywords, and take back those that an earlier export added and that no longer hold.
+    """Add keywords to a sidecar, and take back those that an earlier export added and that no longer hold.
 
-    Programs read a sidecar in place of the `photo`'s own metadata, so a new one starts from that.
-    It returns whether there was anything to write.
+    Programs read a sidecar in place of the `photo`'s own metadata, so a new one starts from a copy of that.
+    Returns whether there was anything to write.
     """
     document = _read(sidecar)
     try:
@@ -58,7 +58,7 @@ def write_keywords(sidecar: Path, keywords: Sequence[str], photo: Path | None = 
 
 
 def named_owner(sidecar: Path) -> str | None:
-    """The suffix of the file that a sidecar says it belongs to."""
+    """Return the suffix, such as ".jpg", of the file that a sidecar says it belongs to, if it says so."""
     with contextlib.suppress(StorageError, RecursionError):
         root = _root(_read(sidecar))
         if root and (extension := rdf.value_of(root, _PHOTOSHOP, "SidecarForExtension")):
@@ -67,6 +67,7 @@ def named_owner(sidecar: Path) -> str | None:
 
 
 def _merge(root: minidom.Element, keywords: Sequence[str]) -> None:
+    """Update the keyword lists, and note which keywords are ours, so that only those are ever taken back."""
     ours = rdf.list_of(root, _OURS, "milstudio", "Added")
     subject = rdf.list_of(root, _DC, "dc", "subject")
     earlier = set(rdf.texts_of(ours))
@@ -81,7 +82,10 @@ def _merge(root: minidom.Element, keywords: Sequence[str]) -> None:
 
 
 def _holds_only_ours(root: minidom.Element) -> bool:
-    """True of a new sidecar, and of one that earlier versions made and nobody has changed since."""
+    """Return whether a sidecar is empty, or holds nothing but the keywords that this app added.
+
+    The second is true of one that an earlier version made and that nobody has changed since.
+    """
     names = {(found.namespaceURI, found.localName) for _, found in rdf.properties(root)}
     if names != {(_OURS, "Added"), (_DC, "subject")}:
         return not names
@@ -89,6 +93,10 @@ def _holds_only_ours(root: minidom.Element) -> bool:
 
 
 def _start_from(photo: Path, *, named: bool) -> tuple[minidom.Document, minidom.Element]:
+    """Build a sidecar from the photo's own metadata, and return its document and its RDF root.
+
+    With `named`, it states the suffix of its photo, which a short name such as `a.xmp` leaves open.
+    """
     embedded, document = read_embedded(photo), rdf.parse(_EMPTY)
     with contextlib.suppress(*_FAULTS):  # what cannot be parsed, no program shows
         if _root(own := rdf.parse(embedded.xmp.strip())):
@@ -111,7 +119,7 @@ def _start_from(photo: Path, *, named: bool) -> tuple[minidom.Document, minidom.
 
 
 def _add_older_metadata(root: minidom.Element, embedded: Embedded) -> None:
-    """From IPTC and EXIF, where the XMP lacks it."""
+    """Copy the keywords, captions, credits and rating from IPTC and EXIF, where the XMP lacks them."""
     iptc = {key: values for key, values in embedded.iptc.items() if key in (*_FROM_IPTC, _IPTC_KEYWORDS)}
     encoding, _ = detect_encoding(b"\n".join(value for values in iptc.values() for value in values))
     texts = {key: [value.decode(encoding, "replace") for value in values] for key, values in iptc.items()}
@@ -140,6 +148,7 @@ def _complete_trees(root: minidom.Element) -> None:
 
 
 def _words(root: minidom.Element, namespace: str, name: str) -> list[str]:
+    """Return a property's texts, whether it is one value or a list."""
     if value := rdf.value_of(root, namespace, name):
         return [value]
     return [
@@ -154,6 +163,7 @@ def _root(document: minidom.Document) -> minidom.Element | None:
 
 
 def _read(sidecar: Path) -> minidom.Document:
+    """Parse a sidecar. A missing or blank file gives an empty document, and a bad one a `StorageError`."""
     try:
         if sidecar.is_symlink() or (sidecar.exists() and not sidecar.is_file()):
             raise ValueError("it is not a plain file")

@@ -23,18 +23,20 @@ from milstudio.store import PhotoStore
 
 USUAL_SPLIT = (80, 20)
 _SIDES = ("train", "val")
-_UNSURE = "unsure"  # beside the sides, where no trainer looks
+_UNSURE = "unsure"  # a folder beside train and val, where no trainer looks
 _DESCRIPTION = "data.yaml"
-_AS_THEY_ARE = (".jpg", ".jpeg")  # if upright. Trainers differ on other formats, on depth and on EXIF.
+#: These are copied unchanged if they are upright. Trainers differ on other formats, on depth and on EXIF.
+_AS_THEY_ARE = (".jpg", ".jpeg")
 _QUALITY = 95
 
 
 def export_yolo(
     results: Results, target: Path, *, overwrite: bool, split: Sequence[float] = USUAL_SPLIT
 ) -> Tally:
-    """With `overwrite`, an earlier export is replaced whole, since a mix of two splits would leak.
+    """Write the photos and their boxes as a YOLO dataset, split into training and validation.
 
-    A photo whose picture or boxes the user has edited keeps both where they are.
+    With `overwrite`, an earlier export is replaced whole, since a mix of two splits would leak training
+    photos into validation. A photo whose picture or boxes the user has edited keeps both where they are.
     """
     share = validation_share(split)
     prepare_folder(target, results.store.root, results.state)
@@ -81,13 +83,17 @@ def export_yolo(
 
 
 def validation_share(split: Sequence[float]) -> float:
+    """Check a split such as (80, 20), and return the fraction that goes to validation."""
     if len(split) != 2 or not (0 < split[0] < np.inf and 0 <= split[1] < np.inf):
         raise InputError("a split is the shares of training and validation, such as 80,20")
     return split[1] / sum(split)
 
 
 def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> set[int]:
-    """About that share of each class. Bursts and duplicates stay together, and some always train."""
+    """Choose about that share of each class for validation, and return the photos' ids.
+
+    Bursts and duplicates stay together, and some photos always remain for training.
+    """
     indexed = [photo.id for photo in dataset.state.own_photos() if photo.id in dataset.frames]
     group_of = dict(zip(indexed, Likeness(dataset, indexed).groups().tolist(), strict=True))
     groups: dict[int, list[Row]] = defaultdict(list)
@@ -109,6 +115,7 @@ def _validation_photos(dataset: Dataset, rows: Sequence[Row], share: float) -> s
 
 
 def _picture(store: PhotoStore, photo: Photo) -> bytes:
+    """Return a photo as an upright JPEG: the file itself if it is one, and otherwise encoded anew."""
     original = store.root / photo.path
     as_it_is = original.suffix.lower() in _AS_THEY_ARE and photo.orientation == 1 and photo.moment is None
     if as_it_is and (data := original.read_bytes()).startswith(b"\xff\xd8"):  # a HEIC may be named so too

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 
 class Budget:
-    """Threads take a share and wait while there is none. A share above the whole runs alone."""
+    """A fixed amount, of which threads take shares. A thread waits until its share is free."""
 
     def __init__(self, whole: int) -> None:
         self._whole = self._free = whole
@@ -15,6 +15,7 @@ class Budget:
 
     @contextlib.contextmanager
     def share(self, amount: int) -> Iterator[None]:
+        """Wait for `amount`, and hold it during the block. A share larger than the whole runs alone."""
         amount = min(amount, self._whole)
         with self._turn, self._freed:
             self._freed.wait_for(lambda: self._free >= amount)

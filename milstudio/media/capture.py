@@ -1,4 +1,4 @@
-"""When a photo was taken, by the camera's local time, with the fraction and the offset that it gives."""
+"""Read when a photo was taken: the camera's local time, with any fraction of a second and UTC offset."""
 
 import contextlib
 import re
@@ -27,7 +27,10 @@ _FLIR_CAMERA_INFO, _FLIR_TIME = 0x20, 0x384  # the type of a record, and a place
 
 
 def capture_time(exif: Callable[[], Image.Exif], image: Image.Image | None = None) -> str | None:
-    """In ISO 8601. Metadata that is absent, blank or damaged gives None."""
+    """Return a photo's capture time in ISO 8601, from EXIF, a Reconyx or FLIR camera's own data, or XMP.
+
+    Metadata that is absent, blank or damaged gives None.
+    """
     tags, xmp = {}, image.info.get("xmp") if image else None
     with contextlib.suppress(Exception):
         tags, xmp = exif().get_ifd(ExifTags.IFD.Exif), xmp or exif().get(_Tag.XMLPacket)
@@ -63,7 +66,10 @@ def _reconyx_time(note: bytes) -> datetime | None:
 
 
 def _flir_time(segments: Iterable[tuple[str, bytes]]) -> datetime | None:
-    """The block is spread over JPEG segments. Its zone counts minutes west, and is 0 if it was never set."""
+    """Read the time from a FLIR thermal camera's block of data, which is spread over JPEG segments.
+
+    Its zone counts minutes west, and is 0 if it was never set.
+    """
     block = b"".join(data[8:] for _, data in segments if data.startswith(b"FLIR\0"))
     order = ">" if 100 <= int.from_bytes(block[20:24]) < 200 else "<"  # by its version
     directory, count = struct.unpack_from(f"{order}2I", block, 24)
@@ -80,7 +86,7 @@ def _flir_time(segments: Iterable[tuple[str, bytes]]) -> datetime | None:
 
 
 def _xmp_time(packet: bytes) -> datetime | None:
-    """A date without an hour would make one burst of a whole day."""
+    """Read the time from an XMP packet. A bare date is ignored: it would make one burst of a whole day."""
     for name in _XMP_TIMES:
         if found := re.search(name + rb"""(?:>|\s*=\s*["'])\s*(\d{4}-\d\d-\d\dT[-+:.\dZ]+)""", packet):
             return datetime.fromisoformat(found[1].decode())
@@ -88,7 +94,10 @@ def _xmp_time(packet: bytes) -> datetime | None:
 
 
 def tiff_tags(file: BinaryIO) -> Image.Exif:
-    """Of a file that is built like a TIFF, as most RAW files are. They are read as they are asked for."""
+    """Return the tags of a file that is built like a TIFF, as most RAW files are.
+
+    They are read as they are asked for, so the file must stay open.
+    """
     file.seek(0)
     tags = Image.Exif()
     tags.load_from_fp(file)

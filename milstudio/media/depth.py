@@ -15,12 +15,15 @@ _NO_DATA = 1e30  # beyond it, a float marks a missing value
 
 
 def is_plain(image: Image.Image) -> bool:
-    """Whether it is opaque L, RGB or CMYK, the modes that resizing and colour management both handle."""
+    """Return whether an image is opaque L, RGB or CMYK, which resizing and colour management both handle."""
     return image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data
 
 
 def grey_levels(image: Image.Image) -> tuple[Levels | None, Levels | None]:
-    """For deep grey, the levels to show it by, and those of its fingerprint, which must never change."""
+    """Return two pairs of black and white levels for a grey image of more than 8 bits, or else two Nones.
+
+    The first pair is for showing the image. The second is for its fingerprint, and must never change.
+    """
     if not image.mode.startswith(("I", "F")):
         return None, None
     top = max(float(np.nan_to_num(np.asarray(band), posinf=0.0).max()) for _, band in _bands(image))
@@ -29,7 +32,7 @@ def grey_levels(image: Image.Image) -> tuple[Levels | None, Levels | None]:
 
 
 def levels(bands: Callable[[], Iterable[Array]]) -> Levels:
-    """The values to show as black and as white.
+    """Return the values to show as black and as white. Each call of `bands` gives the picture in strips.
 
     Sensors store 10, 12 or 14 bits in a 16-bit file, often use only a part of those, and have hot pixels.
     """
@@ -57,13 +60,17 @@ def levels(bands: Callable[[], Iterable[Array]]) -> Levels:
 
 
 def to_bytes(band: Array, span: Levels) -> Array:
+    """Scale values to 8 bits, so that the ends of `span` become 0 and 255. NaN becomes black."""
     black, white = span
     values = np.nan_to_num(band.astype(np.float32), nan=black, posinf=white)
     return ((np.clip(values, black, white) - black) * (255 / (white - black)) + 0.5).astype(np.uint8)
 
 
 def make_plain(image: Image.Image, factor: int, span: Levels | None) -> Image.Image:
-    """Convert and shrink by a whole `factor`, band by band, so that no full-size copy is made."""
+    """Convert an image to opaque L or RGB and shrink it by a whole `factor`, without a full-size copy.
+
+    `span` has the levels of a grey image of more than 8 bits. Transparent pixels become white.
+    """
     mode = "L" if span or image.mode in ("1", "L", "LA") else "RGB"
     plain = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
     for top, band in _bands(image, factor):
@@ -73,7 +80,7 @@ def make_plain(image: Image.Image, factor: int, span: Levels | None) -> Image.Im
 
 
 def scale_clear_colour(png: Image.Image) -> None:
-    """Pillow scales a PNG's pixels to 8 bits, but not its transparent colour. Call it before `load`."""
+    """Scale a PNG's transparent colour to 8 bits, as Pillow does only for the pixels. Call before `load`."""
     clear, tiles = png.info.get("transparency"), getattr(png, "tile", [])
     stored = tiles[0].args if tiles else None
     if stored == "RGB;16B" and isinstance(clear, tuple):
@@ -83,6 +90,7 @@ def scale_clear_colour(png: Image.Image) -> None:
 
 
 def _bands(image: Image.Image, multiple: int = 1) -> Iterator[tuple[int, Image.Image]]:
+    """Yield an image in horizontal strips, each with its top row. They start at multiples of `multiple`."""
     rows = multiple * max(1, _BAND_PIXELS // (image.width * multiple))
     for top in range(0, image.height, rows):
         yield top, image.crop((0, top, image.width, min(top + rows, image.height)))
@@ -97,10 +105,12 @@ def _on_white(band: Image.Image, mode: str) -> Image.Image:
 
 
 def _depth_in_use(top: float) -> float:
+    """Return the white of the smallest common bit depth that holds `top`, or `top` itself if none does."""
     return next((white for white in _WHITES if top <= white), top)
 
 
 def _measured(band: Array) -> Array:
+    """Return the values as floats, with NaN in place of those that mark missing data."""
     values = band.astype(np.float32)
     values[np.abs(values) > _NO_DATA] = np.nan
     return values

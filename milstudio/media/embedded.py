@@ -15,13 +15,18 @@ _IPTC_MARK = 0x1C
 
 @dataclass
 class Embedded:
+    """The metadata in a photo's own file: its XMP packet, its IPTC values and its EXIF rating."""
+
     xmp: bytes = b""
     iptc: dict[int, list[bytes]] = field(default_factory=dict)  # by the number of the dataset in record 2
     rating: int | None = None  # from EXIF
 
 
 def read_embedded(path: Path) -> Embedded:
-    """What is damaged is left out, as other programs do. Raises `OSError` if the file cannot be opened."""
+    """Read the metadata in a photo's file. What is damaged is left out, as in other programs.
+
+    Raises `OSError` if the file cannot be opened.
+    """
     found = Embedded()
     with path.open("rb") as file:
         head = file.read(_MOST_SEARCHED)
@@ -48,7 +53,10 @@ def _from_image(image: Image.Image, found: Embedded) -> None:
 
 
 def _from_tiff(file: BinaryIO, found: Embedded) -> None:
-    """Pillow keeps only the first four bytes of IPTC that is declared as numbers, as it mostly is."""
+    """Fill `found` from a TIFF's tags, through tifffile.
+
+    Pillow keeps only the first four bytes of IPTC that is declared as numbers, as it mostly is.
+    """
     import tifffile
 
     def stored(code: int) -> bytes:

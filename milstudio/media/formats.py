@@ -41,13 +41,16 @@ _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
 
 def looks_like_media(path: Path) -> bool:
-    """Whether a file starts like a photo or a clip, whatever its name says."""
+    """Return whether a file starts like a photo or a clip, whatever its name says."""
     head = _head(path)
     return _starts_like_photo(head) or starts_like_clip(head)
 
 
 def is_clip(path: Path) -> bool:
-    """By its content or, where that is no photo's, by its name. It may raise `OSError`."""
+    """Return whether a file is a video: by its content or, unless that is a photo's, by its suffix.
+
+    Raises `OSError` if the file cannot be read.
+    """
     head, suffix = _head(path), path.suffix.lower()
     return (
         bool(head)
@@ -58,7 +61,10 @@ def is_clip(path: Path) -> bool:
 
 
 def refusal_by_name(path: Path) -> str | None:
-    """Why an unsupported picture is not read. Cheap, so that gigabytes need not be."""
+    """Return the reason to refuse a file whose suffix is that of an unsupported format, or else None.
+
+    A supported file under such a name passes. Only the first bytes are read, as these files can be huge.
+    """
     suffix = path.suffix.lower()
     if suffix not in UNSUPPORTED_SUFFIXES or looks_like_media(path):
         return None
@@ -71,6 +77,7 @@ def _head(path: Path) -> bytes:
 
 
 def is_raw(path: Path, head: bytes) -> bool:
+    """Return whether a file has a camera RAW suffix, and is not a JPEG or a PNG under that name."""
     return path.suffix.lower() in RAW_SUFFIXES and not head.startswith((b"\xff\xd8", b"\x89PNG"))
 
 
@@ -84,7 +91,10 @@ def _starts_like_photo(head: bytes) -> bool:
 
 
 def open_image(file: BinaryIO, path: Path, max_side: int | None = None) -> Image.Image | Pending:
-    """Read the header only, for a picture of at most `max_side`. Raises `PhotoError` for what is no photo."""
+    """Open a photo by its header, without decoding it. Raises `PhotoError` for a file that is no photo.
+
+    `max_side` is the longest side that is needed, which lets a RAW file use its preview or half its size.
+    """
     file.seek(0)
     head = file.read(16)
     file.seek(0)
@@ -112,16 +122,16 @@ def open_image(file: BinaryIO, path: Path, max_side: int | None = None) -> Image
 
 
 def reserve_pixels(image: Image.Image) -> None:
-    """A TIFF asks Pillow's guard once more as it takes its memory, unless it has that already."""
+    """Allocate a TIFF's pixels before `load`, which would otherwise apply Pillow's pixel limit again."""
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         size = image.tag_v2[TiffImagePlugin.IMAGEWIDTH], image.tag_v2[TiffImagePlugin.IMAGELENGTH]
         image.im = Image.new(image.mode, size, None).im
 
 
 def _open_unguarded(file: BinaryIO, head: bytes, formats: Sequence[str]) -> Image.Image:
-    """`Image.open` without its pixel guard, which is one setting for the whole process.
+    """Open an image like `Image.open`, but without its pixel limit, a setting of the whole process.
 
-    That guard refuses a phone's 200 megapixels. The reader has limits of its own.
+    That limit refuses a phone's 200 megapixels. The reader has limits of its own.
     """
     Image.init()
     for factory, accepts in (Image.OPEN[name] for name in formats if name in Image.OPEN):
@@ -132,6 +142,7 @@ def _open_unguarded(file: BinaryIO, head: bytes, formats: Sequence[str]) -> Imag
 
 
 def _open_either_tiff(file: BinaryIO, head: bytes, path: Path) -> Image.Image | Pending:
+    """Open a TIFF with Pillow or with tifffile, whichever suits it."""
     image = None
     with contextlib.suppress(OSError, ValueError, KeyError):
         image = _open_unguarded(file, head, ["TIFF"])

@@ -1,4 +1,4 @@
-"""Some cameras write all of a JPEG's pixels, and no end marker after them."""
+"""Tell a JPEG that is cut short from one that lacks only its end marker, as some cameras write them."""
 
 import io
 import os
@@ -12,15 +12,15 @@ _END = b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # within a scan: neither a stuffed byte nor a restart
 _FRAMES = (0xC0, 0xC1, 0xC2)
 _SCAN = 0xDA
-_ZEROS = 8  # in a row, which real data has only in flat areas
+_ZEROS = 8  # zero bytes in a row, which real data has only in flat areas
 _TRAILER = 2048  # bytes of noise, in which something that looks like a marker is all but certain
 
 
 def with_end_marker(data: bytes) -> bytes | None:
-    """The JPEG made whole, or None if it lacks pixels.
+    """Return the JPEG with an end marker added, or None if it lacks pixels.
 
-    The decoder makes up what is missing, without a word. So the data is given two different fillings:
-    if nothing is missing, neither is read, and both give one picture.
+    The decoder silently makes up what is missing. So the data is decoded with two different fillings after
+    it: if nothing is missing, neither is read, and both give the same picture.
     """
     scan = _last_scan(data)
     if scan is None:
@@ -36,7 +36,7 @@ def with_end_marker(data: bytes) -> bytes | None:
 
 
 def ends_in_zeros(file: BinaryIO) -> bool:
-    """Whether zeros stand in place of the end of the last scan. The decoder would take them for pixels."""
+    """Return whether zeros replace the end of a JPEG's last scan. The decoder would take them for pixels."""
     file.seek(max(0, file.seek(0, os.SEEK_END) - _ZEROS))
     if any(file.read()):
         return False
@@ -46,7 +46,10 @@ def ends_in_zeros(file: BinaryIO) -> bool:
 
 
 def _last_scan(data: bytes) -> tuple[int, int] | None:
-    """The start and the end of the scan that completes the picture. A progressive JPEG has many before it."""
+    """Return the start and the end of the scan that completes the picture, or None if there is none.
+
+    A progressive JPEG has many scans before that one.
+    """
     at, lacking = 2, 0
     while (marker := _MARKER.search(data, at)) and marker[0] != _END:
         at = marker.end() + max(2, int.from_bytes(data[marker.end() : marker.end() + 2]))
@@ -64,6 +67,7 @@ def _last_scan(data: bytes) -> tuple[int, int] | None:
 
 
 def _checksum(data: bytes) -> int:
+    """Decode a JPEG, at a reduced size unless it is progressive, and return a checksum of its pixels."""
     with JpegImagePlugin.JpegImageFile(io.BytesIO(data)) as image:
         if not image.info.get("progressive"):  # whose last scans hold the finest detail
             image.draft(None, (1, 1))

@@ -23,7 +23,10 @@ _MOVES |= {5: (0, 0, 1), 6: (0, 1, 1), 7: (1, 1, 1), 8: (1, 0, 1)}
 
 
 def reorient(x: float, y: float, old: int, new: int) -> tuple[float, float]:
-    """Where a point, in fractions of the upright photo, lies once the EXIF orientation is changed."""
+    """Return where a point lies once a photo's EXIF orientation changes from `old` to `new`.
+
+    The point is given and returned in fractions of the upright photo.
+    """
     flip_x, flip_y, swap = _MOVES.get(old, _MOVES[1])
     x, y = (y, x) if swap else (x, y)
     x, y = 1 - x if flip_x else x, 1 - y if flip_y else y  # now among the stored pixels
@@ -33,6 +36,7 @@ def reorient(x: float, y: float, old: int, new: int) -> tuple[float, float]:
 
 
 def orientation_of(image: Image.Image) -> int:
+    """Return an image's EXIF orientation, from 1 to 8. It is 1 if the tag is absent or damaged."""
     with contextlib.suppress(Exception):  # damaged EXIF does not spoil the pixels
         if (tag := int(image.getexif().get(ExifTags.Base.Orientation, 1))) in TURNS:
             return tag
@@ -40,11 +44,15 @@ def orientation_of(image: Image.Image) -> int:
 
 
 def as_stored(upright: Image.Image, orientation: int) -> Image.Image:
+    """Turn an upright image back to how its file stores it, given an orientation from 2 to 8."""
     return upright.transpose(TURNS[{6: 8, 8: 6}.get(orientation, orientation)])
 
 
 def heif_orientation(head: bytes) -> int:
-    """What the rotation and mirroring of a HEIF's main picture come to. Its decoder does not tell."""
+    """Return the EXIF orientation that equals the rotation and mirroring of a HEIF's main picture.
+
+    It is read from the start of the file, since the decoder does not tell it.
+    """
     stored = turned = Image.frombytes("L", (2, 2), b"0123")
     with contextlib.suppress(KeyError, IndexError, struct.error):
         for kind, data in _main_properties(head):
@@ -56,6 +64,7 @@ def heif_orientation(head: bytes) -> int:
 
 
 def _main_properties(head: bytes) -> list[tuple[bytes, bytes]]:
+    """Return the type and the content of each property box of a HEIF's main picture."""
     meta = dict(_boxes(dict(_boxes(head))[b"meta"][4:]))
     main, parts = int.from_bytes(meta[b"pitm"][4:]), dict(_boxes(meta[b"iprp"]))
     properties, links = list(_boxes(parts[b"ipco"])), parts[b"ipma"]

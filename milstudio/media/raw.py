@@ -13,13 +13,17 @@ from milstudio.errors import PhotoError, install_command
 from milstudio.media.capture import capture_time, tiff_tags
 from milstudio.media.pending import FULL_SIZE, Pending
 
-_ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # by LibRaw's flip
-_WHOLE = 0.9  # of the sensor's side. A camera trims a few pixels off its edges.
+_ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # EXIF's number for each of LibRaw's flips
+#: A preview with this share of the sensor's side counts as full size, since cameras trim the edges.
+_WHOLE = 0.9
 _LEAST_PREVIEW = 1024  # pixels a side
 
 
 def open_raw(file: BinaryIO, path: Path, max_side: int | None) -> Image.Image | Pending:
-    """The preview that the camera stored, if it is large enough and uncropped. Else the sensor's data."""
+    """Open a RAW file as the preview that the camera stored, if that is large enough and uncropped.
+
+    Otherwise return a `Pending` that develops the sensor's data, at half size if `max_side` allows it.
+    """
 
     def develop() -> Image.Image:
         with _opened(file, path) as (_, raw):
@@ -57,7 +61,10 @@ def open_raw(file: BinaryIO, path: Path, max_side: int | None) -> Image.Image | 
 
 
 def raw_time(file: BinaryIO, path: Path) -> str | None:
-    """From the file's own metadata. rawpy knows every format, but unpacks all pixels before it answers."""
+    """Return a RAW file's capture time in ISO 8601, or None.
+
+    The file's TIFF tags are tried first. rawpy knows every format, but unpacks all pixels before it answers.
+    """
     if captured := capture_time(lambda: tiff_tags(file)):
         return captured
     with (
@@ -71,6 +78,7 @@ def raw_time(file: BinaryIO, path: Path) -> str | None:
 
 @contextlib.contextmanager
 def _opened(file: BinaryIO, path: Path) -> Iterator[tuple[Any, Any]]:
+    """Give the block the rawpy module and the opened file. LibRaw's errors become `PhotoError`."""
     try:
         import rawpy
     except ImportError:

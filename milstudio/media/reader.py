@@ -28,12 +28,12 @@ from milstudio.media.raw import raw_time
 #: Saved projects know their photos by the pixels at this size, so it must never change.
 FINGERPRINT_SIDE = 256
 THUMBNAIL_SIDE = FINGERPRINT_SIDE  # one decoding serves both
-KEPT_SIDE = 896  # of the pictures in a model, so that any feature set can analyse them again
-MOST_KEPT_PIXELS = 80_000_000  # of those that teach a detector, which keep the scale of their objects
+KEPT_SIDE = 896  # the side of the pictures that a model keeps, so that any feature set can analyse them
+MOST_KEPT_PIXELS = 80_000_000  # for kept pictures that teach a detector, and so keep their objects' scale
 MAX_PIXELS = 300_000_000
 #: The decoders of these formats hold several copies of the pixels.
 MAX_PIXELS_BY_FORMAT = {"WEBP": 64_000_000, "AVIF": 210_000_000, "HEIF": 210_000_000}
-_BAND = 4_000_000  # pixels
+_BAND = 4_000_000  # pixels that are copied at a time
 _GAP = 3.0  # shrink by whole factors down to this many times the wanted size, and resample the rest
 _decoding = Budget(100_000_000)  # pixels held by all threads together
 
@@ -48,9 +48,9 @@ class Decoded:
     pixels: Pixels
     width: int  # of the upright original
     height: int
-    fingerprint: str  # of the stored pixels, which metadata leaves alone; see `fingerprint_parts`
+    fingerprint: str  # a hash of the stored pixels, which metadata leaves alone; see `fingerprint_parts`
     captured: str | None  # ISO 8601, in the camera's local time
-    orientation: int  # that was applied, as EXIF numbers them
+    orientation: int  # the EXIF orientation that was applied
     remark: str = ""  # what of the file the picture leaves out
 
 
@@ -71,12 +71,19 @@ def decode_photo(path: Path) -> Decoded:
 
 
 def fingerprint_parts(fingerprint: str | None) -> list[str]:
-    """A turned HEIC or TIFF also has that of its upright pixels, last, by which older projects know it."""
+    """Split a photo's fingerprint into its hashes, of which there is usually one.
+
+    A turned HEIC or TIFF has two: that of its stored pixels, and then that of its upright pixels, by which
+    older projects know it.
+    """
     return fingerprint.split() if fingerprint else []
 
 
 def _read(path: Path, max_side: int | None, *, identify: bool) -> Decoded:
-    """Without `identify`, only the pixels and the size are meant."""
+    """Decode a photo, and turn any fault into `PhotoError`.
+
+    Without `identify`, only the pixels and the size of the result can be relied on.
+    """
     try:
         with path.open("rb") as file:
             head = file.read(16)
@@ -115,7 +122,7 @@ def failure_reason(error: Exception) -> str:
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 88, original: tuple[int, int] | None = None) -> bytes:
-    """The size of the `original` that it stands for is kept as its comment."""
+    """Encode pixels as a JPEG. The width and height of the `original` photo are kept as its comment."""
     buffer = io.BytesIO()
     comment = {"comment": "{}x{}".format(*original)} if original else {}
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, **comment)
@@ -135,20 +142,24 @@ def decode_jpeg(data: bytes, max_side: int) -> Pixels:
 
 
 def shrink(pixels: Pixels, max_side: int) -> Pixels:
-    """As `read_photo` would reduce it."""
+    """Reduce pixels so that no side is longer than `max_side`, in the same way as `read_photo`."""
     image = Image.fromarray(pixels)
     return np.asarray(_shrunk(image, _fitted(image.size, max_side)))
 
 
 def original_size(data: bytes) -> tuple[int, int] | None:
-    """What `encode_jpeg` was told of it."""
+    """Return the `original` width and height that `encode_jpeg` noted in a JPEG, or None."""
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
         found = re.fullmatch(rb"([1-9]\d{0,5})x([1-9]\d{0,5})", image.info.get("comment", b""))
     return (int(found[1]), int(found[2])) if found else None
 
 
 def tune_pillow() -> None:
-    """For a process of our own. The library leaves Pillow as its host has set it."""
+    """Silence Pillow's warnings about damaged metadata, and make it give freed memory back.
+
+    This affects the whole process, so it is for the app's own. The Python API leaves Pillow as the host
+    program has set it.
+    """
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about damaged metadata
     logging.getLogger("tifffile").disabled = logging.getLogger("PIL.TiffImagePlugin").disabled = True
     # The C library keeps freed blocks of up to 32 MB for the thread that had them, so every worker
@@ -158,7 +169,10 @@ def tune_pillow() -> None:
 
 
 def _with_ending(path: Path, fault: OSError) -> Image.Image | Pending:
-    """For a JPEG that failed with `fault`. The check may decode it at full size, so it runs alone."""
+    """Open a JPEG that failed with `fault` anew, with an end marker. If it lacks pixels, raise `fault`.
+
+    The check may decode it at full size, so it runs while no other thread decodes.
+    """
     with path.open("rb") as file:
         _check_size(open_image(file, path), path)
     with _decoding.share(MAX_PIXELS):
@@ -177,6 +191,7 @@ def _check_size(image: Image.Image | Pending, path: Path) -> None:
 def _decode_within_budget(
     image: Image.Image | Pending, path: Path, max_side: int | None, identify: bool
 ) -> Decoded:
+    """Decode an opened picture as soon as the budget of pixels that all threads share has room for it."""
     _check_size(image, path)
     if isinstance(image, Pending):
         with _decoding.share(image.memory // 4), contextlib.closing(image.decode()) as decoded:
@@ -195,6 +210,7 @@ def _decode_within_budget(
 
 
 def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, identify: bool) -> Decoded:
+    """Load, shrink and turn an image, and convert it to sRGB. `size` is its size before any JPEG draft."""
     if image.format == "PNG":
         scale_clear_colour(image)
         image.load()  # its EXIF may follow the pixels, whose faults must not pass as EXIF's
@@ -230,7 +246,10 @@ def _decode(image: Image.Image, size: tuple[int, int], max_side: int | None, ide
 
 
 def _as_array(image: Image.Image) -> Pixels:
-    """In bands, since Pillow would hand a large picture over by way of two further copies."""
+    """Copy an RGB image into an array, shape (height, width, 3).
+
+    It goes in strips, since Pillow would hand a large picture over by way of two further copies.
+    """
     pixels, rows = np.empty((image.height, image.width, 3), np.uint8), max(1, _BAND // image.width)
     for top in range(0, image.height, rows):
         pixels[top : top + rows] = np.asarray(
@@ -265,7 +284,10 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 @functools.lru_cache(maxsize=16)
 def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """Return None for a profile that is damaged or of another colour space, as viewers do."""
+    """Build the transform from an ICC profile to sRGB.
+
+    A profile that is damaged or of another colour space gives None, and so is ignored, as in viewers.
+    """
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         # Without its one-pixel cache a transform can be shared between threads.

@@ -1,4 +1,4 @@
-"""Tell a JPEG that was saved again from another exposure of the same scene."""
+"""Tell whether a JPEG is another one saved again, or a separate exposure of the same scene."""
 
 import contextlib
 from collections.abc import Iterator
@@ -17,31 +17,31 @@ from milstudio.media.reader import failure_reason
 
 _BLOCK = 8
 _BAND = 32 * _BLOCK  # rows that are transformed at once
-_ROUNDING = 0.7  # of a step: half, and a little for encoders that round towards zero
-_SLACK = 2  # for rounding the pixels and converting their colours
-_MOST_STRAYS = 0.25  # of the blocks: where a colour is clipped, saving changes more
-_FARTHEST_STRAY = 48  # beyond its step; more is something that only one picture shows
+_ROUNDING = 0.7  # the steps that saving explains: half, and more for encoders that round towards zero
+_SLACK = 2  # allowed on top, for rounding the pixels and converting their colours
+_MOST_STRAYS = 0.25  # the share of blocks that may change more, as they do where a colour is clipped
+_FARTHEST_STRAY = 48  # a change this far beyond its step is something that only one picture shows
 
 
 class Storage(NamedTuple):
-    """How a file holds its picture. It is the same for all frames of one camera."""
+    """The format and the stored size of a file's picture. They are the same for all frames of one camera."""
 
     kind: str
     size: tuple[int, int]
 
 
 def storage(path: Path) -> Storage:
-    """Read it from the file's header."""
+    """Read a picture's format and stored size from its file's header."""
     with _opened(path) as image:
         jpeg = isinstance(image, JpegImagePlugin.JpegImageFile)
         return Storage("JPEG" if jpeg else getattr(image, "format", None) or path.suffix.lower(), image.size)
 
 
 def is_saved_again(first: Path, second: Path) -> bool:
-    """Whether two JPEGs of one `Storage` differ by no more than their compression explains.
+    """Return whether two JPEGs of the same `Storage` differ by no more than their compression explains.
 
-    Saving rounds each coefficient of a block to the nearest step of the file's table. The noise of
-    another exposure moves coefficients by whole steps, all over the picture.
+    Saving rounds each DCT coefficient of a block to the nearest step of the file's quantisation table. The
+    noise of another exposure moves coefficients by whole steps, all over the picture.
     """
     (ours, our_steps), (theirs, their_steps) = _brightness(first), _brightness(second)
     if ours.shape != theirs.shape or not ours.size:
@@ -60,12 +60,13 @@ def is_saved_again(first: Path, second: Path) -> bool:
 
 
 def _blocks(rows: Pixels) -> Floats:
+    """Cut rows of pixels (height, width) into JPEG's blocks, shape (blocks, 8, 8)."""
     blocks = rows.reshape(len(rows) // _BLOCK, _BLOCK, -1, _BLOCK).swapaxes(1, 2)
     return blocks.reshape(-1, _BLOCK, _BLOCK).astype(np.float32)
 
 
 def _brightness(path: Path) -> tuple[Pixels, Floats]:
-    """A JPEG's whole blocks as they are stored, and the step of each of their coefficients."""
+    """Return a JPEG's stored brightness (height, width), cut to whole blocks, and its DCT steps (8, 8)."""
     with _opened(path) as image:
         if not isinstance(image, JpegImagePlugin.JpegImageFile):
             raise PhotoError(str(path), "it is no longer a JPEG")

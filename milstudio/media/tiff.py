@@ -24,7 +24,11 @@ _BAND_ROWS = 256
 
 
 def open_tiff(file: BinaryIO, path: Path, by_pillow: Image.Image | None) -> Image.Image | Pending | None:
-    """Pillow knows more about 8-bit pictures, palettes and CMYK, so it keeps those that it has opened."""
+    """Return a `Pending` that decodes a TIFF with tifffile, or else the image that was opened `by_pillow`.
+
+    Pillow knows more about 8-bit pictures, palettes and CMYK, so it keeps those that it has opened. It also
+    keeps a file that tifffile cannot parse, so the result is None if both have failed.
+    """
     import tifffile
 
     file.seek(0)
@@ -63,7 +67,10 @@ def _kind(page: Any) -> str:
 
 
 def _projection(tiff: Any, slices: list[int]) -> Array:
-    """The brightest of each pixel's slices, or the darkest if that shows more, as on a light ground."""
+    """Merge the slices of a z-stack into one picture, by the brightest value of each pixel.
+
+    The darkest value is taken if that shows more contrast, as on a light ground.
+    """
     first = tiff.asarray(key=slices[0], series=0, maxworkers=1)
     if len(slices) == 1:
         return first
@@ -99,6 +106,7 @@ def _decode(tiff: Any, pages: Pages) -> Image.Image:
 
 
 def _picture(page: Any, planes: list[Array]) -> Image.Image:
+    """Make one image of a page's planes, each (height, width), which are its colours, channels or alpha."""
     colours = 3 if page.photometric == _RGB else 1
     extra = next((kind for kind in page.extrasamples if kind in (_PREMULTIPLIED, _ALPHA)), None)
     alpha = planes.pop(page.extrasamples.index(extra) - len(page.extrasamples)) if extra else None
@@ -125,14 +133,17 @@ def _picture(page: Any, planes: list[Array]) -> Image.Image:
 
 
 def _fill_gaps(plane: Array, no_data: float, alpha: Array | None) -> None:
-    """With the least value that was measured, so that they do not decide the levels."""
+    """Set the pixels without data to the least measured value, so that they do not decide the levels."""
     gaps = plane == no_data if alpha is None else (plane == no_data) | (alpha == 0)
     if gaps.any() and not gaps.all():
         plane[gaps] = np.fmin.reduce(plane, None, where=~gaps, initial=plane.flat[gaps.argmin()])
 
 
 def _composite(planes: list[Array]) -> Image.Image:
-    """Each channel has a colour and, since dyes differ in brightness, levels of its own."""
+    """Overlay channels as one RGB image, each in a colour of its own.
+
+    Each also has its own black and white levels, since dyes differ in brightness.
+    """
     colours = np.zeros((*planes[0].shape, 3), np.uint8)
     for plane, shown_in in zip(planes, _CHANNELS, strict=False):
         (grey,) = _scaled([plane])
@@ -142,7 +153,7 @@ def _composite(planes: list[Array]) -> Image.Image:
 
 
 def _scaled(planes: list[Array]) -> list[Array]:
-    """To 8 bits, all by the same levels."""
+    """Scale planes to 8 bits, all by the same black and white levels."""
     if planes[0].dtype == np.uint8:
         return planes
     span = levels(lambda: (p[top : top + _BAND_ROWS] for p in planes for top in range(0, len(p), _BAND_ROWS)))
@@ -150,6 +161,7 @@ def _scaled(planes: list[Array]) -> list[Array]:
 
 
 def _in_bands(plane: Array, span: tuple[float, float]) -> Array:
+    """Scale a plane to 8 bits like `to_bytes`, but strip by strip, which takes less memory."""
     if plane.dtype == np.uint16 and span == (0, 65535):  # as Pillow does it, whose fingerprints projects hold
         return (plane >> 8).astype(np.uint8)
     return np.concatenate(

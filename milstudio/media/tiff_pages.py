@@ -1,4 +1,4 @@
-"""Which pages of a TIFF make its picture, and what that leaves out."""
+"""Choose the pages of a TIFF that make its picture, and say what that leaves out."""
 
 import contextlib
 import itertools
@@ -11,17 +11,24 @@ import numpy as np
 MOST_CHANNELS = 7
 _MOST_UNNAMED_CHANNELS = 4
 _MOST_SEARCHED = 16  # pages, among which the full picture is sought
-_THUMBNAIL = 4  # times as narrow as the picture
+_THUMBNAIL = 4  # a first page this many times narrower than the largest is a thumbnail
 
 
 @dataclass(frozen=True)
 class Pages:
+    """The pages of a TIFF that make its picture, with a remark on what is left out."""
+
     main: Any  # the page that tells the size and the kind of the pixels
-    stack: list[list[int]] | None = None  # if there are several: each channel's slices in the first series
+    stack: list[list[int]] | None = None  # for several pages: each channel's page numbers in the first series
     remark: str = ""
 
 
 def choose_pages(tiff: Any) -> Pages:
+    """Choose the pages to show of a `tifffile.TiffFile`.
+
+    That is the largest page if the first is only a thumbnail, else the channels and slices of a scientific
+    stack, else the first page.
+    """
     first, pages = tiff.pages.first, []
     with contextlib.suppress(Exception):  # a damaged later page does not spoil the first
         pages = [page.aspage() for page in itertools.islice(tiff.pages, _MOST_SEARCHED)]
@@ -39,7 +46,11 @@ def choose_pages(tiff: Any) -> Pages:
 
 
 def _stacked(first: Any, series: Any, *, deep: bool) -> Pages:
-    """Deep grey pages with no name for their axis are channels if they are few, and else slices."""
+    """Arrange the pages of a series by channel and slice, and keep only the first along any other axis.
+
+    `deep` pages have more than 8 bits, or signed or floating-point values. Deep grey pages with no name for
+    their axis are channels if they are few, and otherwise slices.
+    """
     shape = series.shape[: len(series.shape) - len(first.shape)]
     axes, grey = series.axes[: len(shape)], first.samplesperpixel == 1
     if deep and grey and axes in ("I", "Q"):

@@ -17,6 +17,7 @@ _COLUMNS = "folder start end frames class confidence source unsure first last fi
 
 
 def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
+    """Write a table with a row for each burst: its times, its class and its files."""
     check_target(path, overwrite=overwrite)
     tally, survey = Tally("burst"), results.state.survey
 
@@ -46,7 +47,10 @@ def export_bursts(results: Results, path: Path, *, overwrite: bool) -> Tally:
 
 
 def burst_rows(results: Results, bursts: Bursts) -> Iterator[tuple[Row, list[Row]]]:
-    """Each burst that holds a chosen photo, whole: a row that speaks for it, and those of its frames."""
+    """Yield each burst that holds a chosen photo: a row that speaks for it, and the rows of all its frames.
+
+    A burst is left out if `results.only` does not take the row that speaks for it.
+    """
     rows = {row.photo.id: row for row in results.every_row}
     for burst in tracked(bursts.among(key for key, row in rows.items() if results.is_chosen(row.photo))):
         frames = [rows[photo] for photo in burst if photo in rows]
@@ -55,13 +59,20 @@ def burst_rows(results: Results, bursts: Bursts) -> Iterator[tuple[Row, list[Row
 
 
 def _name_within(folder: str, path: str) -> str:
-    """A camera may start a new folder in the middle of a burst. Such a frame goes by its whole path."""
+    """Return a frame's file name if it lies in `folder`, and otherwise its whole path.
+
+    A camera may start a new folder in the middle of a burst.
+    """
     above, _, name = path.rpartition("/")
     return name if above == folder else path
 
 
 def _verdict(results: Results, frames: list[Row]) -> Row:
-    """One frame with the animal decides. So a label "empty" on some frames leaves the others open."""
+    """Return the row that speaks for a whole burst.
+
+    One frame with the animal decides, so a label "empty" on some frames leaves the others open. Labels come
+    first, then accepted predictions, and then one joint prediction for the open frames.
+    """
     if len(frames) == 1:
         return frames[0]
     labelled = [row for row in frames if Only.LABELLED.takes(row)]

@@ -51,18 +51,23 @@ Record = Mapping[str, object]
 
 
 def observation_type(known: PhotoClass, survey: Survey) -> str:
+    """Return a class's `observationType`: blank, unknown, human, vehicle or animal.
+
+    Unless the class is blank or stands for "none of these", its name or its taxon decides.
+    """
     names = [comparable(known.name), comparable(survey.taxa.get(known.id, ""))]
     named = (kind for kind, pattern in _KINDS.items() if any(map(pattern.fullmatch, names)))
     return "blank" if known.is_blank else "unknown" if known.none else next(named, "animal")
 
 
 def _unplaced_sites(results: Results) -> list[str]:
-    """Those of the chosen photos that lack coordinates or a time zone."""
+    """Return the names of the chosen photos' sites that lack coordinates or a time zone."""
     names = dict.fromkeys(site_name(results, row.photo) for row in results.rows)
     return [name for name in names if not results.state.survey.sites.get(name, Site()).is_placed]
 
 
 def export_camtrap_dp(results: Results, target: Path, *, overwrite: bool) -> Tally:
+    """Write a Camtrap DP package into a folder. Every site needs its coordinates and its time zone."""
     if lacking := _unplaced_sites(results):
         listed = ", ".join(lacking[:8]) + ", …" * (len(lacking) > 8)
         raise InputError(
@@ -95,6 +100,8 @@ def export_camtrap_dp(results: Results, target: Path, *, overwrite: bool) -> Tal
 
 
 class _Package:
+    """The content of a package: the records of its three tables, and its description."""
+
     def __init__(self, results: Results) -> None:
         self._results, self._survey = results, results.state.survey
         self.by_site: dict[str, list[Photo]] = defaultdict(list)
@@ -110,6 +117,7 @@ class _Package:
                 self._times[photo.id] = datetime.fromtimestamp(self._file_time(photo), zone)
 
     def deployments(self) -> Iterator[Record]:
+        """Yield a record for each site."""
         doubted = self.untimed | {photo.id for photo in stuck_photos(self._results.state)}
         for name, photos in self.by_site.items():
             site, (start, end) = self._survey.sites[name], self._span(name)
@@ -126,6 +134,7 @@ class _Package:
             }
 
     def media(self) -> Iterator[Record]:
+        """Yield a record for each photo or clip."""
         for photo in (row.photo for row in self._results.rows):
             kind, path = "image" if photo.length is None else "video", printable(photo.path)
             guessed = mimetypes.guess_type(f"a{Path(path).suffix}")[0] or ""
@@ -139,6 +148,7 @@ class _Package:
             }
 
     def observations(self) -> Iterator[Record]:
+        """Yield a record for each class of each file, or "unclassified". A visit's count is on one file."""
         visits, events, counts = find_visits(self._results), dict[tuple[int, int], str](), {}
         for place, (visit, count) in enumerate(
             zip(visits, count_visits(self._results, visits), strict=True), 1
@@ -166,6 +176,7 @@ class _Package:
                 yield common | named | self._classification(row, known)
 
     def description(self) -> Record:
+        """Return the content of `datapackage.json`."""
         survey, spans = self._survey, [time for name in self.by_site for time in self._span(name)]
         across, down = zip(
             *((survey.sites[n].longitude or 0, survey.sites[n].latitude or 0) for n in self.by_site),
@@ -209,7 +220,10 @@ class _Package:
         }
 
     def _classification(self, row: Row, known: PhotoClass) -> dict[str, object]:
-        """The tags let our own import restore the class's name, and a label that was accepted in bulk."""
+        """Return the fields of an observation that say what was seen, and who classified it.
+
+        The tags let our own import restore the class's name, and a label that was accepted in bulk.
+        """
         kind, taxon, by_person = (
             observation_type(known, self._survey),
             self._taxon(known),
@@ -231,6 +245,7 @@ class _Package:
         }
 
     def _taxon(self, known: PhotoClass) -> str:
+        """Return a class's scientific name, which is empty unless it is an animal or a human."""
         usual = {"animal": known.name, "human": "Homo sapiens"}.get(observation_type(known, self._survey))
         return self._survey.taxa.get(known.id, usual) if usual else ""
 
@@ -238,6 +253,7 @@ class _Package:
         return {"mediaID": f"m{photo.id}", "deploymentID": _identifier(site_name(self._results, photo))}
 
     def _span(self, name: str) -> tuple[datetime, datetime]:
+        """Return a site's start and end: as given, or else the times of its first and last photo."""
         site, times = self._survey.sites[name], [self._times[photo.id] for photo in self.by_site[name]]
         start, end = (
             (time if time.tzinfo else time.replace(tzinfo=time_zone(site.timezone))) if given else usual
@@ -254,7 +270,7 @@ class _Package:
 
 
 def _identifier(name: str) -> str:
-    """The standard takes a few words for a missing value."""
+    """Return a site's name as an id, with "_" added if the standard would read it as a missing value."""
     return f"{name}_" if name in ("NA", "NaN", "nan") else name
 
 

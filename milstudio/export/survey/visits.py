@@ -18,16 +18,18 @@ from milstudio.models import Bursts, camera_folder, objects, stuck_photos
 from milstudio.project import Photo, PhotoClass, edits
 from milstudio.work import stage
 
-#: Those of camtrapR's record table, and then ours.
+#: The columns of camtrapR's record table, and then our own.
 _COLUMNS = (
     "Station Species DateTimeOriginal Date Time delta.time.secs delta.time.mins delta.time.hours "
     "delta.time.days Directory FileName n_images count count_source end bursts source confidence unsure"
 ).split()
-_LEAST_AREA = 0.5  # of the largest find in a frame, for another to count
+_LEAST_AREA = 0.5  # a map's find counts from this share of its class's largest object in the frame
 
 
 @dataclass(frozen=True, eq=False)
 class Visit:
+    """The bursts of one class at one site, with no pause between them longer than the survey's gap."""
+
     site: str
     of: PhotoClass
     bursts: list[tuple[Row, list[Row]]]  # each with the row that speaks for it, in the order of their times
@@ -40,19 +42,24 @@ class Visit:
 
     @property
     def verdict(self) -> Row:
-        """That of its surest burst. A person's label is the surest."""
+        """The row that speaks for the visit's surest burst. A person's label is the surest."""
         verdicts = (verdict for verdict, _ in self.bursts)
         return max(verdicts, key=lambda row: (Only.LABELLED.takes(row), not row.unsure, row.confidence or 0))
 
 
 class Count(NamedTuple):
+    """The number of individuals in a visit, and where that number comes from."""
+
     number: int
     by_person: bool
-    photo: int  # the frame in which they were counted
+    photo: int  # the id of the frame in which they were counted
 
 
 def site_name(results: Results, photo: Photo) -> str:
-    """Without sites, each folder stands for one, unless it is named after a class."""
+    """Return the name of a photo's site.
+
+    Without sites, each folder stands for one. Folders that are named after a class are left out of the name.
+    """
     if site := results.state.survey.site_of(photo):
         return site
     folders = (
@@ -62,7 +69,7 @@ def site_name(results: Results, photo: Photo) -> str:
 
 
 def find_visits(results: Results, bursts: Bursts | None = None) -> list[Visit]:
-    """Of the chosen photos, by site, class and time."""
+    """Join the bursts of the chosen photos into visits, sorted by site, class and time."""
     survey, stuck = results.state.survey, {photo.id for photo in stuck_photos(results.state)}
     timed, visits = defaultdict(list), []
     for burst in burst_rows(results, Bursts.find(results.photos_dataset) if bursts is None else bursts):
@@ -88,9 +95,9 @@ def find_visits(results: Results, bursts: Bursts | None = None) -> list[Visit]:
 
 
 def count_visits(results: Results, visits: Sequence[Visit]) -> list[Count | None]:
-    """A person's count, else the most objects in one frame, which is at least one.
+    """Count the individuals in each visit, or give None for one in which no frame can be read.
 
-    None if no frame can be read.
+    A person's count comes first. Otherwise it is the most objects in one frame, and at least one.
     """
     photos, given = results.photos_dataset, results.state.survey.counts
     by_person = [
@@ -129,7 +136,11 @@ def count_visits(results: Results, visits: Sequence[Visit]) -> list[Count | None
 
 
 def _counts(census: "objects.Census", detected: Container[int]) -> Counter[int]:
-    """A map also lights specks beside an animal, such as its eyes' reflections."""
+    """Count one frame's objects by class id, without the specks among the finds of a saliency map.
+
+    A map also lights specks beside an animal, such as its eyes' reflections. The `detected` classes come from
+    the detector, and all their finds count.
+    """
     largest: dict[int, float] = defaultdict(float)
     for one in census.objects:
         largest[one.class_id] = max(largest[one.class_id], one.area)
@@ -142,6 +153,7 @@ def _counts(census: "objects.Census", detected: Container[int]) -> Counter[int]:
 
 
 def export_visits(results: Results, path: Path, *, overwrite: bool) -> Tally:
+    """Write a table with a row for each visit, which starts with the columns of camtrapR's record table."""
     check_target(path, overwrite=overwrite)
     visits = find_visits(results)
     counts, tally = count_visits(results, visits), Tally("visit", len(visits))

@@ -1,1 +1,1 @@
-"""Clips: their containers, and their frames by way of a child process."""
+"""Read video clips: their containers here, and their frames by way of a child process."""

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
-HEAD_BYTES = 200  # that `starts_like_clip` needs
+HEAD_BYTES = 200  # how much of a file `starts_like_clip` needs
 _ASF = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MOVIE_BRANDS = re.compile(rb"iso|mp4|avc1|hvc1|qt  |M4V|3g|MSNV|XAVC|mmp4|dash|f4v|CAEP|niko|pana|ARRI")
@@ -23,7 +23,7 @@ _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 
 
 def starts_like_clip(head: bytes) -> bool:
-    """MP4, MOV, AVI, ASF, Matroska or an MPEG stream."""
+    """Return whether a file's first bytes are those of MP4, MOV, AVI, ASF, Matroska or an MPEG stream."""
     return (
         (head[4:8] == b"ftyp" and bool(_MOVIE_BRANDS.match(head[8:12])))
         or head[4:8] in (b"moov", b"mdat", b"wide", b"pnot")
@@ -34,7 +34,10 @@ def starts_like_clip(head: bytes) -> bool:
 
 
 def recording_time(path: Path) -> str | None:
-    """In ISO 8601. It is taken for local time, which trail cameras write whatever the standard says."""
+    """Return when a clip was recorded, in ISO 8601, or None if its container has no plausible time.
+
+    The time is taken as local time, which trail cameras write whatever the standard says.
+    """
     with contextlib.suppress(OSError, ValueError, OverflowError, struct.error), path.open("rb") as file:
         head = file.read(_MOST_HEADER)
         if head.startswith(b"RIFF"):
@@ -50,7 +53,7 @@ def recording_time(path: Path) -> str | None:
 
 
 def _avi_time(header: bytes) -> datetime | None:
-    """From `IDIT`, from `ICRD`, or from the EXIF block that some makers put into `strd`."""
+    """Read an AVI's time from its chunk `IDIT` or `ICRD`, or from the EXIF that some makers put in `strd`."""
     for name in (b"IDIT", b"ICRD", b"strd"):
         if (start := header.find(name)) >= 0:
             chunk = header[start + 8 :][: struct.unpack_from("<I", header, start + 4)[0]]
@@ -64,7 +67,10 @@ def _avi_time(header: bytes) -> datetime | None:
 
 
 def _movie_time(file: BinaryIO) -> datetime | None:
-    """A phone keeps `mvhd` in UTC, and Apple's add the local time."""
+    """Read the time of an MP4 or MOV file from its `mvhd` box, unless it has Apple's local time.
+
+    A phone keeps `mvhd` in UTC, and Apple's phones add the local time.
+    """
     time = None
     for kind, start, end in _boxes(file, 0, file.seek(0, os.SEEK_END)):
         for inner, first, last in _boxes(file, start, end) if kind == b"moov" else ():
@@ -81,7 +87,7 @@ def _movie_time(file: BinaryIO) -> datetime | None:
 
 
 def _boxes(file: BinaryIO, start: int, end: int) -> Iterator[tuple[bytes, int, int]]:
-    """Each box's type, and where its content starts and ends."""
+    """Yield the type of each MP4 box from `start` to `end`, and where its content starts and ends."""
     for _ in range(_MOST_BOXES):
         file.seek(start)
         if start + 16 > end or len(head := file.read(16)) < 16:

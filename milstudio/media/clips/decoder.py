@@ -1,7 +1,8 @@
-"""Decode clips with OpenCV, for pickled requests on standard input.
+"""A script that decodes clips with OpenCV, and answers pickled requests on standard input.
 
-It is a script, because a damaged clip can crash or hang the decoder, and so can some cameras' sound ones.
-A request is a method of `Decoder` and its arguments. The answer is its result, or the text of a fault.
+It runs as a child process, because a damaged clip can crash or hang the decoder, and so can intact clips of
+some cameras. A request is the name of a method of `Decoder` and its arguments. The answer is the method's
+result, or the text of a fault.
 """
 
 import contextlib
@@ -13,8 +14,8 @@ from typing import Any
 MOST_SECONDS = 600
 MOST_FRAMES = 36_000
 MOST_PIXELS = 36_000_000  # of a frame: 8K
-SAMPLES = (5, 48)  # the fewest and the most. Between these, there is one for each second.
-_WALK = 3.0  # seconds; a longer way is jumped
+SAMPLES = (5, 48)  # the fewest and the most frames to sample. Between these, it is one a second.
+_WALK = 3.0  # seconds; a frame that is further ahead is reached by seeking
 _SLACK = 1e-3  # seconds
 #: Left alone, FFmpeg would follow a playlist that is named like a clip to other files and to the network.
 _OPTIONS = "protocol_whitelist;file|format_whitelist;mov,avi,asf,matroska,mpegts,mpeg"
@@ -22,7 +23,7 @@ _TOO_LONG = f"it is longer than the limit of {MOST_SECONDS // 60} minutes or {MO
 
 
 class Decoder:
-    """Holds one clip open, at the frame that was last grabbed."""
+    """A video decoder that holds one clip open, at the frame that was last grabbed."""
 
     def __init__(self) -> None:
         self._path, self._second = "", -1.0
@@ -30,7 +31,10 @@ class Decoder:
         self._held = contextlib.ExitStack()
 
     def sample(self, path: str, side: int) -> tuple[tuple[int, int], float, list[tuple[float, Any]]]:
-        """The upright size, the length in seconds, and frames that are spread evenly over that."""
+        """Return a clip's upright size, its length in seconds, and frames that are spread evenly over it.
+
+        Each frame is its time and its RGB pixels (height, width, 3), with no side longer than `side`.
+        """
         self._open(path)
         count, rate = self._capture.get(cv2.CAP_PROP_FRAME_COUNT), self._capture.get(cv2.CAP_PROP_FPS)
         step = 1 / rate if 0 < rate < 1000 else 1 / 30
@@ -52,7 +56,7 @@ class Decoder:
             self.close()
 
     def frame(self, path: str, second: float, side: int | None, keep: bool) -> tuple[float, Any]:
-        """The first frame from that second on, with its own time. `keep` leaves the clip open."""
+        """Return the time and the pixels of the first frame from `second` on. `keep` leaves the clip open."""
         if path != self._path:
             self._open(path)
         try:
@@ -86,6 +90,7 @@ class Decoder:
         return float(self._capture.get(cv2.CAP_PROP_POS_MSEC)) / 1000
 
     def _grab(self) -> bool:
+        """Move on to the next frame, and return whether there is one."""
         self._has_frame = bool(self._capture.grab())
         if self._has_frame:  # the last frames of some files have no time
             self._before, self._second = (
@@ -95,9 +100,9 @@ class Decoder:
         return self._has_frame
 
     def _reach(self, second: float) -> bool:
-        """Grab the first frame from that second on.
+        """Grab the first frame from `second` on, and return whether there is one.
 
-        At a variable rate a jump lands anywhere, so it is checked.
+        At a variable frame rate a jump may land anywhere, so its result is checked.
         """
         second -= _SLACK
         if second <= self._before or second > self._second + _WALK or not self._has_frame:

@@ -1,4 +1,4 @@
-"""Read a clip's frames. A child process decodes them, so a bad clip costs nothing but itself."""
+"""Read a clip's frames. A child process decodes them, so a bad clip cannot crash or hang the app."""
 
 import atexit
 import contextlib
@@ -27,33 +27,40 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Clip:
+    """A video clip, reduced to frames that are spread evenly over its length."""
+
     size: tuple[int, int]  # width and height, upright
     length: float  # seconds
     moments: list[Moment]  # one for each second, within the limits that `decoder.py` sets
 
 
 class Decoding:
-    """One child process, for one thread at a time. It starts when needed, and anew after a crash."""
+    """A child process that decodes clips, for one thread at a time.
+
+    It starts when it is needed, and anew after a crash.
+    """
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
 
     def sample(self, path: Path, side: int) -> Clip:
+        """Read frames from all over a clip, with no side longer than `side`."""
         size, length, frames = self._ask(path, "sample", side)
         return Clip(size, length, [Moment(*frame) for frame in frames])
 
     def moment(self, path: Path, second: float, side: int | None, *, keep: bool = False) -> Moment:
-        """The first frame from that second on. `keep` leaves the clip open, which suits playing it."""
+        """Read the first frame from `second` on. `keep` leaves the clip open, which suits playing it."""
         return Moment(*self._ask(path, "frame", second, side, keep))
 
     def close(self) -> None:
-        """Any thread may call it."""
+        """Kill the child process. Any thread may call this."""
         if child := self._child:
             self._child = None
             with contextlib.suppress(OSError), child:
                 child.kill()
 
     def _ask(self, path: Path, method: str, *arguments: object) -> Any:
+        """Call a method of the child's `Decoder`. A fault, a crash or a hang raises `PhotoError`."""
         if self._child is None or self._child.poll() is not None:
             self.close()
             self._child = subprocess.Popen(
@@ -85,18 +92,20 @@ class Decoding:
 
 
 def read_clip(path: Path, side: int) -> Clip:
-    """With no side of a frame longer than `side`. Raises `PhotoError`."""
+    """Read frames from all over a clip, with no side longer than `side`. A bad clip raises `PhotoError`."""
     with _decoding() as decoding:
         return decoding.sample(path, side)
 
 
 def read_moment(path: Path, second: float, side: int | None) -> Pixels:
+    """Read a clip's first frame from `second` on, shape (height, width, 3), no side longer than `side`."""
     with _decoding() as decoding:
         return decoding.moment(path, second, side).pixels
 
 
 @contextlib.contextmanager
 def _decoding() -> Iterator[Decoding]:
+    """Lend the block an idle decoder, or a new one if all are busy."""
     try:
         decoding = _idle.pop()
     except IndexError:
