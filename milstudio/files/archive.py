@@ -42,7 +42,7 @@ _FAULTS = (
 
 
 def write_archive(path: Path, manifest: Mapping[str, Any], members: Mapping[str, bytes | Array]) -> None:
-    """Write atomically. Equal content gives equal bytes."""
+    """Write a zip of a JSON manifest and of bytes or arrays, atomically. Equal content gives equal bytes."""
     with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1), zipfile.ZIP_DEFLATED)
         for name, content in tracked(members.items()):
@@ -50,6 +50,8 @@ def write_archive(path: Path, manifest: Mapping[str, Any], members: Mapping[str,
 
 
 class Archive:
+    """A zip that is open for reading, with limits on what it may unpack to. Get one from `open_archive`."""
+
     def __init__(self, path: Path, opened: zipfile.ZipFile) -> None:
         self._path, self._zip = path, opened
         self.count_inner(())
@@ -58,21 +60,24 @@ class Archive:
         return name in self._zip.NameToInfo
 
     def size_of(self, name: str) -> int:
-        """Of all the members that `named` lists, unpacked."""
+        """Return the total unpacked bytes of the members with this name, in any folder."""
         return sum(self._zip.getinfo(member).file_size for member in self.named(name))
 
     def named(self, name: str) -> list[str]:
-        """The members with this name, in any folder."""
+        """Return the full names of the members with this name, in any folder."""
         return [member for member in self._zip.NameToInfo if member.rpartition("/")[2] == name]
 
     def count_inner(self, sizes: Iterable[int]) -> None:
-        """Refuse the file if it is too large, together with what its members unpack to in turn."""
+        """Raise `StorageError` if the members and the further `sizes` together pass the size limit.
+
+        `sizes` are the bytes that members, compressed in their own way, unpack to in turn.
+        """
         stated = sum(member.file_size for member in self._zip.infolist())
         if any(total > MOST_UNPACKED for total in itertools.accumulate(sizes, initial=stated)):
             raise StorageError(f"{self._path} unpacks to more than the limit of {MOST_UNPACKED >> 30} GB")
 
     def manifest(self, kind: str, version: int) -> Any:
-        """The manifest, if it is of this `kind` and no newer than `version`."""
+        """Return the parsed manifest. Raise `StorageError` if it is of another `kind` or later `version`."""
         if _MANIFEST not in self:
             raise StorageError(f"{self._path} is not a {kind}")
         manifest = json.loads(self.read(_MANIFEST, _MOST_MANIFEST))
@@ -102,6 +107,7 @@ class Archive:
             return np.lib.format.read_array(data, allow_pickle=False)
 
     def read(self, name: str, most: int = MOST_UNPACKED) -> bytes:
+        """Return a member's bytes. Raise `ValueError` if it unpacks to more than `most`."""
         with self._open(name, most) as file:
             return file.read(self._zip.getinfo(name).file_size)  # no further, whatever it would unpack to
 
@@ -116,7 +122,10 @@ class Archive:
 
 @contextlib.contextmanager
 def open_archive(path: Path, kind: str) -> Iterator[Archive]:
-    """Open for reading. Any fault in the content, in here or in the block, is a `StorageError`."""
+    """Open an archive for reading. `kind` says in messages what the file should be.
+
+    Any fault in its content becomes a `StorageError`, also one that is raised in the `with` block.
+    """
     try:
         with zipfile.ZipFile(path) as opened:
             yield Archive(path, opened)

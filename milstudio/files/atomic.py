@@ -24,7 +24,10 @@ _swept: dict[Path, float] = {}
 
 
 class FileInUseError(StorageError, OSError):
-    """One file cannot be replaced. As an `OSError` it is listed, and an export goes on with the next."""
+    """The error for a file that cannot be replaced, as it is read-only or open in another program.
+
+    It is also an `OSError`, so that an export lists the file as failed and goes on with the next.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(f"cannot write {path}: it is read-only, or open in another program")
@@ -62,7 +65,10 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def partial_folder(parent: Path) -> Iterator[Path]:
-    """The path of a hidden folder for files that are not ready to be seen. It goes with all that it holds."""
+    """Yield a path in `parent` for a hidden folder of unfinished files, and delete that afterwards.
+
+    The caller creates the folder.
+    """
     partial = _partial_in(long_path(parent))
     _sweep(partial.parent)
     try:
@@ -77,7 +83,10 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def replace_file(new: Path, path: Path) -> None:
-    """Windows refuses while a program has either file open, which a virus scanner does for a moment."""
+    """Rename `new` to `path`. If that is refused, retry briefly and then raise `FileInUseError`.
+
+    Windows refuses while a program has either file open, which a virus scanner does for a moment.
+    """
     for pause in _RETRY_AFTER:
         with contextlib.suppress(PermissionError):
             new.replace(path)

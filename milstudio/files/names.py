@@ -18,27 +18,32 @@ def guard_cell(text: str) -> str:
 
 
 def unguard_cell(text: str) -> str:
+    """Remove the apostrophes that `guard_cell` has put in."""
     return _GUARD.sub("", text)
 
 
 def join_labels(names: Iterable[str]) -> str:
-    """Several labels in one cell. A bar within a name is escaped."""
+    """Join class names into one cell with bars between them. A bar within a name is escaped."""
     return "|".join(name.replace("\\", "\\\\").replace("|", "\\|") for name in names)
 
 
 def split_labels(cell: str) -> list[str]:
+    """Split a cell into class names at its bars, undoing `join_labels`."""
     names = (re.sub(r"\\([\\|])", r"\1", name).strip() for name in re.findall(r"(?:\\.|[^|])+", cell))
     return [name for name in names if name]
 
 
 def listed_names(text: str) -> list[str]:
-    """Of a list that was typed with commas or semicolons, or pasted. Quotes keep a name whole."""
+    """Return the distinct names in a typed or pasted list.
+
+    Commas, semicolons, tabs and line breaks divide them. Quotes keep a name whole.
+    """
     found = re.findall(r"""\s*(?:["“„]([^"“”]*)["“”]|([^,;，、\t\r\n\u2028\u2029]+))""", text)  # noqa: RUF001
     return list(dict.fromkeys(name for quoted, bare in found if (name := (quoted or bare).strip())))
 
 
 def folder_names(names: Iterable[str]) -> dict[str, str]:
-    """A folder name for each class that is valid on every system, and distinct without case."""
+    """Map each name to a folder name that is valid on every system, and distinct even ignoring case."""
     names = list(names)
     folders: dict[str, str] = {}
     taken: set[str] = set()

@@ -1,4 +1,4 @@
-"""Where things are kept."""
+"""Where the cache, the app's data and the shipped files are kept, and helpers for paths."""
 
 import ntpath
 import os
@@ -24,17 +24,24 @@ def data_folder() -> Path:
 
 
 def shipped(name: str) -> Path:
-    """`resources` or `sample_images`: inside the package in a wheel, beside it in a checkout."""
+    """Return the path of a folder that comes with the app, such as `resources` or `sample_images`.
+
+    It is inside the package in a wheel, and beside it in a checkout.
+    """
     inside = _PACKAGE / name
     return inside if inside.is_dir() else _PACKAGE.parent / name
 
 
 def is_samples(photos: Path) -> bool:
+    """Return whether a folder is one of the folders of sample photos that come with the app."""
     return photos.resolve() in map(shipped, SAMPLE_FOLDERS)
 
 
 def long_path(path: Path) -> Path:
-    """Windows refuses paths of 260 characters, unless they are written in a form of their own."""
+    """Return a long path in the verbatim form, without which Windows refuses 260 characters or more.
+
+    Short paths, and all paths on other systems, are returned unchanged.
+    """
     if sys.platform != "win32":
         return path
     full = ntpath.abspath(path)
@@ -44,7 +51,7 @@ def long_path(path: Path) -> Path:
 
 
 def same_file(one: Path, other: Path) -> bool:
-    """Two names can be one file or folder through a link, or on a disk that ignores letter case."""
+    """Return whether two paths are one file or folder, as through a link or on a disk that ignores case."""
     try:
         return one.samefile(other)
     except OSError:  # one of them is not there

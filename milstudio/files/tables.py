@@ -33,19 +33,23 @@ ENCODINGS = {
 }
 #: A few accents fit Big5 too well, so it is only read on request.
 _GUESSED = [*(name for name in ENCODINGS if name != "big5hkscs"), "utf-8-sig", "ascii"]
-_SURE_FROM = 0.9  # the detector's confidence
+_SURE_FROM = 0.9  # the confidence from which a guessed encoding is not called unsure
 _SEPARATORS = "\t;,|"
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 @dataclass(frozen=True)
 class Row:
+    """A table's row: its line number in the file, from 1, and the text of its cells."""
+
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table that is being read. Its rows can be iterated once."""
+
     rows: Iterator[Row]  # those that hold anything, with their cells stripped of surrounding space
     encoding: str | None = None  # of text
     sheet: str | None = None  # of a workbook
@@ -53,6 +57,11 @@ class Table:
 
 
 def read_table(path: Path, encoding: str | None = None, most_lines: int | None = None) -> Table:
+    """Open delimited text or an `.xlsx` workbook as a table, or raise `InputError`.
+
+    The separator of text is detected, and so is its `encoding` if that is None. `most_lines` limits text
+    only.
+    """
     data = _read(path)
     if data.startswith(b"PK\x03\x04"):
         sheet, cells = open_sheet(path, data, MOST_TABLE_BYTES)
@@ -65,6 +74,7 @@ def read_table(path: Path, encoding: str | None = None, most_lines: int | None =
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    """Return the text of a file, and detect its `encoding` if that is None."""
     data = _read(path)
     return _decode(path, data, encoding or detect_encoding(data)[0])
 
@@ -82,7 +92,7 @@ def _read(path: Path) -> bytes:
 
 
 def detect_encoding(data: bytes) -> tuple[str, str | None]:
-    """With a note for the user, unless it is Unicode."""
+    """Guess the encoding of `data`. Return its name, and a note for the user unless it is Unicode."""
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_GUESSED, compat_names=False)
@@ -123,7 +133,10 @@ def _delimited(path: Path, text: str) -> Iterator[Row]:
 
 
 def _quotes_all_text(head: str) -> bool:
-    """As R does, whose bare NA is then a missing value. E, T and Z occur in numbers and times."""
+    """Return whether a table quotes all its text, as R does. A bare NA is then a missing value.
+
+    A bare E, T or Z after a digit is allowed, since those occur in numbers and times.
+    """
     body = "".join(line[0] for line in itertools.islice(_LINE.finditer(head), 1, 200))
     bare = re.sub(r'"[^"]*"?|\b(NA|NaN|Inf|TRUE|FALSE)\b|(?<=\d)[eETZ]', "", body)
     return '"' in body and not any(map(str.isalpha, bare))
@@ -145,6 +158,7 @@ def _checked(line: re.Match[str]) -> str:
 
 
 def _agreement(text: str, separator: str) -> int:
+    """Count how many of the first rows `separator` splits into the same number of cells, two or more."""
     try:
         widths = Counter(len(row.cells) for row in itertools.islice(_rows(text, separator), 200))
     except csv.Error:

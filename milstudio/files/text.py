@@ -9,7 +9,7 @@ _NUMBERS = re.compile("([0-9]+)")
 
 
 def natural_key(text: str) -> tuple[str, str]:
-    """Sort `img2` before `img10`, whatever the letter case."""
+    """Return a sort key that puts `img2` before `img10`, whatever the letter case."""
     parts = _NUMBERS.split(text.casefold())
     parts[1::2] = [digits.zfill(12) for digits in parts[1::2]]
     return "".join(parts), text
@@ -21,16 +21,20 @@ def printable(path: str) -> str:
 
 
 def legible(name: str) -> str:
-    """With a symbol for each control character, which YAML, XML and tables cannot hold."""
+    """Replace each control character, which YAML, XML and tables cannot hold, with a visible symbol."""
     return _CONTROL.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", name)
 
 
 def comparable(text: str) -> str:
-    """The same for spellings that look the same: composed accents, plain letters and spaces, no case."""
+    """Return a form of `text` that is equal for spellings that look the same.
+
+    It has composed accents, plain letters, single spaces, no invisible characters and no letter case.
+    """
     return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().split())
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 photo" or "1,200 classes"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 

@@ -62,7 +62,8 @@ CREATE INDEX marks_by_photo ON marks (photo);
 CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 COMMIT;
 """
-#: What makes each format of the one before it. Reading leaves a file as it is; the first write upgrades it.
+#: For each format version, the statements that upgrade the version before it.
+#: Reading leaves a file as it is; the first write upgrades it.
 _UPGRADES = {
     2: ["ALTER TABLE photos ADD COLUMN orientation INTEGER"],
     3: [
@@ -117,11 +118,11 @@ _DRIVE_FAULTS = (
 
 
 class DamagedProjectError(StorageError):
-    """The file is no project, or no longer a sound one."""
+    """The error for a file that is not a project, or is a damaged one."""
 
 
 class OtherProjectError(StorageError):
-    """What is at a project's path is no longer what was opened there."""
+    """The error for a project whose path no longer holds what was opened, as after a swap of cards."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(
@@ -131,7 +132,7 @@ class OtherProjectError(StorageError):
 
 
 class Database:
-    """One thread at a time may use it.
+    """A connection to a project's SQLite file. One thread at a time may use it.
 
     Each commit leaves a random stamp, and the next commit demands it. So nothing is written by row id
     into another project, nor into a copy of this one that has gone its own way.
@@ -187,7 +188,7 @@ class Database:
         self.stamp = self._tried
 
     def reopened(self) -> "Database":
-        """The file that is at the path now, if it is this one."""
+        """Open the file at this path anew. Raise `OtherProjectError` if its stamp is not ours."""
         found = Database(self.path)
         try:
             self._require(found.stamp)
@@ -206,7 +207,7 @@ class Database:
         self.stamp = stamp
 
     def _read_stamp(self) -> str:
-        """A file of an older format is known by its content."""
+        """Return the last commit's stamp. Older formats have none, so a hash of their content serves."""
         if self._sql.execute("PRAGMA user_version").fetchone()[0] < _STAMPED_FROM:
             return hashlib.sha256(self._sql.serialize()[_HEADER_BYTES:]).hexdigest()
         return str(self._sql.execute("SELECT max(token) FROM stamp").fetchone()[0])
@@ -386,7 +387,7 @@ def _expected_layout(version: int) -> set[tuple[str, str, str]]:
 
 
 def _check_journal(path: Path) -> None:
-    """A journal may end by naming a super-journal anywhere, which SQLite would read and delete."""
+    """Refuse a journal that names a super-journal: a file anywhere, which SQLite would read and delete."""
     with contextlib.suppress(OSError), Path(f"{path}-journal").open("rb") as journal:
         journal.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
         if journal.read() == _JOURNAL_MAGIC:

@@ -17,13 +17,16 @@ Entry = TypeVar("Entry", Label, Object)
 
 
 class Document:
-    """For the main thread only."""
+    """An open project, which applies changes, keeps their undo history and saves them in the background.
+
+    Use it on the main thread only.
+    """
 
     def __init__(self, project: Project, state: State, post: Post) -> None:
         self.state = state
         self.changed: Event[[Change]] = Event()
-        self.saved: Event[[]] = Event()  # also when `fault` changes
-        self.fault: StorageError | None = None
+        self.saved: Event[[]] = Event()  # emitted after each attempt to save, also a failed one
+        self.fault: StorageError | None = None  # why the last attempt to save failed
         self.touched: set[int] = set()  # photos that an undo or redo could come back to
         self._undo: list[Change] = []
         self._redo: list[Change] = []
@@ -44,6 +47,7 @@ class Document:
         return not self._unsaved
 
     def is_saved(self, photo: int) -> bool:
+        """Return whether every change to a photo's labels is on disk."""
         return not any(photo in change.labels for change in self._unsaved)
 
     def do(self, change: Change) -> None:
@@ -53,7 +57,7 @@ class Document:
             self._apply(change, self._undo)
 
     def record(self, change: Change) -> None:
-        """Note a fact about the files, which is not for undoing."""
+        """Apply and save a change that notes a fact about the files, and so is no undo step."""
         if change:
             self._apply(change, None)
 
@@ -66,6 +70,7 @@ class Document:
             self._apply(self._redo.pop(), self._undo)
 
     def flush(self, timeout: float) -> bool:
+        """Wait up to `timeout` seconds for every change to be saved, and return whether all are."""
         return self._saver.flush(timeout)
 
     def close(self) -> None:

@@ -29,6 +29,7 @@ _CONFIDENCE_DIGITS = 3
 
 
 def find_class(state: State, name: str) -> PhotoClass | None:
+    """Return the class of this name, if there is one. Letter case and look-alike spellings are ignored."""
     wanted = comparable(name)
     return next((known for known in state.classes.values() if comparable(known.name) == wanted), None)
 
@@ -42,7 +43,7 @@ def class_named(trial: State, name: str) -> PhotoClass:
 
 
 def add_class(state: State, name: str) -> Change:
-    """Give the new class the first free key and colour. Others keep theirs for good."""
+    """Add a class with the first free key and colour. The other classes keep theirs."""
     name = _checked_name(state, name)
     if len(state.classes) >= MOST_CLASSES:
         raise InputError(f"A project can have at most {MOST_CLASSES} classes.")
@@ -57,7 +58,10 @@ def add_class(state: State, name: str) -> Change:
 
 
 def add_classes(state: State, text: str) -> Change:
-    """One for each name of a list. Those that the project has are passed over, unless there is no other."""
+    """Add a class for each name in a typed or pasted list.
+
+    Names that the project already has are skipped. If it has them all, `InputError` is raised.
+    """
     names = listed_names(text) or [text]
     trial = State(classes=dict(state.classes), next_class=state.next_class)
     for name in [name for name in names if not find_class(state, name)] or names:
@@ -73,6 +77,7 @@ def rename_class(state: State, class_id: int, name: str) -> Change:
 
 
 def describe_class(state: State, class_id: int, text: str) -> Change:
+    """Set the description that replaces a class's name where words are matched with photos."""
     described = replace(state.classes[class_id], description=" ".join(printable(text).split()))
     return Change("describe class", classes={class_id: described})
 
@@ -82,7 +87,7 @@ def recolour_class(state: State, class_id: int, colour: str) -> Change:
 
 
 def rekey_class(state: State, class_id: int, key: str) -> Change:
-    """The class that had the key gets this one's old key."""
+    """Give a class a keyboard key. Another class that had the key gets this one's old key."""
     rekeyed = state.classes[class_id]
     swapped = {c.id: replace(c, key=rekeyed.key) for c in state.classes.values() if key and c.key == key}
     return Change("change key", classes={**swapped, class_id: replace(rekeyed, key=key)})
@@ -94,7 +99,7 @@ def set_background(state: State, class_id: int | None) -> Change:
 
 
 def switch_class(state: State, class_id: int, on: bool) -> Change:
-    """A class that is switched off keeps its labels, but is neither learned nor predicted."""
+    """Switch a class on or off. While off, it keeps its labels but is neither learned nor predicted."""
     switched = replace(state.classes[class_id], off=not on)
     return Change(f"switch “{switched.name}” {'on' if on else 'off'}", classes={class_id: switched})
 
@@ -102,7 +107,7 @@ def switch_class(state: State, class_id: int, on: bool) -> Change:
 def single_out(
     state: State, class_id: int | None, flag: Literal["background", "host"]
 ) -> dict[int, PhotoClass]:
-    """The classes that change when this one alone, or with None no class, has the flag."""
+    """Give `flag` to one class alone, or with None to no class, and return the classes that change."""
     changed = {}
     for key, known in state.classes.items():
         wanted: dict[str, Any] = {flag: key == class_id}
@@ -112,10 +117,12 @@ def single_out(
 
 
 def forget_class(state: State, class_id: int) -> Change:
+    """Remove a class, with its labels and objects."""
     return replace(_reassign(state, class_id, None), title=f"forget “{state.classes[class_id].name}”")
 
 
 def merge_classes(state: State, source: int, target: int) -> Change:
+    """Remove the class `source`, and hand its labels, objects and visit counts to `target`."""
     if source == target:
         raise InputError("Choose another class to merge it into.")
     title = f"merge “{state.classes[source].name}” into “{state.classes[target].name}”"
@@ -123,7 +130,7 @@ def merge_classes(state: State, source: int, target: int) -> Change:
 
 
 def label(state: State, photos: Sequence[int], class_id: int) -> Change:
-    """Give the photos the class. With several labels, add it, or take it off if all have it."""
+    """Give the photos a class. In a multi-label project, add it, or take it off if all have it."""
     chosen, by_hand = state.classes[class_id], Label(class_id)
     new = by_hand if len(photos) <= MOST_SEEN_AT_ONCE else Label(class_id, Origin.SELECTION)
     given = {by_hand, Label(class_id, Origin.SELECTION)}
@@ -150,9 +157,10 @@ def label_with_new_class(state: State, photos: Sequence[int], name: str) -> Chan
 def name_pile(
     state: State, photos: Sequence[int], examples: Collection[int], name: str, splits: int | None = None
 ) -> Change:
-    """Make the `examples` labels of a class that may be new, and accept the pile's other photos as it.
+    """Give a pile, which is a cluster of similar photos, the class `name`, adding that class if it is new.
 
-    What a person has labelled stays as it is, but for labels of the class that the pile `splits`, which move.
+    The `examples` get it as a person's label, and the other photos as one accepted in bulk. What a person has
+    labelled stays as it is, except that labels of the class `splits` move to the named class.
     """
     open_ = [photo for photo in photos if photo not in state.labels or state.is_accepted(photo)]
     known = find_class(state, name)
@@ -181,7 +189,7 @@ def clear_labels(state: State, photos: Iterable[int]) -> Change:
 
 
 def count_overruled(before: Mapping[int, tuple[Label, ...]], state: State) -> int:
-    """How many of these photos had a class from a person that they have no longer."""
+    """Count the photos in `before` that had a class from a person and lack that class in `state`."""
     pairs = Counter(zip(before.values(), map(state.labels.get, before), strict=True))
     return sum(
         count
@@ -228,7 +236,11 @@ def label_by_name(
     title: str,
     accepted: Mapping[int, Doubt] | None = None,
 ) -> Change:
-    """Label photos from outside, adding the classes that are new. Look-alike names are one class."""
+    """Label photos by class names from outside, and add the classes that are new.
+
+    Names that look alike are one class. The photos in `accepted` get their labels as accepted in bulk, and
+    the others get them with `origin`.
+    """
     trial = State(classes=dict(state.classes), next_class=state.next_class)
     ids = {comparable(photo_class.name): photo_class.id for photo_class in state.classes.values()}
     for name in sorted(
@@ -247,7 +259,7 @@ def label_by_name(
 
 
 def subfolder_names(state: State) -> dict[int, tuple[str]]:
-    """For each unlabelled photo in a class folder, that folder's name."""
+    """Return, for each unlabelled photo in a class folder, that folder's name."""
     level = class_level(photo.path for photo in state.own_photos())
     names = {p.id: class_folder(p.path, level) for p in state.own_photos() if p.id not in state.labels}
     return {photo: (name,) for photo, name in names.items() if name}
@@ -258,7 +270,10 @@ def label_from_subfolders(state: State) -> Change:
 
 
 def regroup_bursts(state: State, bursts: Iterable[Sequence[int]], title: str) -> Change:
-    """Make these the bursts of their photos, for good. Frames that they leave behind stay together."""
+    """Make each list of photos a burst, as a person's choice that no later search changes.
+
+    The frames that they leave behind in an old burst stay together.
+    """
     members = {photo: Membership(min(frames), True) for frames in bursts for photo in frames}
     left: dict[int, list[int]] = {state.bursts[photo].burst: [] for photo in members if photo in state.bursts}
     for photo, member in state.bursts.items():
@@ -281,7 +296,10 @@ def _relabel(state: State, title: str, labels: Mapping[int, Iterable[Label]]) ->
 
 
 def _changed(state: State, title: str, labels: Mapping[int, tuple[Label, ...]]) -> Change:
-    """For labels that are sorted already. Photos that share one tuple keep a bulk edit quick."""
+    """Make a change of those labels that differ from the state's. Each tuple must be sorted already.
+
+    Letting many photos share one tuple keeps a bulk edit quick.
+    """
     before = state.labels
     return Change(
         title, labels={photo: given for photo, given in labels.items() if given != before.get(photo, ())}
@@ -293,6 +311,7 @@ def _confirmed(old: Label) -> Label:
 
 
 def _reassign(state: State, source: int, target: int | None) -> Change:
+    """Remove the class `source`. Its labels and objects go to `target`, or with None are dropped."""
     labels, objects = {}, {}
     for photo, given in state.labels.items():
         if any(old.class_id == source for old in given):

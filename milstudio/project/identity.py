@@ -19,7 +19,11 @@ from milstudio.project.state import Change, State
 
 
 def reconcile(state: State, files: Iterable[File], protected: Collection[int] = ()) -> Change:
-    """Add new files, and set aside photos that are gone. Undo still refers to `protected` ones."""
+    """Bring the project's photos in line with the `files` that are in its folder now.
+
+    New files become photos. A photo whose file has gone is removed, or only marked as missing if it holds
+    work such as a label, or is `protected` because undo still refers to it.
+    """
     on_disk = sorted(
         (p for p in state.photos.values() if not p.borrowed), key=lambda p: p.missing_from is None
     )
@@ -44,7 +48,10 @@ def reconcile(state: State, files: Iterable[File], protected: Collection[int] = 
 
 
 def record_identities(state: State, read: Iterable[Photo]) -> Change:
-    """Note what reading has shown. A file that was swapped meanwhile becomes another photo."""
+    """Record the digests and fingerprints of photos that have been read.
+
+    A file that was swapped for another picture meanwhile becomes a new photo, and the old one is missing.
+    """
     photos: dict[int, Photo | None] = {}
     next_id = state.next_photo
     for photo in read:
@@ -71,7 +78,7 @@ def record_identities(state: State, read: Iterable[Photo]) -> Change:
 
 
 def suspects(state: State) -> list[Photo]:
-    """The unread files that may be missing photos, likeliest first."""
+    """Return the unread files that may turn out to be missing photos, the likeliest first."""
     missing = [p for p in state.photos.values() if p.missing_from is not None]
     if not missing:
         return []
@@ -127,7 +134,10 @@ def reunite(state: State, protected: Collection[int] = (), unreadable: Collectio
 
 
 def _with_turned_objects(state: State, photos: dict[int, Photo | None]) -> Change:
-    """A viewer turns a photo by changing its EXIF orientation. Objects stay on their pixels."""
+    """Make a change of `photos` in which objects, checked areas and plots stay on their pixels.
+
+    They must move when a viewer has turned a photo by changing its EXIF orientation.
+    """
     objects, checked, turns = {}, {}, {}
     for key, after in photos.items():
         before = state.photos.get(key)
@@ -179,7 +189,10 @@ def _is_corrected(state: State, photo: int) -> bool:
 
 
 def _worth(state: State, photo: int, protected: Collection[int]) -> int:
-    """A person's work counts for more than an accepted prediction, and that for more than nothing."""
+    """Rank the work in a photo: 2 for objects or a person's labels, 1 for any other work, 0 for none.
+
+    A prediction that was accepted in bulk ranks 1.
+    """
     personal = _is_corrected(state, photo) or (photo in state.labels and not state.is_accepted(photo))
     return personal + _has_work(state, photo, protected)
 

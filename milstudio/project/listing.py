@@ -45,6 +45,8 @@ _JUNCTION_ON_WINDOWS = 0xA0000003
 
 @dataclass(frozen=True)
 class File:
+    """A photo or clip as the file system lists it."""
+
     path: str  # relative, with forward slashes
     size: int
     modified: int  # nanoseconds; see `_told_apart`
@@ -52,10 +54,11 @@ class File:
 
 @dataclass(frozen=True)
 class Listing:
+    """The result of scanning a folder: its photos and clips, and by path what was left out."""
+
     files: tuple[File, ...]
-    unreadable: dict[
-        str, str
-    ]  # folders that could not be entered and files that are elsewhere, with the reason
+    #: Folders that could not be entered and files that are out of reach, each with the reason.
+    unreadable: dict[str, str]
     not_photos: dict[str, str]  # backups and masks, with what each is
 
 
@@ -71,16 +74,19 @@ def scan(root: Path) -> Listing:
 
 
 def last_change(status: os.stat_result) -> int:
-    """A time that differs for another file under the same name. A rename moves the change of status.
+    """Return a file's status-change time in nanoseconds, which tells it from another of the same name.
 
-    On Windows `st_ctime` is the creation, which even passes to the next file of a name, so the file's
-    number goes into the fraction of its second.
+    A rename updates that time. On Windows `st_ctime` is the time of creation, which even passes to the next
+    file of a name, so there the file's number is added as a fraction of a second.
     """
     return status.st_ctime_ns + (status.st_ino % 999_999_937 if sys.platform == "win32" else 0)
 
 
 def _told_apart(root: Path, files: list[File]) -> list[File]:
-    """Uncompressed scans can share a size and a time, and could then swap names unnoticed."""
+    """Give files that share a size and a modification time their `last_change` as their time.
+
+    Uncompressed scans can share both, and could then swap names unnoticed.
+    """
     alike = Counter((file.size, file.modified) for file in files)
     for place, file in enumerate(files):
         if alike[file.size, file.modified] > 1:
@@ -130,11 +136,12 @@ def _walk(root: Path, trees: list[Path], unreadable: dict[str, str]) -> Iterator
 
 
 def _may_be_media(name: str) -> bool:
-    """Or a folder."""
+    """Return whether a name could be that of a photo, a clip or a folder, judging by its suffix."""
     return Path(name).suffix.lower() not in _NEVER_PHOTOS
 
 
 def _is_other_programs(name: str, above: str) -> bool:
+    """Return whether a folder belongs to the system or a photo program, like a recycle bin or a cache."""
     name = name.lower()
     return (
         name in _SYSTEM_FOLDERS
@@ -149,6 +156,7 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
 
 
 def _leads_somewhere_new(link: Path, trees: list[Path]) -> bool:
+    """Return whether a link's target overlaps none of the `trees`, and if so add it to them."""
     target = link.resolve()
     if any(target.is_relative_to(tree) or tree.is_relative_to(target) for tree in trees):
         return False
@@ -157,7 +165,10 @@ def _leads_somewhere_new(link: Path, trees: list[Path]) -> bool:
 
 
 def _is_media(entry: os.DirEntry[str], status: os.stat_result) -> bool:
-    """Only a file whose name leaves it open is read, and never one that a cloud drive would have to fetch."""
+    """Return whether a file is a photo or a clip, by its suffix or else by its content.
+
+    It never reads a file that a cloud drive would have to fetch.
+    """
     suffix = os.path.splitext(entry.name)[1].lower()  # noqa: PTH122 - a Path for each file is slow
     if suffix in _MEDIA or suffix in _NEVER_PHOTOS:
         return suffix in _MEDIA

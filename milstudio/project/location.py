@@ -20,12 +20,15 @@ from milstudio.project.records import Photo
 from milstudio.project.state import State
 
 DATABASE = "project.sqlite"
-INSIDE = ".milstudio"
+INSIDE = ".milstudio"  # the project's folder within the folder of photos
 _MOST_COMPARED = 8  # photos that are decoded to tell one card from another
 
 
 def outside_project(photos: Path) -> Path | None:
-    """The project that the data folder holds for these photos. Many cards may have been at their path."""
+    """Return the folder of the project that the app's data folder holds for these photos, or None.
+
+    Many memory cards may have been at the same path, so it picks the project that shares a photo with them.
+    """
     if is_samples(photos):
         return data_folder() / "projects" / "samples"
     folders = list(itertools.takewhile(Path.is_dir, _outside_folders(photos)))
@@ -40,13 +43,19 @@ def outside_project(photos: Path) -> Path | None:
 
 
 def is_same_card(root: Path, state: State, files: Sequence[File]) -> bool:
-    """For a project that is not stored with its photos, and so stays when they go."""
+    """Return whether the `files` under `root` include a photo of the project, or it has no photos yet.
+
+    A project that is not stored with its photos needs this check, since it stays when their card goes.
+    """
     known = _ever_here(state)
     return not known or _share_a_photo(root, known, files)
 
 
 def project_folder(photos: Path) -> Path:
-    """Where the project is, or is to be. It tries to write, so it is not for commands."""
+    """Return the folder in which the project of these photos is, or is to be created.
+
+    It tests whether it can write beside the photos, so the command line's commands must not call it.
+    """
     photos = photos.resolve()
     if found := outside_project(photos):
         return found
@@ -66,13 +75,17 @@ def _ever_here(state: State) -> list[Photo]:
 
 
 def _outside_folders(photos: Path) -> Iterator[Path]:
+    """Yield, without end, the places in the data folder for projects of this path: one for each card."""
     name = hashlib.sha256(os.fsencode(photos.resolve())).hexdigest()[:16]
     for card in itertools.count(1):
         yield data_folder() / "projects" / (name if card == 1 else f"{name}-{card}")
 
 
 def _share_a_photo(root: Path, known: Sequence[Photo], files: Sequence[File]) -> bool:
-    """Cameras number their files alike, so a name alone says nothing."""
+    """Return whether one of the `files` is a `known` photo, by its size and time or by its pixels.
+
+    Cameras number their files alike, so a name alone says nothing.
+    """
     signs = {s for p in known for s in ((p.size, p.modified), (p.size, p.path), p.size, p.path)}
     if any((file.size, file.modified) in signs for file in files):
         return True
@@ -88,9 +101,12 @@ def _share_a_photo(root: Path, known: Sequence[Photo], files: Sequence[File]) ->
 
 
 def _can_write(inside: Path) -> bool:
-    """Permissions promise too much on Windows, on network drives and on locked cards."""
+    """Return whether a project can be kept in the folder `inside`, by trying to write and lock there.
+
+    Permissions promise too much on Windows, on network drives and on locked cards.
+    """
     if inside.is_symlink():
-        return True  # and is refused when it is opened
+        return True  # so that opening the project refuses the link
     if not os.access(inside if inside.is_dir() else inside.parent, os.W_OK):
         return False
     trial, database = inside / f"{PARTIAL_PREFIX}trial-{os.getpid()}", inside / DATABASE
@@ -108,7 +124,10 @@ def _can_write(inside: Path) -> bool:
 
 
 def _has_locks(trial: Path) -> bool:
-    """Some network drives and phones have none. The window's lock and SQLite's use different calls."""
+    """Return whether the file `trial` can be locked, which some network drives and phones do not allow.
+
+    It tries both SQLite's lock and the window's, since they use different system calls.
+    """
     try:
         with contextlib.closing(sqlite3.connect(trial, timeout=0)) as database:
             database.execute("PRAGMA user_version")

@@ -1,4 +1,4 @@
-"""Pictures that lie beside the photos and are none: editors' backups, and the masks of a dataset."""
+"""Recognise pictures among the photos that are not photos: editors' backups, and a dataset's masks."""
 
 import re
 from collections import defaultdict
@@ -21,12 +21,15 @@ _MASK_FOLDER = re.compile(
     rf"(?i)(^|/)(ground[ _-]?truth|masks?|gt|labels?|annotations?|trimaps|segmentation\w*|[^/]*{_MARKED})/"
 )
 _LOSSLESS = (".png", ".tif", ".tiff", ".bmp", ".gif")
-_LOOKED_AT = 3  # files of a folder
-_FLAT = 0.8  # of a mask's pixels have one of its eight commonest colours
+_LOOKED_AT = 3  # how many of a folder's supposed masks are opened
+_FLAT = 0.8  # the least share of a mask's pixels that have one of its eight commonest colours
 
 
 def not_photos(root: Path, paths: Sequence[str]) -> dict[str, str]:
-    """Each with what it is. A mask is named as one, has a photo of its name, and is made of flat colours."""
+    """Return the backups and masks among `paths`, each with a phrase that says which it is.
+
+    A mask is named as one, has a photo of its name, and is made of flat colours.
+    """
     found = {path: BACKUP for path in paths if _BACKUP.search(path)}
     named = {
         p for p in paths if p.lower().endswith(_LOSSLESS) and (_MASK_NAME.search(p) or _MASK_FOLDER.search(p))

@@ -18,20 +18,20 @@ _AXES = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259,
 
 
 def free_colour(taken: Container[str], number: int) -> str:
-    """The first colour that is not taken. When all are, the class's `number` picks one."""
+    """Return the palette's first colour that is not `taken`. If all are, the class's `number` picks one."""
     colours = _palette()
     return next((colour for colour in colours if colour not in taken), colours[number % len(colours)])
 
 
 def oklab(colours: list[str]) -> Floats:
-    """Ottosson's colour space, in which distances follow how different colours look."""
+    """Convert "#rrggbb" colours to Ottosson's Oklab, (colours, 3), where distances match the eye's."""
     light = (np.array([list(bytes.fromhex(colour[1:])) for colour in colours]) / 255) ** 2.2
     return np.cbrt(light @ _CONES.T) @ _AXES.T
 
 
 @functools.cache
 def _palette() -> list[str]:
-    """Each further colour is the one that lies farthest from all before it."""
+    """Extend the first colours to the whole palette, each time by the colour farthest from all so far."""
     choices = [f"#{bytes(rgb).hex()}" for rgb in itertools.product(range(24, 256, 32), repeat=3)]
     places, colours = oklab(choices), list(_FIRST)
     gaps = np.linalg.norm(places[:, None] - oklab([*colours, NONE_COLOUR]), axis=2).min(axis=1)

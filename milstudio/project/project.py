@@ -23,7 +23,7 @@ _BACKUP_PATTERN = "backup-*.sqlite"
 
 
 class Project:
-    """A project opened for writing, by this window alone. For any thread."""
+    """A project opened for writing, and locked against other windows. Any thread may use it."""
 
     def __init__(self, photos: Path, folder: Path | None = None) -> None:
         self._photos, self.folder = photos.resolve(), folder or project_folder(photos)
@@ -43,7 +43,7 @@ class Project:
 
     @property
     def stamp(self) -> str:
-        """It changes with every commit."""
+        """A token that changes with every commit to the database."""
         return self._database.stamp
 
     def load(self) -> State:
@@ -51,6 +51,7 @@ class Project:
             return self._database.load()
 
     def write(self, changes: Iterable[Change]) -> None:
+        """Commit the changes together. After a failure, reopen the database and try once more."""
         changes = list(changes)
         with self._turn:
             try:
@@ -60,7 +61,7 @@ class Project:
                 self._database.write(changes)
 
     def scan(self, state: State) -> Listing:
-        """List the photos. It raises `OtherProjectError` if they are another card's."""
+        """List the folder's photos. Raise `OtherProjectError` if another memory card is at its path."""
         listing = scan(self._photos)
         with self._turn:
             self._database.reopened().close()
@@ -86,7 +87,7 @@ class Project:
             self._unlock()
 
     def _reopen(self) -> None:
-        """The lock is taken anew, since a drive that is unplugged forgets it."""
+        """Open the database again and retake the lock, which a drive forgets when it is unplugged."""
         reopened = self._database.reopened()
         try:
             self._unlock()
@@ -102,7 +103,10 @@ class Project:
             self._lock.release()
 
     def _create(self, photos: Path | None) -> None:
-        """Start a project, from the own one of a read-only folder of `photos` if there is one."""
+        """Create the database file: a copy of the project inside `photos` if there is one, else empty.
+
+        A copy is how a read-only folder's own project is carried on elsewhere.
+        """
         partial = self._partial()
         try:
             if photos and (photos / INSIDE / DATABASE).is_file() and not is_samples(photos):
@@ -116,6 +120,7 @@ class Project:
             raise StorageError(f"cannot create a project in {self.folder}: {error.strerror}") from error
 
     def _partial(self) -> Path:
+        """Return the path for a copy of the database in the making, and delete what was left there."""
         partial = self.folder / f"{PARTIAL_PREFIX}copy"
         for leftover in self.folder.glob(f"{partial.name}*"):
             leftover.unlink()
@@ -123,7 +128,7 @@ class Project:
 
 
 def read_project(photos: Path) -> State | None:
-    """The saved state of a folder's project, if it has one. Takes no lock and creates nothing."""
+    """Return the saved state of a folder's project, or None. It takes no lock and creates nothing."""
     for folder in (outside_project(photos), photos / INSIDE):
         if folder and (folder / DATABASE).exists():
             _refuse_links(folder)
@@ -146,7 +151,7 @@ def _load(folder: Path) -> State:
 
 
 def _copy_journals(source: Path, target: Path) -> None:
-    """Without its journal, a database that was being written is only half there."""
+    """Copy SQLite's journals, without which a database that was being written is incomplete."""
     _refuse_links(source)
     for name in _JOURNALS:
         (target / name).unlink(missing_ok=True)
@@ -155,7 +160,7 @@ def _copy_journals(source: Path, target: Path) -> None:
 
 
 def newest_backup(photos: Path) -> Path | None:
-    """The newest backup that is sound."""
+    """Return the newest backup of a folder's project that loads without error, or None."""
     for backup in sorted(project_folder(photos).glob(_BACKUP_PATTERN), reverse=True):
         if backup.is_symlink():
             continue
@@ -166,7 +171,10 @@ def newest_backup(photos: Path) -> Path | None:
 
 
 def recover(photos: Path, backup: Path | None) -> Path:
-    """Set a damaged project file aside, put `backup` in its place, and return where it went."""
+    """Copy a damaged project file aside, put `backup` in its place, and return the copy's path.
+
+    Without a backup, the folder is left to start a new project.
+    """
     folder = project_folder(photos)
     aside, lock = folder / f"damaged-{_now()}.sqlite", _acquire(folder)
     try:
@@ -193,7 +201,10 @@ def recover(photos: Path, backup: Path | None) -> Path:
 
 
 def _acquire(folder: Path) -> FileLock:
-    """The system releases this lock when its process dies, so a crash leaves no stale one."""
+    """Lock a project's folder, or raise `StorageError` if another window has it.
+
+    The system releases the lock when its process dies, so a crash leaves no stale one.
+    """
     lock = FileLock(folder / "lock", thread_local=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -207,7 +218,7 @@ def _acquire(folder: Path) -> FileLock:
 
 
 def _refuse_links(folder: Path) -> None:
-    """In someone else's project, a link could steer our writes to any file."""
+    """Refuse a folder with links or devices: in someone else's project they could steer our writes."""
     for path in (folder, *folder.iterdir()):
         if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
             raise StorageError(f"{path} is a link or a device; a project must consist of plain files")

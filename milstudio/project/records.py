@@ -1,4 +1,4 @@
-"""The things that a project holds."""
+"""The immutable records that a project holds: classes, labels, photos and settings."""
 
 import enum
 import operator
@@ -15,7 +15,7 @@ from milstudio.learners import ALL_METHODS, DEFAULT_LEARNER, PHOTO_LEARNERS, Met
 FOCUSES = ("object", "context")
 MOST_CLASSES = 1000
 USUAL_CUTOFF = 0.5
-LEVELS = range(-16, 3)  # of zoom at which objects are sought; each is √2 times the one before
+LEVELS = range(-16, 3)  # the zoom levels at which objects are sought; each is √2 times the one before
 LONGEST_NAME = 200
 LONGEST_DESCRIPTION = 300
 #: The keys that classes get, in this order. The window's commands have the other letters.
@@ -28,7 +28,7 @@ _SAVED_AS = {"multi_label": "several"}  # JSON keys that differ from their setti
 
 
 def is_text(value: object) -> bool:
-    """Whether it is a string that UTF-8 can hold."""
+    """Return whether `value` is a string that UTF-8 can encode, which one with surrogates is not."""
     return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
 
 
@@ -53,6 +53,8 @@ class Origin(enum.StrEnum):
 
 @dataclass(frozen=True)
 class PhotoClass:
+    """A category that photos are sorted into."""
+
     id: int
     name: str
     colour: str  # "#rrggbb"
@@ -80,31 +82,35 @@ class PhotoClass:
 
     @property
     def solitary(self) -> bool:
-        """It goes with no other class on a photo."""
+        """Whether it excludes every other class from a photo, as "none of these" and the background do."""
         return self.none or self.background
 
     @property
     def is_blank(self) -> bool:
-        """It is the background, or its name says that there is nothing to find."""
+        """Whether it is the background class, or has a name such as "empty" that means the same."""
         return self.background or bool(_BLANK_NAMES.fullmatch(comparable(self.name)))
 
     @property
     def has_objects(self) -> bool:
+        """Whether it stands for things that can be found in a photo."""
         return not (self.none or self.is_blank)
 
 
-UNSURE_BELOW = 0.5  # a confidence
+UNSURE_BELOW = 0.5  # a prediction with less confidence than this is unsure
 
 
 class Doubt(NamedTuple):
-    """Of a prediction, at the time when it was accepted in bulk."""
+    """How sure a machine was of a prediction, at the time when that was accepted in bulk."""
 
     confidence: float | None = None
     unsure: bool = False
 
 
 class Label(NamedTuple):
-    """A named tuple, because a large project hashes and sorts tens of thousands at a time."""
+    """A class that was given to a photo, and who gave it.
+
+    It is a named tuple, because a large project hashes and sorts tens of thousands at a time.
+    """
 
     class_id: int
     origin: Origin = Origin.PERSON
@@ -116,42 +122,49 @@ class Membership(NamedTuple):
     """The burst of a photo. A photo that belongs with no other is a burst by itself."""
 
     burst: int  # the id of one of its frames
-    by_person: bool = False  # so no search adds to it
+    by_person: bool = False  # a person made the burst, so no search for bursts adds to it
 
 
 @dataclass(frozen=True)
 class Photo:
+    """What a project knows of one photo or video clip, apart from its labels and objects."""
+
     id: int
     path: str  # relative, with forward slashes
-    size: int
-    modified: int
+    size: int  # of the file, in bytes
+    modified: int  # in nanoseconds, as `listing.File` has it
     digest: str | None = None  # of the file; None until it has been read
     fingerprint: str | None = None  # of its pixels
-    captured: str | None = None
-    #: While the file is missing: the first id given out since. Only such a photo can be its return.
+    captured: str | None = None  # when it was taken, in ISO 8601
+    #: None unless the file is missing. Then it is the first id given out since it went, so a photo with
+    #: this id or a later one may be the same file come back.
     missing_from: int | None = None
     borrowed: bool = False  # an imported model's example: there is a thumbnail and no file
     orientation: int | None = None  # the EXIF tag that its objects were placed under
     moment: float | None = None  # of a clip: the second whose frame stands for it
     length: float | None = None  # of a clip, in seconds
-    sighting: bytes | None = None  # of a borrowed photo, whose burst is not at hand to find it again
+    #: What moved in a borrowed photo, packed. Its burst is not at hand to work that out again.
+    sighting: bytes | None = None
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A project's choice of features, method and display. Invalid values raise `InputError`."""
+
     features: FeatureSettings = field(default_factory=FeatureSettings)
     learner: str = DEFAULT_LEARNER.name
     multi_label: bool = False  # a photo may carry several labels
-    focus: str = "object"  # what saliency shows
+    focus: str = "object"  # whether saliency maps show the object alone or with its context
     sharpness: float = 1.0  # multiplies the gamma that suits the features
     sparsity: float = 1.0  # multiplies HSR-MIL's lambda
-    order: int = 4  # of ConMIL
+    order: int = 4  # the order of ConMIL's tensor
     bursts: BurstMode = BurstMode.APART
     blend: tuple[tuple[float, float], ...] = ()  # HSR-MIL's kernels: each a factor on sharpness, and a weight
     tuples: bool = False  # ConMIL sorts by the regions that occur together
     published: bool = False  # the learner sorts alone, on the regions alone, as in its paper
     counting: bool = False  # the user has asked for objects, and so checked photos teach a dense detector
-    #: The zooms at which the user has agreed to read the whole folder in tiles. Empty leaves them open.
+    #: The zoom levels at which the user has agreed to read the whole folder in tiles. None means that they
+    #: have not agreed, and an empty tuple that they have, with the levels still to be chosen.
     levels: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
@@ -170,21 +183,24 @@ class Settings:
 
     @property
     def method(self) -> Method:
+        """The sorting method that `learner` and `published` together select."""
         return next(
             m for m in ALL_METHODS.values() if (m.learner.name, m.published) == (self.learner, self.published)
         )
 
     @property
     def sorts_by_tuples(self) -> bool:
+        """Whether ConMIL sorts by regions that occur together: `tuples` is on, and applies here."""
         return self.tuples and self.method.learner.tensor and not self.published
 
     @property
     def finds_parts(self) -> bool:
-        """Whether WitnessMIL takes part."""
+        """Whether WitnessMIL, which finds a class's small part in a photo, takes part in sorting."""
         return bool(self.features.feature_set.cells) and not self.published
 
     @property
     def uses_names(self) -> bool:
+        """Whether the names and descriptions of classes take part in sorting."""
         return self.features.words and not self.published
 
     @property
@@ -194,19 +210,26 @@ class Settings:
 
     @property
     def shows_object(self) -> bool:
-        """Else maps show it with its context, as ConMIL is published."""
+        """Whether saliency maps show the object alone, without the context that published ConMIL shows."""
         return self.focus == FOCUSES[0] and not self.published
 
     @property
     def for_sorting(self) -> "Settings":
-        """With the settings that bear on no photo's scores at their defaults."""
+        """A copy with the settings for maps, bursts and counting at their defaults.
+
+        They affect no photo's scores, except through `weighs_objects`, which must be checked separately.
+        """
         return replace(self, focus=FOCUSES[0], bursts=BurstMode.APART, counting=False, levels=None)
 
     def sorts_like(self, other: "Settings") -> bool:
+        """Return whether the two differ only in the settings that `for_sorting` resets."""
         return self.for_sorting == other.for_sorting
 
     def with_method(self, method: Method) -> "Settings":
-        """What was tuned for one method does not suit another."""
+        """Return a copy that sorts by `method`.
+
+        A switch to or from a published method resets the tuned values, which would not suit the other.
+        """
         if method is self.method:
             return self
         plain = (
@@ -223,6 +246,7 @@ class Settings:
         return replace(self, features=replace(self.features, words=words))
 
     def with_margin(self, margin: Iterable[int]) -> "Settings":
+        """Return a copy with this margin, given as whole percentages: top, bottom, left and right."""
         try:
             top, bottom, left, right = map(operator.index, margin)
         except (TypeError, ValueError):
@@ -251,4 +275,5 @@ class Settings:
 
 
 def by_name(photos: Iterable[Photo]) -> list[Photo]:
+    """Sort photos by path, in natural order: `img2` comes before `img10`."""
     return sorted(photos, key=lambda photo: natural_key(photo.path))

@@ -14,10 +14,17 @@ _BACKUP_EVERY = 600.0
 
 
 class Saver:
-    """Commits changes in order. After a failure it keeps them and tries again."""
+    """A thread that commits changes in order, and backs the project up now and then.
+
+    After a failure it keeps the changes and tries again.
+    """
 
     def __init__(self, project: Project, report: Callable[[int, StorageError | None], None]) -> None:
-        """`report` gets, on the saver's thread, how many changes are saved and what stops the rest."""
+        """Start the thread.
+
+        After each attempt it calls `report`, on that thread, with the number of changes saved so far and the
+        error that stops the rest, if any.
+        """
         self._project, self._report = project, report
         self._waiting: list[Change] = []
         self._signal = threading.Condition()
@@ -34,12 +41,13 @@ class Saver:
             self._signal.notify_all()
 
     def flush(self, timeout: float) -> bool:
-        """Wait until all is saved, and say whether it is."""
+        """Wait up to `timeout` seconds for every change to be saved, and return whether all are."""
         with self._signal:
             self._signal.notify_all()
             return self._signal.wait_for(lambda: not self._waiting, timeout)
 
     def close(self, timeout: float = 30.0) -> None:
+        """Have the thread save what is left and close the project, and wait up to `timeout` seconds."""
         with self._signal:
             self._closing = True
             self._signal.notify_all()

@@ -15,9 +15,12 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Change:
-    """New values by id. None or an empty tuple removes the entry."""
+    """One edit of a `State`, as the new values of the entries that it touches, by id.
 
-    title: str = ""
+    None or an empty tuple removes an entry. `settings`, `sample` and `survey` stay as they are if None.
+    """
+
+    title: str = ""  # names the edit for undo and redo
     classes: Mapping[int, PhotoClass | None] = field(default_factory=dict)
     photos: Mapping[int, Photo | None] = field(default_factory=dict)
     labels: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)  # by photo
@@ -35,13 +38,16 @@ class Change:
 
     @property
     def burst_entries(self) -> dict[int, Membership | None]:
-        """`bursts`, with the photos that go taken out of theirs."""
+        """The changes to bursts: `bursts`, and None for each photo that this change removes."""
         return {**self.bursts, **{key: None for key, photo in self.photos.items() if photo is None}}
 
 
 @dataclass
 class State:
-    """Its values are immutable, so `copy` gives a snapshot that a worker can keep."""
+    """All that a project holds, in memory.
+
+    The values in its dictionaries are immutable, so `copy` gives a snapshot that a worker thread can keep.
+    """
 
     settings: Settings = field(default_factory=Settings)
     classes: dict[int, PhotoClass] = field(default_factory=dict)
@@ -51,7 +57,7 @@ class State:
     thumbnails: dict[int, bytes] = field(default_factory=dict)
     next_class: int = 1  # ids are never given out twice
     next_photo: int = 1
-    bursts: dict[int, Membership] = field(default_factory=dict)  # by photo, once it has been looked for
+    bursts: dict[int, Membership] = field(default_factory=dict)  # by photo, once its burst has been sought
     #: By photo: the areas of which a person or a file has said that their objects are all there are.
     checked: dict[int, tuple[Spot, ...]] = field(default_factory=dict)
     sample: Sample = field(default_factory=Sample)
@@ -91,44 +97,48 @@ class State:
         return replace(self, **{name: getattr(self, name).copy() for name in tables})
 
     def ordered_classes(self) -> list[PhotoClass]:
+        """Return the classes in the order in which they were added, with "none of these" last."""
         return sorted(self.classes.values(), key=lambda c: (c.none, c.id))
 
     def own_photos(self) -> list[Photo]:
-        """The photos that are in the folder now."""
+        """Return the photos that are in the folder now, which excludes missing and borrowed ones."""
         return [p for p in self.photos.values() if p.missing_from is None and not p.borrowed]
 
     def taught_classes(self, without: Collection[int] = ()) -> set[int]:
-        """The classes that have a label to train on, on a photo other than those `without`."""
+        """Return the ids of the classes with a label to train on, ignoring the photos in `without`."""
         labelled = {
             label.class_id for label in self.label_counts(without) if label.origin is not Origin.ACCEPTED
         }
         return labelled - self.switched_off()
 
     def switched_off(self) -> set[int]:
+        """Return the ids of the classes that are switched off, and so neither learned nor predicted."""
         return {key for key, photo_class in self.classes.items() if photo_class.off}
 
     def solitary_classes(self) -> frozenset[int]:
-        """The classes that go with no other."""
+        """Return the ids of the classes that exclude every other class from a photo."""
         return frozenset(key for key, photo_class in self.classes.items() if photo_class.solitary)
 
     def background(self) -> int | None:
+        """Return the id of the class for photos in which nothing is to be found, if one is chosen."""
         return next((key for key, photo_class in self.classes.items() if photo_class.background), None)
 
     def blank(self) -> int | None:
-        """The background, else the first class whose name says that there is nothing to find."""
+        """Return the id of the background class, else of the first with a name such as "empty"."""
         return self.background() or next((key for key, known in self.classes.items() if known.is_blank), None)
 
     def host(self) -> int | None:
+        """Return the id of the class, such as "leaf", whose area the others' areas are shares of."""
         return next((key for key, photo_class in self.classes.items() if photo_class.host), None)
 
     def corrected(self) -> set[int]:
-        """The photos that have a checked area, or stored objects that are more than a detector's guesses."""
+        """Return the ids of the photos with a checked area, or a stored object that is no mere guess."""
         return {
             key for key, held in self.objects.items() if not all(one.is_guess for one in held)
         } | self.checked.keys()
 
     def lessons(self, photo: int) -> tuple[Object, ...]:
-        """Its stored objects that may be learned from."""
+        """Return a photo's stored objects that may be learned from: all but a machine's guesses."""
         return tuple(one for one in self.objects.get(photo, ()) if not one.is_guess)
 
     def is_checked(self, photo: int, area: Spot = WHOLE_PHOTO) -> bool:
@@ -136,12 +146,12 @@ class State:
         return is_checked(area, self.checked.get(photo, ()))
 
     def label_sets(self, without: Collection[int] = ()) -> Counter[tuple[Label, ...]]:
-        """How many photos, other than those `without`, carry each set of labels."""
+        """Count the photos that carry each set of labels, ignoring the photos in `without`."""
         left_out = Counter(self.labels[photo] for photo in without if photo in self.labels)
         return Counter(self.labels.values()) - left_out
 
     def label_counts(self, without: Collection[int] = ()) -> Counter[Label]:
-        """By class and origin, whatever the confidence."""
+        """Count the labels by class and origin, whatever their confidence, ignoring photos `without`."""
         counts: Counter[Label] = Counter()
         for labels, count in self.label_sets(without).items():
             for label in labels:
@@ -149,11 +159,14 @@ class State:
         return counts
 
     def is_accepted(self, photo: int) -> bool:
-        """Whether its labels were accepted in bulk, so that nobody has looked at them."""
+        """Return whether a photo's labels were accepted in bulk, so that nobody has looked at them."""
         return any(label.origin is Origin.ACCEPTED for label in self.labels.get(photo, ()))
 
     def taught(self) -> dict[int, tuple[int, ...]]:
-        """The class ids to train on and to test against, for each photo that is at hand."""
+        """Return, by photo, the ids of the classes to train on and to test against.
+
+        It leaves out missing photos, labels that were accepted in bulk, and classes that are switched off.
+        """
         taught, off = {}, self.switched_off()
         for photo, labels in self.labels.items():
             ids = tuple(

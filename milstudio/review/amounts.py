@@ -9,6 +9,8 @@ from milstudio.project import State
 
 
 class Amount(enum.Enum):
+    """The conditions on a photo's objects that the grid can filter by, with the texts that the user sees."""
+
     ANY = "Any count"
     NONE = "No objects"
     SOME = "1 or more"
@@ -32,7 +34,10 @@ _SHARES = {Amount.SPOTTED: 0.01, Amount.COVERED: 0.1}
 def with_amount(
     state: State, censuses: Mapping[int, Census], photos: Sequence[int], amount: Amount, class_id: int | None
 ) -> list[int]:
-    """Of one class's objects, or of all. A photo that has not been searched has no count, not even 0."""
+    """Return the photos whose objects of one class, or with None of all classes, meet `amount`.
+
+    A photo without a census, the list of its objects, has not been searched and has no count, not even 0.
+    """
     if amount in (Amount.CHECKED, Amount.UNCHECKED):
         wanted = amount is Amount.CHECKED
         return [key for key in photos if state.is_checked(key) == wanted]
@@ -48,7 +53,10 @@ def with_amount(
 def by_amount(
     state: State, censuses: Mapping[int, Census], photos: Sequence[int], class_id: int | None, *, area: bool
 ) -> list[int]:
-    """The most first, and last the photos that have not been searched."""
+    """Sort photos by the number of their objects, or by the `area` that those cover, the most first.
+
+    `class_id` limits this to one class. Photos that have not been searched come last.
+    """
     host, measure = state.host(), Census.share if area else Census.count
     return sorted(
         photos, key=lambda key: -(measure(censuses[key], class_id, host) or 0) if key in censuses else 1

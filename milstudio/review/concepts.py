@@ -21,6 +21,8 @@ _SIDE = 128
 
 @dataclass(frozen=True, eq=False)
 class Crop:
+    """A square picture of one region of an example, or of two side by side, with its score."""
+
     photo: int
     pixels: Pixels
     value: float
@@ -28,16 +30,17 @@ class Crop:
 
 @dataclass(frozen=True, eq=False)
 class ConceptReasons:
-    """Why ConMIL lights a region."""
+    """Crops of the examples that show why ConMIL lights a region in a class's saliency map."""
 
-    similar: list[Crop]
-    strongest: list[Crop]
-    pairs: list[Crop]
+    similar: list[Crop]  # the regions most like this one
+    strongest: list[Crop]  # the regions likeliest to show the class
+    pairs: list[Crop]  # unlike regions that occur together in the class
 
 
 def concept_reasons(
     model: PhotoModel, store: PhotoStore, photo: int, regions: Regions, region: int, class_id: int
 ) -> ConceptReasons:
+    """Find and crop the examples' regions that explain a class's map at one `region` of `photo`."""
     saliency, dataset = model.saliency, model.dataset
     examples = saliency.fitted.photos
 

@@ -21,14 +21,14 @@ from milstudio.work import stage, tracked
 
 _FINE_SKETCH = 16  # pixels a side: enough noise is left to tell which still frame was copied
 _COARSE, _FINE = 8, 4  # times smaller than the smaller thumbnail, when two are compared
-_MOST_DIFFERENCE = 12  # of any coarse pixel, from 0 to 255
+_MOST_DIFFERENCE = 12  # between two copies at any coarse pixel, on a scale of 0 to 255
 _SPECK = (8, 5)  # a fine pixel stands out if it differs by this much, plus this many times the usual
 _MOST_STRETCH = 1.04
 Pair = tuple[int, int, int]  # two rows, and the turn of the second
 
 
 def duplicates(dataset: Dataset, store: PhotoStore, among: Sequence[int]) -> list[list[int]]:
-    """Each set of copies that holds one of the photos `among`, the largest file first."""
+    """Return the sets of copies that hold a photo of `among`, each as ids with the largest file first."""
     photos = [photo for photo in by_name(dataset.state.own_photos()) if photo.id in dataset.frames]
     if not photos:
         return []
@@ -53,7 +53,10 @@ def duplicates(dataset: Dataset, store: PhotoStore, among: Sequence[int]) -> lis
 
 
 class _Judge:
-    """Tells copies from look-alikes by their pixels. Names count for nothing."""
+    """A judge that tells copies from look-alikes by their pixels, never by their names.
+
+    Its methods name a photo by its row in `photos`.
+    """
 
     def __init__(self, photos: Sequence[Photo], store: PhotoStore) -> None:
         self._photos, self._root = photos, store.root
@@ -76,9 +79,9 @@ class _Judge:
         return sorted(differences, key=differences.__getitem__)
 
     def may_join(self, a: int, b: int, turn: int, ours: set[int], theirs: set[int]) -> bool:
-        """Whether a matching pair's sets of copies are one set.
+        """Return whether the matching photos `a` and `b` unite their sets of copies, `ours` and `theirs`.
 
-        None holds two frames of a camera, nor two pictures that only a small copy makes alike.
+        No set may hold two frames of a camera, nor two pictures that only a small copy makes alike.
         """
         pairs = list(itertools.product(ours, theirs))
         if not all(itertools.starmap(self._agree, pairs)):
@@ -88,7 +91,10 @@ class _Judge:
         return not any(itertools.starmap(self._are_frames, pairs))
 
     def _closest(self, rows: Sequence[int]) -> set[Pair]:
-        """A fixed camera's frames all have the same sketch, so search among them with finer ones."""
+        """Find further pairs among `rows` by finer sketches, which are tiny copies of the pictures.
+
+        The usual sketch is the same for all the frames of a fixed camera.
+        """
         sketches = {}
         for row in tracked(rows):
             with contextlib.suppress(PhotoError):
@@ -100,7 +106,7 @@ class _Judge:
         return {(read[a], read[b], turn) for a, b, turn in np.stack(found[:3], axis=1).tolist()}
 
     def _difference(self, a: int, b: int, turn: int) -> float | None:
-        """The thumbnails' usual difference, or None if one shows something that the other does not."""
+        """Return the thumbnails' RMS difference in brightness, or None if their shapes or contents differ."""
         ours, theirs = self._thumbnail(a), turned(self._thumbnail(b), turn)
         stretch = ours.shape[0] * theirs.shape[1] / (ours.shape[1] * theirs.shape[0])
         if max(stretch, 1 / stretch) >= _MOST_STRETCH:
@@ -116,7 +122,10 @@ class _Judge:
         return any(self._difference(a, b, turn) is not None for turn in range(TURNS))
 
     def _are_frames(self, a: int, b: int) -> bool:
-        """Frames were taken at different times, or are stored alike and each have a noise of their own."""
+        """Return whether two photos are separate exposures, and so not copies.
+
+        They are if they were taken at different times, or are stored alike and each has a noise of its own.
+        """
         first, second = self._photos[a].captured, self._photos[b].captured
         if first and second and first != second:
             return True
@@ -130,6 +139,6 @@ class _Judge:
 
 
 def _shrunk(picture: Pixels, size: tuple[int, int]) -> Floats:
-    """Shape (3, height, width): the brightness, then the colour."""
+    """Resize a picture to `size` and return it as YCbCr, (3, height, width), with the brightness first."""
     bands = Image.fromarray(np.ascontiguousarray(picture)).convert("YCbCr").split()
     return np.array([band.convert("F").resize(size, Image.Resampling.BILINEAR) for band in bands])

@@ -13,19 +13,24 @@ _SHOWN = 6
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """What is shown about one photo: its regions, its saliency maps and the reasons for its class."""
+
     photo: int
     analysis: Analysis
-    outlines: list[list[Floats]]
-    centres: Floats
+    outlines: list[list[Floats]]  # each region's contours
+    centres: Floats  # (regions, 2): a point inside each region, in fractions of the photo
     maps: Maps
     reasons: Reasons | None
-    map_model: PhotoModel | None  # that drew the maps
+    map_model: PhotoModel | None  # the model that drew the maps
 
 
 def explain(
     photo: int, analysis: Analysis, model: PhotoModel | None, map_model: PhotoModel | None
 ) -> Explanation:
-    """Maps take longer to learn than sorting does, so they may be those of an earlier model."""
+    """Explain a photo, with the reasons of `model` and the maps of `map_model`. Either may be None.
+
+    Maps take longer to learn than sorting does, so `map_model` may be an earlier model.
+    """
     parts = analysis.parts
     maps = map_model.maps(analysis, photo) if map_model else Maps.dark(parts)
     reasons = model.explain(photo, analysis.regions) if model else None
@@ -34,7 +39,7 @@ def explain(
 
 
 def likeliest_maps(thumbnail: Pixels, maps: Maps, scores: Mapping[int, float]) -> dict[int, Pixels]:
-    """The thumbnail under the map of each of the classes that score best."""
+    """Return the thumbnail with a class's map laid over it, for each of the few best-scoring classes."""
     size, classes = (thumbnail.shape[1], thumbnail.shape[0]), sorted(scores, key=lambda key: -scores[key])
     return {
         key: features.overlay(thumbnail, maps.draw(key, size))

@@ -22,6 +22,8 @@ _BLOCK = 2048  # photos that are counted at a time
 
 
 class Show(enum.Enum):
+    """The kinds of photo that the grid can be limited to. The values are the texts that the user sees."""
+
     ALL = "All photos"
     UNLABELLED = "Not labelled"
     UNSURE = "Unsure"
@@ -34,6 +36,8 @@ class Show(enum.Enum):
 
 
 class Order(enum.Enum):
+    """The orders in which the grid can show photos. The values are the texts that the user sees."""
+
     NAME = "Name"
     SUGGESTED = "Label next"
     PILES = "Piles"
@@ -49,22 +53,22 @@ class Order(enum.Enum):
 
     @property
     def counts(self) -> bool:
-        """It needs the objects, and so `amounts`."""
+        """Whether this order needs the photos' objects, and so is worked out by `amounts`."""
         return self in (Order.MOST_OBJECTS, Order.LARGEST_AREA)
 
     @property
     def is_slow(self) -> bool:
-        """It needs the features, and so `ranking`."""
+        """Whether this order needs the photos' features, as those of `ranking` and the piles do."""
         return self in (Order.SUGGESTED, Order.PILES, Order.SUSPECT)
 
     @property
     def ranks(self) -> bool:
-        """It needs predictions."""
+        """Whether this order ranks the photos by their predictions, and so needs some."""
         return self in (Order.LEAST_SURE, Order.MOST_SURE, Order.UNLIKE)
 
 
 class Period(NamedTuple):
-    """Some days, and some hours of each. The hours may run past midnight."""
+    """A range of days, and a range of hours within each day. The hours may run past midnight."""
 
     first: date
     last: date
@@ -80,6 +84,8 @@ class Period(NamedTuple):
 
 @dataclass(frozen=True)
 class Filter:
+    """The conditions that a photo must all meet to be shown in the grid."""
+
     show: Show = Show.ALL
     class_id: int | None = None  # labelled or predicted
     confidence: tuple[float, float] = (0.0, 1.0)
@@ -98,7 +104,11 @@ def select(
     censuses: Mapping[int, Census] | None = None,
     frames: Frames | None = None,
 ) -> list[int]:
-    """The photos that pass the filter, by name. One that holds objects of a class counts as of that class."""
+    """Return the ids of the photos that pass the filter and are not `hidden`, in name order.
+
+    A photo that holds objects of a class counts as of that class. `censuses` has each photo's objects, and
+    `frames` tells in which bursts something moved.
+    """
     censuses = censuses or {}
     photos = (
         [p for p in state.photos.values() if p.borrowed]
@@ -169,7 +179,7 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
 
 
 def pile_classes(state: State, predictions: Predictions, photos: Sequence[int]) -> list[int | None]:
-    """Each photo's first label, else its likeliest class."""
+    """Return for each photo the class id of its first label, else its likeliest class, else None."""
     decisions = predictions.decide(photos)
     best = np.array(predictions.class_ids or [0])[decisions.probabilities.argmax(axis=1)] * decisions.known
     return [
@@ -179,7 +189,7 @@ def pile_classes(state: State, predictions: Predictions, photos: Sequence[int]) 
 
 
 def prediction_counts(state: State, predictions: Predictions) -> dict[int, int]:
-    """For each class, the unlabelled photos that are predicted as it."""
+    """Count, by class, the unlabelled photos that are predicted as it."""
     photos, counts = [p.id for p in state.own_photos() if p.id not in state.labels], np.zeros(1, int)
     for start in range(0, len(photos), _BLOCK):
         checkpoint()
@@ -188,6 +198,7 @@ def prediction_counts(state: State, predictions: Predictions) -> dict[int, int]:
 
 
 def by_rank(photos: Sequence[int], ranks: Floats) -> list[int]:
+    """Sort photos by `ranks`, (photos,), the lowest first. Ties keep their order."""
     return [photos[row] for row in np.argsort(ranks, kind="stable")]
 
 

@@ -11,11 +11,11 @@ from milstudio.files import counted
 from milstudio.project import PhotoClass
 
 _MOST_PAIRS = 3
-_ENOUGH_LABELS, _GOOD = 5, 0.9  # of a class; and an accuracy
+_ENOUGH_LABELS, _GOOD = 5, 0.9  # the tested labels that a class needs, and the accuracy that is good enough
 
 
 def confusions(report: learners.Report, classes: Mapping[int, PhotoClass]) -> str:
-    """The pairs of classes that are mixed up most."""
+    """Return a sentence that names the pairs of classes that are mixed up most."""
     names, counts = _names(report, classes), report.confusion * (1 - np.eye(len(report.classes), dtype=int))
     worst = [
         divmod(int(cell), len(names)) for cell in np.argsort(-counts, axis=None, kind="stable")[:_MOST_PAIRS]
@@ -29,6 +29,7 @@ def confusions(report: learners.Report, classes: Mapping[int, PhotoClass]) -> st
 
 
 def next_step(report: learners.Report, classes: Mapping[int, PhotoClass]) -> str:
+    """Return a sentence that advises the user what to do next: label more photos, or accept predictions."""
     names, labels = _names(report, classes), report.truth.sum(axis=0)
     if (fewest := int(labels.min())) < _ENOUGH_LABELS:
         tested = counted(fewest, "tested label")

@@ -1,4 +1,4 @@
-"""When in a clip each class is there."""
+"""Find out at which moments of a video clip each class is there."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from milstudio.store import Frames, SampledClip
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """A clip's sampled frames, each analysed by itself. The cache holds only the deciding one."""
+    """A clip's sampled frames, each analysed by itself. The cache holds only the one that stands for it."""
 
     settings: FeatureSettings
     seconds: list[float]
@@ -19,12 +19,13 @@ class Moments:
 
     @classmethod
     def read(cls, path: Path, settings: FeatureSettings, weights: Path | None) -> "Moments":
+        """Sample and analyse the clip at `path`. `weights` is the pretrained network's file."""
         clip = SampledClip.read(path)
         return cls(
             settings, [moment.second for moment in clip.clip.moments], clip.every_analysis(settings, weights)
         )
 
     def chances(self, model: PhotoModel) -> dict[int, Floats]:
-        """By class, for each moment."""
+        """Return, by class id, the probability of the class in each sampled frame, (frames,)."""
         batch = model.sorter.predict(Frames.of({at: one.regions for at, one in enumerate(self.analyses)}))
         return dict(zip(batch.class_ids, batch.probabilities.T, strict=True))

@@ -18,9 +18,10 @@ from milstudio.work import checkpoint, tracked
 
 _CANDIDATES = 1500
 _CAREFUL_PICKS = 120
-_REACH = 0.4  # of the median squared distance between photos
-_OWN_WORTH = 0.5  # less than 1, or outliers that stand for nothing else would crowd the first rows
-_QUIET_WORTH = 0.5  # of a label on a frame in which nothing has moved
+_REACH = 0.4  # how far a pick covers, as a share of the median squared distance between photos
+#: How much a pick covers itself. At 1, outliers that stand for nothing else would crowd the first rows.
+_OWN_WORTH = 0.5
+_QUIET_WORTH = 0.5  # the relative worth of a label on a frame in which nothing has moved
 _DOUBT_FLOOR = 0.005
 
 
@@ -64,10 +65,10 @@ def suggested(
 def suspect(
     dataset: Dataset, photos: Sequence[int], known: PhotoModel | None = None, shared: Bursts | None = None
 ) -> dict[int, int]:
-    """The photos whose labels the other labels contradict, the worst first, each with a likelier class.
+    """Return the photos whose labels the others contradict, the worst first, each with a likelier class.
 
     HSR-MIL judges, since it holds a photo out exactly. A `known` model spares it most of the fit.
-    Labels that were accepted in bulk are judged too, and the `shared` bursts as one.
+    Labels that were accepted in bulk are judged too, and each of the `shared` bursts is judged as one.
     """
     state, shared, settings = dataset.state, shared or Bursts(), dataset.settings
     model = PhotoModel(dataset.with_method(replace(settings, learner=HSR.name).method))
@@ -116,13 +117,14 @@ def similar(dataset: Dataset, photos: Sequence[int], photo: int, spot: Spot | No
 
 
 def burst_of(dataset: Dataset, seeds: Sequence[int]) -> list[int]:
-    """The photos themselves, and the rest of their bursts and copies."""
+    """Return the photos `seeds`, followed by the other frames of their bursts and their copies."""
     photos = np.array([photo.id for photo in dataset.state.own_photos() if photo.id in dataset.frames], int)
     groups = Likeness(dataset, photos.tolist()).groups()
     return list(dict.fromkeys([*seeds, *photos[np.isin(groups, groups[np.isin(photos, seeds)])].tolist()]))
 
 
 def _doubt(predictions: Predictions, photos: Sequence[int]) -> Floats:
+    """Return how unsure each photo's prediction is, (photos,), as a weight above 0."""
     decisions = predictions.decide(photos)
     table, strangeness = decisions.probabilities, decisions.strangeness
     if not decisions.known.any():
@@ -134,13 +136,17 @@ def _doubt(predictions: Predictions, photos: Sequence[int]) -> Floats:
 
 
 def _object_doubt(censuses: Mapping[int, Census], photos: Sequence[int]) -> Floats:
-    """A photo that has not been searched is taken for a usual one."""
+    """Return how unsure each photo's objects are, (photos,). One that was not searched gets the median."""
     usual = float(np.median([census.doubt for census in censuses.values()] or [1]))
     return np.sqrt([(censuses[key].doubt if key in censuses else usual) + _DOUBT_FLOOR for key in photos])
 
 
 def _cover(candidates: Floats, labelled: Floats, doubt: Floats) -> Ints:
-    """Greedy facility location: each pick raises the doubt-weighted coverage most."""
+    """Pick rows of `candidates` by greedy facility location, and return them in the order picked.
+
+    Each pick most raises the coverage of the candidates, weighted by `doubt`, beyond what `labelled` covers.
+    The shapes are (candidates, d), (labelled, d) and (candidates,).
+    """
     distances = squared_distances(candidates, candidates)
     width = _REACH * float(np.median(distances)) + 1e-9
     alike = np.exp(-distances / width)
@@ -169,7 +175,7 @@ def _spread_copies(dataset: Dataset, ordered: list[int], picks: int) -> list[int
 
 
 def _new_sites_first(dataset: Dataset, ordered: list[int]) -> list[int]:
-    """The first photo of each site that has no label goes to the front."""
+    """Move the first photo of each site that has no label to the front of the order."""
     survey, photos = dataset.state.survey, dataset.state.photos
     if survey.level is None and not survey.moved:
         return ordered
@@ -181,7 +187,11 @@ def _new_sites_first(dataset: Dataset, ordered: list[int]) -> list[int]:
 
 
 def _summaries(frames: Frames) -> Floats:
-    """One vector for each photo: the look at what moved, else its whole and its regions' mean."""
+    """Return one vector for each photo, (photos, 2 d), by which photos are compared.
+
+    It describes what moved in a fixed camera's frame. Otherwise it joins the features of the whole photo and
+    the weighted mean of its regions.
+    """
     weights = frames.column("importance").astype(np.float32)
     means = np.einsum("nr,nrd->nd", weights / weights.sum(axis=1, keepdims=True), frames.column("features"))
     summaries = np.hstack([frames.column("whole"), means], dtype=np.float32)

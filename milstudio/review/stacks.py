@@ -10,7 +10,11 @@ from milstudio.store import Frames
 def deciding_frames(
     state: State, predictions: Predictions, bursts: Bursts, photos: Sequence[int], frames: Frames
 ) -> dict[int, int]:
-    """For each of the photos, the frame of its burst among them that shows most, or in which most moved."""
+    """Map each photo to the frame of its burst, among `photos`, that shows something most plainly.
+
+    A frame with a label other than the background or "none of these" goes first. For fixed cameras without
+    predictions, the frame in which most moved is the plainest.
+    """
     solitary, best = state.solitary_classes(), dict[int, tuple[tuple[bool, float], int]]()
     shown = predictions.plainness(photos)
     if state.survey.fixed and not len(predictions):
@@ -25,6 +29,6 @@ def deciding_frames(
 
 
 def first_frames(bursts: Bursts, photos: Sequence[int]) -> dict[int, int]:
-    """For each of the photos, the frame of its burst that comes first among them."""
+    """Map each photo to the frame of its burst that comes first in `photos`."""
     firsts: dict[int, int] = {}
     return {photo: firsts.setdefault(bursts.of(photo)[0], photo) for photo in photos}

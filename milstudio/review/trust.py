@@ -1,4 +1,7 @@
-"""What accepting predictions is worth, class by class."""
+"""Estimate, class by class, how many predictions would be right if they were accepted in bulk.
+
+A *test* here is a labelled photo that was predicted while its label was held out.
+"""
 
 from __future__ import annotations
 
@@ -17,12 +20,12 @@ from milstudio.work import cached_property
 
 USUAL_AIM = 0.9
 THRESHOLDS = tuple(percent / 100 for percent in range(50, 100))
-_RISK = 0.025  # that a promise is not kept
-_LEAST_TESTS = 3  # for a threshold to be suggested
-_PRIOR_TESTS = 4  # what the learner's own confidence is worth beside the tests
+_RISK = 0.025  # the chance that the accuracy falls below a promise's `least`
+_LEAST_TESTS = 3  # the tests that a threshold needs in order to be suggested
+_PRIOR_TESTS = 4  # the learner's own confidence counts as this many tests
 _MOST_PRIOR = 0.9  # few labels cannot show more, however sure the learner is
-_PRIOR_ERRORS = 4  # that the tests must outweigh, to correct the model's own estimate
-_MOST_WORTH = 3.0  # of one test, in usual ones
+_PRIOR_ERRORS = 4  # errors added to both the seen and the expected, so that few tests correct little
+_MOST_WORTH = 3.0  # one test counts as at most this many usual ones
 _USUALLY_UNLIKE = 0.5  # photos of known classes that may be unlike any, for each that is not
 _SLIPPING = 0.25  # photos of an unseen class that pass as sure, for each that does not
 _MOST_UNSEEN = 0.9
@@ -31,26 +34,26 @@ _STEPS, _MOST_WEIGHED = 20, 20_000
 
 @dataclass(frozen=True)
 class Promise:
-    """Of the unlabelled photos that are predicted as one class above a threshold.
+    """The accuracy to expect of the unlabelled photos that are predicted as one class above a threshold.
 
-    Its interval reaches up to 100%, since people label the hard photos and the rest often do better.
+    It has a lower bound and no upper one, since people label the hard photos and the rest often do better.
     """
 
     photos: int
-    right: float  # the share that is expected to be
+    right: float  # the share that is expected to be right
     least: float  # the share that is reached 39 times in 40
-    tested: float  # labels, where a burst counts once
+    tested: float  # the number of tests behind it, where a burst counts once
     tested_right: float
 
     @property
     def wrong(self) -> tuple[int, int]:
-        """In photos: the expected number and the most."""
+        """The number of photos that are expected to be wrong, and the number if only `least` are right."""
         return round(self.photos * (1 - self.right)), round(self.photos * (1 - self.least))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Of all the unlabelled photos, whatever their confidence."""
+    """The share of all unlabelled photos that are sorted right, whatever their confidence."""
 
     photos: int
     right: float
@@ -63,7 +66,7 @@ class Estimate:
 
 
 class Trust:
-    """Carries what held-out labels have shown over to the predictions of the unlabelled photos.
+    """An estimator of how right the unlabelled photos' predictions are, from tests on held-out labels.
 
     The labels are no fair sample: they are more even over the classes, often harder, and lack unseen classes.
     """
@@ -71,7 +74,7 @@ class Trust:
     def __init__(
         self, dataset: Dataset, evaluation: Evaluation, predictions: Predictions, bursts: Bursts
     ) -> None:
-        """The `predictions` must come from the labels that were tested."""
+        """Weigh the tests of `evaluation`. The `predictions` must come from the labels that it tested."""
         state, report = dataset.state, evaluation.report
         self.class_ids = predictions.class_ids
         own = (state.photos[photo] for photo in evaluation.photos if not state.photos[photo].borrowed)
@@ -102,9 +105,10 @@ class Trust:
         self._class_shares = _class_shares(self._all)
 
     def estimate(self) -> Estimate | None:
-        """The model's own confidence, corrected by how far it was off on the tests.
+        """Estimate the share of the unlabelled photos that are sorted right.
 
-        None without such photos.
+        It is the model's own confidence, corrected by how far that was off on the tests. Return None if no
+        unlabelled photo has a prediction, or no photo of this folder was tested.
         """
         photos, weights = self._all, self._test_weights
         if not photos.known.any() or not weights.any():
@@ -123,7 +127,10 @@ class Trust:
         return Estimate(int(count), float(share), (min(float(low), share), max(float(high), share)))
 
     def promise(self, class_id: int, threshold: float) -> Promise:
-        """The share that is right has a beta distribution, and the photos are a draw from that."""
+        """Return the accuracy to expect if a class's predictions are accepted from `threshold` up.
+
+        The share that is right has a beta distribution, so the number of right photos is beta-binomial.
+        """
         photos, right, wrong, tested, passed = self._evidence(class_id, threshold)
         weights = self._weights[photos]
         # Long bursts are right or wrong together, so they are fewer draws than their frames.
@@ -132,7 +139,10 @@ class Trust:
         return Promise(len(weights), right / (right + wrong), least, tested, passed)
 
     def suggest(self, class_id: int, aim: float = USUAL_AIM) -> float | None:
-        """The lowest threshold at which the `aim` is expected, or None if too few tests support any."""
+        """Return the lowest threshold at which a class is expected to reach the accuracy `aim`.
+
+        Return None if no threshold does with enough tests to support it.
+        """
         for threshold in THRESHOLDS:
             photos, right, wrong, tested, _ = self._evidence(class_id, threshold)
             if tested < _LEAST_TESTS or not photos.any():
@@ -142,13 +152,20 @@ class Trust:
         return None
 
     def accepted(self, thresholds: Mapping[int, float | None]) -> list[int]:
-        """The photos that pass the threshold of each class that they are given."""
+        """Return the unlabelled photos that reach the threshold of each class that they are predicted as.
+
+        A class without a threshold is never accepted, nor is a photo of a site without labels.
+        """
         needed = np.array([thresholds.get(key) or np.inf for key in self.class_ids])
         passing = self._open.sure_above(np.where(self._open.chosen, needed, 0).max(axis=1))
         return [self._photos[row] for row in np.flatnonzero(passing)]
 
     def _evidence(self, class_id: int, threshold: float) -> tuple[Bools, float, float, float, float]:
-        """The photos, the beta distribution's two parameters, the tests, and those that were right."""
+        """Gather what is known of one class's predictions from `threshold` up.
+
+        Return a mask of those photos, the two parameters of the beta distribution of their accuracy, the
+        weight of the tests, and the weight of the tests that were right.
+        """
         place = self.class_ids.index(class_id)
         photos = self._open.chosen[:, place] & self._open.sure_above(threshold)
         column = np.equal(self._tests.class_ids, class_id)  # a class that is known by name only has none
@@ -168,7 +185,7 @@ class Trust:
         return photos, right * (1 - unseen), wrong + right * unseen, float(sure.sum()), float(sure @ own)
 
     def _chances(self, decisions: Decisions) -> Floats:
-        """That each prediction is right, given how common the classes are in this folder."""
+        """Return each prediction's chance to be right, (photos,), given how common the classes are here."""
         if decisions.multi_label:
             return decisions.confidence
         weighted = decisions.probabilities * self._class_shares
@@ -180,25 +197,30 @@ class Trust:
 
     @cached_property
     def _test_worth(self) -> Floats:
+        """For each test, (tests,): its class's share of the folder, divided by that class's tests."""
         shares = dict(zip(self.class_ids, self._class_shares.tolist(), strict=False))
         labels = np.maximum(self._test_weights @ self._truth, 1)
         return (self._truth * ([shares.get(key, 0) for key in self._tests.class_ids] / labels)).max(axis=1)
 
     @cached_property
     def _acceptable(self) -> Floats:
+        """For each class: the number of photos predicted as it, without those unlike any class."""
         return (self._open.chosen & ~self._open.unlike[:, None]).sum(axis=0)
 
     @cached_property
     def _strangers(self) -> Floats:
-        """For each class: its sure photos that may be of an unseen class, by its excess of unlike ones."""
+        """For each class: how many of its sure photos may really be of a class without labels.
+
+        It is estimated from how many more of its photos are unlike any class than is usual.
+        """
         unlike = (self._open.chosen & self._open.unlike[:, None]).sum(axis=0)
         return _SLIPPING * np.maximum(unlike - _USUALLY_UNLIKE * self._acceptable, 0)
 
 
 def _class_shares(decisions: Decisions) -> Floats:
-    """Of the folder, by the expectation-maximisation of Saerens et al. (2002).
+    """Estimate each class's share of the folder, (classes,). The model itself takes them to be even.
 
-    The model takes them to be even.
+    With one label a photo, this is the expectation-maximisation of Saerens et al. (2002).
     """
     table = decisions.probabilities[decisions.known][:_MOST_WEIGHED]
     shares = np.full(table.shape[1], 1 / table.shape[1])
@@ -210,6 +232,6 @@ def _class_shares(decisions: Decisions) -> Floats:
 
 
 def _shares(bursts: Bursts, photos: Sequence[int]) -> Floats:
-    """Each photo's share of its burst, among these."""
+    """Return a weight for each photo, (photos,), such that those of one burst add up to 1."""
     _, burst, sizes = np.unique([bursts.of(p)[0] for p in photos], return_inverse=True, return_counts=True)
     return 1 / sizes[burst]

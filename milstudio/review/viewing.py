@@ -10,9 +10,9 @@ from milstudio.arrays import Array, Floats, Pixels
 _MIDDLE = 0.3  # the grey that a dark photo's median is raised to
 _LEAST_GAMMA = 0.5  # any lower shows only noise
 _NOISE = 10  # levels: a smaller difference between frames is never bright
-_DIMMED = 0.22  # what has not changed
+_DIMMED = 0.22  # the brightness that is left to what has not changed
 _HIGHLIGHT = np.array([255, 200, 40], np.float32)
-_CONTEXT = 1.3  # a close-up's side, in those of its object
+_CONTEXT = 1.3  # a close-up's side, as a multiple of its object's
 _MOST_ENLARGED = 5
 _CLOSE_UP = (256, 180)
 _LINE, _SHADE = (255, 222, 89), 0.34
@@ -31,7 +31,7 @@ def brightened(pixels: Pixels) -> Pixels:
 
 
 def difference(pixels: Pixels, others: Sequence[Pixels]) -> Pixels:
-    """The photo dimmed, and lit where it differs from the median of the other frames."""
+    """Return the photo dimmed, and lit where it differs from the median of its burst's `others`."""
     size = pixels.shape[1], pixels.shape[0]
     frame = _smooth_grey(pixels, size)
     frames = [_smooth_grey(other, size) for other in others]
@@ -62,7 +62,10 @@ def _smooth_grey(pixels: Pixels, size: tuple[int, int]) -> Floats:
 
 
 def spotlight(values: Array) -> Array:
-    """An RGBA layer for an 8-bit map. It draws a line around what is above half, and shades the rest."""
+    """Turn an 8-bit saliency map, (height, width), into an RGBA overlay, (height, width, 4).
+
+    The overlay draws a line around what is above half, and shades the rest.
+    """
     import cv2
 
     inside = cv2.GaussianBlur((values > 127).astype(np.float32), (0, 0), max(values.shape) / 350 + 0.5)

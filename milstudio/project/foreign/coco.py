@@ -1,4 +1,4 @@
-"""COCO files, also those of COCO Camera Traps, whose annotations need no box."""
+"""Read COCO files, also those of COCO Camera Traps, whose annotations need no box."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ _MACHINES = ("prediction", Origin.ACCEPTED.value)  # as the `source` of an image
 
 
 def read_coco(content: Any, file: str) -> list[ListedPhoto]:
-    """An annotation with a score is a machine's, unless it says that a person drew or confirmed it."""
+    """List the photos in the parsed JSON of a COCO file. `file` names it in messages.
+
+    An annotation with a score is a machine's, unless it says that a person drew or confirmed it.
+    """
     names = {key_of(category["id"]): name_of(category["name"]) for category in content["categories"]}
     photos = {key_of(image["id"]): _photo(image) for image in content["images"]}
     if len(photos) < len(content["images"]) or len(names) < len(content["categories"]):

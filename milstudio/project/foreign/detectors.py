@@ -1,4 +1,4 @@
-"""The results of MegaDetector and SpeciesNet. They are a machine's word, and keep its doubt."""
+"""Read the results of MegaDetector and SpeciesNet, as a machine's guesses that keep their confidence."""
 
 from typing import Any
 
@@ -14,14 +14,18 @@ from milstudio.project.foreign.listed import (
 from milstudio.project.records import Doubt
 
 OUR_DETECTOR = "MIL Studio"
-WHOLE_FRAME = [0.0, 0.0, 1.0, 1.0]  # in our MegaDetector files: a doubt, and no object
+WHOLE_FRAME = [0.0, 0.0, 1.0, 1.0]  # in our MegaDetector files, this box marks an unsure photo and no object
 ANY_ANIMAL = "animal"  # a box of no known species, whose photo is still to be sorted
 _TYPICAL, _CONSERVATIVE, _CLASSIFIED = 0.2, 0.05, 0.75  # the usual thresholds, if a file names none
 _SPECIESNET = {"blank": BLANK, "human": "person", "no cv result": ANY_ANIMAL, "": ANY_ANIMAL}
 
 
 def read_megadetector(content: Any, file: str) -> list[ListedPhoto]:
-    """Such a file lists faint guesses too, so only those above its own threshold become objects."""
+    """List the photos in the parsed JSON of a MegaDetector file. `file` names it in messages.
+
+    Such a file lists faint guesses too, so only those that reach its own threshold become objects. Our own
+    exports keep all of theirs.
+    """
     info, photos = content.get("info") or {}, []
     ours, limits = info.get("detector") == OUR_DETECTOR, info.get("detector_metadata") or {}
     typical = chance(limits.get("typical_detection_threshold", _TYPICAL))
@@ -66,7 +70,10 @@ def read_megadetector(content: Any, file: str) -> list[ListedPhoto]:
 
 
 def read_speciesnet(content: Any, file: str) -> list[ListedPhoto]:
-    """It classifies a photo once, by its surest box."""
+    """List the photos in the parsed JSON of a SpeciesNet file. `file` names it in messages.
+
+    SpeciesNet classifies a photo once, by its surest box, so no other box gets the species.
+    """
     photos = []
     for number, image in enumerate(content["predictions"], 1):
         photos.append(photo := ListedPhoto(name_of(image["filepath"]), in_pixels=False, checked=False))
@@ -98,6 +105,6 @@ def read_speciesnet(content: Any, file: str) -> list[ListedPhoto]:
 
 
 def _species(label: object) -> str:
-    """The last of its id, its ranks and its common name."""
+    """Return the class for a SpeciesNet label, "id;rank;…;common name", from its last part."""
     name = name_of(label).rpartition(";")[2]
     return _SPECIESNET.get(name, name)

@@ -16,7 +16,8 @@ from milstudio.work import checkpoint
 
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 _NOT_LABELS = {*_NAME_LISTS, "train.txt", "val.txt", "valid.txt", "test.txt"}
-_SIDES = {"labels", "annotations", "obj_train_data", "train", "val", "valid", "test", "unsure"}  # folders
+#: Folders that divide a dataset, and are no part of a photo's own path.
+_SIDES = {"labels", "annotations", "obj_train_data", "train", "val", "valid", "test", "unsure"}
 _MOST_BYTES = 16 << 20  # of one file
 _MOST_FILES = 1_000_000
 _MEDIA = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
@@ -25,6 +26,7 @@ _NO_OBJECTS = "its file gives classes, and no objects"
 
 
 def read_folder(folder: Path, encoding: str | None) -> Listed:
+    """Read a folder as VOC, YOLO or XMP files, whichever it has most of, else as class folders."""
     files = _files(folder)
     texts = [p for p in files[".txt"] if p.name not in _NOT_LABELS and not p.name.startswith("README")]
     most = max(len(files[".xml"]), len(texts), len(files[".xmp"]), 1)  # a stray note must not decide
@@ -43,7 +45,7 @@ def read_folder(folder: Path, encoding: str | None) -> Listed:
 
 
 def _files(folder: Path) -> dict[str, list[Path]]:
-    """By their suffixes."""
+    """Return the files under a folder that are not hidden, by suffix in lower case."""
     found = defaultdict(list)
     for count, path in enumerate(folder.rglob("*")):
         checkpoint()
@@ -64,7 +66,10 @@ def _sidecar(path: Path, folder: Path) -> ListedPhoto:
 
 
 def _copy(path: Path, folder: Path) -> ListedPhoto:
-    """A mask of ours is named like its photo with a further suffix, and says whether it is unsure."""
+    """List a file in a class folder as a photo of that class, or of none if it is marked as unsure.
+
+    A mask that we exported is named like its photo plus ".png", and says inside whether it is unsure.
+    """
     name, *below = path.relative_to(folder).parts
     is_mask = path.suffix == ".png" and path.with_suffix("").suffix.lower() in _MEDIA
     unsure = name == "_unsure" or (is_mask and b"unsure\0yes" in _contents(path)[:1024])
@@ -74,7 +79,7 @@ def _copy(path: Path, folder: Path) -> ListedPhoto:
 
 
 def _photo_name(path: Path, folder: Path) -> str:
-    """The file's own, without the folders by which trainers split a dataset."""
+    """Return an annotation file's path without its suffix, and without folders such as `train`."""
     *above, name = path.relative_to(folder).with_suffix("").parts
     return "/".join([*(part for part in above if part.lower() not in _SIDES), name])
 
@@ -89,7 +94,10 @@ def _contents(path: Path) -> bytes:
 
 
 def _voc(path: Path, folder: Path) -> ListedPhoto:
-    """The name inside it is often that of a photo before it was renamed, so the file's own name counts."""
+    """Read one Pascal VOC file.
+
+    The file's own name identifies the photo, since the name inside often dates from before a renaming.
+    """
     data = _contents(path)
     try:
         root = ElementTree.fromstring(data)
@@ -115,7 +123,7 @@ def _voc(path: Path, folder: Path) -> ListedPhoto:
 
 
 def _yolo(path: Path, folder: Path, names: Mapping[int, str]) -> ListedPhoto:
-    """A line is a class's number, and then a box's middle and size or an outline's corners."""
+    """Read one YOLO file. A line is a class's number, then a box's middle and size or an outline."""
     unsure = "unsure" in path.parts[-3:-1]  # as our own export sets them aside
     photo = ListedPhoto(_photo_name(path, folder), in_pixels=False, checked=not unsure)
     for number, line in enumerate(_contents(path).decode("utf-8-sig", "replace").splitlines(), 1):

@@ -17,7 +17,7 @@ _READERS: dict[str, tuple[set[str], Callable[[Any, str], list[ListedPhoto]]]] = 
     "MegaDetector": ({"detection_categories"}, read_megadetector),
     "SpeciesNet": ({"predictions"}, read_speciesnet),
 }
-#: By a key of the file or of its first entry.
+#: Formats that cannot be imported, each known by a key of the file or of its first entry.
 _REFUSED = {
     "shapes": "a LabelMe file; convert its folder to COCO or YOLO",
     "_via_img_metadata": "a VIA project; export it as COCO or CSV",
@@ -28,6 +28,7 @@ _REFUSED = {
 
 
 def read_json(path: Path, encoding: str | None) -> Listed:
+    """Read a COCO, MegaDetector or SpeciesNet file, told apart by their keys, or raise `InputError`."""
     text, kind = read_text(path, encoding), "JSON"
     if sum(map(text.count, ",[{")) > MOST_VALUES:
         raise InputError(f"{path.name} has more than the limit of {MOST_VALUES:,} values")

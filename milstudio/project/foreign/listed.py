@@ -14,6 +14,8 @@ BLANK = "empty"  # what a detector's empty frames are called, unless the project
 
 @dataclass(frozen=True, eq=False)
 class ListedObject:
+    """An object as another tool's file lists it, in that file's units."""
+
     name: str  # of its class
     edges: Sequence[float]  # left, top, right and bottom. Those of a point coincide.
     where: str  # in the file, for messages
@@ -32,39 +34,46 @@ class ListedObject:
 
 @dataclass(eq=False)
 class ListedPhoto:
+    """A photo as another tool's file lists it, with its classes and objects."""
+
     path: str  # as the file has it
     objects: list[ListedObject] = field(default_factory=list)
     in_pixels: bool = True  # else in fractions of the photo
-    size: tuple[float, float] | None = None  # that the file gives the photo
-    lack: str = ""  # why these are not all its objects
+    size: tuple[float, float] | None = None  # the photo's width and height, if the file states them
+    lack: str = ""  # why `objects` is incomplete, or empty if it is complete
     names: list[str] = field(default_factory=list)  # of its classes
-    doubt: Doubt | None = None  # if those are a machine's word
+    doubt: Doubt | None = None  # set if a machine gave the `names`
     checked: bool = True  # a person says that these are all its objects
 
 
 @dataclass(frozen=True, eq=False)
 class Listed:
+    """All the photos that one file or folder of another tool lists."""
+
     kind: str  # for messages, such as "a COCO file"
     photos: list[ListedPhoto]
 
 
 def key_of(value: object) -> str:
+    """Return a JSON id as text, so that 1, 1.0 and "1" are the same key."""
     return str(int(value) if isinstance(value, float) else value)
 
 
 def name_of(value: object) -> str:
-    """A list or a mapping never becomes a name."""
+    """Return a JSON string or integer as a name, and null as "". Anything else raises `ValueError`."""
     if isinstance(value, bool) or not isinstance(value, str | int | None):
         raise ValueError(f"{value!r:.40} is no name")
     return "" if value is None else str(value)
 
 
 def chance(value: Any) -> float:
+    """Return a JSON value as a confidence from 0 to 1, or raise `ValueError`."""
     if not 0 <= (number := float(value)) <= 1:
         raise ValueError(f"{number:g} is no confidence from 0 to 1")
     return number
 
 
 def box_edges(box: Any) -> list[float]:
+    """Convert a box from [left, top, width, height] to [left, top, right, bottom]."""
     left, top, width, height = map(float, box if isinstance(box, list) else ())
     return [left, top, left + width, top + height]

@@ -1,4 +1,4 @@
-"""Know a structured file by its content, and read it or refuse it by name."""
+"""Recognise another tool's file by its content, and read it, or refuse it and say what it is."""
 
 import re
 from pathlib import Path
@@ -28,7 +28,11 @@ _REFUSED = {
 
 
 def read_structured(path: Path, encoding: str | None) -> Listed | None:
-    """None for what may be a table."""
+    """Read a JSON file, or a folder with a file for each photo. Return None if `path` may be a table.
+
+    One file of such a folder stands for the whole folder. Known formats that cannot be read raise
+    `InputError`.
+    """
     if path.is_dir():
         return read_folder(path, encoding)
     try:

@@ -20,13 +20,15 @@ _EVENT_KEYS = ("eventid", "sequenceid")  # the second is from before version 1
 
 
 class _Seen(NamedTuple):
+    """One observation: its cells, its rank among rivals (the lowest wins), and the events it belongs to."""
+
     cells: list[str]
     rank: tuple[bool, bool, bool]  # it has no label, is a machine's, or says no more than "animal"
     events: list[tuple[str, str]]
 
 
 def package_of(table: Path, header: Row) -> tuple[Path, Path] | None:
-    """The tables of media and of observations, if `table` with this header is one of them."""
+    """Return the paths of the media and observations tables if `table` is one of the two, else None."""
     keys = set(map(header_key, header.cells))
     if {"observationid", "observationtype"} <= keys and not keys & {"filepath", "filename"}:
         pair = _beside(table, "observations", "media"), table
@@ -47,10 +49,10 @@ def package_of(table: Path, header: Row) -> tuple[Path, Path] | None:
 def joined_rows(
     media: Path, observations: Path, finder: Finder, encoding: str | None, most_lines: int
 ) -> Iterator[Row]:
-    """A header, then a row for each observation of each file, under the line of `media`.
+    """Yield a header, then a row for each observation of each file, with its line number in `media`.
 
-    People's observations come before a machine's, and a file's own before those of its event. Where no
-    species is named, the type of the observation, such as `blank`, stands in the column `scientificName`.
+    People's observations override a machine's, and a file's own override those of its event. Where no species
+    is named, the type of the observation, such as `blank`, stands in the column `scientificName`.
     """
     header, files = _read(media, encoding, most_lines)
     titles, seen = _read(observations, encoding, most_lines)
@@ -95,7 +97,7 @@ def joined_rows(
 
 
 def _our_tags(text: str, taxon: str) -> dict[str, str]:
-    """The cells that our own export's tags restore, unless the row was given another species since."""
+    """Return the cells that our own export's tags restore, unless the row has another species by now."""
     tags = {key: value for key, _, value in (tag.partition(":") for tag in split_labels(text))}
     if not tags.get("class") or tags.get("exportedAs") != taxon:
         return {}
@@ -116,6 +118,8 @@ def _best(own: list[_Seen], shared: list[_Seen]) -> list[list[str]]:
 
 
 class _Timeline:
+    """The observations of one deployment, for finding those whose event spans a given time."""
+
     def __init__(self, events: list[tuple[datetime, datetime, _Seen]]) -> None:
         self._events = sorted(events, key=lambda event: event[0])
         self._starts = [start for start, _, _ in self._events]
@@ -134,7 +138,10 @@ def _beside(table: Path, own: str, other: str) -> Path:
 def _read(
     table: Path, encoding: str | None, most_lines: int
 ) -> tuple[dict[str, tuple[int, str]], Iterator[Row]]:
-    """The place and the title of each column, and the rows. The standard counts NA as a missing value."""
+    """Return each column's index and title by its `header_key`, and the rows.
+
+    Cells such as NA are emptied, since the standard counts them as missing values.
+    """
     rows = read_table(table, encoding, most_lines).rows
     header = next(rows, Row(0, []))
     return (

@@ -21,16 +21,18 @@ _LONGEST_PYTHON = 10_000  # characters
 
 
 def cell(row: Row, column: int | None) -> str:
+    """Return the text of a cell. It is empty for a missing column, or an error value such as #N/A."""
     text = unguard_cell(row.cells[column]) if column is not None and column < len(row.cells) else ""
     return "" if _ERROR.fullmatch(text) else text
 
 
 def header_key(header: str) -> str:
+    """Reduce a header to its letters a to z in lower case, so that "File Name" matches "file_name"."""
     return re.sub("[^a-z]", "", header.lower())
 
 
 def tick(text: str) -> bool | None:
-    """None for what is neither a tick nor the lack of one."""
+    """Read a cell as a tick: True for "x", "yes" or 1, False for "", "no" or 0, and None if unclear."""
     text = comparable(text)
     with contextlib.suppress(ValueError):
         return {1.0: True, 0.0: False, -1.0: False}.get(float(text.replace(",", ".")))
@@ -38,7 +40,10 @@ def tick(text: str) -> bool | None:
 
 
 def class_names(text: str, *, multi_label: bool) -> list[str]:
-    """Labelling tools write lists, and Label Studio and Zooniverse wrap them in JSON."""
+    """Return the class names in a cell. With `multi_label`, bars divide plain text into several.
+
+    Lists are understood too, as labelling tools write them, and the JSON of Label Studio and Zooniverse.
+    """
     if _STRUCTURE.match(text):
         for parse in (json.loads, ast.literal_eval)[: 1 + (len(text) <= _LONGEST_PYTHON)]:
             with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -48,6 +53,7 @@ def class_names(text: str, *, multi_label: bool) -> list[str]:
 
 
 def _named(value: Any) -> list[str]:
+    """Return the class names in a parsed list or JSON value, or raise `ValueError`."""
     if type(value) in (str, int):
         return [str(value)]
     if isinstance(value, list | tuple | set):

@@ -37,7 +37,7 @@ _MOST_LISTED = 40  # headers in a message
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What a person has chosen. A column goes by its header, or by its number from 1."""
+    """A person's choices for reading a table. A column goes by its header, or by its number from 1."""
 
     label_column: str | None = None  # or several, with commas, that each stand for a class
     path_column: str | None = None
@@ -46,17 +46,23 @@ class TableOptions:
 
 
 class ColumnsError(InputError):
-    """A table that other columns may make sense of."""
+    """The error for a table that a different choice of columns may make readable."""
 
     def __init__(
         self, message: str, cause: str, headers: Sequence[str], columns: "Columns | None" = None
     ) -> None:
-        """`cause` is for where the file and its headers are on show. `columns` is what has become clear."""
+        """Keep what a dialog needs in order to ask for the columns.
+
+        `cause` is the message without the file's name and headers, for where those are on show. `columns`
+        holds what has become clear so far.
+        """
         super().__init__(message)
         self.cause, self.headers, self.columns = cause, tuple(headers), columns
 
 
 class BurstColumns(NamedTuple):
+    """The columns of our own table of bursts that tell which photos a row stands for."""
+
     frames: int
     last: int
     files: int | None  # tables of earlier versions name only the first and the last
@@ -64,21 +70,26 @@ class BurstColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
+    """The layout of a label table: which columns, numbered from 0, hold what."""
+
     headers: tuple[str, ...]  # "column 3" where there is none
-    first_row: int
+    first_row: int  # the index of the first row of data
     path: int
     folder: int | None = None  # camera-trap tools keep it apart from the file name
     place: int | None = None  # a camera or site, which may or may not be a folder's name
-    source: int | None = None  # in our own exports: who said it
+    source: int | None = None  # in our own exports: who gave the label
     labels: tuple[int, ...] = ()  # the first that is filled counts
-    ticks: tuple[tuple[int, str], ...] = ()  # instead: a column for each class
-    tickable: tuple[int, ...] = ()  # the columns that look like that
+    ticks: tuple[tuple[int, str], ...] = ()  # in place of `labels`: each class's column, with its name
+    tickable: tuple[int, ...] = ()  # the columns whose cells look like ticks
     genus: int | None = None  # goes before the epithet in the column `species`
     blank: int | None = None  # ticked where there is no animal
     burst: BurstColumns | None = None  # in our own table of bursts
 
     def given_paths(self, row: Row, finder: Finder) -> list[str]:
-        """One, or all frames of a burst. Raises `InputError` if those cannot be told."""
+        """Return the path that a row names, or in a table of bursts those of all its frames.
+
+        Raise `InputError` if the row's number of frames does not fit the folder's photos.
+        """
         first = self._placed(row, cell(row, self.path))
         if self.burst is None:
             return [first]
@@ -98,7 +109,7 @@ class Columns:
         return folder if path_parts(folder)[-1:] == path_parts(given) else f"{folder}/{given}"
 
     def classes(self, row: Row, *, multi_label: bool) -> list[str]:
-        """Raises `InputError` for a cell that should be a tick and is not."""
+        """Return a row's class names. Raise `InputError` for a cell that should be a tick and is not."""
         if self.ticks:
             return [name for column, name in self.ticks if self._ticked(row, column)]
         column = next((column for column in self.labels if cell(row, column)), None)
@@ -110,9 +121,11 @@ class Columns:
         return class_names(text, multi_label=multi_label or self.burst is not None)
 
     def path_title(self) -> str:
+        """Describe, for a message, the columns that name the photos."""
         return " + ".join(self.headers[column] for column in (self.folder, self.path) if column is not None)
 
     def label_title(self) -> str:
+        """Describe, for a message, the columns that give the classes."""
         if self.ticks:
             return ticks_title(len(self.ticks))
         return ", else ".join(self.headers[column] for column in self.labels[:2])
@@ -125,11 +138,15 @@ class Columns:
 
 
 def ticks_title(count: int) -> str:
+    """Describe, for a message, where the classes come from in a table with a column for each."""
     return f"the headers of {count} columns of ticks"
 
 
 def find_columns(table: str, head: Sequence[Row], finder: Finder, options: TableOptions) -> Columns:
-    """From the first rows of a table. Where that would be a guess, raise `ColumnsError`."""
+    """Work out a table's layout from its first rows, `head`. Raise `ColumnsError` rather than guess.
+
+    `table` names the table in messages.
+    """
     first_row, has_header, path = _find_start(table, head, finder, options)
     body, titles = head[first_row:], head[first_row - 1].cells if has_header else []
     width = len(titles) or max(place for place, text in enumerate(body[0].cells, 1) if text)
@@ -190,7 +207,10 @@ def _find_start(
 
 
 def _top(head: Sequence[Row], place: int, column: int) -> tuple[int, bool]:
-    """Above a row that names a photo there may be rows of other files, and then a header."""
+    """Return the first row of data and whether a header is above it, given a row that names a photo.
+
+    Between the header and that row there may be rows of files that are not in this folder.
+    """
     first = min((p for p in range(place) if re.search(r"\.\w{2,5}$", cell(head[p], column))), default=place)
     for header in range(first, 0, -1):
         if header_key(cell(head[header - 1], column)) in (*_PATHS, *_IDS) and _filled(head[header - 1]) > 1:
@@ -206,7 +226,10 @@ def _path_column(keys: list[str], body: Sequence[Row], finder: Finder) -> int | 
 def _beside_row_numbers(
     table: str, headers: Sequence[str], keys: list[str], body: Sequence[Row], finder: Finder, path: int
 ) -> int:
-    """Where photos are named by number, any column of numbers seems to name them."""
+    """Return the column that names the photos, given that `path` may only number the rows.
+
+    Where photos are named by number, any column of numbers seems to name them.
+    """
     if keys[path] in _PATHS or not all(cell(row, path).isdecimal() for row in body if cell(row, path)):
         return path
     found = [
@@ -245,6 +268,7 @@ def _names_photos(body: Sequence[Row], column: int, finder: Finder) -> bool:
 
 
 def _with_labels(table: str, columns: Columns, keys: list[str], body: Sequence[Row]) -> Columns:
+    """Return `columns` with the label or tick columns filled in, as headers and cells suggest them."""
     values = [{cell(row, column) for row in body} - {""} for column in range(len(keys))]
     best = _first(keys, _CLASSES)
     if best is not None and keys[best] in _TAXA and _is_taxonomy(keys, values):
@@ -284,13 +308,19 @@ def _with_labels(table: str, columns: Columns, keys: list[str], body: Sequence[R
 
 
 def _is_taxonomy(keys: list[str], values: list[set[str]]) -> bool:
-    """Beside a genus, `class` is a rank such as Mammalia, and `species` half of a name."""
+    """Return whether the columns are taxonomic ranks.
+
+    Then `class` holds a rank such as Mammalia, and `species` may be only half of a name.
+    """
     ranks = {name.lower() for name in values[keys.index("class")]} if "class" in keys else set()
     return bool(ranks & _RANKS) or ("genus" in keys and (not ranks or bool({"family", "order"} & {*keys})))
 
 
 def _are_ticks(cells: list[str]) -> bool:
-    """One slip of the pen must not cost a whole class. Its row is reported instead."""
+    """Return whether a column is empty, or most of its filled cells are ticks or their negations.
+
+    A majority is enough, since one slip must not cost a whole class. The slip's row is reported instead.
+    """
     known = [tick(text) is not None for text in cells if text]
     return 2 * sum(known) > len(known) or not known
 
@@ -311,7 +341,10 @@ def _with_chosen_labels(table: str, columns: Columns, wanted: str) -> Columns:
 
 
 def _with_ticks(columns: Columns, ticks: list[int]) -> Columns:
-    """`label_fox` and `label_owl`, as pandas names them, are the classes fox and owl."""
+    """Return `columns` with a class for each column in `ticks`, named by its header.
+
+    A shared prefix is dropped: `label_fox` and `label_owl`, as pandas names them, are fox and owl.
+    """
     names = [columns.headers[column] for column in ticks]
     word = re.match(rf"(?i)({'|'.join(_CLASSES)})[_:.] ?", names[0])
     start = word.end() if word and all(name.startswith(word[0]) for name in names) else 0

@@ -14,19 +14,20 @@ _SPLIT = re.compile(
 
 
 def class_level(paths: Iterable[str]) -> int:
-    """2 for class folders under `train`, `valid` and `test`, else 1."""
+    """Return the depth of the class folders: 2 if they lie under `train`, `test` and the like, else 1."""
     inner = _subfolders(paths, 1)
     splits = all(_SPLIT.fullmatch(comparable(name)) for name in inner)
     return 2 if splits and len(set().union(*inner.values())) > 1 else 1
 
 
 def class_folder(path: str, level: int) -> str | None:
+    """Return the name of the folder at depth `level` in a photo's path, as a class name, or None."""
     name = "".join(path.split("/")[:-1][level - 1 : level])
     return printable(name)[:LONGEST_NAME] if comparable(name) else None
 
 
 def folder_labels(paths: Collection[str], level: int, labelled: Collection[str] = ()) -> FoundLabels:
-    """For the photos at `paths` that are not `labelled` yet."""
+    """Label each photo at `paths` by its folder at depth `level`, unless it is `labelled` already."""
     wanted = [path for path in paths if path not in labelled]
     names: dict[str, tuple[str, ...]] = {p: (name,) for p in wanted if (name := class_folder(p, level))}
     notes = []
@@ -46,7 +47,7 @@ def folder_labels(paths: Collection[str], level: int, labelled: Collection[str] 
 
 
 def _subfolders(paths: Iterable[str], level: int) -> dict[str, set[str]]:
-    """The names inside each folder at `level`."""
+    """Return, for the name of each folder at depth `level`, the names of the folders directly in it."""
     inner: dict[str, set[str]] = defaultdict(set)
     for folder in {path.rpartition("/")[0] for path in paths} - {""}:
         if len(parts := folder.split("/")) >= level:

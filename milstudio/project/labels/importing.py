@@ -24,7 +24,10 @@ def import_found(state: State, found: FoundLabels, origin: Origin) -> Change:
 
 
 def with_corrections(found: FoundLabels, project: State) -> FoundLabels:
-    """For a table that is to stand in for a project's labels. Its guesses give way to a person's labels."""
+    """Return a table's labels with its machine's guesses giving way to a person's labels in `project`.
+
+    Use it for a table that is to replace the project's labels.
+    """
     if not found.accepted:
         return found
     names, accepted = dict(found.names), dict(found.accepted)
@@ -38,7 +41,10 @@ def with_corrections(found: FoundLabels, project: State) -> FoundLabels:
 
 
 def import_mapping(state: State, root: Path, labels: LabelMapping) -> Change:
-    """Paths are relative to `root`, or absolute. A collection of names makes the project multi-label."""
+    """Return the change that labels photos from a mapping of paths to class names.
+
+    Paths are relative to `root`, or absolute. A collection of names makes the project multi-label.
+    """
     ids = {photo.path: photo.id for photo in state.own_photos()}
     composed = {normalize("NFC", path): key for path, key in ids.items()}  # macOS writes accents apart
     names, multi_label = {}, state.settings.multi_label
@@ -58,7 +64,10 @@ def import_mapping(state: State, root: Path, labels: LabelMapping) -> Change:
 
 
 def _relative(path: Path, root: Path) -> str:
-    """The file itself may be a link that leads out of the folder."""
+    """Return a path relative to `root`, or "" if it is outside.
+
+    Only its folder is resolved, since the file itself may be a link that leads out of `root`.
+    """
     full = path.parent.resolve() / path.name
     return full.relative_to(root).as_posix() if full.is_relative_to(root) else ""
 

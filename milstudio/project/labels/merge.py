@@ -13,29 +13,40 @@ from milstudio.project.state import Change, State
 
 
 class Side(NamedTuple):
+    """The classes that one side of a merge, the project or the import, gives a photo."""
+
     names: tuple[str, ...]
-    accepted: bool  # in bulk, so that it is a machine's word
+    accepted: bool  # they were accepted in bulk, and so are a machine's guess
 
 
 class Difference(NamedTuple):
+    """A photo to which the project (`mine`) and the import (`theirs`) give different classes."""
+
     photo: int
     mine: Side
     theirs: Side
 
     @property
     def corrects_a_guess(self) -> bool:
+        """Whether the import has a person's label where the project has one accepted in bulk."""
         return self.mine.accepted and not self.theirs.accepted
 
 
 @dataclass(frozen=True)
 class Merge:
+    """A comparison of imported labels with a project's own, from which the change can be made."""
+
     new: int  # photos that had no label
-    agreed: int
+    agreed: int  # photos that have the same classes on both sides
     differences: list[Difference]
     _all_theirs: Change
 
     def change(self, theirs: Collection[int] | None = None) -> Change:
-        """Of the differing photos, those in `theirs` change. With None, only guesses are corrected."""
+        """Return the change that imports the labels.
+
+        Of the photos that differ, only those in `theirs` take the import's labels. By default these are the
+        ones where it corrects a guess.
+        """
         if theirs is None:
             theirs = {found.photo for found in self.differences if found.corrects_a_guess}
         kept = {found.photo for found in self.differences if found.photo not in theirs}
@@ -46,6 +57,7 @@ class Merge:
 
 
 def merge_found(state: State, found: FoundLabels, origin: Origin) -> Merge:
+    """Compare imported labels with a project's, photo by photo. Nothing is changed yet."""
     ids = {photo.path: photo.id for photo in state.own_photos()}
     names: dict[int, tuple[str, ...]] = {}
     accepted: dict[int, Doubt] = {}
@@ -70,7 +82,10 @@ def merge_found(state: State, found: FoundLabels, origin: Origin) -> Merge:
 
 
 def _was_this_label(guess: Guess, mine: Label) -> bool:
-    """A row with another class and this accepted label's very confidence was exported and then changed."""
+    """Return whether a row is the export of the accepted label `mine`, judging by its confidence.
+
+    If such a row has another class, a person has changed it.
+    """
     if guess.verified or guess.doubt.confidence is None or mine.confidence is None:
         return False
     return abs(guess.doubt.confidence - mine.confidence) <= SAME_FIGURE

@@ -25,12 +25,14 @@ _SERVED = re.compile(r".*/local-files/?\?d=(.*)")
 
 
 class Match(NamedTuple):
+    """The paths of the photos that a table's cell may name: none, one or several."""
+
     photos: Sequence[str]
     above: str = ""  # what the table's path has in front of the photo's own
 
 
 class Finder:
-    """Of the photos at `paths` under `root`."""
+    """An index of the photos at `paths` under `root`, for looking them up as other tools name them."""
 
     def __init__(self, paths: Iterable[str], root: Path) -> None:
         self.root = root
@@ -52,6 +54,11 @@ class Finder:
         self._stems = defaultdict(list, clip_stems | self._stems)  # a phone saves a clip beside each photo
 
     def find(self, given: str) -> Match:
+        """Return the photos that `given` may name.
+
+        It may be a whole path, a path's end with or without the suffix, a longer path, a URL, or the name of
+        an upload to Label Studio.
+        """
         if given in self._exact:
             return Match([self._exact[given]])
         if (match := self._find(given)).photos:
@@ -66,7 +73,7 @@ class Finder:
         return Match(self._uploads.get(_as_uploaded(upload[1]), []) if upload else [])
 
     def between(self, first: str, last: str) -> list[str]:
-        """The paths from one photo to another, by name. There are none unless each names one photo."""
+        """Return the paths from `first` to `last` in name order, or none unless each names one photo."""
         ends = [self.find(given).photos for given in (first, last)]
         if any(len(photos) != 1 for photos in ends):
             return []
@@ -76,11 +83,11 @@ class Finder:
         return [printable(path) for path in self._by_name[start : end + 1]]
 
     def folder_names(self) -> set[str]:
-        """Of `root` and all its subfolders, made comparable."""
+        """Return the names of `root` and of its subfolders with photos, made `comparable`."""
         return {comparable(self.root.name)}.union(*(path.split("/")[:-1] for path in self._whole))
 
     def within(self, photos: Sequence[str], folder: str) -> Sequence[str]:
-        """Those that are somewhere under a folder of this name."""
+        """Return those of the `photos` that are somewhere under a folder of this name."""
         name = comparable(folder)
         return photos if name == comparable(self.root.name) else [p for p in photos if name in self._parts[p]]
 
@@ -123,7 +130,7 @@ class Finder:
         return names
 
     def likeness(self, above: str) -> int:
-        """How many of its last folders are named like those of `root`."""
+        """Count how many folders at the end of the path `above` are named like those that end `root`."""
         pairs = zip(path_parts(above)[::-1], path_parts(printable(str(self.root)))[::-1], strict=False)
         return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
@@ -138,9 +145,10 @@ class Finder:
 
 
 def path_parts(path: str) -> list[str]:
+    """Split a path at either kind of slash into names that are made `comparable`."""
     return [part for part in re.split(r"[\\/]", comparable(path)) if part not in ("", ".")]
 
 
 def _as_uploaded(name: str) -> str:
-    """An upload's name loses its punctuation, and its spaces become underscores."""
+    """Return a file's name as an upload changes it: with underscores for spaces, and less punctuation."""
     return re.sub(r"[^-\w.]", "", comparable(name).replace(" ", "_"))

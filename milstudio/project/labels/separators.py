@@ -7,11 +7,15 @@ SEPARATORS = {";": "semicolons", ",": "commas", " ": "spaces", "|": "bars"}
 
 
 def divided(cell: str, separator: str) -> list[str]:
+    """Split a cell at `separator` into stripped names, leaving out empty ones."""
     return [name for part in cell.split(separator) if (name := part.strip())]
 
 
 def likely_separator(cells: Collection[str]) -> str | None:
-    """One that makes few, repeated names of these distinct cells. "red fox" and "red deer" stay whole."""
+    """Return the separator that splits these distinct cells into few, repeated names, or None.
+
+    Cells such as "red fox" and "red deer" stay whole.
+    """
     for separator in ";, ":
         parts = Counter(name for cell in cells for name in set(divided(cell, separator)))
         alone = sum(parts[cell] > 1 for cell in cells)  # names that also stand by themselves
@@ -25,7 +29,7 @@ def likely_separator(cells: Collection[str]) -> str | None:
 
 
 def separator_hint(cells: Collection[str], *, multi_label: bool) -> str | None:
-    """For cells that were left whole."""
+    """Return advice for the user if cells that were left whole may hold several labels, else None."""
     marks = ";," + " " * multi_label
     separator = likely_separator(cells) or next(
         (mark for mark in marks if any(mark in cell for cell in cells)), None

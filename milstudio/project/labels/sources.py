@@ -1,4 +1,4 @@
-"""Who said what a table's row says: a person or a machine."""
+"""Tell whether a person or a machine gave the label in a table's row."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _SATURATED = 0.99  # above it, two figures may well be equal by chance
 class Guess(NamedTuple):
     """A row that a machine made, and that nobody is known to have changed."""
 
-    accepted: bool  # in bulk; else it is a bare prediction
+    accepted: bool  # it was accepted in bulk; else it is a bare prediction
     doubt: Doubt = Doubt()
     verified: bool = False  # the row itself shows that its label is the machine's
 
@@ -30,7 +30,10 @@ def is_machines(key: str, text: str) -> bool:
 
 
 class Sources:
-    """Reads a table's rows. One whose label no longer fits its own figures was changed by a person."""
+    """A judge of whether each row of one table is a person's or a machine's.
+
+    A machine's row whose label no longer fits its own scores was changed by a person.
+    """
 
     def __init__(self, headers: Sequence[str], source: int | None) -> None:
         keys = {header_key(header): column for column, header in enumerate(headers)}
@@ -51,11 +54,11 @@ class Sources:
         return self._source is not None and not self._tools
 
     def spelled(self, name: str) -> str:
-        """As the `score:` columns have it, which a spreadsheet leaves alone."""
+        """Return a class name as the `score:` headers spell it: a spreadsheet leaves 007 alone there."""
         return self._spellings.get(name, name)
 
     def guess(self, row: Row, classes: Sequence[str]) -> Guess | None:
-        """None for a person's row."""
+        """Return the machine's guess that a row with these `classes` holds, or None for a person's row."""
         if any(is_machines(key, cell(row, column)) for key, column in self._tools):
             return Guess(accepted=False)
         if self._checked is not None and tick(cell(row, self._checked)) is False:
@@ -68,7 +71,7 @@ class Sources:
         return None if changed else Guess(source == Origin.ACCEPTED, doubt, changed is False)
 
     def _is_changed(self, row: Row, names: set[str], doubt: Doubt, source: str) -> bool | None:
-        """None if the row cannot tell."""
+        """Return whether a person changed the labels of an exported row, or None if it cannot tell."""
         if said := cell(row, self._predicted):
             return names != set(map(_key, split_labels(said)))
         if not self._scores or doubt.confidence is None:
@@ -97,12 +100,12 @@ class Sources:
 
 
 def _key(name: str) -> str:
-    """A spreadsheet saves the class 007 as 7."""
+    """Make a class's name comparable, without leading zeros: a spreadsheet saves 007 as 7."""
     return comparable(name).lstrip("0")
 
 
 def _figure(text: str) -> float | None:
-    """From 0 to 1. A spreadsheet may have saved it with a comma, or as a percentage."""
+    """Parse a number from 0 to 1, or return None. It may have a decimal comma, or be a percentage."""
     try:
         value = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:

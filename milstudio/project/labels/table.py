@@ -26,19 +26,21 @@ from milstudio.project.state import State
 from milstudio.work import checkpoint
 
 MOST_LINES = 1_100_000  # a full sheet of a spreadsheet
-MOST_COLUMNS = 1 << 14  # likewise
-_HEAD_ROWS = 1000  # in which the columns must become clear
+MOST_COLUMNS = 1 << 14  # a spreadsheet's limit too
+_HEAD_ROWS = 1000  # the first rows, from which the columns are worked out
 
 
 @dataclass(frozen=True)
 class TableLabels:
+    """The labels of a table, with the columns and the encoding by which it was read."""
+
     found: FoundLabels
     columns: Columns | None  # None for a structured file
     encoding: str | None  # None for a workbook
 
 
 class _Entry(NamedTuple):
-    """A row that names a photo by the look of it. Only the whole table tells whether it means this one."""
+    """A row whose path matches a photo. Only the whole table tells whether it means this folder's."""
 
     line: int
     given: str
@@ -49,6 +51,8 @@ class _Entry(NamedTuple):
 
 
 class _Problems:
+    """The rows that were left out: the first few with their causes, and a count of all."""
+
     def __init__(self, unit: str = "line") -> None:
         self._unit = unit
         self._first: list[tuple[int, str]] = []
@@ -160,7 +164,10 @@ def _from_listed(
 def _divided(
     entries: list[_Entry], separator: str | None, notes: list[str], multi_label: bool
 ) -> list[_Entry]:
-    """With cells of several labels split, unless the table shows that it uses bars or lists for that."""
+    """Split the entries' cells into several labels at `separator`, or with None at a likely one.
+
+    None is guessed if the project allows one label only, or the table already uses bars or lists.
+    """
     if not separator and any(len(entry.classes) > 1 for entry in entries):
         return entries
     cells = {name for entry in entries for name in entry.classes}
@@ -233,7 +240,10 @@ def _check_names(names: list[str]) -> None:
 def _of_this_folder(
     entries: list[_Entry], finder: Finder, table: Path, problems: _Problems, notes: list[str]
 ) -> Iterator[tuple[str, _Entry]]:
-    """The labelled rows with their photos. Cameras number their files alike, so a name proves little."""
+    """Yield each labelled entry that means one photo of this folder, after that photo's path.
+
+    The others go to `problems`. Cameras number their files alike, so a matching name proves little.
+    """
     claims: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         if entry.match.above:
@@ -264,7 +274,10 @@ def _of_this_folder(
 def _labels(
     entries: Iterable[tuple[str, _Entry]], problems: _Problems, multi_label: bool
 ) -> tuple[dict[str, tuple[str, ...]], dict[str, Guess]]:
-    """A person's row for a photo sets aside those that were only accepted."""
+    """Gather the entries by photo, and return the class names and the machine's guesses by path.
+
+    A person's row for a photo overrides the rows that were only accepted in bulk.
+    """
     entries = list(entries)
     spoken_for = {path for path, entry in entries if entry.guess is None}
     names: dict[str, dict[str, str]] = defaultdict(dict)

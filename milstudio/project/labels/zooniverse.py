@@ -1,4 +1,4 @@
-"""Zooniverse's export has a row for each volunteer's answer, with the photos and the answer as JSON."""
+"""Read Zooniverse's export, which has a row for each volunteer's answer, with photos and answer as JSON."""
 
 import json
 from collections import Counter, defaultdict
@@ -14,11 +14,16 @@ _COLUMNS = ("annotations", "subjectdata", "subjectids")
 
 
 def is_export(header: Row) -> bool:
+    """Return whether a table with this header is Zooniverse's export of classifications."""
     return set(_COLUMNS) <= set(map(header_key, header.cells))
 
 
 def voted_rows(rows: Iterable[Row], finder: Finder, table: str) -> Iterator[Row]:
-    """A header, then a row for each photo and each class that over half of its subject's answers name."""
+    """Turn the volunteers' answers into a table of photos and classes, by majority vote.
+
+    It yields a header, then a row for each photo and each class that over half of its subject's answers name.
+    A subject is the photos that Zooniverse shows together.
+    """
     rows = iter(rows)
     columns = [*map([*map(header_key, next(rows).cells)].index, _COLUMNS)]
     answers: dict[str, list[list[str]]] = defaultdict(list)

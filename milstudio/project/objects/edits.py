@@ -10,11 +10,15 @@ from milstudio.project.objects.records import MOST_OBJECTS, WHOLE_PHOTO, Object,
 from milstudio.project.records import Label, Origin
 from milstudio.project.state import Change, State
 
-_SAME_PLACE = 0.02  # of the photo, around a click
+_SAME_PLACE = 0.02  # the size of the place that a click stands for, as a fraction of the photo
 
 
 def set_objects(state: State, photo: int, objects: Iterable[Object], title: str) -> Change:
-    """For someone who only sorts, to say where a class is in a photo without a label is to label it."""
+    """Replace a photo's stored objects.
+
+    Unless the project counts objects, a new object also gives its class to a photo that has no label, or only
+    one that was accepted in bulk.
+    """
     objects, before = tuple(objects), state.objects.get(photo, ())
     change = with_objects(state, title, {photo: objects})
     shown = [one.class_id for one in objects if one.present and one not in before]
@@ -25,7 +29,7 @@ def set_objects(state: State, photo: int, objects: Iterable[Object], title: str)
 
 
 def put(state: State, photo: int, new: Object, title: str, replaces: Iterable[Object] = ()) -> Change:
-    """Add an object. A rejection of its place gives way to it."""
+    """Add an object in place of those that it `replaces`, and remove any rejection at its place."""
     gone = set(replaces)
     place = Spot(new.x, new.y, max(new.width, _SAME_PLACE), max(new.height, _SAME_PLACE))
     kept = [
@@ -37,20 +41,22 @@ def put(state: State, photo: int, new: Object, title: str, replaces: Iterable[Ob
 
 
 def reject(state: State, objects: Iterable[tuple[int, Object]]) -> Change:
-    """Remove some photos' objects. The place of each is remembered, so that no model finds it there again."""
+    """Turn objects, given as (photo, object), into rejections, so that no model finds them there again."""
     return _replace(state, "remove object", objects, present=False, outline=b"")
 
 
 def confirm(state: State, objects: Iterable[tuple[int, Object]]) -> Change:
+    """Store objects, given as (photo, object), with a machine's guesses marked as confirmed by a person."""
     return _replace(state, "confirm objects", objects)
 
 
 def rename(state: State, objects: Iterable[tuple[int, Object]], class_id: int) -> Change:
+    """Give objects, given as (photo, object), another class. That also confirms them."""
     return _replace(state, f"rename to “{state.classes[class_id].name}”", objects, class_id=class_id)
 
 
 def check(state: State, photo: int, found: Iterable[Object], area: Spot = WHOLE_PHOTO) -> Change:
-    """Say "these are all": confirm what was `found` in an area, and that it holds nothing else."""
+    """Mark an area as checked: confirm what is stored or `found` in it, and that it holds nothing else."""
     before = state.checked.get(photo, ())
     confirmed = [_confirmed(one) for one in found if area.holds(Spot(one.x, one.y))]
     areas = before if is_checked(area, before) else (*(old for old in before if not area.holds(old)), area)
@@ -62,7 +68,7 @@ def check(state: State, photo: int, found: Iterable[Object], area: Spot = WHOLE_
 
 
 def uncheck(state: State, photo: int) -> Change:
-    """Let the model find further objects in a photo."""
+    """Clear a photo's checked areas, so that the model may find further objects in it."""
     return Change("reopen photo", checked={photo: ()} if photo in state.checked else {})
 
 
@@ -109,12 +115,15 @@ def with_objects(
 
 
 def _labels(state: State, photo: int, objects: Sequence[Object], origin: Origin) -> tuple[Label, ...]:
-    """A label that none of the photo's objects ever stood for, such as "diseased", stays as it is."""
+    """Return the labels that a wholly checked photo gets from its `objects`.
+
+    A label that none of the photo's objects ever stood for, such as "diseased", stays as it is.
+    """
     given = () if state.is_accepted(photo) else state.labels.get(photo, ())
     now, before = (
         {o.class_id for o in held if o.present} for held in (objects, state.objects.get(photo, ()))
     )
-    now.discard(state.host() or 0)  # a leaf is in every photo, and sorts none
+    now.discard(state.host() or 0)  # the host class, such as a leaf, is in every photo and so is no label
     was_empty = not before and state.is_checked(photo)
     if was_empty and (background := state.background()):
         before = {background}
@@ -129,6 +138,7 @@ def _labels(state: State, photo: int, objects: Sequence[Object], origin: Origin)
 
 
 def _replace(state: State, title: str, objects: Iterable[tuple[int, Object]], **changes: object) -> Change:
+    """Confirm objects, given as (photo, object), and store them with these fields changed."""
     held: dict[int, dict[Object, None]] = {}
     for photo, old in objects:
         if photo not in held:

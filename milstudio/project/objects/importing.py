@@ -24,13 +24,16 @@ from milstudio.project.objects.table_file import read_object_table
 from milstudio.project.records import Doubt, Origin, Photo
 from milstudio.project.state import Change, State
 
-_OVERHANG = 0.05  # of the photo, by which a box may pass its edge
-_SAME_SHAPE = 0.02
+_OVERHANG = 0.05  # the fraction of the photo by which a box's middle may lie outside it
+_SAME_SHAPE = 0.02  # how far the aspect ratio that a file states may differ from the photo's
 
 
 @dataclass(frozen=True)
 class ObjectFile:
-    """All the objects of some of a project's photos. Here, a class's id is its place in `names`."""
+    """The objects that a file lists, matched to a project's photos but not yet imported.
+
+    Each photo in it has all its objects. Their `class_id` is an index into `names`.
+    """
 
     names: tuple[str, ...]
     objects: Mapping[int, tuple[Object, ...]]  # by photo
@@ -57,9 +60,11 @@ def read_objects(
     size_of: Callable[[Photo], tuple[int, int]],
     encoding: str | None = None,
 ) -> ObjectFile:
-    """A table, a COCO, MegaDetector or SpeciesNet file, or a folder of VOC or YOLO files.
+    """Read objects from another tool's file, and match them to the project's photos under `root`.
 
-    A photo is taken whole or not at all, since a missing object would be learned as ground.
+    `path` is a table, a COCO, MegaDetector or SpeciesNet file, or a folder of VOC or YOLO files. `size_of`
+    gives an upright photo's width and height. A photo is taken whole or not at all, since a missing object
+    would be learned as background.
     """
     photos = {photo.path: photo for photo in state.own_photos()}
     finder, flat = Finder(photos, root), {name: key for key, name in flat_names(photos.values()).items()}
@@ -109,9 +114,10 @@ def read_objects(
 
 
 def import_objects(state: State, file: ObjectFile) -> Change:
-    """The file's photos get its objects in place of their own, and count as checked.
+    """Replace the objects of the file's photos with the file's, and switch counting on.
 
-    Those that nobody has checked get them as guesses, and only where a person has not been at work.
+    Those photos then count as checked. The ones in `file.unchecked` do not: they get the objects as guesses,
+    and only if they have no checked area or confirmed object yet.
     """
     trial, ids = state.copy(), dict[int, int]()
     for place, name in sorted(enumerate(file.names), key=lambda entry: (comparable(entry[1]), entry[1])):
@@ -148,13 +154,16 @@ def import_objects(state: State, file: ObjectFile) -> Change:
 
 
 def in_own_words(state: State, names: Iterable[str]) -> list[str]:
-    """A file's empty frames go to the project's own class of blanks."""
+    """Return a file's class names without repeats, and with "empty" as the project's own blank class."""
     blank = state.classes.get(state.blank() or 0)
     return [blank.name if blank and name == BLANK else name for name in dict.fromkeys(names)]
 
 
 def flat_names(photos: Iterable[Photo]) -> dict[int, str]:
-    """A name for each photo's files in a YOLO dataset, where a trainer could take a subfolder for its own."""
+    """Return, by photo, a unique name without folders or suffix for its files in a YOLO dataset.
+
+    The names are flat because a trainer could take a subfolder for one of its own.
+    """
     short = {photo.id: printable(photo.path.rpartition(".")[0]) for photo in photos}
     uses = Counter(map(comparable, short.values()))
     names = {key: name if uses[comparable(name)] == 1 else f"{name}-{key}" for key, name in short.items()}
@@ -165,7 +174,11 @@ def flat_names(photos: Iterable[Photo]) -> dict[int, str]:
 def _match(
     listed: Iterable[ListedPhoto], find: Callable[[str], list[Photo]], finder: Finder
 ) -> tuple[dict[Photo, list[ListedPhoto]], list[str]]:
-    """Of the paths that end like one photo's, such as train/1.jpg and test/1.jpg, the likest is its own."""
+    """Return the file's entries for each photo, and a message for each that is left out.
+
+    Where several paths end like one photo's, such as train/1.jpg and test/1.jpg, the one whose folders are
+    most like the project's wins.
+    """
     claims: dict[Photo, dict[str, list[ListedPhoto]]] = {}
     problems = []
     for entry in listed:
@@ -186,7 +199,10 @@ def _match(
 
 
 def _scale(entry: ListedPhoto, size: tuple[int, int]) -> tuple[float, float]:
-    """What the file's numbers are divided by. It may have been made for smaller copies of the photos."""
+    """Return the width and height that turn an entry's coordinates into fractions of the photo.
+
+    The file's own size counts, since it may have been made for smaller copies of the photos.
+    """
     if not entry.in_pixels:
         return 1, 1
     width, height = entry.size or size

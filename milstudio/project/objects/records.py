@@ -23,8 +23,8 @@ class Source(enum.StrEnum):
     DRAWN = "drawn"  # a person clicked, boxed or brushed it
     CONFIRMED = "confirmed"  # a model found it, and a person agreed
     IMPORTED = "imported"  # a file listed it
-    DETECTED = "detected"  # by another tool, and nobody has confirmed it. It teaches nothing.
-    FOUND = "found"  # by a model. Only these are not stored.
+    DETECTED = "detected"  # another tool found it, and nobody has confirmed it. It is not learned from.
+    FOUND = "found"  # our model found it. Only these are not stored.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +49,7 @@ class Object:
 
     @property
     def is_guess(self) -> bool:
+        """Whether a machine found it and nobody has confirmed it."""
         return self.source in (Source.FOUND, Source.DETECTED)
 
     @property
@@ -67,16 +68,17 @@ class Object:
         return sum(map(ring_area, self.rings)) if self.outline else self.width * self.height
 
     def at(self, spot: Spot) -> Self:
+        """Return a copy with the place and size of `spot`. The outline does not move."""
         return replace(self, x=spot.x, y=spot.y, width=spot.width, height=spot.height)
 
     def with_outline(self, outline: bytes) -> Self:
-        """With the box around it, too."""
+        """Return a copy with this packed outline, and with its box fitted around the outline."""
         corners = np.concatenate((outlined := replace(self, outline=outline)).rings)
         return outlined.at(Spot.between(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()))
 
 
 def object_fields(one: Object) -> tuple[int, float, float, bool, float, float, bytes, str]:
-    """What files keep of an object."""
+    """Return the fields of an object that files keep, in the order that `read_object` takes them."""
     return one.class_id, one.x, one.y, one.present, one.width, one.height, one.outline, one.source.value
 
 
@@ -91,7 +93,10 @@ def read_object(
     source: str = Source.DRAWN,
     confidence: float | None = None,
 ) -> Object:
-    """From `object_fields` and a confidence, of which older formats have only the first."""
+    """Build an object from the values of `object_fields` and a confidence, and check them.
+
+    Older file formats lack the later values, which is why those have defaults.
+    """
     if not isinstance(outline, bytes) or source == Source.FOUND or not 0 <= (confidence or 0) <= 1:
         raise ValueError("an object is not valid")
     size = float(width), float(height)
@@ -99,14 +104,17 @@ def read_object(
 
 
 def pack_outline(solids: Iterable[Floats], holes: Iterable[Floats] = ()) -> bytes:
-    """Rings of corners in fractions of the photo, as 32-bit pairs. The pair (-1, -1) ends each ring."""
+    """Pack the rings of an outline into bytes, as pairs of 32-bit floats with (-1, -1) after each ring.
+
+    A ring is (corners, 2), in fractions of the photo. Holes are stored running the other way round.
+    """
     signed = [(ring.clip(0, 1), sign) for sign, rings in ((1, solids), (-1, holes)) for ring in rings]
     rings = [ring[:: int(sign * np.sign(area))] for ring, sign in signed if (area := ring_area(ring))]
     return b"".join(np.vstack([ring, (-1, -1)]).astype("<f4").tobytes() for ring in rings)
 
 
 def ring_area(ring: Floats) -> float:
-    """By the shoelace formula, so it is negative for a hole."""
+    """Return the signed area of a ring, (corners, 2), by the shoelace formula. A hole's is negative."""
     x, y = (ring - ring[:1]).T.astype(float)
     return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
@@ -121,7 +129,7 @@ def _is_outline(outline: bytes) -> bool:
 
 
 def is_checked(area: Spot, checked: Sequence[Spot]) -> bool:
-    """Whether one of a photo's checked areas holds this one."""
+    """Return whether `area` lies within one of a photo's `checked` areas."""
     return any(other.holds(area) for other in checked)
 
 
@@ -130,7 +138,7 @@ class Plot(NamedTuple):
 
     photo: int
     area: Spot
-    chance: float = 1.0  # with which it was drawn
+    chance: float = 1.0  # the probability with which it was drawn
     found: tuple[tuple[int, int], ...] = ()  # each class with the count that the model had then
 
 
@@ -140,9 +148,9 @@ class Sample:
 
     drawn: tuple[Plot, ...] = ()
     known: tuple[Plot, ...] = ()  # these were checked already, and took no part in the draw
-    found: dict[int, int] = field(default_factory=dict)  # by class: in all the plots that took part
-    plots: int = 0  # that took part
-    photos: int = 0
+    found: dict[int, int] = field(default_factory=dict)  # by class: the count in all plots that took part
+    plots: int = 0  # how many plots took part in the draw
+    photos: int = 0  # how many photos the total is for
 
     def to_json(self) -> str:
         return json.dumps([self.drawn, self.known, list(self.found.items()), self.plots, self.photos])
@@ -160,7 +168,7 @@ class Sample:
 
 
 def checked_area(*values: float) -> Spot:
-    """One that was read from a file."""
+    """Build an area from a file's x, y, width and height. Raise `ValueError` unless each is 0 to 1."""
     if len(values) != len(Spot._fields) or not all(0 <= value <= 1 for value in values):
         raise ValueError("a checked area is out of range")
     return Spot(*map(float, values))

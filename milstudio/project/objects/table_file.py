@@ -29,7 +29,11 @@ _FORMS = "path,class,x0,y0,x1,y1 or path,class,x,y"
 
 
 def read_object_table(path: Path, encoding: str | None, is_photo: Callable[[str], bool]) -> list[ListedPhoto]:
-    """A row with a path alone says that the photo holds no object."""
+    """Read a table's objects, in pixels, and group them by photo.
+
+    A row with a path alone says that the photo holds no object. Objects are read only for the paths that
+    `is_photo` accepts.
+    """
     rows = read_table(path, encoding, 2 * MOST_OBJECTS).rows
     head = list(itertools.islice(rows, _MOST_TITLE_ROWS))
     start, columns = _find_header(path, head)
@@ -62,7 +66,7 @@ def read_object_table(path: Path, encoding: str | None, is_photo: Callable[[str]
 
 
 def _find_header(path: Path, rows: Sequence[Row]) -> tuple[int, list[int]]:
-    """The first row of objects, and the columns of the path, the class and the place."""
+    """Return the index of the first row of objects, and the columns of the path, class and place."""
     for start, row in enumerate(rows, 1):
         names = [*map(_plain, row.cells)]
         leading = [next((name for name in known if name in names), "") for known in (_PATHS, _CLASSES)]

@@ -11,7 +11,7 @@ from milstudio.project.survey.records import Site, Survey
 
 
 def site_names(state: State) -> dict[str, int]:
-    """The sites that have photos, each with their number."""
+    """Return the names of the sites that have photos, each with its number of photos."""
     counts: dict[str, int] = {}
     for photo in state.own_photos() if state.survey.level is not None or state.survey.moved else ():
         if site := state.survey.site_of(photo):
@@ -27,7 +27,7 @@ def choose_level(state: State, level: int | None) -> Change:
 
 
 def rename_sites(state: State, names: Mapping[str, str]) -> Change:
-    """A site that gets the name of another joins it, and takes its clock and place."""
+    """Rename sites, from old name to new. One that gets another's name joins it, with its clock and place."""
     if not names:
         return Change()
     survey, staying = state.survey, site_names(state).keys() - names.keys()
@@ -53,6 +53,7 @@ def move_to_site(state: State, photos: Iterable[int], name: str) -> Change:
 
 
 def describe_sites(state: State, sites: Mapping[str, Site]) -> Change:
+    """Set the clock, place and deployment of some sites, by name."""
     described = replace(
         state.survey, by_person=state.survey.level is not None, sites={**state.survey.sites, **sites}
     )
@@ -60,9 +61,9 @@ def describe_sites(state: State, sites: Mapping[str, Site]) -> Change:
 
 
 def count_visit(state: State, photos: Iterable[int], at: int, class_id: int, count: int) -> Change:
-    """Give the visit that has these `photos` its count.
+    """Record how many of a class a person counted in the visit that consists of `photos`.
 
-    It is kept with the one that the person looked `at`.
+    The count is stored with the photo `at`, which the person looked at, and replaces any earlier one.
     """
     counts = dict(state.survey.counts)
     for photo in counts.keys() & set(photos):
@@ -77,7 +78,7 @@ def change_survey(state: State, survey: Survey, title: str = "change the survey"
 
 
 def _known_name(name: str, sites: Iterable[str]) -> str:
-    """A name that looks like another site's is that one's."""
+    """Check and tidy a site's name. If it looks like one of `sites`, return that one's spelling."""
     name = " ".join(printable(name).split())
     if not comparable(name) or len(name) > LONGEST_NAME:
         raise InputError(f"A site needs a name of 1 to {LONGEST_NAME} characters.")

@@ -47,23 +47,25 @@ class Site:
 
     @property
     def is_placed(self) -> bool:
-        """Whether it has all that Camtrap DP needs."""
+        """Whether it has the coordinates and the time zone that an export to Camtrap DP needs."""
         return self.latitude is not None and self.longitude is not None and bool(self.timezone)
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Nobody changes its mappings."""
+    """What a project knows of its fixed cameras: their sites, and the animals counted in their visits.
+
+    Its mappings are shared between states, so replace them and never change them in place.
+    """
 
     fixed: bool = False  # the photos come from cameras that stand still, so what moves in them is sought
     level: int | None = None  # of the subfolders that name the sites. At 0, the whole folder is one.
-    by_person: bool = False  # who chose those two, so that no search changes them
-    names: Mapping[str, str] = field(default_factory=dict)  # of the site, by folder at that level
-    moved: Mapping[int, str] = field(
-        default_factory=dict
-    )  # the site of photos that are not at their folder's
+    by_person: bool = False  # a person chose `fixed` and `level`, so no search changes them
+    names: Mapping[str, str] = field(default_factory=dict)  # the sites' names, by folder at that level
+    #: By photo: its site, where that is not the site of its folder.
+    moved: Mapping[int, str] = field(default_factory=dict)
     sites: Mapping[str, Site] = field(default_factory=dict)  # by name, for those of which anything is known
-    gap: float = USUAL_GAP  # the longest pause within a visit
+    gap: float = USUAL_GAP  # the longest pause within a visit, in minutes
     #: By photo and class: what a person has counted in the visit that holds the photo.
     counts: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
     # For Camtrap DP:
@@ -96,18 +98,24 @@ class Survey:
             raise InputError(f"a count lies between 0 and {MOST_COUNT:,}")
 
     def site_of(self, photo: Photo) -> str | None:
-        """A borrowed photo has one only to tell it from the other sites of its model."""
+        """Return the name of a photo's site, or None.
+
+        A borrowed photo has one only to tell it from the other sites of the model that it came with.
+        """
         if photo.id in self.moved or self.level is None or photo.borrowed:
             return self.moved.get(photo.id)
         folder = site_folder(photo.path, self.level)
         return self.names.get(folder) or printable(folder) or "."
 
     def time_of(self, photo: Photo) -> datetime | None:
-        """Its capture time, by its site's corrected clock."""
+        """Return a photo's capture time by its site's corrected clock, without a time zone, or None."""
         return time.replace(tzinfo=None) if (time := self.zoned_time(photo)) else None
 
     def zoned_time(self, photo: Photo) -> datetime | None:
-        """Likewise, with the offset that its file gives. A clock that needs a shift has no true offset."""
+        """Return a photo's corrected capture time with the UTC offset that its file gives, or None.
+
+        A clock that needs a shift has no true offset, so its times come without one.
+        """
         site = self.sites.get(self.site_of(photo) or "") if self.sites else None
         try:
             time = datetime.fromisoformat(photo.captured or "")
@@ -120,7 +128,7 @@ class Survey:
             return None
 
     def time_text(self, photo: Photo) -> str:
-        """In ISO 8601, or empty."""
+        """Return `zoned_time` in ISO 8601, or an empty string if the time is not known."""
         return time.isoformat() if (time := self.zoned_time(photo)) else ""
 
     def to_json(self) -> str:
@@ -146,6 +154,7 @@ def site_folder(path: str, level: int) -> str:
 
 
 def time_zone(text: str) -> tzinfo:
+    """Parse a name such as Europe/Amsterdam or an offset such as +01:00, or raise `InputError`."""
     try:
         if found := _OFFSET.fullmatch(text):
             return timezone(int(f"{found[1]}1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0)))

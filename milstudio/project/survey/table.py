@@ -37,7 +37,7 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def read_sites(path: Path, encoding: str | None = None) -> dict[str, dict[str, Any]]:
-    """For each name, the fields of `Site` that the table fills."""
+    """Read a table of sites, and return for each site's name the fields of `Site` that it fills."""
     rows = read_table(path, encoding, MOST_SITES).rows
     for header in itertools.islice(rows, _MOST_TITLE_ROWS):
         keys = [header_key(re.sub(r"\(.*?\)", "", title)) for title in header.cells]
@@ -74,7 +74,10 @@ def read_sites(path: Path, encoding: str | None = None) -> dict[str, dict[str, A
 def matched_sites(
     listed: Mapping[str, Mapping[str, Any]], names: Iterable[str], known: Mapping[str, Site]
 ) -> dict[str, Site]:
-    """Those of the `names` that are `listed`, whole or by their last folder, with what was `known` before."""
+    """Return the sites among `names` that a table has `listed`, by whole name or by last folder.
+
+    Each has the table's fields on top of what was `known` of it before.
+    """
     fields, names = {_plain(name): given for name, given in listed.items()}, list(names)
     if len(fields) < len(listed):
         fields = {comparable(name): given for name, given in listed.items()}
@@ -86,7 +89,7 @@ def matched_sites(
 
 
 def site_fields(texts: Mapping[str, str]) -> dict[str, Any]:
-    """Fields of `Site`, from what a person has typed for them."""
+    """Parse what a person has typed for fields of `Site`. An empty text gives the field's default."""
     readers: dict[str, Callable[[str], Any]] = {
         "latitude": lambda text: _degrees(text, "NS"),
         "longitude": lambda text: _degrees(text, "EW"),
@@ -103,7 +106,7 @@ def site_fields(texts: Mapping[str, str]) -> dict[str, Any]:
 
 
 def shift_text(seconds: int) -> str:
-    """As `site_fields` reads it."""
+    """Format a clock shift as `site_fields` reads it, such as "+1d 2:00:00". No shift is empty."""
     days, rest = divmod(abs(seconds), 86400)
     return f"{'-' if seconds < 0 else '+'}{f'{days}d ' * bool(days)}{timedelta(seconds=rest)}" * bool(seconds)
 
@@ -121,12 +124,12 @@ def _degrees(text: str, sides: str) -> float:
 
 
 def _zone(text: str) -> str:
-    """A spreadsheet turns +1 into 1."""
+    """Tidy the text of a time zone, and restore the sign that a spreadsheet drops from +1."""
     return f"+{text}" if text[0].isdigit() else "UTC" if text.upper() in ("Z", "UTC", "GMT") else text
 
 
 def _time(text: str, of_day: timedelta = timedelta()) -> str:
-    """A date alone gets this time `of_day`."""
+    """Parse a date or a time into ISO 8601. A date alone gets the time `of_day`."""
     try:
         time = datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text))
     except ValueError:
@@ -151,5 +154,5 @@ def _shift(text: str) -> int:
 
 
 def _plain(name: str) -> str:
-    """A spreadsheet saves the site 007 as 7."""
+    """Make a site's name comparable, without leading zeros: a spreadsheet saves 007 as 7."""
     return comparable(name).lstrip("0")
