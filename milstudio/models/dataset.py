@@ -35,16 +35,19 @@ SAMPLE = 1024  # photos that stand for a collection when names are set against i
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Nobody changes the state of a dataset, so a worker can keep it."""
+    """A snapshot of a project's labels, marks and settings, with the features of its photos.
+
+    Nobody changes the state of a dataset, so a worker thread can keep it.
+    """
 
     state: State
     frames: Frames  # the indexed photos
-    analysis: Callable[[int], Analysis]  # of an indexed photo; it may read the disk
+    analysis: Callable[[int], Analysis]  # gives an indexed photo's analysis; it may read the disk
     words: Words | None = None  # needed if the features have words
     thumbnail: Callable[[int], Pixels] | None = None  # it may read the disk; without it no burst is found
     saved_space: CollectionSpace | None = None  # of a saved model, whose collection is not at hand
     tiles: TileStore | None = None  # without it no object is found
-    evidence: Evidence | None = None  # of the dense detector, for sorting
+    evidence: Evidence | None = None  # what the dense detector sees in the photos, for sorting
 
     @property
     def settings(self) -> Settings:
@@ -57,10 +60,10 @@ class Dataset:
 
     @cached_property
     def examples(self) -> dict[int, tuple[int, ...]]:
-        """The labelled photos to learn from.
+        """The class ids of each labelled photo that is learned from.
 
-        Past the limit, the labels made one by one and the marked photos come first, with a few of
-        every class. The other labels fill up what is left, evenly over the classes.
+        Past `MOST_EXAMPLES`, the labels made one by one and the marked photos come first, with a few of every
+        class. The other labels fill up what is left, evenly over the classes.
         """
         labelled, labels, marks = self._without_quiet_frames(), self.state.labels, self.state.corrected()
         if len(labelled) <= MOST_EXAMPLES:
@@ -78,9 +81,10 @@ class Dataset:
         }
 
     def _without_quiet_frames(self) -> dict[int, tuple[int, ...]]:
-        """A burst's label says that some frame shows the class.
+        """Return the labelled photos, without a fixed camera's frames in which nothing moved.
 
-        Those in which nothing moved do not teach it.
+        A burst's label says only that some frame shows the class. So a still frame is left out if something
+        moved in another frame with that label, unless it has marks.
         """
         labelled, state = self.labelled, self.state
         if not (state.survey.fixed and self.settings.finds_parts):
@@ -97,7 +101,10 @@ class Dataset:
 
     @cached_property
     def marks(self) -> dict[int, tuple[Object, ...]]:
-        """The stored objects that guide the sorting and the maps. Of counted ones, a few are enough."""
+        """The stored objects that guide the sorting and the maps, by photo.
+
+        Where objects are counted, a few of each photo's are enough.
+        """
         lessons, (photos, each) = self.state.lessons, _MOST_MARKS[self.settings.counting]
         chosen = sorted(
             (p for p in self.state.corrected() if p in self.frames and lessons(p)), key=scrambled
@@ -113,7 +120,7 @@ class Dataset:
 
     @cached_property
     def object_lesson(self) -> str | None:
-        """Equal for datasets that teach the dense detector the same. None if they teach it nothing."""
+        """A hash of all that the dense detector learns from, or None if there is nothing."""
         state, digest = self.state, hashlib.sha256()
         if not (self.settings.counting and any(map(state.lessons, self.corrected))):
             return None
@@ -126,19 +133,19 @@ class Dataset:
 
     @cached_property
     def class_ids(self) -> tuple[int, ...]:
-        """Those with examples."""
+        """The ids of the classes that have examples, in rising order."""
         return tuple(sorted({key for ids in self.examples.values() for key in ids}))
 
     @cached_property
     def prompts(self) -> dict[int, str]:
-        """The text of each class that has a name, if the features have words."""
+        """The text that stands for each named class. It is empty unless the method uses names."""
         return (
             class_prompts(self.state) if self.frames or (self.words and self.words.sample is not None) else {}
         )
 
     @cached_property
     def texts(self) -> dict[int, Floats]:
-        """The embeddings of the `prompts`. New ones load the text tower."""
+        """The embedding of each of the `prompts`, by class. A new prompt loads the text network."""
         return {key: self.words.embed(text) for key, text in self.prompts.items()} if self.words else {}
 
     @cached_property
@@ -148,11 +155,15 @@ class Dataset:
 
     @property
     def name_only(self) -> tuple[int, ...]:
+        """The classes that have a prompt and no example, and so are predicted by their name alone."""
         return tuple(sorted(self.prompts.keys() - set(self.class_ids)))
 
     @cached_property
     def sample(self) -> Frames:
-        """The photos that stand for the collection. While most of them await indexing, others fill in."""
+        """A sample of indexed photos that stands for the collection.
+
+        It follows `collection_sample`. While half of those photos or more await indexing, others fill in.
+        """
         wanted = collection_sample(self.state)
         chosen = [photo for photo in wanted if photo in self.frames]
         if 2 * len(chosen) <= len(wanted):
@@ -163,7 +174,7 @@ class Dataset:
 
     @property
     def space(self) -> CollectionSpace:
-        """Of features that have cells."""
+        """The space in which photos are compared. Only features that have cells have one."""
         return self.saved_space or CollectionSpace.of(self._space_sample)
 
     @cached_property
@@ -174,17 +185,19 @@ class Dataset:
 
     @property
     def sample_embeddings(self) -> Floats:
+        """The embeddings of the collection's sample, or of a saved model's: shape (photos, width)."""
         if self.words and self.words.sample is not None:
             return self.words.sample
         return self.sample.column("embedding")
 
     @cached_property
     def learns_sightings(self) -> bool:
+        """Whether the model learns from what moved in fixed cameras' frames, since an example has that."""
         return self.settings.finds_parts and bool(self.frames.only(self.examples).sighted().any())
 
     @cached_property
     def sites(self) -> dict[int, str]:
-        """Of the examples that have one."""
+        """The name of the site, or fixed camera, of each example that has one."""
         survey, photos = self.state.survey, self.state.photos
         return {photo: site for photo in self.examples if (site := survey.site_of(photos[photo]))}
 
@@ -195,16 +208,17 @@ class Dataset:
 
     @cached_property
     def site_groups(self) -> dict[int, int]:
-        """Likewise, equal for the photos of a site."""
+        """A number for each example, equal for the photos of a site. Others are grouped by burst."""
         names = {photo: ascii(self.sites.get(photo, group)) for photo, group in self.burst_groups.items()}
         numbers: dict[str, int] = {}
         return {photo: numbers.setdefault(name, len(numbers)) for photo, name in names.items()}
 
     @cached_property
     def groups(self) -> dict[int, int]:
-        """What the scorers hold out together: bursts, or sites if half the classes have examples at several.
+        """A number for each example, equal for those that the scorers hold out together.
 
-        Held out by site, scenery earns a scorer no weight.
+        The groups are bursts, or sites if sightings are learned and half the classes, at least two, have
+        examples at several sites. Held out by site, scenery earns a scorer no weight.
         """
         sites = {(key, site) for photo, site in self.sites.items() for key in self.examples[photo]}
         spread = sum(count > 1 for count in Counter(key for key, _ in sites).values())
@@ -213,29 +227,33 @@ class Dataset:
 
     @cached_property
     def training(self) -> learners.Training:
+        """The examples' labels and `groups` in the learners' form. Its bags are empty."""
         return self.grouped(self.groups)
 
     def grouped(self, groups: Mapping[int, int]) -> learners.Training:
-        """The examples' labels with these groups, in their order. Its bags are empty."""
+        """Return the examples' labels with these groups in the learners' form, with empty bags.
+
+        `groups` must be in the order of the examples.
+        """
         bags = [learners.Bag(np.empty((0, 0)), group=group) for group in groups.values()]
         return learners.Training().plus(bags, list(self.examples.values()), self.settings.multi_label)
 
     @cached_property
     def fair_rows(self) -> list[int]:
-        """The examples' rows, with the classes taking turns.
+        """The indices of the examples, in an order in which the classes take turns.
 
-        It is the same in a project and in its saved model.
+        The order depends on the photos' features, so it is the same in a project and in its saved model.
         """
         keys = [row[:4].tobytes() for row in self.frames.only(self.examples).column("whole")]
         return learners.fair_order(keys, list(self.examples.values()), list(self.groups.values()))
 
     @property
     def only_background(self) -> bool:
-        """Whether there is no other class, so that photos can only be judged by how unusual they are."""
+        """Whether the background is the only class, so photos are judged only by how unusual they are."""
         return self.known_ids == (self.background,)
 
     def can_hold_out(self, photos: Sequence[int]) -> Bools:
-        """Whether the classes of each of these examples have others, outside its group."""
+        """Return, for each of these examples, whether all its classes have examples outside its group."""
         return np.array([photo in self._supported for photo in photos], bool)
 
     @cached_property
@@ -256,7 +274,10 @@ class Dataset:
 
     @cached_property
     def lesson(self) -> tuple[object, ...]:
-        """Equal for datasets whose examples teach the same, whatever their settings and names."""
+        """A value that is equal for datasets whose examples teach the same.
+
+        It leaves out the settings themselves and the names of the classes.
+        """
         stored = self.state.bursts
         bursts = Counter(stored[photo].burst for photo in self.examples if photo in stored)
         shared = [(p, stored[p].burst) for p in self.examples if p in stored and bursts[stored[p].burst] > 1]
@@ -271,7 +292,7 @@ class Dataset:
 
     @cached_property
     def revision(self) -> int:
-        """Equal for datasets that predict the same, whatever else has changed, also in another run."""
+        """A hash that is equal for datasets that predict the same, also in another run of the program."""
         settings = self.settings
         names = (
             (self.prompts, self.state.background(), [*self.sample.digests.values()])
@@ -283,7 +304,7 @@ class Dataset:
         return int.from_bytes(hashlib.sha256(facts.encode()).digest()[:7])
 
     def stamp(self, photo: int) -> int:
-        """Equal for predictions that need not be made again."""
+        """Return a hash of all that a photo's prediction depends on, to tell when it is out of date."""
         return self.revision ^ zlib.crc32(self.frames.key(photo).encode())
 
     def with_settings(self, **changes: Any) -> Dataset:
@@ -293,28 +314,31 @@ class Dataset:
         return replace(self, state=replace(self.state, settings=self.settings.with_method(method)))
 
     def with_labels(self, classes: Mapping[int, Sequence[int]]) -> Dataset:
-        """With these labels alone, and the marks on their photos."""
+        """Return a copy with only these labels, as class ids by photo, and only those photos' marks."""
         labels = {photo: tuple(map(Label, ids)) for photo, ids in classes.items()}
         marks = {photo: marks for photo, marks in self.state.objects.items() if photo in labels}
         return replace(self, state=replace(self.state, labels=labels, objects=marks))
 
 
 def sample_size(settings: Settings) -> int:
-    """How many photos must stand for the collection."""
+    """Return how many photos these settings need as a sample of the collection, which may be none."""
     return SAMPLE if settings.features.words else SPACE_SAMPLE if settings.features.feature_set.cells else 0
 
 
 def collection_sample(state: State) -> list[int]:
-    """Spread evenly over a folder's photos, whether they are indexed or not."""
+    """Return the ids of a fixed, even sample of a folder's photos, whether they are indexed or not."""
     ids = np.array([photo.id for photo in state.own_photos()], int)
     return ids[np.argsort(scrambled(ids))[: sample_size(state.settings)]].tolist()
 
 
 def sampling_note(labelled: int) -> str:
-    """What to tell a user who has more labels than are learned from; else nothing."""
+    """Return a note for a user who has more labels than are learned from, or else an empty string."""
     return f"learning from {MOST_EXAMPLES:,} of {labelled:,}" if labelled > MOST_EXAMPLES else ""
 
 
 def scrambled(photo: Ids) -> Ids:
-    """A fixed scrambling, so that one more label swaps at most one example."""
+    """Return a sort key that shuffles photo ids in a fixed way.
+
+    Since the order is fixed, one more label swaps at most one example.
+    """
     return photo * 2654435761 % 2**32

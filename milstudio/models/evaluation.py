@@ -22,7 +22,9 @@ _SPARSITIES = (1.0, 0.25, 4.0)
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    photos: tuple[int, ...]  # the report's bags
+    """The results of testing models on labelled photos that they have not seen."""
+
+    photos: tuple[int, ...]  # the photo behind each of the report's bags
     report: learners.Report  # its classes are class ids
     name_only: tuple[int, ...] = ()  # classes that could take photos, but have none to be tested on
     new_site: Evaluation | None = None  # see `evaluate_new_sites`
@@ -33,12 +35,19 @@ def can_evaluate(dataset: Dataset) -> bool:
 
 
 def evaluate_photos(dataset: Dataset, protocol: learners.Protocol, *, tuned: bool = False) -> Evaluation:
-    """Test models on labelled photos that they have not seen. Bursts and duplicates stay on one side."""
+    """Test models on labelled photos that they have not seen.
+
+    A burst or a set of duplicates stays on one side of each split. If `tuned`, each model's settings are
+    first tuned on its own training photos.
+    """
     return _evaluate(dataset, protocol, dataset.burst_groups, tuned)
 
 
 def evaluate_new_sites(dataset: Dataset, protocol: learners.Protocol) -> Evaluation | None:
-    """Test on whole sites that the models have not seen. None unless some class has examples at two."""
+    """Test models on whole sites that they have not seen.
+
+    Return None unless some class has examples at two sites, and the sites can be split for a test.
+    """
     groups = dataset.site_groups
     if len(set(dataset.sites.values())) < 2 or not dataset.grouped(groups).supported.any():
         return None
@@ -78,7 +87,10 @@ def _evaluate(
 
 
 def tuned_settings(dataset: Dataset) -> Settings:
-    """The project's settings with the blend, or the sharpness, and the sparsity that do best held out."""
+    """Return the settings with the kernel and the sparsity that do best on held-out examples.
+
+    The kernel is given by one sharpness, which is a factor on gamma, or by a blend of several.
+    """
     _require_examples(dataset)
     settings = dataset.settings
     usual = sorting_learner(replace(settings, sharpness=1.0, sparsity=1.0, blend=()))

@@ -22,10 +22,10 @@ UNUSUAL = "unusual"
 
 
 class PhotoModel:
-    """What one dataset teaches. For any thread.
+    """The model that is learned from one dataset. It sorts photos, explains itself and draws maps.
 
-    Sorting and maps are each learned when first needed. To update an earlier model instead, which
-    is quicker and gives the same, call `learn_sorting` or `learn_maps` with it first.
+    Any thread may use it. Sorting and maps are each learned when first needed. To update an earlier model
+    instead, which is quicker and gives the same, call `learn_sorting` or `learn_maps` with it first.
     """
 
     def __init__(self, dataset: Dataset) -> None:
@@ -42,7 +42,7 @@ class PhotoModel:
 
     @property
     def class_ids(self) -> tuple[int, ...]:
-        """Those with examples and, with words, those that are known by name only."""
+        """The classes that have examples and, with words, those that are known by name only."""
         return self.dataset.known_ids
 
     @property
@@ -56,7 +56,10 @@ class PhotoModel:
 
     @property
     def can_map(self) -> bool:
-        """It cannot if there are only names, and no photo surely shows one. Asking learns the maps."""
+        """Whether the model can draw maps. Reading this learns them.
+
+        It cannot if the classes have only names, and no photo surely shows one.
+        """
         return self.learn_maps()._saliency is not None
 
     @property
@@ -67,17 +70,23 @@ class PhotoModel:
 
     @property
     def detector(self) -> objects.Detector | None:
-        """The dense one, if objects are counted and some are stored. Asking learns it."""
+        """The dense detector, or None unless objects are counted and some are stored.
+
+        Reading this learns it.
+        """
         self._detector = objects.Detector.fit(self.dataset, self._detector)
         return self._detector
 
     def knowing(self, detector: objects.Detector | None) -> Self:
-        """Offer it a detector, which saves the work if it is this dataset's."""
+        """Take a detector that is already learned, which saves the work if it is this dataset's."""
         self._detector = detector or self._detector
         return self
 
     def with_evidence(self, photos: Sequence[int]) -> PhotoModel:
-        """A model whose sorting also weighs what the detector sees in these photos, if it may."""
+        """Return a model whose sorting also weighs what the dense detector sees in these photos.
+
+        If the settings forbid that or there is no detector, the result weighs no such evidence.
+        """
         dataset = self.dataset
         if not (dataset.settings.weighs_objects and self.can_sort and (detector := self.detector)):
             return self if dataset.evidence is None else PhotoModel(replace(dataset, evidence=None))
@@ -93,13 +102,18 @@ class PhotoModel:
         return self.sorter.names.trust if self.sorter.names else {}
 
     def learn_sorting(self, before: PhotoModel | None = None, *, quickly: bool = False) -> Self:
-        """`quickly` may keep what one label barely moves. A model that updates such a one settles it."""
+        """Learn to sort, unless that is done, by updating the model `before` where possible.
+
+        `quickly` may keep the parts that one label barely moves. A later model that updates such a one
+        without `quickly` is settled: it equals a fresh fit.
+        """
         self._sorter = self._sorter or Sorter.fit(
             self.dataset, before._sorter if before else None, quickly=quickly
         )
         return self
 
     def learn_maps(self, before: PhotoModel | None = None) -> Self:
+        """Learn to draw maps, unless that is done, by updating the model `before` where possible."""
         if not self._mapped:
             dataset, earlier = with_guesses(self.dataset), before._saliency if before else None
             self._saliency, self._mapped = (
@@ -109,7 +123,10 @@ class PhotoModel:
         return self
 
     def predict(self, frames: Frames | None = None) -> Predictions:
-        """Predict the dataset's photos or others, on all cores. Empty while there are too few classes."""
+        """Predict the dataset's photos or other `frames`, on all cores.
+
+        The result is empty while there are too few classes.
+        """
         frames = self.dataset.frames if frames is None else frames
         predictions = Predictions(self.dataset.state)
         if self.can_sort and frames:
@@ -118,7 +135,10 @@ class PhotoModel:
         return predictions
 
     def held_out(self, photos: Sequence[int]) -> Predictions:
-        """Predict labelled photos by the other labels. An example whose class has no other is left out."""
+        """Predict labelled photos, each without the help of its own label or its group's.
+
+        An example is left out if one of its classes has no example outside that group.
+        """
         dataset = self.dataset
         predictions = self.predict(dataset.frames.only(p for p in photos if p not in dataset.examples))
         if fair := [p for p in photos if p in dataset.examples and dataset.can_hold_out([p])[0]]:
@@ -126,15 +146,18 @@ class PhotoModel:
         return predictions
 
     def map_name(self, class_id: int) -> str:
+        """Return the title of a class's map: its name, or "unusual" if the background is the only class."""
         return UNUSUAL if self.dataset.only_background else self.dataset.state.classes[class_id].name
 
     def explain(self, photo: int, regions: Regions) -> Reasons:
+        """Return a photo's class probabilities, and what they rest on."""
         return self.sorter.explain(Frames.of({photo: regions}))
 
     def maps(self, analysis: Analysis, photo: int | None = None) -> Maps:
-        """The map of each class but the background. Name a `photo` of the dataset, for its marks to count.
+        """Return a photo's saliency maps, one for each class but the background.
 
-        A background that is the only class has the map of what is unusual.
+        Name a `photo` of the dataset for its marks to count. A background that is the only class has the map
+        of what is unusual.
         """
         if self.dataset.only_background and (ordinary := self.sorter.ordinary):
             return Maps(analysis.parts, self.class_ids, lambda *_: ordinary.paint(analysis), Painter.DISTANCE)

@@ -20,11 +20,11 @@ from milstudio.memory import free_disk
 
 SAMPLE_FEATURES = "deep_features.zip"
 USUAL_LIMIT = 20 << 30
-_KEPT_SHARE = 0.9  # of the limit, so that one trimming lasts a while
+_KEPT_SHARE = 0.9  # of the entries' room is left after trimming, so that one trimming lasts a while
 _TABLE_SHARE = 0.3  # of the limit, for the instance tables; the entries have the rest
 _VERSION = 2  # raise it to empty every cache
 _TABLES = "instance-tables"
-_MOST_UNNOTED = 4096  # uses
+_MOST_UNNOTED = 4096  # uses of keys that are gathered in memory before they are written
 _SCHEMA = """
 PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB);
@@ -35,21 +35,22 @@ _log = logging.getLogger(__name__)
 
 
 class Cache:
-    """Bytes by key, for any thread. What cannot be read or kept is made again.
+    """A store of bytes by key, in an SQLite file. Any thread may use it.
 
-    Past its limit, it drops what was used longest ago. The features that ship with the sample photos
-    answer for keys that it does not hold.
+    An entry that cannot be read or kept counts as missing, and the caller makes it again. Past its size
+    limit, the cache drops what was used longest ago. Keys that it does not hold are looked up in the features
+    that ship with the sample photos.
     """
 
     def __init__(self, folder: Path | None = None, warn: Callable[[str], object] = _log.warning) -> None:
-        """`warn` hears of the first fault."""
+        """Use the cache in `folder`. `warn` is called the first time that something cannot be kept."""
         self.folder = folder or cache_folder()
         self.fault: str | None = None  # why something could not be kept
         self._warn, self._insists = warn, False
         self._path = self.folder / "cache.sqlite"
         self._lock = threading.Lock()
         self._sql: sqlite3.Connection | None = None
-        self._unnoted: dict[str, float] = {}  # when each was used
+        self._unnoted: dict[str, float] = {}  # when each key was used, until that is written
         self._opened, self._has_tables = time.time(), False
         self._samples: list[zipfile.ZipFile] = []
         for name in SAMPLE_FOLDERS:
@@ -57,7 +58,7 @@ class Cache:
                 self._samples.append(zipfile.ZipFile(shipped(name) / SAMPLE_FEATURES))
 
     def get(self, key: str, *companions: str) -> bytes | None:
-        """The `companions` count as used with it."""
+        """Return the value of a key, or None. The `companions` are keys that also count as just used."""
         with self._guarded():
             sql = self._connection()
             row = sql.execute("SELECT checksum, value FROM entries WHERE key = ?", [key]).fetchone()
@@ -76,7 +77,10 @@ class Cache:
         return False
 
     def get_small(self, keys: Sequence[str]) -> dict[str, bytes]:
-        """Those that it holds of many short values. They come as one row, since each lets go of the GIL."""
+        """Return the values of those keys that the cache holds. This suits many short values.
+
+        The query returns them all in one row, since fetching each row would release the GIL.
+        """
         query = """SELECT json_group_array(json_array(key, checksum, hex(value))) FROM entries
             WHERE key IN (SELECT value FROM json_each(?))"""
         with self._guarded():
@@ -96,7 +100,7 @@ class Cache:
             self._trim(sql)
 
     def table_folder(self, name: str) -> Path:
-        """Where an instance table may be kept. It counts as used now."""
+        """Return the folder for the instance table of this name, and mark it as just used."""
         folder = self.folder / _TABLES / hashlib.sha256(name.encode()).hexdigest()[:32]
         with contextlib.suppress(OSError):
             os.utime(folder)
@@ -105,7 +109,7 @@ class Cache:
 
     @contextlib.contextmanager
     def insisting(self) -> Iterator[None]:
-        """Meanwhile, what cannot be kept is a `StorageError` and no warning."""
+        """Within this context, raise `StorageError` instead of warning if something cannot be kept."""
         self._insists = True
         try:
             yield
@@ -113,19 +117,22 @@ class Cache:
             self._insists = False
 
     def usage(self) -> tuple[int, int]:
-        """The bytes that it holds, and the most that it may."""
+        """Return the bytes that the cache holds, including the instance tables, and its limit."""
         with self._guarded():
             return _size(self._connection()) + sum(self._tables().values()), _limit(self._connection())
         return 0, USUAL_LIMIT
 
     def room(self) -> int:
-        """The bytes that its entries may take, within its limit and its drive."""
+        """Return the bytes that the entries may take, given the limit and the drive's free space."""
         used, limit = self.usage()
         free = free_disk(self.folder)
         return int(min((1 - _TABLE_SHARE) * limit, used + free))
 
     def set_limit(self, limit: int) -> None:
-        """It is kept in the file, in whole megabytes, and so holds for every program that shares it."""
+        """Set the size limit in bytes, and trim the cache to it.
+
+        The limit is stored in the file, in whole megabytes, and so holds for every program that shares it.
+        """
         with self._guarded(keeping=True), self._connection() as sql:
             sql.execute(f"PRAGMA user_version = {max(limit >> 20, 1)}")
             self._opened = time.time()
@@ -174,7 +181,7 @@ class Cache:
                 self._fail(f"they pass its limit of {limit / 2**30:.3g} GB")
 
     def _tables(self) -> dict[Path, int]:
-        """The folders of the instance tables with their sizes, the one that was used longest ago first."""
+        """Return the size of each instance table's folder, the one that was used longest ago first."""
         sizes = {}
         for folder in (self.folder / _TABLES).glob("[0-9a-f]" * 32):
             with contextlib.suppress(OSError):  # another program has just dropped it
@@ -182,7 +189,10 @@ class Cache:
         return {folder: sizes[used, folder] for used, folder in sorted(sizes)}
 
     def _trim_tables(self, room: float) -> None:
-        """A table that is open stays readable to its program."""
+        """Delete the tables that were used longest ago, until the rest fit into `room` bytes.
+
+        A program that has a deleted table open can still read it.
+        """
         total = sum((tables := self._tables()).values())
         for folder, size in tables.items():
             if total > room:
@@ -214,6 +224,10 @@ class Cache:
 
     @contextlib.contextmanager
     def _guarded(self, *, keeping: bool = False) -> Iterator[None]:
+        """Hold the lock, and swallow database and file errors. A corrupt database is deleted.
+
+        If the block is `keeping` something, any other failure is reported.
+        """
         with self._lock:
             try:
                 yield

@@ -11,12 +11,17 @@ from milstudio.media import THUMBNAIL_SIDE, Clip, read_clip, shrink
 from milstudio.parallel import parallel_map
 from milstudio.store.words import embed_picture
 
-_SIGHTED = 5  # moments, the most telling ones. The others would have next to no say.
+_SIGHTED = 5  # the most telling moments, which get a sighting. The others would have next to no say.
 _USUAL = 3  # moments of a longer clip that those are set against, since the animal may stand in all of them
 
 
 @dataclass(frozen=True, eq=False)
 class SampledClip:
+    """A video's sampled frames, called moments, ranked by how much each shows.
+
+    The first in rank is the deciding moment, which stands for the clip.
+    """
+
     clip: Clip
     thumbnails: list[Pixels]
     ranked: list[int]  # its moments, the deciding one first. No label or setting changes which that is.
@@ -31,20 +36,25 @@ class SampledClip:
 
     @property
     def second(self) -> float:
-        """Of the deciding moment."""
+        """The time of the deciding moment within the clip, in seconds."""
         return self.clip.moments[self.ranked[0]].second
 
     @property
     def fingerprint(self) -> str:
-        """Of pixels that edited metadata leaves alone."""
+        """A hash of the size and the first and last moments, which editing the metadata leaves alone."""
         ends = b"".join(self.thumbnails[place].tobytes() for place in (0, -1))
         return hashlib.sha256(repr(self.clip.size).encode() + ends).hexdigest()[:32]
 
     def picture(self, side: int, moment: int | None = None) -> Pixels:
+        """Return a moment, by default the deciding one, shrunk to at most `side` pixels a side."""
         return shrink(self.clip.moments[self.ranked[0] if moment is None else moment].pixels, side)
 
     def analysis(self, settings: FeatureSettings, weights: Path | None) -> Analysis:
-        """That of the deciding moment, with a sighting that is pooled over the most telling ones."""
+        """Analyse the deciding moment.
+
+        If the camera stood still and the features have cells, the result has a sighting of what moved, pooled
+        over the most telling moments.
+        """
         kind, analysis = settings.feature_set, self._analyse(self.ranked[0], settings, weights)
         network = kind.network(weights)
         if not (self.fixed and network and analysis.regions.cells):
@@ -68,7 +78,7 @@ class SampledClip:
         return analysis.with_sighting(features.pool_sightings(sightings)[0])
 
     def every_analysis(self, settings: FeatureSettings, weights: Path | None) -> list[Analysis]:
-        """Each moment by itself, on all cores."""
+        """Analyse each moment by itself, on all cores. With a fixed camera, each has its own sighting."""
         kind, moments = settings.feature_set, range(len(self.thumbnails))
         network = kind.network(weights)
         analyses = list(parallel_map(lambda m: self._analyse(m, settings, weights), moments))

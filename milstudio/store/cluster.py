@@ -23,16 +23,19 @@ from milstudio.store.photos import KEEPS_CHANGING, MOST_READINGS, Outcome, Photo
 from milstudio.work import checkpoint
 
 _AHEAD = 4  # photos in flight for each worker thread
-_MOST_CALLERS = 32  # each may hold a decoded photo
+_MOST_CALLERS = 32  # threads, each of which may hold a decoded photo
 _OTHER_VERSION = "a worker runs another version of MIL Studio; install the same on all"
-_CONNECTING = 10  # seconds
-_PATIENCE = 30  # seconds without a worker
+_CONNECTING = 10  # seconds to wait for the scheduler
+_PATIENCE = 30  # seconds to wait for a worker
 
 
 def index_on_cluster(
     address: str, store: PhotoStore, photos: Sequence[Photo], settings: FeatureSettings
 ) -> Iterator[tuple[Photo, Outcome]]:
-    """Yield what `PhotoStore.try_index` would. Files are sent, so workers need no shared drive."""
+    """Index photos on a cluster, and yield each with what `PhotoStore.try_index` would return.
+
+    The files are sent to the workers, which therefore need no shared drive.
+    """
     remote = []
     for photo in photos:
         if photo.borrowed or any(store.recalled([photo], settings)):
@@ -50,14 +53,20 @@ def index_on_cluster(
 def tiles_on_cluster(
     address: str, weights: Path | None
 ) -> AbstractContextManager[tuple[Callable[[Pixels], Array], int]]:
-    """A function that has a worker embed a tile, and how many threads should call it to keep all busy."""
+    """Connect to a cluster, for a context that gives a function which embeds a tile on a worker.
+
+    The context also gives the number of threads that should call the function to keep all workers busy.
+    """
     return _calls(address, _embed_tile, FINE_PATCHES.weights, weights)
 
 
 def network_on_cluster(
     address: str, weights: Path | None, settings: FeatureSettings
 ) -> AbstractContextManager[tuple["features.Embed", int]]:
-    """Likewise, a function that stands in for the features' network."""
+    """Connect to a cluster, for a context that gives a function which runs the features' network there.
+
+    The context also gives the number of threads that should call the function to keep all workers busy.
+    """
     return _calls(address, functools.partial(_embed_picture, settings), settings.networks[0], weights)
 
 
@@ -105,7 +114,11 @@ def _spread(
     settings: FeatureSettings,
     killed: Callable[[Photo], None] | None,
 ) -> Iterator[tuple[Photo, Outcome]]:
-    """A file travels inside its task, which the scheduler can therefore run again elsewhere."""
+    """Send photos to the workers a few at a time, and yield each with its outcome as it arrives.
+
+    A file travels inside its task, which the scheduler can therefore run again elsewhere. A photo whose
+    worker died goes to `killed`, or fails if that is None.
+    """
     dask, waiting = importlib.import_module("distributed"), photos[::-1]
     running: dict[Any, tuple[Photo, str]] = {}
     readings: Counter[int] = Counter()
@@ -174,7 +187,7 @@ def _threads(client: Any) -> int:
 def _call(
     function: Callable[..., Any], needed: Weights, named: str | None, version: str, *arguments: object
 ) -> Any:
-    """Runs on a worker."""
+    """On a worker: check the version, download the weights if they are missing, and call `function`."""
     if version != __version__:
         raise InputError(_OTHER_VERSION)
     limit_threads()
@@ -197,7 +210,7 @@ def _embed_picture(
 
 
 def _work(data: bytes, suffix: str, settings: FeatureSettings, named: str | None, key: str) -> Reading:
-    """Runs on a worker: the same function as a local index, on a copy of the file."""
+    """On a worker: write the file's bytes to a temporary folder, and read it as local indexing does."""
     if key != settings.key:
         raise InputError(_OTHER_VERSION)
     limit_threads()

@@ -21,20 +21,21 @@ Layout = Mapping[str, tuple[str, tuple[int, ...]]]
 
 LONGEST_KEY = 44
 _INDEX = np.dtype([("key", f"S{LONGEST_KEY}"), ("checksum", "<u4")])
-_CHECKED = 32  # of the last rows, which a crash may have cut short, and as many spread over the rest
+_CHECKED = 32  # rows checked on opening: the last, which a crash may cut short, and as many others
 _log = logging.getLogger(__name__)
 
 
 class Columns:
-    """A file for each column, and an index of the rows' keys. For any thread, and for several programs.
+    """A table of rows by key, with a file for each column and one for the index of the keys.
 
-    A row never changes. Rows stay in memory if there is no `folder` or if it cannot take them, and
-    a damaged folder is emptied, since all of it can be made again.
+    Any thread may use it, and several programs may share it. A row never changes. Rows stay in memory if
+    there is no `folder` or if it cannot take them. A damaged folder is emptied, since all of it can be made
+    again.
     """
 
     def __init__(self, layout: Layout, folder: Path | None = None) -> None:
         self.layout, self._folder, self._lock = layout, folder, threading.Lock()
-        self._rows: dict[str, int] = {}  # those in memory count down from -1
+        self._rows: dict[str, int] = {}  # row numbers by key; those in memory count down from -1
         self._in_memory: list[dict[str, Array]] = []
         self._files: dict[str, int] = {}
         weakref.finalize(self, _close, self._files)
@@ -52,7 +53,7 @@ class Columns:
         return key in self._rows
 
     def append(self, keys: Sequence[str], values: Mapping[str, Array]) -> None:
-        """Add a row for each key. `values` has every column."""
+        """Add a row for each key. `values` holds an array for every column, with a row for each key."""
         arrays = {name: np.ascontiguousarray(values[name], kind) for name, (kind, _) in self.layout.items()}
         with self._lock:
             if self._folder:
@@ -66,7 +67,7 @@ class Columns:
                 self._rows[key] = -len(self._in_memory)
 
     def take(self, name: str, keys: Sequence[str]) -> Array:
-        """A copy of one column's rows."""
+        """Return a copy of one column's rows for these keys, with shape (keys, *shape of a row)."""
         (kind, shape), rows = self.layout[name], np.array([self._rows[key] for key in keys], int)
         if len(rows) and rows.min() >= 0:
             return self._read(name, rows)
@@ -101,7 +102,10 @@ class Columns:
         self._rows = {key.decode(): row for row, key in enumerate(index["key"].tolist())}
 
     def _write(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> int:
-        """The index comes last, so that it never names a row that is not there."""
+        """Write rows at the end of the files, and return the number of the first.
+
+        The index is written last, so that it never names a row that is not there.
+        """
         index = np.array(list(zip(keys, _checksums(arrays), strict=True)), _INDEX)
         with self._locked():
             first = self._count()
@@ -128,7 +132,7 @@ class Columns:
 
 
 def _checksums(arrays: Mapping[str, Array]) -> list[int]:
-    """One for each row, of the start and the end of its value in each column."""
+    """Return a checksum for each row, over the first and last 64 bytes of its value in each column."""
     flat = (array.reshape(len(array), array.size // len(array)).view(np.uint8) for array in arrays.values())
     return list(map(zlib.crc32, np.hstack([end for rows in flat for end in (rows[:, :64], rows[:, -64:])])))
 

@@ -20,7 +20,7 @@ REPORT_EVERY = 0.25  # seconds
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """Some photos that indexing is done with."""
+    """A report of the photos that indexing has finished or failed on since its last report."""
 
     table: InstanceTable
     digests: dict[int, str] = field(default_factory=dict)  # by photo: the name of its row in the table
@@ -29,7 +29,7 @@ class Progress:
 
 
 class PhotoQueue:
-    """Photos waiting to be indexed, for any thread."""
+    """The photos that wait to be indexed. Any thread may use it."""
 
     def __init__(self, photos: Iterable[Photo]) -> None:
         self._photos = {photo.id: photo for photo in photos}
@@ -37,6 +37,7 @@ class PhotoQueue:
         self._lock = threading.Lock()
 
     def hurry(self, ids: Iterable[int]) -> None:
+        """Move those of these photos that are still waiting to the front, in the order given."""
         with self._lock:
             self._order.extendleft(reversed([key for key in ids if key in self._photos]))
 
@@ -58,7 +59,10 @@ class PhotoQueue:
 
 
 def recall(store: PhotoStore, queue: PhotoQueue, settings: FeatureSettings) -> Iterator[Progress]:
-    """Take from the queue what the table or the cache has. This is all Python, so it uses one thread."""
+    """Take the photos whose features the table or the cache has off the queue, and yield the progress.
+
+    This work is all Python, so it uses one thread.
+    """
     table = store.table(settings)
     if known := {photo.id: str(photo.digest) for photo in queue.waiting() if photo.digest in table}:
         queue.remove(known)
@@ -81,7 +85,7 @@ def analyse(
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> Iterator[Progress]:
-    """Empty the queue, on `jobs` threads or on the Dask `cluster`."""
+    """Index every photo in the queue, on `jobs` threads or on the Dask `cluster`, and yield the progress."""
 
     def index(photo: Photo) -> tuple[Photo, Outcome]:
         return photo, store.try_index(photo, settings)

@@ -45,25 +45,27 @@ from milstudio.store.clips import SampledClip
 from milstudio.store.table import InstanceTable
 from milstudio.store.words import WordStore, embed_picture, embedding_entries
 
-_KEPT_QUALITY = 92  # of a picture that may be analysed again
-_LONGEST_JPEG = 65_000
-MOST_READINGS = 3  # of a file that changes while it is read
+_KEPT_QUALITY = 92  # JPEG quality of a model's picture, which may be analysed again
+_LONGEST_JPEG = 65_000  # pixels a side
+MOST_READINGS = 3  # attempts at a file that changes while it is read
 KEEPS_CHANGING = "it kept changing while it was read"
 
 
 @dataclass(frozen=True)
 class Identity:
-    digest: str
-    fingerprint: str
+    """What reading a file reveals about it. The fields are copied to those of its `Photo`."""
+
+    digest: str  # a hash of the file's bytes
+    fingerprint: str  # a hash of its pixels
     captured: str | None
     orientation: int
-    moment: float | None = None
-    length: float | None = None
+    moment: float | None = None  # of a clip: the second at which its deciding moment lies
+    length: float | None = None  # of a clip, in seconds
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """All that comes of reading one file."""
+    """The result of reading one file: its identity, its thumbnail and, if asked for, its analysis."""
 
     identity: Identity
     thumbnail: bytes
@@ -74,9 +76,11 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Indexed:
-    photo: Photo  # with its identity
+    """A photo that has been indexed, with the features that belong in its row of the instance table."""
+
+    photo: Photo  # with its identity filled in
     digest: str  # the name of its row in the instance table
-    regions: Regions | None  # None if the table has that row
+    regions: Regions | None  # None if the table has that row already
 
 
 Outcome = Indexed | PhotoError | WeightsError
@@ -89,7 +93,11 @@ def read_file(
     digest: str | None = None,
     uncut: Analysis | None = None,
 ) -> Reading:
-    """Read a file and, with `settings`, analyse it. Its `uncut` analysis serves if nothing is ignored."""
+    """Read a photo or a clip and, if `settings` are given, analyse it.
+
+    `uncut` is an earlier analysis of the whole picture. It is reused if the settings cut no margin from this
+    photo. Passing a known `digest` saves hashing the file.
+    """
     if _is_clip(path):
         return _read_clip(path, settings, weights, digest or _digest(path))
     decoded = decode_photo(path)
@@ -120,19 +128,22 @@ def _read_clip(path: Path, settings: FeatureSettings | None, weights: Path | Non
 
 
 class PhotoStore:
-    """The photos under `root`, through the cache. For any thread; methods raise `PhotoError`."""
+    """Gives the pictures and features of the photos under `root`, from the cache where it can.
+
+    Any thread may use it. Its methods raise `PhotoError` for a photo that cannot be read.
+    """
 
     def __init__(self, root: Path, cache: Cache, weights: Path | None = None) -> None:
         self.root = root.resolve()
         self.cache = cache
-        self.weights = weights  # a folder that the user named
+        self.weights = weights  # the folder with the networks' weights, if the user named one
         self.words = WordStore(cache, weights)
         self._borrowed: dict[str | None, bytes] = {}  # thumbnails by digest
         self._table: tuple[FeatureSettings, InstanceTable] | None = None
         self._lock = threading.Lock()
 
     def table(self, settings: FeatureSettings) -> InstanceTable:
-        """This folder's instance table for some features. Opening it reads the disk."""
+        """Return this folder's instance table for these feature settings. Opening it reads the disk."""
         with self._lock:
             if self._table is None or self._table[0] != settings:
                 name = f"{str(self.root)!a}/{settings.key}/{settings.words and WORDS.name}"
@@ -140,10 +151,11 @@ class PhotoStore:
             return self._table[1]
 
     def add_thumbnails(self, state: State) -> None:
-        """Take note of the thumbnails that stand in for borrowed photos."""
+        """Remember the pictures of borrowed photos, which came with a model and have no file."""
         self._borrowed.update({state.photos[key].digest: jpeg for key, jpeg in state.thumbnails.items()})
 
     def can_analyse(self, settings: FeatureSettings) -> bool:
+        """Return whether these features need no network, or its weights are on disk."""
         needed = settings.feature_set.weights
         try:
             return needed is None or needed.find(self.weights) is not None
@@ -151,12 +163,13 @@ class PhotoStore:
             return False
 
     def identify(self, photo: Photo) -> Photo:
+        """Return the photo with its `Identity` filled in, reading the file only if that is not known."""
         return self._recognise(photo) or self._read(photo, None, lambda path: read_file(path, None))[0]
 
     def recalled(
         self, photos: Sequence[Photo], settings: FeatureSettings, table: Container[str] = ()
     ) -> Iterator[Indexed]:
-        """What the `table` or the cache has, of the photos whose files the cache knows."""
+        """Yield those of the photos that the `table` or the cache has features for, reading no photo."""
         for known in self._recognised(photos):
             if (digest := str(known.digest)) in table:
                 yield Indexed(known, digest, None)
@@ -164,6 +177,7 @@ class PhotoStore:
                 yield Indexed(known, digest, regions)
 
     def index(self, photo: Photo, settings: FeatureSettings) -> Indexed:
+        """Return a photo's features from the cache, or compute and cache them."""
         if found := next(self.recalled([photo], settings), None):
             return found
         if settings.words:
@@ -183,6 +197,7 @@ class PhotoStore:
         return None if embedding is None else replace(regions_from_bytes(stored), embedding=embedding)
 
     def try_index(self, photo: Photo, settings: FeatureSettings) -> Outcome:
+        """Call `index`, but return a `PhotoError` or `WeightsError` instead of raising it."""
         try:
             return self.index(photo, settings)
         except WeightsError as error:  # the photos that are cached need none, so indexing goes on
@@ -191,11 +206,12 @@ class PhotoStore:
             return PhotoError(photo.path, error.reason)
 
     def put(self, photo: Photo, settings: FeatureSettings, found: Reading, key: str) -> Indexed:
-        """Cache a reading that was made elsewhere, of the file as it was at this `file_key`."""
+        """Cache a reading that was made elsewhere. `key` is the `file_key` from before it was made."""
         assert found.analysis is not None
         return Indexed(self._note(photo, settings, found, key), found.identity.digest, found.analysis.regions)
 
     def analysis(self, photo: Photo, settings: FeatureSettings) -> Analysis:
+        """Return a photo's regions and parts from the cache, or compute and cache them."""
         known = self._recognise(photo)
         if not (known and (analysis := self._cached(known.digest, settings))):
             known, analysis = self._analyse(photo, settings.without_words)
@@ -205,7 +221,7 @@ class PhotoStore:
         return _unpacked(photo, self._stored_jpeg(photo), THUMBNAIL_SIDE)
 
     def picture(self, photo: Photo, max_side: int | None) -> Pixels:
-        """Of a clip, it is the deciding moment. None keeps the full size."""
+        """Decode a photo, or a clip's deciding moment. A `max_side` of None keeps the full size."""
         if photo.borrowed:
             return _unpacked(photo, self._stored_jpeg(photo), max_side or _LONGEST_JPEG)
         if _is_clip(path := self.root / photo.path):
@@ -213,16 +229,20 @@ class PhotoStore:
         return read_photo(path, max_side)
 
     def known_picture(self, photo: Photo, max_side: int) -> Pixels:
-        """Like `picture`, but surely that of the photo's digest, under which things may then be cached."""
+        """Return `picture`, but raise `PhotoError` if the file no longer has the photo's digest.
+
+        What is computed from the result can therefore be cached under that digest.
+        """
         path, pixels = self.root / photo.path, self.picture(photo, max_side)
         if photo.digest != (borrowed_digest(self._stored_jpeg(photo)) if photo.borrowed else _digest(path)):
             raise PhotoError(photo.path, "it has changed since it was indexed")
         return pixels
 
     def kept_picture(self, photo: Photo, zoom: float = 0) -> bytes:
-        """The JPEG that stands in for the photo in a model. Of a file that has gone, it is the thumbnail.
+        """Return the JPEG that a model file keeps of a photo, or its thumbnail if the file has gone.
 
-        With a `zoom` it keeps that share of its size and knows the original's, so it can teach a detector.
+        With a `zoom`, the JPEG keeps that share of the original's size, within limits, and records that size,
+        so that it can teach a detector.
         """
         if not photo.borrowed:
             with contextlib.suppress(PhotoError):
@@ -233,7 +253,7 @@ class PhotoStore:
         return self._stored_jpeg(photo)
 
     def size(self, photo: Photo) -> tuple[int, int]:
-        """The upright original's width and height."""
+        """Return the width and height of the original, turned upright."""
         if photo.borrowed:
             with contextlib.suppress(OSError):
                 if size := original_size(self._stored_jpeg(photo)):
@@ -245,7 +265,10 @@ class PhotoStore:
         return self._read(photo, None, lambda path: read_file(path, None))[1].size
 
     def remarks(self, photos: Iterable[Photo]) -> dict[str, str]:
-        """By path: what is left out of those that have been read, and hold more than one picture."""
+        """Return, by path, a note on what was left out of each file that holds more than one picture.
+
+        Only files that have already been read are covered.
+        """
         keys = {
             p.path: f"remark/{p.digest}" for p in photos if p.digest and not p.path.lower().endswith(".jpg")
         }
@@ -253,7 +276,10 @@ class PhotoStore:
         return {path: found[key].decode() for path, key in keys.items() if key in found}
 
     def file_key(self, photo: Photo) -> str:
-        """It changes with the file, and its number with what is found out about a file."""
+        """Return the cache key of a file's `Identity`, which changes whenever the file does.
+
+        The key begins with a version number, which is raised when other facts are recorded about a file.
+        """
         path = self.root / photo.path
         try:
             return _file_key(path, path.stat())
@@ -272,7 +298,7 @@ class PhotoStore:
         return next(self._recognised([photo]), None)
 
     def _recognised(self, photos: Sequence[Photo]) -> Iterator[Photo]:
-        """Those that have been identified, now or earlier, without reading a file."""
+        """Yield the photos whose identity they or the cache already hold, without reading a file."""
         asked = {}
         for photo in photos:
             if photo.digest is not None:
@@ -315,7 +341,7 @@ class PhotoStore:
         return photo, result
 
     def _embedding(self, known: Photo, settings: FeatureSettings) -> tuple[Floats, bool]:
-        """With whether the file was still the `known` one."""
+        """Return a photo's embedding for words, and whether the file was still the `known` one."""
         if (found := self.words.cached_photo(known.digest, settings)) is None:
             if (found := self.words.cached_photo(known.digest, settings.uncut)) is None:
                 WORDS.load(self.words.folder)  # without it, reading the photo is in vain
@@ -333,7 +359,10 @@ class PhotoStore:
     def _read(
         self, photo: Photo, settings: FeatureSettings | None, read: Callable[[Path], Reading]
     ) -> tuple[Photo, Reading]:
-        """Reading opens a file several times. If it was replaced meanwhile, the parts do not match."""
+        """Call `read` on a photo's file and cache the result, trying again if the file changed meanwhile.
+
+        Reading opens a file several times, so the results would not match if it was replaced in between.
+        """
         for _ in range(MOST_READINGS):
             key = self.file_key(photo)
             try:
@@ -347,6 +376,7 @@ class PhotoStore:
         raise PhotoError(photo.path, KEEPS_CHANGING)
 
     def _note(self, photo: Photo, settings: FeatureSettings | None, found: Reading, key: str) -> Photo:
+        """Cache a reading, and return the photo with its identity filled in."""
         facts, digest = asdict(found.identity), found.identity.digest
         entries = {key: json.dumps(facts).encode(), f"thumbnail/{digest}": found.thumbnail}
         entries[f"size/{digest}"] = json.dumps(found.size).encode()
@@ -361,6 +391,7 @@ class PhotoStore:
 
 
 def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis) -> dict[str, bytes]:
+    """Return the cache entries that hold the analysis of the photo with this digest."""
     prefix = f"{settings.key}/{digest}"
     return {
         f"{prefix}/regions": regions_to_bytes(analysis.regions),
@@ -370,7 +401,11 @@ def analysis_entries(digest: str, settings: FeatureSettings, analysis: Analysis)
 
 
 def borrowed_digest(thumbnail: bytes) -> str:
-    """Marked as borrowed, so that someone else's model can never speak for a real photo."""
+    """Return the digest of a picture that came with a model file.
+
+    Its prefix keeps it apart from the digests of files, so someone else's model can never supply the cached
+    features of a real photo.
+    """
     return "borrowed-" + hashlib.sha256(thumbnail).hexdigest()[:32]
 
 
@@ -389,7 +424,10 @@ def _is_clip(path: Path) -> bool:
 
 
 def _digest(path: Path) -> str:
-    """It names entries of a shared cache, so it is taken from the file and never from a project."""
+    """Hash a file's contents.
+
+    The digest names entries of a shared cache, so it is taken from the file and never from a project.
+    """
     try:
         with path.open("rb") as file:
             if reason := refusal_by_name(path):
@@ -414,7 +452,10 @@ def _file_key(path: Path, status: os.stat_result) -> str:
 
 
 def _as_it_is(photo: Photo, status: os.stat_result) -> Photo:
-    """With the size and time of the file that is at its path now, which may be another card's."""
+    """Return the photo with the size and time of the file now at its path.
+
+    That may be another file of the same name, from another memory card.
+    """
     if status.st_size == photo.size and photo.modified in (status.st_mtime_ns, last_change(status)):
         return photo
     return replace(photo, size=status.st_size, modified=status.st_mtime_ns)

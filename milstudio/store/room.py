@@ -6,7 +6,7 @@ from milstudio.store.cache import Cache
 
 
 def shortage(cache: Cache, features: FeatureSettings, photos: int) -> str | None:
-    """What a folder of this many photos lacks, if anything."""
+    """Return a message if the features of this many photos will not fit into the cache, else None."""
     need, (used, limit) = (
         photos * (features.feature_set.disk + 4 * WORDS.width * features.words),
         cache.usage(),

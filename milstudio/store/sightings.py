@@ -1,4 +1,7 @@
-"""The second pass of indexing, for fixed cameras: each frame is compared with its companions."""
+"""The second pass of indexing, for fixed cameras: each frame is compared with its companions.
+
+Companions are other frames of the same scene. What a frame shows that they do not is its sighting.
+"""
 
 import contextlib
 import hashlib
@@ -28,20 +31,20 @@ _VERSION = 3  # raise it when `features.sight` changes: caches are then rebuilt
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The frames of a burst, or a lone one, with the other photos of the site that they are set against."""
+    """The frames of a burst, or a lone frame, and the other photos of the site to compare them with."""
 
     frames: tuple[Photo, ...]
     others: tuple[Photo, ...] = ()
 
     def keys(self) -> dict[int, str]:
-        """For each frame, the name of its sighting. It depends on nothing but the pictures."""
+        """Return the key of each frame's sighting, by photo id. It depends only on the pictures."""
         sides = [sorted(str(photo.digest) for photo in side) for side in (self.frames, self.others)]
         common = ascii((_VERSION, sides))
         return {p.id: hashlib.sha256(f"{common}{p.digest}".encode()).hexdigest()[:32] for p in self.frames}
 
 
 def split_done(frames: Frames, comparisons: Iterable[Comparison]) -> tuple[dict[int, str], list[Comparison]]:
-    """The names of the sightings that the table has, by photo, and the comparisons that it lacks."""
+    """Return the keys of the sightings that the table has, by photo, and the comparisons still to make."""
     done, lacking = dict[int, str](), []
     for one in comparisons:
         keys = one.keys()
@@ -60,9 +63,10 @@ def sight_all(
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> Iterator[dict[int, str]]:
-    """Add the sightings to the table, and yield their names by photo a few times a second.
+    """Make the comparisons and add their sightings to the table, on `jobs` threads or on a `cluster`.
 
-    It raises `WeightsError` if the cache lacks one and the weights are not on disk.
+    A few times a second, it yields the keys of the new sightings, by photo. It raises `WeightsError` if the
+    cache lacks a sighting and the weights are not on disk.
     """
 
     def here(picture: Pixels, patches: int) -> "features.Tokens":

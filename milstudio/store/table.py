@@ -17,13 +17,15 @@ _DERIVED = "derived-"
 
 
 class InstanceTable:
-    """A row for each frame, under the digest of its file. For any thread.
+    """The features of a collection, with a row for each frame under the digest of its file.
 
-    Each row has room for the most regions and cells that its features can have. `counts` holds how many
-    regions and cells it uses, and the rows and columns of its grid.
+    Any thread may use it. Each row has room for the most regions and cells that its feature set can give. The
+    column `counts` holds four numbers: the regions and the cells in use, and the rows and columns of the grid
+    of patches.
 
-    Sightings have columns of their own, since a frame's depends on other frames too. One that came with
-    its frame, as a clip's does, is under the same digest.
+    A sighting, which is what a fixed camera's frame shows that its companions do not, depends on other frames
+    too. So sightings have columns and keys of their own. One that came with its frame, as a clip's does, is
+    under the frame's digest.
     """
 
     def __init__(self, layout: Layout, folder: Path | None = None) -> None:
@@ -36,6 +38,7 @@ class InstanceTable:
 
     @classmethod
     def of(cls, settings: FeatureSettings, folder: Path | None = None) -> "InstanceTable":
+        """Open a table whose columns suit these feature settings. Without a `folder` it is in memory."""
         kind, regions = settings.feature_set, settings.regions
         shapes = {
             "counts": (4,),
@@ -56,6 +59,7 @@ class InstanceTable:
         return key in self.columns
 
     def add(self, frames: Mapping[str, Regions]) -> None:
+        """Add frames by digest, with any sightings that they bring. Known digests are skipped."""
         self.add_sightings({key: regions.sighting for key, regions in frames.items() if regions.sighting})
         if new := {key: _row(regions) for key, regions in frames.items() if key not in self}:
             values = {
@@ -75,7 +79,7 @@ class InstanceTable:
             self.sightings.append(list(new), values)
 
     def derived(self, name: str, layout: Layout) -> Columns:
-        """Further columns that are worked out from these. Only those of the latest `name` are kept."""
+        """Return further columns that are computed from this table. Only the latest `name`'s are kept."""
         with self._lock:
             if self._derived is None or self._derived[0] != name:
                 folder = self._folder and self._folder / f"{_DERIVED}{name}"
@@ -87,17 +91,23 @@ class InstanceTable:
 
 
 class Frames(Mapping[int, Regions]):
-    """Some photos' rows of an instance table, in order. It is a snapshot, since rows never change."""
+    """An ordered mapping from photo ids to their rows of an instance table.
+
+    It is a snapshot, since rows never change.
+    """
 
     def __init__(
         self, table: InstanceTable, digests: Mapping[int, str], compared: Mapping[int, str] | None = None
     ) -> None:
-        """`compared` names the sightings that the second pass of indexing has made."""
+        """Map each photo to the row that `digests` names.
+
+        `compared` gives, by photo, the keys of the sightings that the second pass of indexing has made.
+        """
         self.table, self.digests, self._compared = table, digests, compared or {}
 
     @classmethod
     def of(cls, frames: Mapping[int, Regions]) -> "Frames":
-        """In a table of their own, in memory."""
+        """Put these photos' features into a new table in memory, and return its frames."""
         shapes: dict[str, list[tuple[int, ...]]] = {}
         for row in map(_row, frames.values()):
             for name, array in row.items():
@@ -141,14 +151,16 @@ class Frames(Mapping[int, Regions]):
         return self.digests.keys()
 
     def only(self, photos: Iterable[int]) -> "Frames":
+        """Return the frames of just these photos, in the order given."""
         return Frames(self.table, {photo: self.digests[photo] for photo in photos}, self._compared)
 
     def blocks(self, size: int = BLOCK) -> Iterator["Frames"]:
+        """Split the frames into consecutive blocks of at most `size`."""
         photos = list(self.digests)
         return (self.only(photos[first : first + size]) for first in range(0, len(photos), size))
 
     def has_same(self, other: "Frames", photo: int) -> bool:
-        """Whether both hold the photo, in the very same row."""
+        """Return whether both hold the photo under the same key of the same table."""
         return (
             self.table is other.table
             and photo in self
@@ -157,11 +169,11 @@ class Frames(Mapping[int, Regions]):
         )
 
     def key(self, photo: int) -> str:
-        """Names all that is known of a photo: its sighting, if it has one, else its row."""
+        """Return a key for all that is known of a photo: that of its sighting, or else its digest."""
         return self._compared.get(photo) or self.digests[photo]
 
     def sighted(self) -> Bools:
-        """Whether each photo has a sighting."""
+        """Return whether each photo has a sighting, with shape (photos,)."""
         return np.array([self.key(photo) in self.table.sightings for photo in self.digests], bool)
 
     def sighting(self, photo: int) -> Sighting | None:
@@ -171,16 +183,17 @@ class Frames(Mapping[int, Regions]):
         )
 
     def sightings(self, name: str) -> Array:
-        """A field of `Sighting`, with a row for each photo. It holds zeros for those that have none."""
+        """Return the `Sighting` field of this name, with a row for each photo: zeros if it has none."""
         columns, sighted = self.table.sightings, self.sighted()
         found = np.zeros((len(self), *columns.layout[name][1]), np.float32)
         found[sighted] = columns.take(name, list(map(self.key, itertools.compress(self.digests, sighted))))
         return found
 
     def looks(self, name: str) -> Array:
-        """The sightings' `look` or `pooled`.
+        """Return the `look` or `pooled` field of each photo's sighting, with shape (photos, 2 d).
 
-        Where there is none, the network's first look at all of the photo stands in.
+        A photo without a sighting gets its whole-photo features and its first further view instead, joined at
+        unit length.
         """
         looks, lacking = self.sightings(name), ~self.sighted()
         if lacking.any():
@@ -191,13 +204,16 @@ class Frames(Mapping[int, Regions]):
         return looks
 
     def column(self, name: str) -> Array:
-        """A field of `Regions` or of its cells, with a row for each photo. Unused room holds zeros."""
+        """Return a field of `Regions` or of its cells, with a row for each photo, padded with zeros."""
         return self.table.columns.take(name, list(self.digests.values()))
 
     def derive(
         self, name: str, layout: Layout, make: Callable[["Frames"], Mapping[str, Array]]
     ) -> list[Array]:
-        """Each column of `layout`. What is not yet kept under this `name` is made a block at a time."""
+        """Return an array for each derived column of `layout`, with a row for each photo.
+
+        Rows that are not yet kept under this `name` are computed by `make`, a block at a time.
+        """
         columns = self.table.derived(name, layout)
         lacking = {digest: photo for photo, digest in self.digests.items() if digest not in columns}
         for block in self.only(lacking.values()).blocks(BLOCK // 4):

@@ -1,4 +1,7 @@
-"""The tokens of photos' tiles, through the cache."""
+"""The network's tokens for the tiles of photos, through the cache.
+
+A tile is a piece of a picture that the network reads at once, for the dense detector.
+"""
 
 import contextlib
 import math
@@ -20,24 +23,27 @@ from milstudio.store.cluster import tiles_on_cluster
 from milstudio.store.photos import PhotoStore
 
 _PATCH_BYTES = 2 * FINE_PATCHES.width
-_SAMPLED = 16  # photos whose sizes stand for a folder's
+_SAMPLED = 16  # photos from which a folder's cost is estimated
 _OTHER_WORK = 0.25  # of the network's time, for decoding, the detector and outlines
 
 
 @dataclass(frozen=True)
 class Cost:
-    """About what reading some photos' tiles takes."""
+    """An estimate of the time and the cache space that reading some photos' tiles takes."""
 
     seconds: float
     disk: int  # bytes
-    room: int  # that the cache has for them
+    room: int  # bytes that the cache has for them
 
 
 class Original:
-    """One photo's picture, decoded at most once, when it is first needed. For any thread."""
+    """One photo's picture, decoded at most once, when it is first needed. Any thread may use it."""
 
     def __init__(self, store: PhotoStore, photo: Photo, zoom: float = 1.0, least_side: int = 0) -> None:
-        """It is read at `zoom` times its size, or at `least_side` if that is more, and never enlarged."""
+        """Plan to read the photo at `zoom` times its size, or at `least_side` pixels if that is more.
+
+        It is never enlarged.
+        """
         self.photo, self.size, self._store = photo, store.size(photo), store
         self._side = max(math.ceil(zoom * max(self.size)), least_side)
         self._pixels: Pixels | None = None
@@ -51,10 +57,11 @@ class Original:
             return self._pixels
 
     def serves(self, other: "Original") -> bool:
-        """Whether it has the same pixels."""
+        """Return whether this has the same pixels as `other`, and so can be used in its place."""
         return (self.photo, self._side) == (other.photo, other._side)
 
     def tiling(self, level: int) -> Tiling:
+        """Return how the photo is cut into tiles at a zoom level. Too many tiles raise `PhotoError`."""
         if len(tiling := Tiling(self.size, level)) > MOST_TILES:
             reason = f"its objects need {len(tiling):,} tiles, and the limit is {MOST_TILES:,}; cut it up"
             raise PhotoError(self.photo.path, reason)
@@ -62,7 +69,10 @@ class Original:
 
 
 class TileStore:
-    """For any thread. Its methods raise `PhotoError`, and `WeightsError` if they need the network."""
+    """Gives the tokens of tiles from the cache, or computes them. Any thread may use it.
+
+    Its methods raise `PhotoError`, and `WeightsError` if they need the network and its weights are missing.
+    """
 
     def __init__(self, store: PhotoStore, jobs: int | None = None) -> None:
         self.store, self.jobs = store, jobs or cores()
@@ -70,10 +80,14 @@ class TileStore:
         self._pace = 3e-4  # seconds for a patch on one core, as last measured
 
     def codes(self, original: Original, tile: Tile, pose: int = 0) -> Array:
+        """Return a tile's tokens in a `pose`, which mirrors or turns it. See `window_codes`."""
         return self.window_codes(original, tile.window, tile.shape, pose)
 
     def window_codes(self, original: Original, window: Spot, shape: tuple[int, int], pose: int = 0) -> Array:
-        """See `features.tile_codes`."""
+        """Return the tokens of a window of a photo, resampled to `shape` patches and put in a `pose`.
+
+        The result is that of `features.tile_codes`: int8, with shape (rows, columns, 2, width).
+        """
         key, rows = _key(original.photo, window, shape, pose), shape[features.POSES[pose][0] % 2]
         if stored := self.store.cache.get(key):
             return np.frombuffer(stored, np.int8).reshape(rows, -1, 2, FINE_PATCHES.width)
@@ -82,6 +96,7 @@ class TileStore:
         return codes
 
     def cost(self, photos: Sequence[Photo], levels: Iterable[int]) -> Cost:
+        """Estimate what reading these photos' tiles at these zoom levels takes, from a few of them."""
         chosen = sorted(photos, key=lambda photo: zlib.crc32(ascii(photo.path).encode()))[:_SAMPLED]
         cache, patches, lacking = self.store.cache, 0, 0
         for level in levels:
@@ -96,7 +111,7 @@ class TileStore:
 
     @contextlib.contextmanager
     def on_cluster(self, address: str | None) -> Iterator[None]:
-        """Meanwhile, the network runs on this Dask cluster, if one is named."""
+        """Within this context, run the network on the Dask cluster at `address`, unless that is None."""
         if address is None:
             yield
             return

@@ -11,11 +11,14 @@ from milstudio.arrays import Floats, Pixels
 from milstudio.features import TEXTS, WORDS, FeatureSettings
 from milstudio.store.cache import Cache
 
-_REMEMBERED = 2048  # texts; every fit asks for each class's
+_REMEMBERED = 2048  # texts kept in memory, since every fit asks for each class's
 
 
 class WordStore:
-    """For any thread. A tower is loaded only for what the cache lacks, and may raise `WeightsError`."""
+    """Gives the embeddings of texts, and those of photos that are cached. Any thread may use it.
+
+    The text network is loaded only for a text that the cache lacks, which may raise `WeightsError`.
+    """
 
     def __init__(self, cache: Cache, folder: Path | None) -> None:
         self.folder = folder  # with the weights, if the user named one
@@ -23,6 +26,7 @@ class WordStore:
         self.text = functools.lru_cache(maxsize=_REMEMBERED)(self._text)
 
     def cached_photo(self, digest: str | None, settings: FeatureSettings) -> Floats | None:
+        """Return the cached embedding of the photo with this digest, or None."""
         return _from_bytes(self._cache.get(_photo_key(digest, settings)))
 
     def _text(self, text: str) -> Floats:
@@ -34,12 +38,13 @@ class WordStore:
 
 
 def embed_picture(picture: Pixels, settings: FeatureSettings, folder: Path | None) -> Floats:
-    """Of a photo that was read at `WORDS.side`."""
+    """Return the embedding of a picture that was read at `WORDS.side`, leaving out its margin."""
     tower = WORDS.load(folder)
     return tower(features.without_margin(picture, features.margin_of(picture, settings))).astype(np.float16)
 
 
 def embedding_entries(digest: str, settings: FeatureSettings, embedding: Floats | None) -> dict[str, bytes]:
+    """Return the cache entry that holds a photo's embedding, or no entry if it has none."""
     return {} if embedding is None else {_photo_key(digest, settings): _to_bytes(embedding)}
 
 

@@ -24,6 +24,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, path: str) -> "Place":
+        """Read a file's camera, series and numbers from its path."""
         camera, _, name = path.rpartition("/")
         folder = 0
         if found := _DCF_FOLDER.fullmatch(camera):
@@ -34,20 +35,20 @@ class Place(NamedTuple):
 
 
 def camera_folder(path: str) -> str:
-    """The folder of a photo, without those that its camera has made."""
+    """Return the folder of a photo, without the subfolders that its camera has made."""
     return "/".join(itertools.takewhile(lambda name: not is_card_folder(name), path.split("/")[:-1]))
 
 
 def is_card_folder(name: str) -> bool:
-    """Whether a camera has made and named it."""
+    """Return whether a folder has a name that cameras give on memory cards, such as DCIM or 101EK113."""
     return name.upper() == "DCIM" or bool(_DCF_FOLDER.fullmatch(name))
 
 
 def stuck_photos(state: State) -> list[Photo]:
-    """The photos whose capture time is that of a clock which stood still.
+    """Return the photos whose capture time is that of a clock which stood still.
 
-    One camera has given that time to more pictures than it can take in a second, or it has given
-    each of its times to more than a burst holds.
+    One camera has given that time to more pictures than it can take in a second, or it has given each of its
+    times to more than a burst holds.
     """
     counts = Counter(photo.captured for photo in state.photos.values() if photo.captured)
     if max(counts.values(), default=0) <= LONGEST_BURST:
@@ -66,7 +67,7 @@ def stuck_photos(state: State) -> list[Photo]:
 
 
 def clock_note(state: State) -> str:
-    """What to tell a user whose camera's clock was stuck; else nothing."""
+    """Return a note for a user whose camera's clock was stuck, or else an empty string."""
     stuck = [photo for photo in stuck_photos(state) if not photo.borrowed]
     if not stuck:
         return ""

@@ -12,14 +12,14 @@ from milstudio.work import checkpoint
 TURNS = 8  # the ways to mirror and turn a picture; 0 leaves it as it is
 CROWD = 12  # more look-alikes than this are a fixed camera's frames, and no copies
 _LEAST_ALIKE = 0.995  # the cosine of the sketches of a photo and its small, much compressed copy
-_TURN_MARGIN = 4  # times closer when turned, or it is only a symmetric scene
+_TURN_MARGIN = 4  # times closer that a pair must be when turned; else it is only a symmetric scene
 _ALL_PAIRS = 2048  # photos; more are dealt into cells, and compared within those
 _CELL = 1024
-_DEALS = 2  # a pair that one deal parts is together in the other
+_DEALS = 2  # random deals into cells, so that a pair which one parts is likely together in another
 
 
 class Copies(NamedTuple):
-    """Pairs of rows. The second photo of each, `turned`, looks like the first."""
+    """Pairs of photos that may be copies, by row. The second of each, `turned`, looks like the first."""
 
     first: Ints
     second: Ints
@@ -28,11 +28,16 @@ class Copies(NamedTuple):
 
 
 def turned(picture: Array, turn: int) -> Array:
+    """Mirror and turn a picture in one of the `TURNS` ways. From 4 on, it is mirrored first."""
     return np.rot90(picture[:, ::-1] if turn >= TURNS // 2 else picture, turn)
 
 
 def find_copies(sketches: Floats, side: int = SKETCH_SIDE) -> Copies:
-    """The pairs that may be copies, also mirrored or turned. Of a crowd, only each photo's best."""
+    """Find the pairs of photos that may be copies, also mirrored or turned.
+
+    `sketches` has a tiny unit-length picture in each row, `side` pixels square. A photo with more than
+    `CROWD` look-alikes proposes only the best of them.
+    """
     places = np.arange(sketches.shape[1]).reshape(side, side, -1)
     orders = np.array([turned(places, turn) for turn in range(TURNS)])
     # Turning only shuffles the values within an orbit, so sorted they are the same for every turn.
@@ -53,7 +58,10 @@ def find_copies(sketches: Floats, side: int = SKETCH_SIDE) -> Copies:
 
 
 def find_near_copies(sketches: Floats, wholes: Floats, near: float) -> Ints:
-    """Pairs of rows that differ by no more than a small shift. `near` is the feature set's `near_copy`."""
+    """Find the pairs of photos that differ by no more than a small shift: rows, with shape (pairs, 2).
+
+    `wholes` has each photo's features as a whole, and `near` is the feature set's `near_copy`.
+    """
     pairs = [np.empty((0, 2), int)]
     for rows in _cells(wholes):
         sketch, whole = sketches[rows], wholes[rows]
@@ -65,7 +73,7 @@ def find_near_copies(sketches: Floats, wholes: Floats, near: float) -> Ints:
 
 
 def _cells(vectors: Floats) -> Iterator[Ints]:
-    """Sets of rows, such that close vectors nearly always share one."""
+    """Yield sets of rows, such that close vectors nearly always share a set."""
     if 0 < len(vectors) <= _ALL_PAIRS:
         yield np.arange(len(vectors))
         return
@@ -80,7 +88,7 @@ def _cells(vectors: Floats) -> Iterator[Ints]:
 
 
 def _closest(alike: Floats, close: Bools) -> Ints:
-    """The pairs that are `close`. A row that is close to a crowd keeps only its best."""
+    """Return the index pairs that are `close`. A row that is close to a crowd keeps only its best."""
     crowded = np.flatnonzero(close.sum(axis=1) > CROWD)
     best = np.where(close[crowded], alike[crowded], 0).argmax(axis=1)
     close[crowded] = False

@@ -19,18 +19,19 @@ if TYPE_CHECKING:
 
 BURST_SECONDS = 10
 _LARGEST_GROUP = 3 * LONGEST_BURST  # pictures: a burst and its copies in two other sizes
-_NUMBER_STEP = 2  # a frame between may have been deleted
-_REACH = 8  # the frames of other cameras may lie between two in time
+_NUMBER_STEP = 2  # between file numbers in a burst, since a frame between may have been deleted
+_REACH = 8  # photos ahead in time that are tried, since other cameras' frames may lie between
 _SAME_PICTURE = 0.999  # the cosine of two sketches, above which the features need not agree
 _BLOCK = 2048  # pairs that are compared at once
 _NO_PAIRS = np.empty((0, 2), int)
 
 
 class Likeness:
-    """Compares some indexed photos. Its results have a number for each, equal for those that belong together.
+    """Compares some indexed photos, to find their bursts and their copies.
 
-    Times, names, sketches and features propose pairs, and the texture of the thumbnails decides.
-    A fixed camera makes all its photos alike, so no chain of pairs joins more than a few.
+    A grouping is an array with a number for each photo, equal for those that belong together. Times, names,
+    sketches and features propose pairs, and the texture of the thumbnails decides. A fixed camera makes all
+    its photos alike, so no chain of pairs joins more than a few.
     """
 
     def __init__(self, dataset: "Dataset", photos: Sequence[int]) -> None:
@@ -51,7 +52,10 @@ class Likeness:
         self._textures = Textures(dataset.thumbnail)
 
     def bursts(self) -> Ints:
-        """The stored ones stand. A photo without one may join others, but not what a person has settled."""
+        """Group the photos into bursts, keeping the stored ones together.
+
+        A photo without a stored burst may join others, but not a burst that a person has settled.
+        """
         stored = _numbers(held.burst if held else -row for row, held in enumerate(self._stored))
         new = np.array([held is None for held in self._stored], bool)
         if not new.any():
@@ -62,7 +66,10 @@ class Likeness:
         return self._runs(pairs[new[pairs].any(axis=1) & ~settled[pairs].any(axis=1)], stored)
 
     def groups(self) -> Ints:
-        """What must stay on one side of a split: bursts, also across folders, duplicates and near-copies."""
+        """Group the photos that must stay on one side of a split into training and test photos.
+
+        These are bursts, also across folders, duplicates and near-copies.
+        """
         if not self._photos:
             return np.empty(0, int)
         bursts, copies, identical = self.bursts(), self.copies(), self.identical()
@@ -80,16 +87,17 @@ class Likeness:
         return self._joined(self._same_pictures(pairs[~self._of_one_card(pairs, bursts)]), *sure)
 
     def identical(self) -> Ints:
-        """By their stored pixels."""
+        """Group the photos whose stored pixels are the same."""
         return _numbers(photo.fingerprint or photo.id for photo in self._photos)
 
     def copies(self) -> Copies:
-        """Photos that were taken at different times are no copies, however alike."""
+        """Return the pairs that may be copies. Photos taken at different times are none, however alike."""
         found = find_copies(unit_length(self._frames.column("sketch").astype(np.float32)))
         differ = np.abs(self._times[found.first] - self._times[found.second]) > 0
         return Copies(*(column[~differ] for column in found))
 
     def _timed_pairs(self, cameras: Ints) -> Ints:
+        """Return the pairs of photos that one camera took within seconds, and that are somewhat alike."""
         order, pairs = np.lexsort((*self._counters.T[::-1], self._times, cameras)), [_NO_PAIRS]
         for step in range(1, _REACH + 1):
             a, b = order[:-step], order[step:]
@@ -99,7 +107,7 @@ class Likeness:
         return np.concatenate(pairs)
 
     def _numbered_pairs(self) -> Ints:
-        """Without capture times: neighbours in a series of file names that are much alike."""
+        """Return the pairs without capture times that are much alike, and neighbours by file number."""
         order = np.lexsort((*self._counters.T[::-1], self._series))
         order = order[np.isnan(self._times[order])]
         a, b = order[:-1], order[1:]
@@ -111,23 +119,29 @@ class Likeness:
         return np.stack([a, b], axis=1)[linked]
 
     def _runs(self, pairs: Ints, units: Ints) -> Ints:
-        """Join the `units` by pairs that show one scene, in the order of their pause, then their change."""
+        """Merge the groups `units` along the pairs that show one scene, and return the new grouping.
+
+        The pairs with the shortest pause go first, and among those the ones that change least.
+        """
         a, b = pairs.T
         order = np.lexsort((self._compare(a, b)[1], np.nan_to_num(self._times[b] - self._times[a])))
         links = _short_chains(pairs[order], units, lambda a, b: self._staying(a, b).is_scene)
         return self._joined(links, _pairs_of(units))
 
     def _of_one_card(self, pairs: Ints, bursts: Ints) -> Bools:
-        """The pairs of a burst's frame and another of its series. Their numbers have decided already."""
+        """Mark the pairs of a burst's frame and another photo of its series of file names.
+
+        Their file numbers have already decided whether they belong together.
+        """
         a, b, in_burst = pairs[:, 0], pairs[:, 1], np.bincount(bursts)[bursts] > 1
         return (self._series[a] == self._series[b]) & (in_burst[a] | in_burst[b])
 
     def _same_pictures(self, pairs: Ints) -> Ints:
-        """The pairs that their thumbnails bear out. A third column holds their turns."""
+        """Keep the pairs whose thumbnails show the same picture. A third column may hold their turns."""
         return pairs[np.array([self._staying(*pair).is_picture for pair in pairs.tolist()], bool), :2]
 
     def _few(self, pairs: Ints, sure: list[Ints], most: int) -> Ints:
-        """The pairs that, with the `sure` ones, join no more than `most` different pictures."""
+        """Keep the pairs that, with the `sure` ones, join no more than `most` different pictures."""
         groups = self._joined(pairs[:, :2], *sure)
         held = np.bincount(np.unique(np.stack([groups, self.identical()]), axis=1)[0])
         return pairs[held[groups[pairs[:, 0]]] <= most]
@@ -136,7 +150,10 @@ class Likeness:
         return self._textures.staying(self._photos[a], self._photos[b], turn)
 
     def _compare(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
-        """The cosine of the sketches, and the distance of the features in units of a near-copy's."""
+        """Return, for each pair of rows, the cosine of the sketches and the distance of the features.
+
+        That distance is squared, and in units of a near-copy's.
+        """
         alike, apart = np.empty((2, len(a)), np.float32)
         for start in range(0, len(a), _BLOCK):
             checkpoint()
@@ -152,20 +169,21 @@ class Likeness:
 
 
 def _looks(frames: Frames) -> tuple[Floats, Floats]:
-    """Each photo's sketch, and its features as a whole."""
+    """Return each photo's unit-length sketch, and its features as a whole."""
     return unit_length(frames.column("sketch").astype(np.float32)), frames.column("whole").astype(np.float32)
 
 
 def connected(pairs: Ints, count: int) -> Ints:
-    """A number for each of `count` rows, equal for those that a chain of pairs joins."""
+    """Return a number for each of `count` rows, equal for those that a chain of pairs joins."""
     graph = scipy.sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
     return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
 def _short_chains(pairs: Ints, units: Ints, holds: Callable[[int, int], bool]) -> Ints:
-    """The pairs that hold, taken in order, while their chain of `units` is no longer than a burst.
+    """Keep the pairs for which `holds` is true, in order, while their chain is no longer than a burst.
 
-    This cuts a longer chain at its weakest links. A part that has met such a cut grows no further.
+    A chain starts as one of the groups `units`. This cuts a longer chain at its weakest links. A part that
+    has met such a cut grows no further.
     """
     chains, sizes = scipy.cluster.hierarchy.DisjointSet(units.tolist()), np.bincount(units).tolist()
     kept = [_NO_PAIRS]
@@ -181,7 +199,10 @@ def _short_chains(pairs: Ints, units: Ints, holds: Callable[[int, int], bool]) -
 
 
 def _mutual_turns(copies: Copies, count: int) -> Bools:
-    """The mirrored and turned pairs in which each is the other's best. These stand out from a crowd too."""
+    """Mark the mirrored or turned pairs in which each photo is the other's best match.
+
+    These stand out even from a crowd of look-alikes.
+    """
     pairs = np.stack([copies.first, copies.second], axis=1)
     likeness, best = np.where(copies.turns > 0, copies.likeness, 0)[:, None], np.zeros(count, np.float32)
     np.maximum.at(best, pairs, likeness)
@@ -189,12 +210,13 @@ def _mutual_turns(copies: Copies, count: int) -> Bools:
 
 
 def _pairs_of(groups: Ints) -> Ints:
+    """Turn a grouping into pairs, each of which links a row to the first of its group."""
     firsts = np.unique(groups, return_index=True)[1]
     return np.stack([firsts[groups], np.arange(len(groups))], axis=1)
 
 
 def _numbers(keys: Iterable[object]) -> Ints:
-    """From 0 up, equal for equal keys."""
+    """Number the keys from 0 up, giving equal keys the same number."""
     known: dict[object, int] = {}
     return np.array([known.setdefault(key, len(known)) for key in keys], int)
 

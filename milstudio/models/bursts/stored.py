@@ -16,7 +16,7 @@ class Bursts:
         self._frames = {photo: frames for frames in bursts if len(frames) > 1 for photo in frames}
 
     def __len__(self) -> int:
-        """The photos that are in a burst."""
+        """Count the photos that are in a burst of several frames."""
         return len(self._frames)
 
     def __eq__(self, other: object) -> bool:
@@ -24,7 +24,7 @@ class Bursts:
 
     @classmethod
     def stored(cls, state: State, found: Change | None = None) -> "Bursts":
-        """Those of the photos that are in the folder now, with any that were `found` but not yet stored."""
+        """Return the stored bursts of the photos now in the folder, with any `found` but not yet stored."""
         members, bursts = {**state.bursts, **(found.bursts if found else {})}, defaultdict(list)
         for photo in state.own_photos():
             if member := members.get(photo.id):
@@ -37,24 +37,24 @@ class Bursts:
 
     @classmethod
     def find(cls, dataset: Dataset) -> "Bursts":
-        """The stored ones, and those of the indexed photos that have none yet."""
+        """Return the stored bursts, and find those of the indexed photos that have none yet."""
         return cls.stored(dataset.state, find_bursts(dataset))
 
     def of(self, photo: int) -> tuple[int, ...]:
-        """A photo that is in no burst is one by itself."""
+        """Return the frames of a photo's burst. A photo that is in no burst is one by itself."""
         return self._frames.get(photo) or (photo,)
 
     def among(self, photos: Iterable[int]) -> list[tuple[int, ...]]:
-        """The whole burst of each of the photos, once."""
+        """Return the whole bursts that these photos are in, each once."""
         return list({(frames := self.of(photo))[0]: frames for photo in photos}.values())
 
     def frames(self, photos: Iterable[int]) -> list[int]:
-        """The photos and the rest of their bursts."""
+        """Return these photos together with the other frames of their bursts."""
         return [photo for frames in self.among(photos) for photo in frames]
 
 
 def find_bursts(dataset: Dataset) -> Change:
-    """Give each indexed photo without a burst its own, or the one that it continues."""
+    """Return a change that puts each indexed photo without a burst into a new one, or one it continues."""
     stored, photos = dataset.state.bursts, [p for p in dataset.state.own_photos() if p.id in dataset.frames]
     if all(photo.id in stored for photo in photos):
         return Change()

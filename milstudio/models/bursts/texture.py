@@ -31,19 +31,19 @@ _MOST_REMEMBERED = 250_000  # pairs
 
 
 class Staying(NamedTuple):
-    """The texture that is in the same place in two pictures."""
+    """How much texture is in the same place in two pictures."""
 
-    share: float  # of all their texture, by its strength
-    area: float  # of the picture
+    share: float  # the share of all their texture, weighted by its strength
+    area: float  # the share of the picture that it covers
 
     @property
     def is_scene(self) -> bool:
-        """A scene stays, though something may have moved through it."""
+        """Whether the pictures show one scene, though something may have moved through it."""
         return self.share > _LEAST_SHARE and self.area > _LEAST_AREA
 
     @property
     def is_picture(self) -> bool:
-        """A scene stays, or the one thing that there is to see."""
+        """Whether the pictures show one scene, or agree in the one thing that there is to see."""
         return self.is_scene or self.share > _NEARLY_ALL
 
 
@@ -58,7 +58,10 @@ class Textures:
         self._grey = functools.lru_cache(32)(self._read)
 
     def staying(self, first: Photo, second: Photo, turn: int = 0) -> Staying:
-        """Compare the first photo with the second, `turned`. Nothing stays if one cannot be read."""
+        """Measure the texture that the first photo shares with the second, `turned` and if need be aligned.
+
+        Nothing is shared if either cannot be read.
+        """
         key = first.digest or "", second.digest or "", turn
         if (found := _remembered.get(key)) is None:
             checkpoint()
@@ -74,7 +77,7 @@ class Textures:
         return found
 
     def is_unmoved(self, first: Photo, second: Photo) -> bool:
-        """Whether two different pictures show one scene without being aligned, as a fixed camera's do."""
+        """Return whether two different pictures show one scene unaligned, as a fixed camera's do."""
         checkpoint()
         ours, theirs = self._grey(first.id, 0), self._grey(second.id, 0)
         if ours is None or theirs is None or np.array_equal(ours, theirs):
@@ -103,12 +106,12 @@ def _staying(first: Floats, second: Floats) -> Staying:
 
 
 def _gradients(grey: Floats) -> Floats:
-    """Across and down, in grey levels a pixel."""
+    """Return the gradients across and down, in grey levels a pixel, with shape (2, rows, columns)."""
     return np.array([cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)], np.float32) / 8
 
 
 def _texture(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
-    """For each tile, the smaller eigenvalue of the tensor that two pictures' gradients form together."""
+    """Return, for each tile, the smaller eigenvalue of the tensor of two pictures' joint gradients."""
     xx, xy, yy = (
         cv2.resize(product, _TILES, interpolation=cv2.INTER_AREA)
         for product in (ax * bx, (ax * by + ay * bx) / 2, ay * by)

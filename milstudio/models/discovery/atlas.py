@@ -21,22 +21,23 @@ from milstudio.work import cached_property
 SAMPLE = 2000  # photos that are clustered and laid out. The others go where their neighbours are.
 _AXES = 96
 _CODED = 256  # photos whose cells give the codes
-_CODES, _CODE_CELLS = 256, 8  # each is the mean of this many cells
+_CODES, _CODE_CELLS = 256, 8  # the codes, or kinds of cell, and the cells that each is the mean of
 _HEAVIEST = 40  # cells of a photo, which are matched with the codes
 _WEIGHT_WORTH, _CHANCE = (
     0.05,
     0.3,
 )  # in cosine similarity: for a factor of e in a cell's weight, and of any match
-_PARTS_SHARE, _MOVED_SHARE = 0.8, 1.5  # beside the whole photo's 1
+_PARTS_SHARE, _MOVED_SHARE = 0.8, 1.5  # weights in a vector, where the whole photo has 1
 
 _latest: weakref.WeakKeyDictionary[InstanceTable, tuple[int, Atlas]] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """A vector joins the whole photo, the rare parts that it holds, and what has moved in it.
+    """A short vector for each photo of a collection, for clustering the photos and laying them out.
 
-    Whole photos alone would group by their scenery.
+    A vector joins the whole photo, the rare parts that it holds, and what has moved in it. Whole photos alone
+    would group by their scenery.
     """
 
     photos: Ints  # the folder's indexed ones, in a fixed scrambled order, so that the first are a sample
@@ -44,6 +45,7 @@ class Atlas:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Atlas:
+        """Return the atlas of a folder's indexed photos. It is kept until they change."""
         ids = np.array([photo.id for photo in dataset.state.own_photos() if photo.id in dataset.frames], int)
         photos = ids[np.argsort(scrambled(ids))]
         frames = dataset.frames.only(photos.tolist())
@@ -53,10 +55,12 @@ class Atlas:
         return known[1]
 
     def only(self, photos: Iterable[int]) -> Atlas:
+        """Return the atlas of just these photos, in this atlas's order."""
         kept = np.isin(self.photos, np.fromiter(photos, int))
         return Atlas(self.photos[kept], self.vectors[kept])
 
     def of_photos(self, photos: Iterable[int]) -> Floats:
+        """Return these photos' vectors in the order given, with shape (photos, axes)."""
         return self.vectors[[self._rows[photo] for photo in photos]]
 
     def __contains__(self, photo: int) -> bool:
@@ -68,7 +72,7 @@ class Atlas:
 
 
 def nearest(vectors: Floats, among: Floats, count: int = 1) -> Ints:
-    """For each vector, the `count` rows of `among` that are most like it, in no order."""
+    """Return the indices of the rows of `among` most like each vector: (vectors, count), in no order."""
 
     def search(first: int) -> Ints:
         alike = vectors[first : first + 1024] @ among.T
@@ -121,7 +125,10 @@ def _vectors(dataset: Dataset, frames: Frames) -> Floats:
 
 
 def _codes(dataset: Dataset, sample: Frames) -> Floats:
-    """Kinds of cell that look like objects: some drawn by their weight, each averaged with its like."""
+    """Return a codebook of kinds of cell that look like objects, with shape (codes, axes).
+
+    Cells are drawn at random by their weight, and each is averaged with those most like it.
+    """
     bags = learners.at_unit_length(dataset.space.cells(sample.only(list(sample)[:_CODED])))
     weights = bags.weights / np.maximum.reduceat(bags.weights, bags.starts[:-1])[bags.owners] + 1e-9
     drawn = np.argsort(-np.log(weights) / 2 - np.random.default_rng(0).gumbel(size=len(weights)))[:_CODES]
@@ -131,7 +138,7 @@ def _codes(dataset: Dataset, sample: Frames) -> Floats:
 
 
 def _matches(dataset: Dataset, frames: Frames, codes: Floats) -> Floats:
-    """How plainly each photo holds each code."""
+    """Return how plainly each photo holds each code, with shape (photos, codes)."""
     cells, weights = dataset.space.heaviest_cells(frames, _HEAVIEST)
     alike = (cells.reshape(-1, cells.shape[2]) @ codes.T).reshape(*weights.shape, -1)
     alike += _WEIGHT_WORTH * np.log(weights / weights.max(axis=1, keepdims=True) + 1e-9)[..., None]

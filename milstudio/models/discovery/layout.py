@@ -12,19 +12,24 @@ from milstudio.models.predictions.table import Predictions
 from milstudio.work import checkpoint
 
 _SAMPLE = 1200  # photos. The others are put between their neighbours among these.
-_CLASS_SHARE = 0.6  # of the predictions, beside a photo's vector
+_CLASS_SHARE = 0.6  # the weight of a photo's predictions, where its vector has 1
 _NEIGHBOURS = 3
 _FEWEST = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """A place on the plane for each photo."""
+
     photos: Ints
     places: Floats  # (photos, 2), within -1 to 1
 
 
 def lay_out(atlas: Atlas, predictions: Predictions, before: Layout | None = None) -> Layout:
-    """By t-SNE. Photos of one class draw together, and all start from where they were `before`."""
+    """Lay the photos out by t-SNE, drawing together those that are predicted alike.
+
+    They start from where they were `before`, if the sample of photos is still the same.
+    """
     photos, vectors = atlas.photos, atlas.vectors
     if len(photos) < _FEWEST:
         turns = 2 * np.pi * np.arange(len(photos)) / max(len(photos), 1)

@@ -1,4 +1,4 @@
-"""Suggest a name for a pile, from a list of common subjects. It needs words."""
+"""Suggest a name for a pile of like photos, from a list of common subjects. The features need words."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,9 +13,9 @@ _JUDGED = 24  # photos of a pile, the most typical ones
 
 
 def suggest_names(dataset: Dataset, piles: Sequence[Sequence[int]]) -> list[str]:
-    """The project's own classes are among the candidates.
+    """Return the name that fits each pile best, among the common subjects and the project's classes.
 
-    The first call reads the whole list, which is cached.
+    The first call embeds the whole list, and the embeddings are cached.
     """
     assert dataset.words is not None
     listed = Path(__file__).with_name("subjects.txt").read_text("utf-8").replace("\n", ",").split(",")

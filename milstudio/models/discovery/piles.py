@@ -15,9 +15,10 @@ _LEAST_GROWTH = 8  # photos
 
 
 def find_piles(atlas: Atlas, count: int | None = None) -> list[list[int]]:
-    """At most `count` piles, the largest first, each with its most typical photos first.
+    """Cluster the photos into at most `count` piles, the largest first.
 
-    None takes a number that grows with the square root of the photos'.
+    Each pile has its most typical photos first. By default, `count` grows with the square root of the number
+    of photos.
     """
     if len(atlas.photos) < 2:
         return [atlas.photos.tolist()] * len(atlas.photos)
@@ -29,7 +30,10 @@ def find_piles(atlas: Atlas, count: int | None = None) -> list[list[int]]:
 
 
 def ward_tree(vectors: Floats, steps: int) -> Floats:
-    """Each vector is first averaged with its neighbours' `steps` times, which draws outliers in."""
+    """Cluster vectors by Ward's method, and return SciPy's linkage matrix (vectors - 1, 4).
+
+    Each vector is first averaged with its neighbours `steps` times, which draws outliers in.
+    """
     count = min(_NEIGHBOURS, len(vectors) // 5) + 1
     links = (
         np.ones(len(vectors) * count, np.float32),
@@ -43,7 +47,10 @@ def ward_tree(vectors: Floats, steps: int) -> Floats:
 
 
 def grown(atlas: Atlas, pile: Sequence[int], candidates: Sequence[int]) -> list[int]:
-    """The `candidates` that are most like a pile, the closest first: a quarter as many as it has."""
+    """Return the `candidates` that are most like a pile, the closest first.
+
+    They number a quarter of the pile, or `_LEAST_GROWTH` if that is more.
+    """
     others, own = atlas.only(set(candidates).difference(pile)), atlas.only(pile).vectors[:SAMPLE]
     if not len(own):
         return []
@@ -54,9 +61,9 @@ def grown(atlas: Atlas, pile: Sequence[int], candidates: Sequence[int]) -> list[
 
 
 def typical(atlas: Atlas, pile: Sequence[int]) -> list[int]:
-    """A few photos that stand for a pile.
+    """Choose a few photos that stand for a pile.
 
-    They come from its inner half, where strangers are rare, and differ.
+    They come from its more typical half, where stray photos are rare, and they differ from each other.
     """
     inner = _by_typicality(atlas, np.flatnonzero(np.isin(atlas.photos, pile)))
     inner = inner[: max(len(inner) // 2, _TYPICAL)]

@@ -16,23 +16,26 @@ from milstudio.work import tracked
 
 _DRAWN, _STRANGEST, _LABELLED = 1500, 300, 500  # photos that are clustered
 _USUAL = 1.0  # the strangeness above which a photo speaks for a new class
-_ENOUGH = 2.0  # of that excess, in units of the photos for which one label stands
+_ENOUGH = 2.0  # the summed excess over `_USUAL` that a group needs, in units of the photos per label
 _PLAINLY, _PLAIN_PHOTOS = (
     3.4,
     8,
 )  # so many photos of this mean strangeness are offered in a folder of any size
 _FEWEST_BURSTS = 4
 _TWO_GROUPS, _TWO_CLASSES = 0.33, 0.4  # the silhouettes from which an offer and a class count as two
-_LEAST_LOOK, _JUDGED = 8, 300  # photos
+_LEAST_LOOK, _JUDGED = 8, 300  # photos: the fewest in one look, and the most that are judged
 
 
 @dataclass(frozen=True)
 class Discoveries:
+    """The groups of photos that may be new classes, and the classes that may each be two."""
+
     new: tuple[tuple[int, ...], ...] = ()  # groups that fit no class, the plainest first
-    two_looks: tuple[int, ...] = ()  # classes
+    two_looks: tuple[int, ...] = ()  # classes whose photos fall into two unlike groups
 
 
 def discover(dataset: Dataset, predictions: Predictions, bursts: Bursts) -> Discoveries:
+    """Search the predicted photos for groups that fit no class, and for classes that have two looks."""
     atlas = Atlas.of(dataset).only(predictions.photos)
     if len(atlas.photos) < 2 * _FEWEST_BURSTS:
         return Discoveries()
@@ -44,7 +47,11 @@ def discover(dataset: Dataset, predictions: Predictions, bursts: Bursts) -> Disc
 def _new_groups(
     dataset: Dataset, predictions: Predictions, bursts: Bursts, atlas: Atlas
 ) -> tuple[tuple[int, ...], ...]:
-    """Branches of the photos' tree that are strange, and so large that they should hold a label."""
+    """Return the groups of photos that may be new classes.
+
+    They are branches of the photos' cluster tree that are strange, and hold no example although they are so
+    large that they should.
+    """
     photos, labels = atlas.photos.tolist(), dataset.state.labels
     strangeness = predictions.strangeness(photos)
     taught, is_open = np.isin(photos, list(dataset.labelled)), ~np.isin(photos, list(labels))
@@ -80,7 +87,7 @@ def _new_groups(
 
 
 def _by_look(group: Atlas) -> list[list[int]]:
-    """One branch may hold several new classes."""
+    """Halve a group until each pile has one look, since one branch may hold several new classes."""
     if not _has_two_looks(group, _TWO_GROUPS):
         return find_piles(group, 1)
     return [pile for half in find_piles(group, 2) for pile in _by_look(group.only(half))]
@@ -91,7 +98,7 @@ def _has_two_looks(group: Atlas, silhouette: float) -> bool:
 
 
 def _silhouette(group: Atlas) -> float:
-    """Of its two halves, or 0 if one is small."""
+    """Return the silhouette score of the group's split into two piles, or 0 if one of them is small."""
     halves = find_piles(group, 2)
     if len(halves) < 2 or len(halves[1]) < max(_LEAST_LOOK, len(group.photos) / 5):
         return 0

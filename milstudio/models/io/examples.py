@@ -22,7 +22,11 @@ from milstudio.work import stage, tracked
 
 
 def require_classes(dataset: Dataset, *, to_sort: bool = False) -> None:
-    """Objects can be counted with one class."""
+    """Raise `InputError` unless the dataset has enough classes for a model.
+
+    Sorting needs two classes, or a background alone. One class is enough to count objects, unless the model
+    is meant `to_sort`.
+    """
     sorts = len(dataset.known_ids) >= FEWEST_CLASSES or dataset.only_background
     if not sorts and (to_sort or not dataset.object_lesson):
         known = "names or labelled photos" if dataset.settings.uses_names else "labelled photos"
@@ -30,7 +34,7 @@ def require_classes(dataset: Dataset, *, to_sort: bool = False) -> None:
 
 
 def save_examples(dataset: Dataset, store: PhotoStore) -> SavedModel:
-    """All that is needed to learn the dataset again, without its photos."""
+    """Collect all that is needed to learn the dataset again without its photos. No file is written."""
     state, model = dataset.state, PhotoModel(dataset)
     model = model if dataset.evidence else model.with_evidence(list(dataset.examples))
     detector, seen = model.detector, model.dataset.evidence.photos if model.dataset.evidence else {}
@@ -89,10 +93,11 @@ def save_model(path: Path, dataset: Dataset, store: PhotoStore) -> SavedModel:
 
 
 def restore_examples(saved: SavedModel, store: PhotoStore, *, offline: bool = False) -> Dataset:
-    """A dataset of borrowed photos. If another version of the features analysed them, that is done anew.
+    """Turn a saved model into a dataset of borrowed photos, which have a picture and no file.
 
-    So it is if their printed strips were analysed with them.
-    It raises `WeightsError` if that needs the weights. `offline` does without them, and less well.
+    The pictures are analysed anew if another version of the features analysed them, or if the strips that a
+    camera printed on them were included. That raises `WeightsError` if it needs weights that are missing.
+    `offline` does without the weights, and less well.
     """
     state, current = State(saved.settings), saved.version == saved.settings.features.feature_set.version
     examples = dict(enumerate(saved.examples, 1))
@@ -154,6 +159,7 @@ def dataset_in_memory(
     words: Words | None = None,
     store: PhotoStore | None = None,
 ) -> Dataset:
+    """Make a dataset from analyses by photo id. With a `store`, it can find bursts and objects too."""
     frames = Frames.of({key: analysis.regions for key, analysis in analyses.items()})
     thumbnail = (lambda key: store.thumbnail(state.photos[key])) if store else None
     return Dataset(
@@ -162,7 +168,7 @@ def dataset_in_memory(
 
 
 def cache_examples(model: Dataset, store: PhotoStore) -> None:
-    """Spare a project that borrows the examples from analysing their pictures."""
+    """Cache the analyses of a model's examples, so a project that borrows them need not analyse them."""
     for photo in tracked(model.state.photos.values()):
         store.cache.put(
             analysis_entries(str(photo.digest), model.settings.features, model.analysis(photo.id))
@@ -170,9 +176,10 @@ def cache_examples(model: Dataset, store: PhotoStore) -> None:
 
 
 def borrow(state: State, model: Dataset, *, into_model: bool = False) -> Change:
-    """Add a model's classes and examples to a project. One without labels takes its settings too.
+    """Return the change that adds a model's classes and examples to a project.
 
-    A project finds its own guesses for a name. `into_model` brings them along, and keeps the settings.
+    A project without labels takes the model's settings too. The photos that the model guessed for a name are
+    left out, since a project finds its own. `into_model` brings them along, and keeps the settings.
     """
     theirs = model.state.copy()
     if not into_model:

@@ -62,20 +62,25 @@ _KIND = "MIL Studio model"
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One photo as a model file holds it: its picture, its analysis, and what was said of it."""
+
     name: str
     picture: bytes  # JPEG
     analysis: Analysis
     classes: tuple[int, ...]  # empty for a photo that only carries objects, or is a guess for a name
     objects: tuple[Object, ...] = ()
     captured: str | None = None
-    burst: int | None = None  # equal for the frames of one
+    burst: int | None = None  # equal for the frames of one burst
     checked: tuple[Spot, ...] = ()
     evidence: Mapping[int, float] = field(default_factory=dict)  # of the dense detector, by class
-    site: int | None = None  # equal for the photos of one
+    site: int | None = None  # equal for the photos of one site
 
     @classmethod
     def anonymous(cls, regions: Regions) -> "Example":
-        """A guess for a name. Nobody chose to pass that photo on: nothing shows or names it."""
+        """Make an example of a photo that was only guessed to show a class known by name.
+
+        Nobody chose to pass that photo on, so the example holds nothing that shows or names it.
+        """
         return cls(
             "",
             b"",
@@ -84,7 +89,7 @@ class Example:
         )
 
     def fits(self, settings: FeatureSettings) -> bool:
-        """Whether its analysis has the shape of today's, whichever version of the features made it."""
+        """Return whether the analysis has the shape of today's, whichever version of the features made it."""
         return _fits(self.analysis.regions, settings) and (self.analysis.parts.superpixels is None) == (
             self.analysis.regions.cells is None
         )
@@ -96,6 +101,8 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
+    """The contents of a model file."""
+
     settings: Settings
     classes: tuple[PhotoClass, ...]
     examples: tuple[Example, ...]
@@ -108,11 +115,12 @@ class SavedModel:
 
     @property
     def pictures(self) -> int:
+        """The number of examples that hold a picture."""
         return sum(bool(example.picture) for example in self.examples)
 
     @property
     def contents(self) -> str:
-        """What someone who passes the file on should know."""
+        """A note on the pictures in the file, for someone who is about to pass it on."""
         if not self.pictures:
             return "it holds no picture"
         return f"it holds {counted(self.pictures, 'picture')}, each with its file's name and time"
@@ -166,6 +174,7 @@ def write_model(path: Path, model: SavedModel) -> None:
 
 
 def read_model(path: Path) -> SavedModel:
+    """Read a model file of this or an earlier format, checking its sizes and values."""
     with open_archive(path, _KIND) as archive:
         manifest = archive.manifest(_KIND, FORMAT_VERSION)
         settings = Settings.from_json(manifest["settings"])
@@ -272,7 +281,10 @@ def _read_class(saved: Any) -> PhotoClass:
 def _read_objects(
     archive: Archive, place: int, saved: Any, classes: Mapping[int, PhotoClass]
 ) -> tuple[tuple[Object, ...], tuple[Spot, ...]]:
-    """With the checked areas. Up to format 5, the manifest listed the objects as marks."""
+    """Read one example's objects and checked areas.
+
+    Up to format 5, the manifest listed the objects as marks.
+    """
     names = ("x", "y", "present", "width", "height")
     objects = [
         read_object(classes[mark["class_id"]].id, *(mark[name] for name in names if name in mark))

@@ -14,7 +14,10 @@ _CLASSES, _PHOTOS_EACH = 8, 4
 
 
 def deciding_share(model: PhotoModel) -> float | None:
-    """The median over some examples, by their own class's map. None if no class has anything to show."""
+    """Return the median share of a photo that its own class's map lights up, over some examples.
+
+    It is None if no class has anything to show.
+    """
     dataset, by_class = model.dataset, defaultdict(list)
     for photo in sorted(dataset.examples, key=scrambled):
         for key in dataset.examples[photo]:

@@ -21,16 +21,17 @@ from milstudio.models.sorting.fitting import Fitted, fit
 from milstudio.project import Object, Settings
 from milstudio.store import Frames
 
-_MOST_OTHERS = 32  # photos without a class
+_MOST_OTHERS = 32  # photos without a class, against which a mark for it is checked
 _BOXED = 0.9  # of a region, inside the box of its class. The ground in a box reaches beyond it.
-_SAME_REGION = 0.8  # the cosine from which a region is taken for one of theirs
+_SAME_REGION = 0.8  # the cosine from which a marked region is taken for one that those photos hold
 
 
 @dataclass(frozen=True, eq=False)
 class SaliencyModel:
-    """ConMIL on the regions outlines large objects, and WitnessMIL's detectors find small ones.
+    """The learners that draw a dataset's saliency maps.
 
-    Each class is learned against the rest, when its map is first asked for.
+    ConMIL on the regions outlines large objects, and WitnessMIL's detectors find small ones. Each class is
+    learned against the rest, when its map is first asked for.
     """
 
     dataset: Dataset
@@ -40,7 +41,7 @@ class SaliencyModel:
 
     @classmethod
     def fit(cls, dataset: Dataset, before: SaliencyModel | None = None) -> SaliencyModel:
-        """`before` only saves work."""
+        """Prepare the learners for a dataset's examples. An earlier model, `before`, only saves work."""
         settings, presets, known = dataset.settings, dataset.settings.features.feature_set.presets, None
         learner = learners.ConMIL(settings.order, gamma=presets.saliency_gamma, scale=None)
         if before and _basis(before.dataset) == _basis(dataset):
@@ -53,7 +54,7 @@ class SaliencyModel:
         return cls(dataset, fit(learner, bags_of, dataset, known, nothing), witnesses)
 
     def maps(self, analysis: Analysis, marks: Sequence[Object] = ()) -> Maps:
-        """The photo's own `marks` have the last word."""
+        """Return a photo's maps. Where its own `marks` lie, they overrule the learners."""
         parts, settings, frames = analysis.parts, self.dataset.settings, Frames.of({0: analysis.regions})
 
         def paint(class_id: int, painter: Painter) -> Painting:
@@ -78,7 +79,7 @@ class SaliencyModel:
         return Maps(parts, {*self.dataset.class_ids} - {self.dataset.background}, paint)
 
     def learner(self, class_id: int) -> learners.ConMIL:
-        """A ConMIL of this one class. Its p(x) is the one that a fit to all the classes gives."""
+        """Return a ConMIL of this one class. Its p(x) is the one that a fit to all the classes gives."""
         if class_id not in self._classes:
             empty, examples = self.fitted.learner, self.dataset.examples
             labels = [(class_id,) * (class_id in examples[photo]) for photo in self.fitted.photos]
@@ -87,7 +88,10 @@ class SaliencyModel:
         return self._classes[class_id]
 
     def similar_regions(self, regions: Regions, region: int, count: int) -> list[learners.Exhibit]:
-        """The regions of the examples that are most like one region. Their bags index `fitted.photos`."""
+        """Return the `count` regions of the examples that are most like one region of a photo.
+
+        The bag of each result is an index into `fitted.photos`.
+        """
         return learners.nearest_instances(
             self.fitted.learner, self._bag(Frames.of({0: regions})), region, count
         )
@@ -97,12 +101,19 @@ class SaliencyModel:
 
 
 def _bags(settings: Settings, frames: Frames) -> learners.Packed:
-    """Each region alone, since the whole photo would blur the map. The paper weights no region."""
+    """Return a bag of each photo's regions, without the whole photo, which would blur the map.
+
+    They are weighted by objectness only for maps of the object alone. The paper weights no region.
+    """
     return region_bags(frames, "objectness" if settings.shows_object else None)
 
 
 def _part_probabilities(learner: learners.ConMIL, bag: Bag, analysis: Analysis, settings: Settings) -> Floats:
-    """As published, a part has its region's. Else it is rated itself, halfway towards its region."""
+    """Return the probability of the learner's one class for each part of a photo, with shape (parts,).
+
+    As published, a part has its region's probability. Otherwise it is rated by the mean of its own features
+    and its region's.
+    """
     region_of = analysis.parts.region_of
     if settings.published:
         return learner.predict_instances([bag])[0][region_of, 0].astype(np.float32)
@@ -112,7 +123,11 @@ def _part_probabilities(learner: learners.ConMIL, bag: Bag, analysis: Analysis, 
 
 
 def _region_marks(dataset: Dataset) -> Iterator[Mark]:
-    """A mark on a spot must not pull the whole leaf, so a region that other photos hold too is left alone."""
+    """Yield a mark for ConMIL on each region that one of the dataset's marks selects.
+
+    A mark on a spot must not claim the whole leaf. So a mark for a class skips a region that photos without
+    the class hold too.
+    """
 
     @functools.cache
     def others(class_id: int) -> Floats:
@@ -137,7 +152,7 @@ def _region_marks(dataset: Dataset) -> Iterator[Mark]:
 
 
 def _marked_regions(mark: Object, parts: Parts) -> list[int]:
-    """The region under a point, or those that lie in a box."""
+    """Return the region under a point mark, or the regions that lie in a box mark."""
     if not (mark.width or mark.height):
         return [] if (region := parts.region_at(mark.x, mark.y)) is None else [region]
     least = _BOXED if mark.present else 0.5
@@ -145,6 +160,6 @@ def _marked_regions(mark: Object, parts: Parts) -> list[int]:
 
 
 def _basis(dataset: Dataset) -> tuple[object, ...]:
-    """What bears on maps, besides the examples."""
+    """Return what must stay equal for ConMIL to be updated rather than fitted afresh."""
     settings = dataset.settings
     return dataset.frames.table, settings.focus, settings.order, settings.published

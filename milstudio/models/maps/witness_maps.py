@@ -56,7 +56,7 @@ class _Template(NamedTuple):
 
 
 class WitnessMaps:
-    """Paints the response of WitnessMIL's detectors. Each is found when its map is first asked for."""
+    """Paints maps from WitnessMIL's detectors, each of which is found when its map is first asked for."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset, self._space, self._templates = dataset, dataset.space, dict[int, _Template]()
@@ -74,9 +74,10 @@ class WitnessMaps:
     def paint(
         self, class_id: int, analysis: Analysis, frames: Frames, coarse: Floats, merit: float | None
     ) -> Painting:
-        """Blend a photo's map with the regions' `coarse` one.
+        """Paint a class's map of a photo, and blend it with the `coarse` map from ConMIL's regions.
 
-        Without the regions' `merit` it gets none. Both maps span the photo without its margin.
+        `merit` is the `region_merit`. If that is None, the coarse map gets no share. Both maps span the photo
+        without its margin.
         """
         template, bag = self._template(class_id), learners.at_unit_length(self._space.cells(frames))
         cells, superpixels = analysis.regions.cells, analysis.parts.superpixels
@@ -106,7 +107,10 @@ class WitnessMaps:
         )
 
     def _template(self, class_id: int) -> _Template:
-        """Dividing a detector by the cells' covariance turns it away from what all photos hold."""
+        """Return what painting needs to know of a class, working it out on first use.
+
+        Dividing the detector by the cells' covariance turns it away from what all photos hold.
+        """
         if class_id not in self._templates:
             detector, dataset = self._search.detector(class_id), self._dataset
             direction = unit_length(np.linalg.solve(self._covariance, detector.vector)).astype(np.float32)
@@ -121,7 +125,7 @@ class WitnessMaps:
         return self._templates[class_id]
 
     def _others(self, class_id: int) -> Floats:
-        """Those of the background, if there is one."""
+        """Return the cells (cells, width) of photos without a class: the background's, if there is one."""
         dataset, examples = self._dataset, list(self._dataset.examples.items())
         lacking = [examples[row] for row in self._rows.tolist() if class_id not in examples[row][1]]
         photos = [photo for photo, ids in lacking if dataset.background in ids] or [
@@ -131,7 +135,10 @@ class WitnessMaps:
 
 
 def _moved(analysis: Analysis, cells: Cells) -> Floats | None:
-    """For each patch of a frame in which something has moved, from 0 to 1: how far it belongs to that."""
+    """Return how far each patch belongs to what has moved, from 0 to 1, with shape (rows, columns).
+
+    It is None for a photo without a sighting, or in which nothing has moved.
+    """
     sighting = analysis.regions.sighting
     if sighting is None or sighting.presence[0] < 0:
         return None
@@ -146,7 +153,10 @@ def _peaks(bags: learners.Packed, responses: Floats) -> Floats:
 
 
 def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells) -> float:
-    """Regions that dissolve a small object light its ground, which draws no attention and no response."""
+    """Return the coarse map's share of the blend, by its merit and by the support for what it lights.
+
+    Regions that dissolve a small object light its ground, which draws no attention and no response.
+    """
     drawn = (np.minimum(cells.attention, _MOST_ATTENTION) + responses)[cells.grid]
     support = np.average(drawn, weights=features.patch_means(coarse, cells) + 1e-30)
     trust = support + _MERIT_WEIGHT * (max(merit, _LEAST_MERIT) - _USUAL_MERIT)
@@ -154,7 +164,10 @@ def _region_share(coarse: Floats, merit: float, responses: Floats, cells: Cells)
 
 
 def _own_share(coarse: Floats, novelty: Floats, cells: Cells) -> float:
-    """Regions that light the whole bottle for its crack light mostly what the other photos hold too."""
+    """Return a factor from 0 to 1 on the coarse map's share, by how novel the area that it lights is.
+
+    Regions that light the whole bottle for its crack light mostly what the other photos hold too.
+    """
     lit = features.patch_means((coarse >= _LIT * coarse.max()).astype(np.float32), cells)
     return float(
         np.interp(np.average(novelty, weights=lit + 1e-30) / max(novelty.max(), 1e-6), _NOVEL, (0, 1))
@@ -162,9 +175,9 @@ def _own_share(coarse: Floats, novelty: Floats, cells: Cells) -> float:
 
 
 def region_merit(learner: learners.ConMIL, dataset: Dataset, photos: Sequence[int]) -> float:
-    """How well regions alone tell a learner's one class in its held-out `photos`, as an AUC.
+    """Return how well regions alone tell a learner's one class in its held-out `photos`, as an AUC.
 
-    A mark for a class is never held out, and so neither is its photo.
+    A mark for a class is never held out, so a photo with one does not count as a test of the class.
     """
     members, scores = learner.training_.members[:, 0], learner.held_out_scores(np.arange(len(photos)))[:, 0]
     pointed = [any(mark.present for mark in dataset.marks.get(photo, ())) for photo in photos]

@@ -20,12 +20,14 @@ _LINEAR_WEIGHT = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
+    """A projection of patches' tokens onto their principal axes, which partly evens out the variances."""
+
     offset: Floats
     projection: Floats  # (both tokens' width, axes)
 
     @classmethod
     def fit(cls, codes: Sequence[Array]) -> Self:
-        """To some patches' codes, each array (patches, 2, width)."""
+        """Fit the projection to some patches' codes, each array of shape (patches, 2, width)."""
         tokens = _tokens(np.concatenate(codes))
         mean = tokens.mean(axis=0)
         tokens -= mean
@@ -36,7 +38,10 @@ class Whitening:
         return cls(mean @ projection, projection)
 
     def describe(self, codes: Array) -> Floats:
-        """A unit vector for each patch of a tile, row by row: its own axes, and its neighbours' first."""
+        """Turn a tile's codes (rows, columns, 2, width) into a unit vector for each patch, row by row.
+
+        A vector holds the patch's own axes, and then the leading axes of its four neighbours.
+        """
         own = _unit(_tokens(codes) @ self.projection - self.offset).reshape(*codes.shape[:2], -1)
         around = np.pad(_NEIGHBOUR_WEIGHT * own[..., :_NEIGHBOUR_AXES], ((1, 1), (1, 1), (0, 0)), "edge")
         sides = around[1:-1, 2:], around[2:, 1:-1], around[1:-1, :-2], around[:-2, 1:-1]
@@ -44,7 +49,10 @@ class Whitening:
 
 
 def expand(patches: Floats, landmarks: Floats) -> Floats:
-    """Each described patch's Gaussian kernels with the landmarks, and then the patch itself."""
+    """Return each described patch's Gaussian kernels with the landmarks, followed by the patch itself.
+
+    The shapes (patches, d) and (landmarks, d) give (patches, landmarks + d).
+    """
     expanded = np.empty((len(patches), len(landmarks) + patches.shape[1]), np.float32)
     kernels = patches @ (_SHARPNESS * landmarks.T)
     kernels -= _SHARPNESS

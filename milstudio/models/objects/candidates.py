@@ -30,18 +30,18 @@ from milstudio.project import WHOLE_PHOTO
 from milstudio.work import cached_property
 
 LEAST_CONFIDENCE = 0.05
-_LEAST_RESPONSE = 0.48  # of the threshold, which has that confidence
+_LEAST_RESPONSE = 0.48  # times the threshold: the response that has `LEAST_CONFIDENCE`
 #: Factors on the thresholds of a photo's plainest class and of the others, where no photo has held two.
 _OWN, _STRANGER = 0.87, 2.0
 _COVER_EDGE = 0.5  # of the cover at an object's middle
 _REACH = 1.5  # times its likely box, beyond which no outline goes
 
-_LARGE = 0.03  # of the photo
+_LARGE = 0.03  # the share of the photo from which an object is outlined by its map
 _MAP_REACH = 0.25  # of its cover's peak, down to which the map may outline a large object
 _MAP_EDGE = 0.25
 
-_LIT = 0.25  # of a map's peak
-_LEAST_PEAK = 0.15  # likewise
+_LIT = 0.25  # the share of a map's peak from which a place counts as lit
+_LEAST_PEAK = 0.15  # the share of a map's peak that a further peak needs
 _DIP = 0.04  # of the map's peak: two peaks with a shallower dip between them are one object
 _OWN_EDGE = 0.6  # of a fainter object's own peak
 _PEAK_RADIUS = 0.5  # patches
@@ -50,6 +50,8 @@ _LEAST_SHARE = 0.05  # of the largest one's light, that a further region needs
 
 
 class Candidate(NamedTuple):
+    """A place that may hold an object, with a function that works out where to trace its outline."""
+
     peak: Peak  # its score is the confidence
     claim: Callable[[], Claim]
     sized: bool  # whether the peak's box is a guess at the object's, and not just at the blob's
@@ -61,7 +63,10 @@ def from_responses(
     cutoffs: Mapping[int, float],
     paint: Callable[[int], Painting | None],
 ) -> list[Candidate]:
-    """Of the classes that have `cutoffs`. `paint` gives a class's map, if it has one."""
+    """Return the candidates in a detector's responses, for the classes that have `cutoffs`.
+
+    `paint` gives a class's saliency map, if it has one, which helps to outline large objects.
+    """
     thresholds, peaks = detector.thresholds, []
     for head, response in responses.items():
         floors = [_LEAST_RESPONSE * thresholds[key] if key in cutoffs else np.inf for key in head.class_ids]
@@ -83,7 +88,7 @@ def from_responses(
 
 
 class _Cover:
-    """Shares out a class's cover among its objects."""
+    """Divides a class's cover, the plane that says how far each patch is in an object, among its objects."""
 
     def __init__(self, plane: Floats, spots: Sequence[Spot], paint: Callable[[], Painting | None]) -> None:
         self._plane, self._spots, self._paint = plane, spots, paint
@@ -94,6 +99,7 @@ class _Cover:
         return plane, basins(plane, self._spots, 0.1)
 
     def claim(self, number: int) -> Claim:
+        """Return the claim of the object at the spot with this index."""
         (plane, owners), spot = self._shared, self._spots[number]
         if spot.width * spot.height >= _LARGE and (shaped := self._by_map(number)):
             return shaped
@@ -104,7 +110,10 @@ class _Cover:
         return Claim(window, confidence(cover, edge) / (1 + np.exp(8 * (radius - _REACH))), loose=True)
 
     def _by_map(self, number: int) -> Claim | None:
-        """The map sees a large object in more patches than the detector does, and so knows its shape."""
+        """Return a large object's claim from its class's map, or None if the map does not show it.
+
+        The map sees a large object in more patches than the detector does, and so knows its shape.
+        """
         if (painting := self._paint()) is None or not painting.patch or painting.values.max() <= 0:
             return None
         (plane, owners), size = self._shared, painting.values.shape[::-1]
@@ -120,7 +129,10 @@ class _Cover:
 
 
 def from_map(class_id: int, painting: Painting, cutoff: float) -> list[Candidate]:
-    """WitnessMIL's map has an object at each peak, and ConMIL's has one in each lit piece."""
+    """Return the candidates in a class's saliency map, the plainest first.
+
+    WitnessMIL's map has an object at each peak, and ConMIL's has one in each lit piece.
+    """
     if (top := float(painting.values.max())) <= 0:
         return []
     values = painting.values / top

@@ -1,4 +1,4 @@
-"""What comes of searching photos for objects. It imports nothing slow."""
+"""The results of searching photos for objects. This module imports nothing slow."""
 
 from __future__ import annotations
 
@@ -19,23 +19,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """All the objects of one photo."""
+    """All the objects of one photo: those that are stored, and those that a model has found."""
 
     size: tuple[int, int]  # the upright photo's width and height
     #: Each stored object that is present, and the same with the box and the outline that it lacked.
     stored: Mapping[Object, Object] = field(default_factory=dict)
     found: Sequence[Object] = ()
-    doubt: float = 0.0  # the mistakes to expect if the confidences were chances, also of what was left out
+    doubt: float = 0.0  # the expected number of false and missed finds, if confidences were chances
     evidence: dict[int, float] | None = None  # see `Evidence`, if the detector has looked
     basis: tuple[tuple[Object, ...], tuple[Spot, ...]] = (
         (),
         (),
     )  # the photo's stored objects and checked areas
 
-    searched: bool = True  # else no model could look, and its count is not known
+    searched: bool = True  # False if no model could look, so that its count is not known
 
     def corrected(self, state: State, photo: int) -> Census:
-        """At once, with what a person has changed since. New objects lack their outlines."""
+        """Return this census with what a person has changed since, without searching the photo again.
+
+        Outlines are not traced for new objects.
+        """
         held, checked = basis = state.objects.get(photo, ()), state.checked.get(photo, ())
         if basis == self.basis and self.counts.keys() <= state.classes.keys():
             return self
@@ -65,18 +68,25 @@ class Census:
 
     @cached_property
     def areas(self) -> dict[int, float]:
-        """By class, as shares of the photo."""
+        """The total area of each class's objects, as a share of the photo."""
         areas = dict.fromkeys(self.counts, 0.0)
         for one in self.objects:
             areas[one.class_id] += one.area
         return areas
 
     def count(self, class_id: int | None, host: int | None) -> int:
-        """Of one class, or of all but the host."""
+        """Count the objects of one class or, if `class_id` is None, of all classes but the `host`.
+
+        The host is the class that the others lie on, as spots lie on a leaf.
+        """
         return self.counts[class_id] if class_id else self.counts.total() - self.counts[host or 0]
 
     def share(self, class_id: int | None, host: int | None) -> float | None:
-        """Their area over the host's, or without a host over the photo's. None if the host is not there."""
+        """Return the area of the objects that `count` counts, as a share of the host's area.
+
+        Without a `host`, and for the host itself, it is a share of the photo. It is None if the host is not
+        in the photo.
+        """
         own = [area for key, area in self.areas.items() if key == class_id or (not class_id and key != host)]
         whole = 1.0 if host in (None, class_id) else self.areas.get(host or 0)
         return sum(own) / whole if whole else None
@@ -85,20 +95,24 @@ class Census:
         return Counter(one.class_id for one in self.objects if lies_in(one, area))
 
     def pixels(self, one: Object) -> tuple[float, float, float, float]:
-        """An object's left, top, right and bottom."""
+        """Return an object's left, top, right and bottom in pixels, clipped to the photo."""
         (left, top, right, bottom), (width, height) = Spot.between(*one.spot.edges).edges, self.size
         return max(left, 0) * width, max(top, 0) * height, min(right, 1) * width, min(bottom, 1) * height
 
 
 def lies_in(one: Object, area: Spot) -> bool:
-    """By its middle. On the seam of two areas, it belongs to just one of them."""
+    """Return whether an object's middle is in an area. On the seam of two areas, it is in just one."""
     left, top, right, bottom = (round(edge, 9) for edge in area.edges)
     return left <= min(one.x, 1 - 1e-9) < right and top <= min(one.y, 1 - 1e-9) < bottom
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """How plainly a detector sees each of its classes in photos. At 0, the best place is at its threshold."""
+    """How plainly a detector sees each of its classes in some photos, for the sorting to weigh.
+
+    A value is the logarithm of the photo's best response over the class's threshold, within limits. So at 0,
+    the best place is just at the threshold.
+    """
 
     key: str  # equal for equal evidence
     #: By `content_keys`, and then by class. The photos that taught the detector were held out.
@@ -111,9 +125,13 @@ class Evidence:
 
 
 def evidence_key(detector: Detector, frames: Frames) -> str:
+    """Return a hash of a detector and the photos that it looks at, to serve as `Evidence.key`."""
     return hashlib.sha256(" ".join([detector.key, *sorted(frames.digests.values())]).encode()).hexdigest()
 
 
 def content_keys(frames: Frames) -> list[bytes]:
-    """Equal for a photo in a project, in its saved model and in any other folder."""
+    """Return a key for each photo, taken from its features.
+
+    It is the same for a photo in a project, in its saved model and in any other folder.
+    """
     return [row[:32].tobytes() for row in frames.column("whole")] if frames else []

@@ -34,7 +34,7 @@ from milstudio.work import stage
 _THRESHOLDS = np.linspace(0.08, 0.9, 83)
 _USUAL_THRESHOLD = 0.38  # until held-out objects say more
 _FIRST_THRESHOLD = 0.16  # of a class that has only a few clicks, and is in no checked area yet
-_USUAL_PULL = 0.1  # in F1
+_USUAL_PULL = 0.1  # in F1: the penalty for a threshold that is e times above or below the usual one
 _NEAR_BEST = 0.04  # in F1: thresholds that do about as well as the best are averaged
 _GROWTH = 0.1  # a response rises with about this power of the examples, of which a held-out one had fewer
 _FEWEST_PURE = 4  # checked photos of one class each, before a second class in a photo is doubted
@@ -42,7 +42,10 @@ _FEWEST_PURE = 4  # checked photos of one class each, before a second class in a
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """It never changes, so any thread may use it."""
+    """A detector that finds every object of its classes, with one `Head` for each zoom level.
+
+    It never changes, so any thread may use it.
+    """
 
     key: str  # equal for detectors that find the same
     heads: tuple[Head, ...]
@@ -51,12 +54,15 @@ class Detector:
     trusted: frozenset[int]  # the classes that it has seen in a checked area. It seeks only these everywhere.
     thin: frozenset[int]  # those of them that it has seen in just one photo
     exclusive: bool  # no photo seems to hold two classes
-    taught: Mapping[int, Corrected]  # by photo
-    folds: Mapping[int, int]  # by photo
+    taught: Mapping[int, Corrected]  # what it has learned from, by photo
+    folds: Mapping[int, int]  # the fold in which each of those photos is held out
 
     @classmethod
     def fit(cls, dataset: Dataset, before: Detector | None = None) -> Detector | None:
-        """None if the project is not counting, or has no object. `before` only saves work."""
+        """Learn from the corrected photos. Return None if the project is not counting, or has no object.
+
+        An earlier detector, `before`, is returned as it is if it has learned the same.
+        """
         state, tiles, key = dataset.state, dataset.tiles, dataset.object_lesson
         if key is None or tiles is None:
             return None
@@ -104,11 +110,14 @@ class Detector:
         return tuple(sorted(self.sizes))
 
     def levels(self, class_ids: frozenset[int]) -> tuple[int, ...]:
-        """At which it reads a photo for some classes."""
+        """Return the zoom levels at which a photo must be read to find these classes."""
         return tuple(head.level for head in self.heads if not class_ids.isdisjoint(head.class_ids))
 
     def following(self, state: State, original: Original, tiles: TileStore) -> Detector:
-        """Quickly take in the objects and rejections of one photo that it has not learned."""
+        """Return a detector that has also learned one photo's new objects and rejections.
+
+        This is a quick correction of the heads, and no fresh fit.
+        """
         now = corrected(state, original.photo, original.size, self.sizes)
         known = set(self.taught[original.photo.id].objects) if original.photo.id in self.taught else set()
         news, heads = replace(now, objects=[one for one in now.objects if one not in known]), []
@@ -124,7 +133,11 @@ class Detector:
     def respond(
         self, head: Head, original: Original, tiles: TileStore, jobs: int, fold: int | None = None
     ) -> Floats:
-        """A head's response on a whole photo. Only a few tiles' tokens are in memory at a time."""
+        """Return a head's response on a whole photo, with shape (rows, columns, planes).
+
+        Only a few tiles' tokens are in memory at a time. With a `fold`, the head answers as if it had not
+        learned that fold.
+        """
         tiling = original.tiling(head.level)
         response = np.empty((*tiling.grid, head.weights.shape[1]), np.float32)
 
@@ -149,7 +162,7 @@ def _countable(state: State, photo: int) -> list[Object]:
 
 
 def _held_out_f1(head: Head, sheets: Sequence[Sheet], jobs: int) -> dict[int, Floats]:
-    """For each class with checked objects, the F1 at each of the thresholds."""
+    """Return, for each class with checked objects, the held-out F1 at each of `_THRESHOLDS`."""
     finds: dict[int, list[tuple[float, bool]]] = defaultdict(list)
     truths: Counter[int] = Counter()
 
@@ -180,5 +193,6 @@ def _held_out_f1(head: Head, sheets: Sequence[Sheet], jobs: int) -> dict[int, Fl
 
 
 def _best_threshold(f1: Floats) -> float:
+    """Average the thresholds whose F1 is about the best, with a pull towards the usual threshold."""
     merit = f1 - _USUAL_PULL * np.log(_THRESHOLDS / _USUAL_THRESHOLD) ** 2
     return float(np.average(_THRESHOLDS, weights=np.exp((merit - merit.max()) / _NEAR_BEST) / _THRESHOLDS))

@@ -34,22 +34,23 @@ Result = TypeVar("Result")
 _TRACED_SIDE = 2048  # of the picture on which outlines are traced, unless the objects are smaller
 _FEW_TILES = 4  # photos with no more are searched side by side, and larger ones tile by tile
 _FEW_PIXELS = 25_000_000
-_FEWEST_FOR_MAP = 3  # labelled photos
+_FEWEST_FOR_MAP = 3  # labelled photos of a class, for its map to beat a detector that saw it once
 _CLICKED_SIZE = 0.08  # of the photo, for a click of which nothing else tells the size
 _MOST_EVIDENCE = 1.5
-_PLAIN = 0.3  # a map's peak
+_PLAIN = 0.3  # the peak below which a map shows no object
 
 
 @dataclass(frozen=True, eq=False)
 class Finder:
-    """A class is found by the dense detector once that has seen it in a checked area, and else by its map.
+    """Finds and outlines the objects in photos.
 
-    For any thread. It raises `WeightsError` if it needs the network and has none.
+    A class is found by the dense detector once that has seen it in a checked area, and else by its map. Any
+    thread may use a finder. It raises `WeightsError` if it needs the network and has no weights.
     """
 
-    state: State  # that the classes and their cut-offs are taken from
+    state: State  # the source of the classes and their cut-offs
     detector: Detector | None
-    model: PhotoModel | None  # that draws the maps
+    model: PhotoModel | None  # draws the maps
 
     @cached_property
     def mapped(self) -> frozenset[int]:
@@ -70,7 +71,10 @@ class Finder:
 
     @cached_property
     def dense(self) -> frozenset[int]:
-        """The classes that the detector seeks in every photo. One checked photo outweighs no map."""
+        """The classes that the detector seeks in every photo.
+
+        A class that it has seen in just one checked photo is left to its map, if that has enough examples.
+        """
         if self.detector is None:
             return frozenset()
         taught = self.state.taught() if self.detector.thin else {}
@@ -83,6 +87,7 @@ class Finder:
         return cls(model.dataset.state, model.detector, model)
 
     def original(self, photos: Dataset, photo: int) -> Original:
+        """Return a photo's picture, to be decoded large enough for the detector and for outlines."""
         heads = self.detector.heads if self.detector else ()
         zoom = 2 * max((Tiling((1, 1), head.level).zoom for head in heads), default=0)
         return Original(_tiles(photos).store, photos.state.photos[photo], zoom, _TRACED_SIDE)
@@ -90,26 +95,29 @@ class Finder:
     def find_all(
         self, photos: Dataset, wanted: Sequence[int], classes: Callable[[int], Collection[int]]
     ) -> Iterator[tuple[int, Census | PhotoError]]:
-        """In the order of `wanted`. `classes` gives what a photo is labelled or predicted as."""
+        """Yield each `wanted` photo in order, with its census or the error that kept it from being read.
+
+        `classes` gives what a photo is labelled or predicted as.
+        """
         return self._each(
             photos, wanted, lambda one, jobs: self.find(photos, one, classes(one.photo.id), jobs)
         )
 
     def weigh(self, photos: Dataset, wanted: Sequence[int]) -> dict[bytes, dict[int, float]]:
-        """The entries of an `Evidence`."""
+        """Return how plainly the detector sees each class in these photos, for `Evidence.photos`."""
         keys = dict(zip(wanted, content_keys(photos.frames.only(wanted)), strict=True))
         weighed = self._each(photos, wanted if self.dense else (), functools.partial(self._weigh, photos))
         return {keys[photo]: seen for photo, seen in weighed if not isinstance(seen, PhotoError)}
 
     def can_search(self, state: State, photo: int, classes: Collection[int]) -> bool:
-        """Whether finding nothing in a photo would mean that it holds nothing."""
+        """Return whether finding nothing in a photo would mean that it holds nothing."""
         drawn = bool(classes) and (
             self.model is not None or not any(self.state.classes[c].has_objects for c in classes)
         )
         return bool(self.dense) or drawn or state.is_checked(photo)
 
     def stamp(self, photos: Dataset, photo: int, classes: Collection[int]) -> int:
-        """Equal for searches of a photo that find the same, in one run."""
+        """Return a hash of all that a search of a photo depends on. It is valid only within one run."""
         state, mapped = photos.state, self._shaped or self.mapped.intersection(classes)
         maps = self.model.revision if self.model and mapped else 0
         own = state.objects.get(photo), state.checked.get(photo), state.labels.get(photo)
@@ -125,7 +133,7 @@ class Finder:
         return hash((self.detector and self.detector.key, classes, settings.features, settings.focus))
 
     def find(self, photos: Dataset, original: Original, classes: Collection[int], jobs: int = 1) -> Census:
-        """Of one of the indexed `photos`, which is labelled or predicted as `classes`."""
+        """Return the census of one of the indexed `photos`, which is labelled or predicted as `classes`."""
         key, state, detector = original.photo.id, photos.state, self.detector
         stored, checked = state.objects.get(key, ()), state.checked.get(key, ())
         searched = not is_checked(WHOLE_PHOTO, checked)
@@ -171,7 +179,7 @@ class Finder:
 
     @cached_property
     def _shaped(self) -> frozenset[int]:
-        """The detector's classes that have a map worth heeding, since some examples lack them."""
+        """The detector's classes whose maps are worth using, since some examples have them and some not."""
         examples = set(self.model.dataset.examples.values()) if self.model else ()
         return frozenset(key for key in self.dense if {key in ids for ids in examples} == {True, False})
 
@@ -181,7 +189,11 @@ class Finder:
         return self.model.maps(photos.analysis(photo), photo if is_own else None)
 
     def _weigh(self, photos: Dataset, original: Original, jobs: int) -> dict[int, float]:
-        """A photo that taught the detector is held out, if there were others."""
+        """Return one photo's evidence, by class.
+
+        A photo that taught the detector is held out. It has no evidence if too few photos are checked for
+        that.
+        """
         if not (self.detector and self._taught(photos, original.photo.id)):
             return self._evidence(self._responses(photos, original, self.dense, jobs))
         fold = self.detector.folds.get(original.photo.id)
@@ -192,7 +204,10 @@ class Finder:
     def _each(
         self, photos: Dataset, wanted: Sequence[int], work: Callable[[Original, int], Result]
     ) -> Iterator[tuple[int, Result | PhotoError]]:
-        """With progress. Small photos go side by side, and a large one alone, with its tiles side by side."""
+        """Yield each photo with the result of `work` on it, or its `PhotoError`, and report the progress.
+
+        Small photos are worked on in parallel. A large one goes alone, with its tiles in parallel.
+        """
 
         def attempt(photo: int, jobs: int = 1) -> tuple[int, Result | PhotoError]:
             try:
@@ -233,7 +248,10 @@ class Finder:
         }
 
     def _settle(self, original: Original, stored: Iterable[Object], found: list[Object]) -> Census:
-        """Complete the stored objects, and drop the finds that they or the rejections have settled."""
+        """Give the stored objects the boxes and outlines that they lack, and make the census.
+
+        A find is dropped if a stored object or a rejection is on the same thing.
+        """
         completed, taken, sizes = {}, [], self.detector.sizes if self.detector else {}
         for one in stored:
             checkpoint()
@@ -268,7 +286,7 @@ class Finder:
 
 
 def objects_in_map(class_id: int, painting: Painting, picture: Pixels) -> list[Object]:
-    """Those that one map shows, the plainest first. A dark map shows none."""
+    """Return the outlined objects that one class's map shows, the plainest first. A dark map shows none."""
     candidates = from_map(class_id, painting, USUAL_CUTOFF) if painting.values.max() >= _PLAIN else []
     shown = [one for one in candidates if one is candidates[0] or one.peak.score >= USUAL_CUTOFF]
     return [_found(picture, peak, claim(), sized=sized) for peak, claim, sized in shown]
@@ -280,7 +298,10 @@ def _tiles(photos: Dataset) -> TileStore:
 
 
 def _found(picture: Pixels, peak: Peak, claim: Claim, *, sized: bool) -> Object:
-    """Its box holds its outline. A detector's own box comes first, since it follows the person's habit."""
+    """Make a found object from a peak, and trace its outline. Its box holds that outline.
+
+    If `sized`, the detector's own box is kept and only grown, since it follows how the person draws boxes.
+    """
     box = Spot.between(*peak.spot.edges)
     one = Object(peak.class_id, box.x, box.y, source=Source.FOUND, confidence=round(peak.score, 4)).at(box)
     if not (outline := _trace(picture, claim)):

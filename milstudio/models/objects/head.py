@@ -14,10 +14,10 @@ from milstudio.work import checkpoint
 
 _WHITENED = (2500, 1500)  # patches that set the axes: any, and those of objects
 _LANDMARKS = (500, 300)  # patches of objects, and others
-_ROWS = 6000  # of objects at most, and as many others
+_ROWS = 6000  # training patches of objects at most, and as many others
 _PROBES = 64  # patches of objects by which look-alikes are sought
 _RIDGE = 2.0
-_OBJECT_WEIGHT = 4.0  # that an object's middle has more than other patches
+_OBJECT_WEIGHT = 4.0  # the extra weight of an object's middle, over that of other patches
 _GROUND = 0.05  # a target below which any negative response is right
 _HINGE_ROUNDS = 3
 _UNSURE_SHARE = 0.2  # while nothing is checked, the patches most like the objects are not taken for ground
@@ -25,7 +25,7 @@ _CORRECTION_WEIGHT = 30.0  # so that the photo on screen heeds a correction at o
 
 
 class _Rows(NamedTuple):
-    """Patches of many sheets."""
+    """Training patches from many sheets, with a row for each patch."""
 
     patches: Array
     values: Array  # these are as in `Targets` and `Sheet`
@@ -43,20 +43,24 @@ class _Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """Its response has the planes of `Targets.values`, and then those of `Targets.sizes`."""
+    """The part of a dense detector that finds the classes of one zoom level.
+
+    It is a kernel ridge regression on a patch's likeness to some chosen patches, the landmarks. Its response
+    has the planes of `Targets.values`, and then those of `Targets.sizes`.
+    """
 
     level: int
     class_ids: tuple[int, ...]
     whitening: Whitening
-    landmarks: Floats
+    landmarks: Floats  # (landmarks, d): described patches
     weights: Floats  # (features, planes)
     usual_size: Floats  # added to the last two planes
     held_out: Floats  # (folds, features, planes): the weights without each fold
-    factor: Floats  # Cholesky's, of the normal equations
+    factor: Floats  # the Cholesky factor of the normal equations
 
     @classmethod
     def fit(cls, level: int, class_ids: Sequence[int], sheets: Sequence[Sheet]) -> Self | None:
-        """None if the sheets hold no object."""
+        """Fit a head to the sheets' targets, or return None if they hold no object."""
         rng, count = np.random.default_rng(0), len(class_ids)
         inside = [sheet.targets.values[..., :count].max(axis=2) > _GROUND for sheet in sheets]
         inside = [(s.targets.checked | s.targets.near) & own for s, own in zip(sheets, inside, strict=True)]
@@ -96,7 +100,11 @@ class Head:
         return cls(level, tuple(class_ids), whitening, landmarks, weights, usual, held_out, factor)
 
     def respond(self, codes: Array, folds: Ints | int | None = None) -> Floats:
-        """Shape (rows, columns, planes). With `folds`, each patch is judged without the help of its own."""
+        """Return the response to a tile's codes, with shape (rows, columns, planes).
+
+        `folds` gives one fold for the tile, or one for each patch. A patch is then judged by the weights that
+        were fitted without its fold.
+        """
         design = expand(self.whitening.describe(codes), self.landmarks)
         if folds is None:
             response = design @ self.weights
@@ -109,9 +117,10 @@ class Head:
         return response.reshape(*codes.shape[:2], -1)
 
     def corrected(self, tiles: Sequence[tuple[Array, Targets, Bools]]) -> Self:
-        """Learn some more patches, each given by a tile's codes, targets and a mask, in a few milliseconds.
+        """Return a head that has learned some more patches, in a few milliseconds.
 
-        By Woodbury's identity, this is the regression with those rows added and the landmarks kept.
+        Each entry of `tiles` holds a tile's codes, its targets and a mask of the patches to learn. By
+        Woodbury's identity, this is the regression with those rows added and the landmarks kept.
         """
         described = [self.whitening.describe(codes)[chosen.ravel()] for codes, _, chosen in tiles]
         design = expand(np.concatenate(described)[-_LANDMARKS[0] :], self.landmarks)
@@ -129,9 +138,10 @@ class Head:
 def _gather(
     sheets: Sequence[Sheet], inside: Sequence[Bools], whitening: Whitening, rng: np.random.Generator
 ) -> tuple[_Rows, Floats]:
-    """The patches of objects and rejections, the ground most like them, and some of the other ground.
+    """Choose the training patches: objects, rejections, the ground most like objects, and other ground.
 
-    Also each one's likeness to the objects, which is NaN for those that are no ground.
+    Ground is what holds no object. The second result is each patch's likeness to the objects, which is NaN
+    for the patches of objects themselves.
     """
     middles = [own & (s.targets.values.max(axis=2) > 0.5) for s, own in zip(sheets, inside, strict=True)]
     probes = [
@@ -160,7 +170,11 @@ def _gather(
 
 
 def _landmarks(rows: _Rows, likeness: Floats, rng: np.random.Generator) -> Ints:
-    """Each class gets as many, mostly from its objects' middles. Half of the others look like objects."""
+    """Choose the rows that serve as landmarks.
+
+    Each class gets about as many, mostly from its objects' middles. Of the landmarks from the ground, half
+    are patches that look like objects.
+    """
     objects, ground = np.flatnonzero(np.isnan(likeness)), np.flatnonzero(~np.isnan(likeness))
     weights = rows.bumps[objects].astype(float) ** 2
     weights = (weights / np.maximum(weights.sum(axis=0), 1e-9)).sum(axis=1)
@@ -170,7 +184,10 @@ def _landmarks(rows: _Rows, likeness: Floats, rng: np.random.Generator) -> Ints:
 
 
 def _fit_sizes(rows: _Rows, landmarks: int) -> tuple[Floats, Floats]:
-    """A linear regression on the patches near objects' middles. The landmarks get no weight."""
+    """Fit a linear regression of the objects' log sizes on the patches near their middles.
+
+    Return the mean, with shape (2,), and weights (features, 2) in which the landmarks' rows are zero.
+    """
     strength = rows.bumps.max(axis=1)
     middles = rows.take(strength >= 0.3 * strength.max())
     usual, design = middles.sizes.mean(axis=0), expand(middles.patches, middles.patches[:0])
@@ -179,13 +196,13 @@ def _fit_sizes(rows: _Rows, landmarks: int) -> tuple[Floats, Floats]:
 
 
 def _thinned(masks: Sequence[Bools], most: int, rng: np.random.Generator) -> list[Bools]:
-    """With about `most` of all their true elements left."""
+    """Thin the masks at random, so that about `most` true elements are left in all."""
     share = most / max(sum(int(mask.sum()) for mask in masks), 1)
     return [mask & (rng.random(mask.shape) < share) for mask in masks]
 
 
 def _cholesky(gram: Floats) -> Floats:
-    """In double precision, since the kernels of like landmarks barely differ."""
+    """Return the upper Cholesky factor, in double precision, since like landmarks' kernels barely differ."""
     return np.asarray(linalg.cholesky(gram.astype(float), check_finite=False))
 
 

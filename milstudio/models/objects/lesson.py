@@ -19,8 +19,8 @@ from milstudio.project import Object, Photo, State, is_checked
 from milstudio.store import Original, TileStore
 
 FOLDS = 5
-_MOST_TILES = 128  # at one level
-_MOST_POSED = 40  # of these, which are also seen in the further views
+_MOST_TILES = 128  # tiles that teach one zoom level
+_MOST_POSED = 40  # of these tiles are also seen in the further views
 #: The further views of a tile: by how many levels it is enlarged, and its pose.
 _VIEWS = ((0, 1), (0, 2), (-1, 3), (1, 2))
 _SPREAD = 0.3  # of a box's side: the width of the bump at its middle
@@ -30,7 +30,10 @@ _NEAR = 1.1  # times the ellipse in a box, within which a lone object or rejecti
 
 @dataclass(frozen=True, eq=False)
 class Corrected:
-    """What a person has said of one photo. Each click has its class's size here."""
+    """What a person has said of one photo: its objects, its rejections and its checked areas.
+
+    Each click has been given a box of its class's usual size.
+    """
 
     photo: Photo
     objects: Sequence[Object]
@@ -39,24 +42,29 @@ class Corrected:
 
     @property
     def checked_classes(self) -> set[int]:
+        """The classes that have an object in a checked area."""
         return {o.class_id for o in self.objects if o.present and is_checked(Spot(o.x, o.y), self.checked)}
 
     def within(self, window: Spot) -> list[Object]:
+        """Return the objects and rejections whose boxes overlap a window of the photo."""
         return [one for one in self.objects if overlap(one.spot, window)]
 
 
 class Targets(NamedTuple):
-    """For each patch of a tile. The planes are (rows, columns), and some have a third axis."""
+    """What the detector should learn for each patch of a tile.
+
+    Each field has shape (rows, columns). `values` has a third axis of twice the classes, and `sizes` of 2.
+    """
 
     values: Floats  # for each class a bump at the middle of every object, and then for each class their cover
     sizes: Floats  # the logarithms of the nearest object's width and height, in patches
     checked: Bools
-    near: Bools  # to an object or a rejection
+    near: Bools  # it is at an object or a rejection
     rejected: Bools
 
 
 class Sheet(NamedTuple):
-    """One tile in one pose."""
+    """One tile in one pose, which mirrors or turns it, with its tokens and its training targets."""
 
     source: Corrected
     tile: Tile
@@ -72,6 +80,11 @@ def overlap(one: Spot, other: Spot) -> bool:
 
 
 def corrected(state: State, photo: Photo, size: tuple[int, int], sizes: Mapping[int, float]) -> Corrected:
+    """Collect a photo's corrections for the classes in `sizes`, giving each click a box of that size.
+
+    `size` is the photo's width and height. All sizes are in pixels.
+    """
+
     def boxed(one: Object) -> Object:
         if one.width and one.height:
             return one
@@ -83,7 +96,10 @@ def corrected(state: State, photo: Photo, size: tuple[int, int], sizes: Mapping[
 
 
 def photo_folds(photos: Sequence[Corrected]) -> dict[int, int]:
-    """Each class is spread over the folds. Empty if too few photos are checked to hold any out."""
+    """Return each photo's fold for holding it out, spreading each class over the folds.
+
+    A burst stays in one fold. The result is empty if too few photos are checked to hold any out.
+    """
     if len({one.group for one in photos if one.checked}) < 2:
         return {}
     ordered = sorted(photos, key=lambda one: (not one.checked, _main_class(one.objects)))
@@ -98,7 +114,10 @@ def read_sheets(
     tiles: TileStore,
     folds: Mapping[int, int],
 ) -> list[Sheet]:
-    """A photo that cannot be read teaches nothing."""
+    """Choose the tiles that teach these classes at one zoom level, and read their tokens and targets.
+
+    A photo that cannot be read is left out. One without a fold is divided into folds by vertical stripes.
+    """
     chosen = _choose(photos, class_ids, level, tiles)
 
     def read(request: tuple[Original, Corrected, Tile, int]) -> Sheet | None:
@@ -121,6 +140,7 @@ def read_sheets(
 
 
 def targets(source: Corrected, tile: Tile, class_ids: Sequence[int]) -> Targets:
+    """Turn a photo's corrections into the targets of these classes, for each patch of one tile."""
     (down, across), count = tile.tiling.grid, len(class_ids)
     y, x = np.array(tile.rows.read)[:, None] + 0.5, np.array(tile.columns.read) + 0.5
     values, sizes = np.zeros((*tile.shape, 2 * count), np.float32), np.zeros((*tile.shape, 2), np.float32)
@@ -150,7 +170,10 @@ def targets(source: Corrected, tile: Tile, class_ids: Sequence[int]) -> Targets:
 
 
 def _outline_cover(one: Object, tile: Tile) -> Floats:
-    """The share of each patch that an outline holds. The best one counts as whole, however thin it is."""
+    """Return the share of each patch that an object's outline holds, with shape (rows, columns).
+
+    The best covered patch counts as whole, however thin the object is.
+    """
     import cv2
 
     fine, (rows, columns), window = 8, tile.shape, tile.window
@@ -164,7 +187,10 @@ def _outline_cover(one: Object, tile: Tile) -> Floats:
 def _choose(
     photos: Sequence[Corrected], class_ids: Sequence[int], level: int, tiles: TileStore
 ) -> dict[Corrected, list[tuple[Tile, int]]]:
-    """Kinds of tiles take turns: those of each class, checked or not, and the checked ones without any."""
+    """Choose the tiles and poses to learn from, by photo.
+
+    Kinds of tiles take turns: those of each class, checked or not, and the checked ones without an object.
+    """
     kinds: dict[tuple[bool, int], list[tuple[Corrected, Tile]]] = defaultdict(list)
     for source in sorted(photos, key=lambda one: scrambled(one.photo.id)):
         with contextlib.suppress(PhotoError):
@@ -186,12 +212,13 @@ def _choose(
 
 
 def _tile_at(tile: Tile, steps: int, objects: Sequence[Object]) -> Tile:
-    """The tile some levels away that holds most of these objects."""
+    """Return the overlapping tile, `steps` zoom levels away, that holds most of these objects."""
     tiles = Tiling(tile.tiling.size, tile.tiling.level + steps).tiles() if steps else [tile]
     near = [other for other in tiles if overlap(other.own, tile.own)]
     return max(near, key=lambda other: sum(other.own.holds(Spot(one.x, one.y)) for one in objects))
 
 
 def _main_class(objects: Sequence[Object]) -> int:
+    """Return the most frequent class of the objects that are present, or 0 if there is none."""
     counts = Counter(one.class_id for one in objects if one.present)
     return max(sorted(counts), key=counts.__getitem__, default=0)

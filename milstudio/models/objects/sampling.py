@@ -19,12 +19,14 @@ from milstudio.project import Plot, Sample, State
 USUAL_PLOTS = 30
 FEWEST_PLOTS = 10
 _PLOT_SIDE = 1024  # pixels
-_PLOT_OBJECTS = 12  # usual objects that fit along a plot at least
-_LEVEL = 0.95
+_PLOT_OBJECTS = 12  # at least this many objects of the usual size fit along a plot's side
+_LEVEL = 0.95  # the confidence level of the interval
 
 
 @dataclass(frozen=True)
 class Total:
+    """The estimated number of one class's objects in a folder, with a 95% interval."""
+
     estimate: float
     low: float
     high: float
@@ -38,7 +40,10 @@ class Total:
 
 
 def plots_of(size: tuple[int, int], object_size: float) -> Iterator[Spot]:
-    """A photo is one plot, unless it is too large to correct at one look."""
+    """Yield the areas of a photo's plots, which are the units of the sample.
+
+    A photo is one plot, unless it is too large to correct at one look. Both sizes are in pixels.
+    """
     side = max(_PLOT_SIDE, _PLOT_OBJECTS * object_size)
     columns, rows = (math.ceil(length / side) if length > 1.5 * side else 1 for length in size)
     for row in range(rows):
@@ -49,7 +54,7 @@ def plots_of(size: tuple[int, int], object_size: float) -> Iterator[Spot]:
 def draw_sample(
     state: State, censuses: Mapping[int, Census], object_size: float, count: int, rng: np.random.Generator
 ) -> Sample:
-    """Draw plots that are not checked yet. Any may come, and those with more finds are likelier."""
+    """Draw `count` plots that are not checked yet. Any may come up, but those with more finds more often."""
     plots = [
         Plot(photo, area, 1.0, tuple(census.counts_in(area).items()))
         for photo, census in censuses.items()
@@ -78,13 +83,16 @@ def draw_sample(
 
 
 def open_plots(state: State) -> list[Plot]:
-    """Those of the sample that are still to be corrected."""
+    """Return the plots of the sample that are still to be corrected."""
     plots = (*state.sample.drawn, *state.sample.known)
     return [plot for plot in plots if not state.is_checked(plot.photo, plot.area)]
 
 
 def totals(state: State) -> dict[int, Total]:
-    """By class. Empty until every plot of the sample is checked, since the easy ones would come first."""
+    """Estimate each class's total from the corrected sample.
+
+    The result is empty until every plot of the sample is checked, since the easy ones would come first.
+    """
     sample = state.sample
     if not sample.photos or open_plots(state):
         return {}
@@ -109,10 +117,11 @@ def totals(state: State) -> dict[int, Total]:
 
 
 def _margins(errors: Floats, chances: Floats, all_errors: Floats) -> tuple[float, float]:
-    """Below and above the estimate.
+    """Return how far the interval reaches below and above one class's estimate.
 
-    Errors are rare and lumpy, so a sample often lacks the plot that matters, and a normal interval is then
-    too narrow. So each side allows for one more plot with an error as large as is usual for any class.
+    `errors` and `chances` have shape (plots,), and `all_errors` (classes, plots). Errors are rare and lumpy,
+    so a sample often lacks the plot that matters, and a normal interval is then too narrow. So each side
+    allows for one more plot with an error as large as is usual for any class.
     """
     from scipy.special import stdtrit
 
@@ -130,7 +139,7 @@ def _margins(errors: Floats, chances: Floats, all_errors: Floats) -> tuple[float
 
 
 def _chances(sizes: Floats, count: int) -> Floats:
-    """In proportion to the sizes, but at most 1, and `count` in all."""
+    """Return each plot's chance of being drawn: in proportion to its size, at most 1, and `count` in all."""
     chances, certain = np.ones(len(sizes)), np.full(len(sizes), count >= len(sizes))
     while not certain.all():
         chances = np.where(certain, 1, sizes * (count - certain.sum()) / sizes[~certain].sum())

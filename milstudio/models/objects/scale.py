@@ -16,7 +16,7 @@ from milstudio.store import Original, TileStore
 from milstudio.work import checkpoint
 
 _SEEN_SIZE = 46  # pixels: a usual object is then about three patches wide
-_SLACK = 1.25  # levels that a class may be off one that is read anyway
+_SLACK = 1.25  # levels by which a class may miss its best one, to share one that is read anyway
 
 # The size of what was clicked.
 _CLICKS = 16
@@ -29,7 +29,7 @@ _MOST_FILL = 0.6
 
 
 def class_sizes(objects: Mapping[Photo, Sequence[Object]], tiles: TileStore) -> dict[int, float]:
-    """The side of a square as large as each class's usual box, in pixels.
+    """Return each class's size: the side of a square as large as its usual box, in pixels.
 
     Boxes that were drawn or imported say it best, then clicks, and last the boxes of confirmed finds.
     """
@@ -52,7 +52,11 @@ def class_sizes(objects: Mapping[Photo, Sequence[Object]], tiles: TileStore) -> 
 
 
 def class_levels(sizes: Mapping[int, float], agreed: Sequence[int]) -> dict[int, int]:
-    """Each further level reads the folder once more. So classes share them, and keep to `agreed` ones."""
+    """Choose the zoom level at which each class is sought, from its size. Each level enlarges by √2.
+
+    Every further level reads the folder once more. So classes share levels, and keep to the `agreed` ones
+    where one is near enough.
+    """
     wanted = {
         key: min(max(2 * math.log2(_SEEN_SIZE / size), LEVELS[0]), LEVELS[-1]) for key, size in sizes.items()
     }
@@ -71,10 +75,10 @@ def class_levels(sizes: Mapping[int, float], agreed: Sequence[int]) -> dict[int,
 
 
 def _clicked_size(clicks: Sequence[tuple[Photo, Object]], tiles: TileStore) -> float:
-    """Look at ever larger squares around the clicks. An object fills the middle of the right one.
+    """Estimate the size in pixels of the objects that were clicked, from ever larger squares around them.
 
-    There, the middles differ from the rings around them, for all clicks in the same way, and the rings
-    are like the rims.
+    An object fills the middle of the right square. There, the middles differ from the rings around them, for
+    all clicks in the same way, and the rings are like the rims.
     """
     looks, originals = [], dict[Photo, Original]()
     for photo, click in clicks:
@@ -97,7 +101,10 @@ def _clicked_size(clicks: Sequence[tuple[Photo, Object]], tiles: TileStore) -> f
 
 
 def _zones(original: Original, click: Object, tiles: TileStore) -> Floats:
-    """The mean token of the middle, the ring and the rim, for each square that is not too large."""
+    """Return the mean token of the middle, the ring and the rim of each square around a click.
+
+    The shape is (squares, 3, width). Squares larger than the photo are left out, except the smallest.
+    """
     (width, height), means = original.size, []
     for side in _LOOKS[: max(1, int((max(width, height) >= _LOOKS).sum()))].tolist():
         checkpoint()

@@ -18,6 +18,8 @@ _UNUSUAL_SCALE = 2.0  # deviations of strangeness that take a photo from 0.5 to 
 
 @dataclass(frozen=True)
 class Prediction:
+    """The prediction for one photo."""
+
     best: int
     classes: tuple[int, ...]  # the best or, with several labels, all that are likely
     confidence: float
@@ -32,14 +34,15 @@ class Decisions:
     """The predictions of many photos, a row for each."""
 
     class_ids: tuple[int, ...]
-    known: Bools  # it has a prediction; the other rows choose nothing and are not unsure
+    known: Bools  # the rows that have a prediction; the others choose nothing and are not unsure
     probabilities: Floats  # (photos, classes)
-    strangeness: Floats
+    strangeness: Floats  # (photos,): how unlike every class each is, in deviations
     multi_label: bool
     solitary: frozenset[int]  # the classes that go with no other
 
     @cached_property
     def chosen(self) -> Bools:
+        """Which classes are predicted for each photo, with shape (photos, classes)."""
         solitary = np.isin(self.class_ids or [0], list(self.solitary)) if self.multi_label else None
         return likely_classes(self.probabilities, self.multi_label, solitary) & self.known[:, None]
 
@@ -49,28 +52,33 @@ class Decisions:
 
     @cached_property
     def unlike(self) -> Bools:
+        """Whether each photo is unlike any class."""
         return self.strangeness > UNLIKE_ABOVE
 
     @cached_property
     def unusual(self) -> Floats:
-        """It nears its ends so slowly that four digits keep the photos' order."""
+        """Each photo's strangeness on a scale from 0 to 1. Above 0.5, it is unlike any class.
+
+        The scale nears its ends so slowly that four digits keep the photos' order.
+        """
         excess = self.strangeness - UNLIKE_ABOVE
         return 0.5 + 0.5 * excess / (_UNUSUAL_SCALE + np.abs(excess))
 
     @cached_property
     def unsure(self) -> Bools:
+        """Whether each prediction has a low confidence, chooses no class, or is of an `unlike` photo."""
         return self.known & (~self._acceptable | (self.confidence < UNSURE_BELOW))
 
     def sure_above(self, confidence: float | Floats) -> Bools:
-        """The predictions that can be accepted at this confidence."""
+        """Return whether each prediction can be accepted at this confidence."""
         return self._acceptable & (self.confidence >= confidence)
 
     def best_only(self) -> "Decisions":
-        """Each photo's best class alone, also where several are likely."""
+        """Return decisions that choose only each photo's best class, also where several are likely."""
         return replace(self, multi_label=False)
 
     def classes(self) -> list[tuple[int, ...]]:
-        """Equal rows share one tuple, which keeps a bulk edit quick."""
+        """Return each photo's chosen class ids. Equal rows share a tuple, which keeps bulk edits quick."""
         packed = list(map(bytes, np.packbits(self.chosen, axis=1)))
         rows = {key: row for row, key in enumerate(packed)}
         kinds = {
@@ -97,7 +105,11 @@ class Decisions:
 
 
 def hedged(probabilities: Floats, strangeness: Floats, *, multi_label: bool) -> Floats:
-    """The stranger a photo, the more of its probability is spread evenly: it may be of no known class."""
+    """Make the probabilities (photos, classes) of strange photos less sure: they may be of no known class.
+
+    The stranger a photo, the more of its probability is spread evenly. With several labels, the probabilities
+    above 0.5 are drawn towards 0.5 instead.
+    """
     hedge = _MOST_HEDGE * scipy.special.expit(_HEDGE_SLOPE * (strangeness - UNLIKE_ABOVE))[:, None]
     if multi_label:
         return probabilities - hedge * np.maximum(probabilities - 0.5, 0)
@@ -105,10 +117,10 @@ def hedged(probabilities: Floats, strangeness: Floats, *, multi_label: bool) -> 
 
 
 def pooled(probabilities: Floats, starts: Ints, background: int | None, *, multi_label: bool) -> Floats:
-    """One row for each burst, from the rows of its frames, which begin at `starts`.
+    """Pool probabilities (frames, classes) into (bursts, classes). Each burst's rows begin at `starts`.
 
-    One frame with the animal decides: a burst is as empty as its least empty frame, and the frames
-    that show most plainly which animal it is have most say in that. `background` is a column.
+    One frame with the animal decides: a burst is as empty as its least empty frame, and the frames that show
+    most plainly which animal it is have most say in that. `background` is a column's index.
     """
     if probabilities.shape[1] == 1:
         return np.minimum.reduceat(probabilities, starts)

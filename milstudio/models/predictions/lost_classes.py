@@ -8,7 +8,11 @@ from milstudio.project import Origin, State
 
 
 def lost_classes(state: State, indexed: Container[int], skipped: Container[int]) -> list[str]:
-    """A file that could never be read has taught nothing to lose."""
+    """Return the names of the classes whose labelled photos are all missing or not indexed.
+
+    A class that is known by name or switched off is not lost. A `skipped` file that could never be read does
+    not count, since it has taught nothing.
+    """
     labelled, learned = set(), set(class_prompts(state))
     for key, labels in state.labels.items():
         photo = state.photos[key]
@@ -21,6 +25,7 @@ def lost_classes(state: State, indexed: Container[int], skipped: Container[int])
 
 
 def refuse_lost(names: Sequence[str]) -> None:
+    """Raise `InputError` if any class is named as lost, saying what the user can do."""
     if names:
         listed = ", ".join(f"“{name}”" for name in names[:5]) + ", …" * (len(names) > 5)
         raise InputError(

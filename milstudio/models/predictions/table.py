@@ -15,7 +15,7 @@ from milstudio.models.predictions.decision import Decisions, Prediction, pooled
 from milstudio.project import UNSURE_BELOW, State
 
 FEWEST_CLASSES = 2  # with one, every photo would be that class for certain
-_REMEMBERED = 1000
+_REMEMBERED = 1000  # single predictions that are kept ready
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Batch:
     photos: Sequence[int]
     class_ids: tuple[int, ...]
     probabilities: Floats  # (photos, classes)
-    strangeness: Floats
+    strangeness: Floats  # (photos,): how unlike every class each is, in deviations
     stamps: Sequence[int] = ()  # for each photo its `Dataset.stamp`, if the model was settled
 
 
@@ -38,7 +38,7 @@ class Standing(NamedTuple):
 
 
 class Predictions:
-    """Old rows stay on show until a batch replaces them."""
+    """A table of each photo's latest class probabilities. An old row stays until a batch replaces it."""
 
     def __init__(self, state: State) -> None:
         self.multi_label, self.solitary = state.settings.multi_label, state.solitary_classes()
@@ -47,7 +47,7 @@ class Predictions:
 
     def _clear(self) -> None:
         self.class_ids: tuple[int, ...] = ()
-        self.stamps: dict[int, int] = {}  # what each prediction came from; a job may look one up
+        self.stamps: dict[int, int] = {}  # each prediction's `Dataset.stamp`; a background job may read it
         self._rows: dict[int, int] = {}
         self._table: Floats = np.zeros((0, 0), np.float32)
         self._strangeness: Floats = np.zeros(0, np.float32)
@@ -61,6 +61,7 @@ class Predictions:
         return self._rows.keys()
 
     def of(self, photo: int) -> Prediction | None:
+        """Return one photo's prediction, or None if it has none."""
         if photo not in self._single:
             if len(self._single) > _REMEMBERED:
                 self._single.clear()
@@ -68,10 +69,11 @@ class Predictions:
         return self._single[photo]
 
     def share(self, bursts: Bursts) -> None:
-        """From now on, the frames of each of these bursts have one prediction."""
+        """Make the frames of each of these bursts share one prediction from now on."""
         self._shared, self._single = bursts, {}
 
     def decide(self, photos: Sequence[int]) -> Decisions:
+        """Return a row of decisions for each photo. A frame of a shared burst gets that burst's."""
         if not (self._shared and len(photos)):
             return self.decide_alone(photos)
         bursts = self._shared.among(photos)
@@ -80,7 +82,7 @@ class Predictions:
         return self._decisions(whole.known[rows], whole.probabilities[rows], whole.strangeness[rows])
 
     def decide_alone(self, photos: Sequence[int]) -> Decisions:
-        """Each photo by itself, also where bursts share a prediction."""
+        """Return a row of decisions for each photo by itself, also where bursts share a prediction."""
         rows = np.array([self._rows.get(photo, -1) for photo in photos], int)
         known = rows >= 0
         probabilities, strangeness = np.zeros((len(rows), max(len(self.class_ids), 1))), np.zeros(len(rows))
@@ -90,7 +92,7 @@ class Predictions:
         return self._decisions(known, probabilities, strangeness)
 
     def decide_together(self, bursts: Sequence[Sequence[int]]) -> Decisions:
-        """A row for each burst, from those of its frames that have a prediction."""
+        """Return a row of decisions for each burst, pooled from its frames that have a prediction."""
         alone = self.decide_alone([photo for frames in bursts for photo in frames])
         owners = np.repeat(np.arange(len(bursts)), [len(frames) for frames in bursts])[alone.known]
         rows, starts = np.unique(owners, return_index=True)
@@ -109,18 +111,25 @@ class Predictions:
         return self._decisions(known, probabilities, strangeness)
 
     def strangeness(self, photos: Sequence[int]) -> Floats:
-        """Of each photo by itself, and 0 without a prediction."""
+        """Return how unlike every class each photo is by itself, or 0 if it has no prediction."""
         return np.append(self._strangeness, 0)[[self._rows.get(photo, -1) for photo in photos]]
 
     def plainness(self, photos: Sequence[int]) -> Floats:
-        """How plainly each photo shows something. The highest of a burst is the frame that decides."""
+        """Return how plainly each photo shows something other than the background.
+
+        The frame of a burst with the highest value is the one that decides.
+        """
         table = self.decide_alone(photos).probabilities
         if len(self.class_ids) == 1:
             return -table[:, 0]
         return (table * (np.array(self.class_ids or [0]) != self._background)).max(axis=1)
 
     def standing(self, state: State, photos: Sequence[int]) -> Standing:
-        """A person's label has none. An accepted one is unsure if it was then, or if the model doubts it."""
+        """Return how far each photo's predicted or accepted classes can be trusted.
+
+        A person's label has no confidence. A label that was accepted in bulk is unsure if it was unsure then,
+        or if the model doubts it now.
+        """
         decisions, columns = self.decide(photos), {key: place for place, key in enumerate(self.class_ids)}
         confidence = np.where(decisions.known, decisions.confidence, np.nan)
         least, unsure = confidence.copy(), decisions.unsure.copy()
@@ -137,11 +146,15 @@ class Predictions:
         return Standing(confidence, least, unsure)
 
     def sure_above(self, photos: Sequence[int], confidence: float) -> list[int]:
-        """Those of the photos whose predictions can be accepted at this confidence."""
+        """Return those of the photos whose predictions can be accepted at this confidence."""
         return list(itertools.compress(photos, self.decide(photos).sure_above(confidence).tolist()))
 
     def follow(self, state: State) -> None:
-        """Keep up with the classes that go with no other, and start anew if labels change their kind."""
+        """Take over the project's background, its multi-label setting and its classes that go alone.
+
+        All rows are dropped if that setting has changed, or if the table's only class is no longer the
+        background.
+        """
         judged_alone = len(self.class_ids) == 1 and self.class_ids != (state.background(),)
         if state.settings.multi_label != self.multi_label or judged_alone:
             self._clear()
@@ -153,6 +166,7 @@ class Predictions:
         )
 
     def update(self, batch: Batch) -> None:
+        """Store a batch's rows. If its classes differ, the other rows are brought to those classes."""
         if batch.class_ids != self.class_ids:
             if 1 in (
                 len(batch.class_ids),
@@ -171,7 +185,7 @@ class Predictions:
             del self._single[photo]
 
     def restrict(self, class_ids: Collection[int]) -> None:
-        """Take every other class out of all predictions at once, before any learner has caught up."""
+        """Remove all but these classes from every prediction at once, before any learner has caught up."""
         kept = tuple(filter(set(class_ids).__contains__, self.class_ids))
         if len(kept) < FEWEST_CLASSES and not kept == self.class_ids == (self._background,):
             self._clear()
@@ -179,6 +193,7 @@ class Predictions:
             self._set_columns(kept)
 
     def copy(self) -> "Predictions":
+        """Return an independent copy, without the `stamps`."""
         twin = copy.copy(self)
         twin._rows, twin.stamps, twin._single = dict(self._rows), {}, {}
         twin._table, twin._strangeness = self._table.copy(), self._strangeness.copy()
@@ -197,6 +212,7 @@ class Predictions:
         return buffer.getvalue()
 
     def load(self, data: bytes) -> None:
+        """Add the predictions that `to_bytes` saved."""
         photos, class_ids, table, strangeness, stamps = np.load(io.BytesIO(data)).values()
         self.update(Batch(photos.tolist(), tuple(class_ids.tolist()), table, strangeness, stamps.tolist()))
 

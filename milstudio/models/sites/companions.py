@@ -1,4 +1,4 @@
-"""Choose what each frame of a fixed camera is compared with."""
+"""Choose the companions of each frame of a fixed camera: the frames that it is compared with."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
@@ -18,7 +18,10 @@ _LEAST_ALIKE = 0.5  # the cosine of the sketches of photos in similar light
 
 
 def comparisons(dataset: Dataset) -> list[Comparison]:
-    """One for each stored burst and each lone frame that has companions. A clip brings its own."""
+    """Return a comparison for each stored burst and each lone frame that has companions.
+
+    Clips are left out, since their moments are compared with each other.
+    """
     state, frames = dataset.state, dataset.frames
     if not (state.survey.fixed and dataset.settings.features.feature_set.cells):
         return []
@@ -47,7 +50,7 @@ def comparisons(dataset: Dataset) -> list[Comparison]:
 
 
 def surroundings(state: State, photos: Container[int]) -> set[int]:
-    """The photos that must be indexed before the bursts and the companions of some are known."""
+    """Return the photos that must be indexed before the bursts and companions of `photos` are known."""
     found = set()
     for _, row in _rows(state) if state.survey.fixed else ():
         for place in (place for place, photo in enumerate(row) if photo.id in photos):
@@ -56,7 +59,7 @@ def surroundings(state: State, photos: Container[int]) -> set[int]:
 
 
 def _rows(state: State) -> Iterator[tuple[str | None, list[Photo]]]:
-    """Each site's photos by name.
+    """Yield each site with its photos, sorted by path.
 
     That is the order in which they were taken, and needs no file to be read.
     """

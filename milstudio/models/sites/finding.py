@@ -23,14 +23,14 @@ _STILL = 0.5  # of the probes show the very scene of a neighbour, in a folder fr
 _SAME_LAYOUT = 0.8  # the cosine of two sketches of one site, on different days
 _RUNS, _RUN = 8, 8  # of neighbouring folders that are sampled, since siblings are likeliest to share a scene
 _SAMPLE = 192  # photos
-_MOST_SHARED = 0.04  # of them have their scene in another site too
-_LEAST_OWN = 0.75  # of them are most like a photo of their own site, where only layouts can be compared
+_MOST_SHARED = 0.04  # of the sample may have their scene in another site too
+_LEAST_OWN = 0.75  # of the sample must be most like a photo of their own site, if only layouts compare
 
 
 def find_survey(state: State, thumbnail: Callable[[int], Pixels], title: str) -> Survey:
-    """The project's survey, with what its photos show. What a person has chosen stands.
+    """Return the project's survey, with whether its cameras are fixed and which folders are their sites.
 
-    `title` names the site of a folder without subfolders.
+    What a person has chosen stands. `title` names the site of a folder without subfolders.
     """
     scenes, survey = _Scenes(state, thumbnail), state.survey
     if not survey.by_person:
@@ -51,6 +51,8 @@ def find_survey(state: State, thumbnail: Callable[[int], Pixels], title: str) ->
 
 
 class _Scenes:
+    """Compares the scenes of a project's photos, within its subfolders and between them."""
+
     def __init__(self, state: State, thumbnail: Callable[[int], Pixels]) -> None:
         from milstudio.models.bursts.texture import Textures  # OpenCV is slow to import, and the window waits
 
@@ -67,7 +69,11 @@ class _Scenes:
         )
 
     def probe(self) -> tuple[float, float]:
-        """The shares of photos whose neighbour has their texture, and their layout under a strip."""
+        """Compare some photos with their neighbours by file name, and return two shares of those photos.
+
+        The first is of those whose texture is unmoved in a neighbour. The second is of those that have a
+        neighbour's coarse layout and a strip that a camera has printed.
+        """
         photos = (photo for held in self.folders.values() if len(held) > 1 for photo in held)
         found: list[tuple[bool, bool]] = []
         for photo in sorted(photos, key=lambda photo: zlib.crc32(ascii(photo.path).encode()))[:_PROBES]:
@@ -86,7 +92,10 @@ class _Scenes:
         return still, steady
 
     def site_level(self, *, by_texture: bool) -> int | None:
-        """The deepest level whose folders share no scenes, and are not named like the classes."""
+        """Return the deepest level of folders that share no scenes, and are not named like the classes.
+
+        Without such a level, return 0 if all photos are in one camera's folder, and else None.
+        """
         depth = max(folder.count("/") + bool(folder) for folder in self.folders)
         for level in range(depth, 0, -1):
             folders = {site_folder(held[0].path, level) for held in self.folders.values()}
@@ -104,7 +113,7 @@ class _Scenes:
         return 0 if len({camera_folder(held[0].path) for held in self.folders.values()}) == 1 else None
 
     def same_names_share(self, level: int) -> bool:
-        """Whether folders of one name at this level show one scene."""
+        """Return whether different folders of the same name at this level show one scene."""
         folders = np.array([site_folder(photo.path, level) for photo in self._sample])
         names = np.array([*map(_last, folders)])
         return self._shared((folders[:, None] != folders) & (names[:, None] == names)) > 0
@@ -117,7 +126,7 @@ class _Scenes:
         return bool(np.mean(~apart[np.arange(len(sites)), nearest]) >= _LEAST_OWN)
 
     def _shared(self, allowed: Bools) -> float:
-        """The share of the sample whose scene is in one of its two nearest `allowed` photos."""
+        """Return the share of the sample whose scene is in one of its two nearest `allowed` photos."""
         best, sample = (
             np.argsort(-np.where(allowed, self._alike, -2), axis=1, kind="stable")[:, :2],
             self._sample,
@@ -150,7 +159,7 @@ class _Scenes:
         return sketches @ sketches.T
 
     def _sketch(self, photo: Photo) -> Floats:
-        """Without the strips, which all cameras of one make share."""
+        """Return a tiny copy of a photo without the printed strips, which cameras of one make share."""
         checkpoint()
         with contextlib.suppress(PhotoError):
             return features.sketch_of(features.without_margin(self._thumbnail(photo.id), (12, 12, 0, 0)))

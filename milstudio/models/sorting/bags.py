@@ -18,7 +18,10 @@ _LEAST_WEIGHT = 1e-3
 
 
 def sorting_learner(settings: Settings) -> learners.Learner:
-    """Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh."""
+    """Make the unfitted HSR-MIL or ConMIL that these settings sort with.
+
+    Gamma is fixed and nothing is scaled, so that learning online equals fitting afresh.
+    """
     kind, presets = settings.method.learner, settings.features.feature_set.presets
     if settings.sorts_by_tuples:
         gamma = presets.saliency_gamma * settings.sharpness
@@ -35,12 +38,15 @@ def sorting_learner(settings: Settings) -> learners.Learner:
 
 
 def sorts_by_regions(settings: Settings) -> bool:
-    """A network's view of the whole photo gains nothing from the regions, so Combined leaves them out."""
+    """Return whether the sorting learner's bags hold a photo's regions, or just the whole photo.
+
+    A network's view of the whole photo gains nothing from the regions, so Combined leaves them out.
+    """
     return settings.published or settings.sorts_by_tuples or not settings.features.feature_set.cells
 
 
 def sorting_bags(dataset: Dataset, frames: Frames) -> learners.Packed:
-    """The bags that `sorting_learner` takes."""
+    """Return a bag for each frame, in the form that `sorting_learner` takes."""
     settings = dataset.settings
     if settings.published:
         return region_bags(frames)
@@ -53,7 +59,7 @@ def sorting_bags(dataset: Dataset, frames: Frames) -> learners.Packed:
 
 
 def region_bags(frames: Frames, weights: str | None = None, context: Iterable[float] = ()) -> learners.Packed:
-    """Each photo's regions, weighted by a column of the table.
+    """Return a bag of each photo's regions, weighted by the table's column that `weights` names.
 
     `context` has the shares of a squared distance that go to the whole photo and to its further views.
     """
@@ -70,6 +76,7 @@ def region_bags(frames: Frames, weights: str | None = None, context: Iterable[fl
 
 
 def unpacked(bags: learners.Packed, groups: Iterable[Hashable]) -> list[Bag]:
+    """Split packed bags into a list of `Bag`, each with its group from `groups`."""
     shared = bags.shared if bags.shared.shape[1] else [None] * len(bags)
     parts = zip(bags.split(bags.instances), bags.split(bags.weights), shared, groups, strict=True)
     return [Bag(*own) for own in parts]

@@ -14,18 +14,20 @@ from milstudio.store import Frames
 
 _RIDGE = 0.1
 _SHORTFALL = 0.9  # deviations below the known photos' mean, from which a photo is unlike any class
-_BEYOND_STRANGERS = 3.3  # deviations above their mean, from which it never is
+_BEYOND_STRANGERS = 3.3  # deviations above the strangers' mean, from which a photo is never unlike
 _USUAL = (0.55, 0.17)  # the mean and the deviation of known photos' scores, which a few labels barely move
-_USUAL_WORTH = 3  # labels
+_USUAL_WORTH = 3  # the number of labels that `_USUAL` counts as
 _LEAST_KNOWN, _FEWEST_TESTS = 0.15, 4  # a mean score below which known photos are strangers too
 _MOST_EXAMPLES = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """A ridge regression without an intercept, so that what resembles no example scores 0 for every class.
+    """A measure of how much a photo resembles the examples of any class.
 
-    Held-out examples show what known photos score, and held-out classes what strangers do.
+    It is a ridge regression without an intercept, so that what resembles no example scores 0 for every class.
+    Held-out examples show what photos of known classes score, and held-out classes show what strangers do:
+    photos of no known class.
     """
 
     dataset: Dataset
@@ -37,7 +39,10 @@ class Familiarity:
 
     @classmethod
     def fit(cls, dataset: Dataset) -> Familiarity | None:
-        """None without a space of the collection, and where a class's whole photos are not alike."""
+        """Fit the regression and its threshold, or return None where that cannot work.
+
+        It needs two classes and a space of the collection, and the whole photos of a class must be alike.
+        """
         if not dataset.settings.finds_parts or len(dataset.class_ids) < 2:
             return None
         chosen = np.array(dataset.fair_rows[: max(_MOST_EXAMPLES, 2 * len(dataset.class_ids))])
@@ -87,7 +92,10 @@ class Familiarity:
         )
 
     def strangeness(self, frames: Frames, *, held_out: bool = False) -> Floats:
-        """In deviations. Above `UNLIKE_ABOVE`, a photo is unlike any class."""
+        """Return how strange each photo is, in deviations. Above `UNLIKE_ABOVE`, it is unlike any class.
+
+        With `held_out`, an example is judged without its burst.
+        """
         best: Sequence[float] = (
             (_rows(self.dataset, frames, self.centre) @ self.coefficients).max(axis=1).tolist()
         )
@@ -97,7 +105,7 @@ class Familiarity:
 
 
 def _few_labels(per_class: float) -> float:
-    """Known photos score lower while each class has only a label or two."""
+    """Return a factor on known photos' usual score, which is lower while classes have few labels."""
     return float(np.interp(per_class, (1, 4), (0.7, 1)))
 
 

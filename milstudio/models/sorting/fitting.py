@@ -31,6 +31,7 @@ class Fitted(Generic[Kind]):
         return list(self.frames)
 
     def rows(self, photos: Sequence[int]) -> Ints:
+        """Return the index of each of these photos among the learner's bags."""
         place = {photo: row for row, photo in enumerate(self.photos)}
         return np.array([place[photo] for photo in photos], int)
 
@@ -44,7 +45,8 @@ def fit(
 ) -> Fitted[Kind]:
     """Fit `learner` to the dataset's examples or, if it has learned the frames `before`, update a copy.
 
-    Other `labels` for the examples may be any number of classes each.
+    `bags_of` makes the bags of some frames. `labels`, if given, replace the examples' own, and may hold any
+    number of classes for each.
     """
     examples, multi_label = labels or dataset.examples, dataset.settings.multi_label or labels is not None
     known = enumerate(before) if before else ()

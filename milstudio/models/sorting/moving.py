@@ -21,19 +21,20 @@ _LOOK_WORTH = 1.0  # in logits of presence, for a crop that looks just like thos
 _NOVELTY_WORTH = 0.6  # of the presence that the novelty gives, since the labels steepen the sum
 _SURELY_BLANK = 3.0  # the score of a frame in which nothing has moved
 _PRESENCE_SHARE = 0.4  # beside a look, where no class is known to be the blank one
-_OVERLAP = 0.8
+_OVERLAP = 0.8  # see `Scorer.overlap`
 
 
 @dataclass(frozen=True, eq=False)
 class MovingScorer(Scorer):
-    """Whether anything is there is asked of the frame, and what it is of the frame's whole burst.
+    """A scorer that asks of a frame whether anything is there, and of its whole burst what that is.
 
-    Both are ridge regressions on the second look. The first only corrects what the novelty says.
+    Both answers are ridge regressions on the second look, which is the network's view of a crop around what
+    moved. The first only corrects the presence that the sighting itself gives.
     """
 
     dataset: Dataset
-    kinds: learners.Regression  # of the examples that show something
-    presence: learners.Regression | None  # of all examples, if there is a blank class
+    kinds: learners.Regression  # says what is there; fitted to the examples that show something
+    presence: learners.Regression | None  # says whether anything is there; None without a blank class
     held: Floats  # the examples' held-out scores
 
     @classmethod
@@ -95,7 +96,11 @@ class MovingScorer(Scorer):
 
 
 def _scores(dataset: Dataset, frames: Frames, kinds: Floats, leaning: Floats) -> Floats:
-    """Logits whose softmax gives the blank class the chance that nothing is there, whatever the look."""
+    """Return logits whose softmax gives the blank class the chance that nothing is there.
+
+    That holds whatever the crop looks like. `kinds` (photos, classes but the blank one) says what is there,
+    and `leaning` (photos,) corrects whether anything is.
+    """
     kinds, is_blank = _KIND_SLOPE * (kinds - _EVEN), np.equal(dataset.class_ids, dataset.blank or 0)
     if not is_blank.any():
         return kinds

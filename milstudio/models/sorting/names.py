@@ -26,7 +26,10 @@ _FAMILIAR = 5.0  # the score at which a name vouches for a photo. A bare scene g
 
 @dataclass(frozen=True, eq=False)
 class NameScorer(Scorer):
-    """It also knows the classes that have a name and no label, and `complete` gives them their share."""
+    """A scorer that matches a photo's embedding with the names and the examples of the classes.
+
+    It also knows the classes that have a name and no label, and `complete` gives them their share.
+    """
 
     dataset: Dataset
     regression: NameRegression
@@ -63,9 +66,10 @@ class NameScorer(Scorer):
     def complete(
         self, frames: Frames, learned: tuple[Floats, Floats] | None, held_out: bool
     ) -> tuple[Floats, Floats]:
-        """Each known class's probability and the strangeness, from those `learned` of the labelled ones.
+        """Return the probabilities (photos, known classes) and the strangeness (photos,) of some photos.
 
-        Each class without labels gets its share first, and the labelled ones divide the rest.
+        `learned` holds the same pair for the labelled classes alone, if the stack has given one. Each class
+        without labels gets its share first, and the labelled ones divide the rest.
         """
         regression, embeddings = self.regression, embeddings_of(frames)
         scores = self._held_out[0][self._rows(list(frames))] if held_out else regression.scores(embeddings)
@@ -83,14 +87,20 @@ class NameScorer(Scorer):
 
     @cached_property
     def _credit(self) -> float:
-        """Names that tell nothing would still get some weight by chance, and blur what the others see."""
+        """A factor from 0 to 1 on this scorer's weight, by its skill on held-out examples.
+
+        Names that tell nothing would still get some weight by chance, and blur what the other scorers see.
+        """
         usable = self.dataset.can_hold_out(list(self.dataset.examples))
         members = taught_embeddings(self.dataset)[1][:, self.regression.labelled]
         return float(np.interp(_skill(self._held_out[2][usable], members[usable]), _SKILL, (0, 1)))
 
     @cached_property
     def _held_out(self) -> list[Floats]:
-        """From fits without each example's fold: the regression's scores, the logits, their learned part."""
+        """Three tables with a row for each example, from fits without that example's fold.
+
+        They hold the regression's scores, the logits, and the learned part of the logits.
+        """
         (embeddings, members), whole, folds = taught_embeddings(self.dataset), self.regression, self._folds()
 
         def judge(regression: NameRegression, centres: ClassCentres, rows: Floats) -> list[Floats]:
@@ -112,7 +122,10 @@ class NameScorer(Scorer):
         return tables
 
     def _folds(self) -> Ints:
-        """A class's bursts are dealt to the folds in turn. Those that cannot be held out get -1."""
+        """Return each example's fold, or -1 if it cannot be held out.
+
+        The groups of each class are dealt to the folds in turn.
+        """
         examples = self.dataset.examples
         _, first, groups = np.unique([*self.dataset.groups.values()], return_index=True, return_inverse=True)
         classes = np.array([ids[0] for ids in examples.values()])
@@ -125,7 +138,7 @@ class NameScorer(Scorer):
 
 
 def _skill(scores: Floats, members: Bools) -> float:
-    """The share of the doubt about held-out examples that their scores remove, at their best slope."""
+    """Return the share of the doubt about held-out examples that their scores remove, at the best slope."""
     rows, classes = np.nonzero(members)
     rivals = ~members[rows] | (np.arange(members.shape[1]) == classes[:, None])
     counts, gains = rivals.sum(axis=1), []

@@ -18,7 +18,10 @@ _SLOPE = 3.0
 
 @dataclass(frozen=True, eq=False)
 class ObjectScorer(Scorer):
-    """It reads the dataset's evidence. For a photo or a class that has none, it says nothing."""
+    """A scorer that reads the dataset's `Evidence`. A photo or a class that has none scores 0.
+
+    The background scores the negative of the strongest evidence for any class.
+    """
 
     dataset: Dataset
     evidence: Evidence

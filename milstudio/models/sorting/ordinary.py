@@ -24,13 +24,13 @@ from milstudio.store import Frames
 _MOST_PHOTOS = 64  # examples whose instances are searched
 _WORST = 0.02  # of a photo's area, over which the distance is averaged
 _DEVIATIONS = 2.5  # above the examples' own distances, from which a photo is unusual
-_USUAL, _USUAL_SPREAD = 0.3, 0.04  # of such distances. With one example nothing else is known.
+_USUAL, _USUAL_SPREAD = 0.3, 0.04  # the examples' usual distance and its spread; all there is with one
 _STEEPNESS, _SUREST = 1.5, 0.99
 
 
 @dataclass(frozen=True, eq=False)
 class Ordinary:
-    """The instances of the background's examples."""
+    """An anomaly detector that holds the instances of the background's examples."""
 
     dataset: Dataset
     instances: Floats
@@ -57,7 +57,7 @@ class Ordinary:
         return cls(dataset, bags.instances, held, mean + _DEVIATIONS * deviation, deviation)
 
     def predict(self, frames: Frames, *, held_out: bool = False) -> Batch:
-        """The one probability is the chance that the photo is as ordinary as the examples."""
+        """Predict one probability for each photo: the chance that it is as ordinary as the examples."""
         bags = _bags(frames)
         distances = _worst(bags, _distances(bags.instances, self.instances))
         if held_out:
@@ -69,7 +69,7 @@ class Ordinary:
         return Batch(list(frames), self.dataset.class_ids, chances[:, None], UNLIKE_ABOVE + excess)
 
     def paint(self, analysis: Analysis) -> Painting:
-        """The map is half bright where a photo is just unusual."""
+        """Paint where a photo is unlike the examples. At the threshold of unusual, it is half bright."""
         parts, cells = analysis.parts, analysis.regions.cells
         bag = _bags(Frames.of({0: analysis.regions}))
         distances = _distances(bag.instances, self.instances)
@@ -84,7 +84,10 @@ class Ordinary:
 
 
 def _bags(frames: Frames) -> learners.Packed:
-    """Cells or, without those, regions, each weighted by its share of the photo."""
+    """Return a bag of each photo's cells, or else its regions, weighted by their shares of the photo.
+
+    Regions all get the same share.
+    """
     if not frames.column("counts")[:, 1].any():
         bags = region_bags(frames)
         return learners.Packed.from_rows(
@@ -100,12 +103,15 @@ def _bags(frames: Frames) -> learners.Packed:
 
 
 def _distances(instances: Floats, known: Floats) -> Floats:
+    """Return each instance's cosine distance from the nearest `known` one."""
     return np.concatenate(
         [1 - (tile @ known.T).max(axis=1) for tile in np.split(instances, range(512, len(instances), 512))]
     )
 
 
 def _worst(bags: learners.Packed, distances: Floats) -> Floats:
+    """Return each bag's mean distance over the `_WORST` share of its weight that is most distant."""
+
     def mean(own: Floats, weights: Floats) -> float:
         order = np.argsort(-own)
         return float(

@@ -17,12 +17,12 @@ from milstudio.models.sorting.reasons import Reasons
 from milstudio.models.sorting.scorer import Scorer
 from milstudio.store import Frames
 
-_SLOPE = 5.0  # less than alone, since the whole photo often shows the same
+_SLOPE = 5.0  # less than WitnessMIL would get alone, since the whole photo often shows the same
 
 
 @dataclass(frozen=True, eq=False)
 class PartScorer(Scorer):
-    """Its instances are the cells, in the collection's whitened space."""
+    """A scorer that runs WitnessMIL on a photo's cells, in the collection's whitened space."""
 
     can_wait: ClassVar[bool] = True
 
@@ -66,7 +66,11 @@ class PartScorer(Scorer):
 
 
 def hints(dataset: Dataset) -> Iterator[learners.Hint]:
-    """A mark for a class guides the search around it. One against it rejects just what it covers."""
+    """Yield a hint for WitnessMIL from each of the dataset's marks.
+
+    A mark for a class guides the search to the cells around it. One against a class rejects just the cells
+    that it covers.
+    """
     for photo, marks in dataset.marks.items():
         analysis, bag = dataset.analysis(photo), dataset.space.cells(dataset.frames.only([photo]))
         bag, cells = learners.at_unit_length(bag), dataset.frames[photo].cells
@@ -81,5 +85,5 @@ def hints(dataset: Dataset) -> Iterator[learners.Hint]:
 
 
 def _basis(dataset: Dataset) -> tuple[object, ...]:
-    """What the learner cannot follow by an update."""
+    """Return what must stay equal for the learner to be updated rather than fitted afresh."""
     return dataset.space.key, dataset.background, dataset.settings.multi_label

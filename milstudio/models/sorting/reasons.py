@@ -12,7 +12,7 @@ class Vote(NamedTuple):
     """One scorer's part in a prediction."""
 
     title: str
-    share: float  # of the say, over the labelled photos
+    share: float  # its part of the say in predictions, measured over the labelled photos
     best: int  # the class that it would choose by itself
 
 
@@ -31,5 +31,6 @@ class Reasons:
     by_name: bool = False  # its likeliest class is known by name only
 
     def with_evidence(self, weights: Mapping[int, float], share: float) -> "Reasons":
+        """Return a copy with one scorer's positive `weights` of examples added, times its `share`."""
         added = Counter({photo: share * weight for photo, weight in weights.items() if weight > 0})
         return replace(self, evidence=self.evidence + added)

@@ -1,4 +1,4 @@
-"""What the stack needs of a scorer."""
+"""The interface of a scorer, as the stack that combines the scorers uses it."""
 
 from __future__ import annotations
 
@@ -14,25 +14,29 @@ from milstudio.store import Frames
 class Scorer(Protocol):
     """One way to judge a photo. It never changes, so any thread may use it.
 
-    Its scores have a column for each labelled class, by rising id. At 0, a class is as likely there as not.
+    Its scores have shape (photos, labelled classes), with the classes by rising id. At 0, a class is as
+    likely there as not.
     """
 
     #: Whether a quick fit may keep it as it was, because one label barely moves it and an update is slow.
     can_wait: ClassVar[bool] = False
 
-    dataset: Dataset  # that it has learned
+    dataset: Dataset  # the one that it was fitted to
 
     @classmethod
     def fit(cls, dataset: Dataset, before: Self | None) -> Self | None:
-        """Return None if it has no part in this dataset's method. `before` only saves work."""
+        """Fit a scorer to the dataset, or return None if it has no part in the dataset's method.
+
+        An earlier scorer, `before`, only saves work.
+        """
 
     @property
     def title(self) -> str:
-        """What it looks at and by which method, for the window."""
+        """A name for the window, which says what the scorer looks at and by which method."""
 
     @property
     def slope(self) -> float:
-        """What usually turns its scores into logits, until the labels say more."""
+        """The factor that usually turns its scores into logits, until the labels say more."""
 
     @property
     def overlap(self) -> float:
@@ -40,11 +44,11 @@ class Scorer(Protocol):
         return 0.0
 
     def scores(self, frames: Frames, block: int | None = None) -> Floats:
-        """Number a `block` that will be scored again, so that work on it can be kept."""
+        """Score some photos. Number a `block` that will be scored again, so work on it can be kept."""
 
     def held_out(self, photos: Sequence[int]) -> Floats:
-        """The scores of some examples, each without the help of its burst."""
+        """Score some examples, each without the help of its group: its burst or its site."""
 
     def explain(self, reasons: Reasons, frames: Frames, share: float) -> Reasons:
-        """Add what the scores of one photo rest on. It had this `share` of the say."""
+        """Add to `reasons` what one photo's scores rest on. `share` is this scorer's part in them."""
         return reasons

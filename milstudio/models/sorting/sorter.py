@@ -36,13 +36,15 @@ SCORERS: dict[str, type[Scorer]] = {
     "names": NameScorer,
 }
 
-_MOST_HELD_OUT = 256  # examples that weigh the scorers
-_FEW_QUIET = 0.05  # of the examples
-_FEWEST_TESTS = 6  # that the usual slopes are worth
-_FEW = 40  # examples, which settle as quickly as a screen of photos is scored
+_MOST_HELD_OUT = 256  # examples whose held-out scores set the scorers' weights
+_FEW_QUIET = 0.05  # motion is expected if less than this share of the examples' bursts are still
+_FEWEST_TESTS = 6  # the number of tested bursts that the usual slopes count as
+_FEW = 40  # examples. So few are fitted in full as quickly as a screen of photos is scored.
 
 
 class Weighing(NamedTuple):
+    """The fitted combinations of the scorers for one kind of photo: with a sighting, or without."""
+
     stack: learners.Stack
     familiar: (
         learners.Stack
@@ -60,14 +62,14 @@ class Sorter:
     weighings: Mapping[bool, Weighing]
     settled: bool  # it equals a fresh fit
     familiarity: Familiarity | None = None
-    ordinary: Ordinary | None = None  # in place of all else, if the background is the only class
+    ordinary: Ordinary | None = None  # replaces the scorers if the background is the only class
 
     @classmethod
     def fit(cls, dataset: Dataset, before: Sorter | None = None, *, quickly: bool = False) -> Sorter:
-        """Update `before` where it suits.
+        """Fit the scorers and their stack to a dataset, updating `before` where that is possible.
 
-        A quick fit keeps the stack and the scorers that can wait, and leaves out the latter if the classes
-        have changed. Updating its result settles it.
+        A quick fit keeps the stack, and the scorers that `can_wait`. If the classes have changed, it leaves
+        those scorers out and fits the stack anew. Updating its result without `quickly` settles it.
         """
         before = before if before and before.dataset.settings.sorts_like(dataset.settings) else None
         same_rows = before and before.dataset.frames.table is dataset.frames.table
@@ -98,15 +100,19 @@ class Sorter:
 
     @property
     def names(self) -> NameScorer | None:
+        """The scorer by class names, if the method has one."""
         return found if isinstance(found := self.scorers.get("names"), NameScorer) else None
 
     def predict(self, frames: Frames, block: int | None = None) -> Batch:
-        """Number a `block` that later models will predict again, so that work on it can be kept."""
+        """Predict some photos.
+
+        Number a `block` that later models will predict again, so that work on it can be kept.
+        """
         scores = {name: scorer.scores(frames, block) for name, scorer in self._stacked.items()}
         return self._batch(frames, scores, held_out=False)
 
     def held_out(self, photos: Sequence[int]) -> Batch:
-        """Predict some examples, each without the help of its burst."""
+        """Predict some examples, each without the help of its group: its burst or its site."""
         return self._batch(self.dataset.frames.only(photos), self._held_out_scores(photos), held_out=True)
 
     def explain(self, frames: Frames) -> Reasons:
@@ -143,7 +149,10 @@ class Sorter:
         return frames.sighted() if True in self.weighings else np.zeros(len(frames), bool)
 
     def _quietness(self, frames: Frames) -> Floats:
-        """Until a blank class has a label, a still burst is unlike classes in which things move."""
+        """Return a floor on each photo's strangeness, which is high for a burst in which nothing moved.
+
+        It applies only until a blank class has a label, and if something moves in nearly all the examples.
+        """
         dataset = self.dataset
         if not (self._expects_motion and dataset.blank is None):
             return np.full(len(frames), -np.inf)
@@ -155,7 +164,10 @@ class Sorter:
         return True in self.weighings and bool(np.mean(frames.sightings("presence")[:, 1] < 0) < _FEW_QUIET)
 
     def _held_out_scores(self, photos: Sequence[int]) -> dict[str, Floats]:
-        """A scorer that is waiting for an update has not seen the newest examples in any case."""
+        """Return each scorer's held-out scores for some examples.
+
+        A scorer that is waiting for an update has not seen the newest examples, so it scores those plainly.
+        """
         tables: dict[str, Floats] = {}
         for name, scorer in self._stacked.items():
             seen = np.array([photo in scorer.dataset.examples for photo in photos], bool)
@@ -192,6 +204,7 @@ class Sorter:
 
 
 def _weighings(dataset: Dataset, scorers: Mapping[str, Scorer]) -> dict[bool, Weighing]:
+    """Fit the stacks to held-out scores: under False for photos without a sighting, under True with."""
     if "names" in scorers and len(dataset.class_ids) < FEWEST_CLASSES:
         return {}
     examples = list(dataset.examples)

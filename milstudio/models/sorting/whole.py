@@ -18,12 +18,16 @@ from milstudio.models.sorting.reasons import Reasons
 from milstudio.models.sorting.scorer import Scorer
 from milstudio.store import BLOCK, Frames
 
-_KEPT_KERNELS = 1 << 25  # of four bytes each; the blocks past them are worked out anew after each label
+_KEPT_KERNELS = 1 << 25  # kernel values of four bytes each; blocks past them are redone after each label
 
 
 @dataclass(frozen=True, eq=False)
 class WholeScorer(Scorer):
-    """An update of HSR-MIL follows Algorithm 2, in the training kernel and in the blocks that it keeps."""
+    """A scorer that runs HSR-MIL or ConMIL on a photo's regions, or on the photo as a whole.
+
+    An update of HSR-MIL follows the paper's Algorithm 2, both in the training kernel and in the kernels that
+    are kept for blocks of scored photos.
+    """
 
     dataset: Dataset
     fitted: Fitted[learners.Learner]
@@ -88,7 +92,7 @@ class WholeScorer(Scorer):
         )
 
     def kernel(self) -> tuple[Floats, Ints]:
-        """HSR-MIL's kernel matrix, grouped by class, and the class of each row."""
+        """Return HSR-MIL's kernel matrix (examples, examples), grouped by class, and each row's class."""
         classes = np.array([self.dataset.examples[photo][0] for photo in self.fitted.photos])
         order = np.argsort(classes, kind="stable")
         return cast("learners.HSRMIL", self.fitted.learner).gram_[np.ix_(order, order)], classes[order]
@@ -100,7 +104,7 @@ class WholeScorer(Scorer):
 
 
 def _basis(dataset: Dataset) -> tuple[object, ...]:
-    """What a learner cannot follow by an update."""
+    """Return what must stay equal for the learner to be updated rather than fitted afresh."""
     settings = dataset.settings
     space = None if sorts_by_regions(settings) else dataset.space.key
     return (

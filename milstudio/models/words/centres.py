@@ -17,18 +17,22 @@ _FEW_MEMBERS = 15  # with so many photos a class, its centre counts half
 
 @dataclass(frozen=True, eq=False)
 class ClassCentres:
-    """What words say about the labelled classes: the regression, their centres, and the names alone."""
+    """A judge of the labelled classes by a photo's embedding.
+
+    It adds up the `NameRegression`, the nearness to each class's centre, and the names alone.
+    """
 
     regression: NameRegression
-    weights: Floats  # (width, labelled classes), of the centres
+    weights: Floats  # (width, labelled classes): with `offsets`, the centres as a linear scorer
     offsets: Floats
     agreement: float  # the least trust in a name, since names cannot choose if one class has none
 
     @classmethod
     def fit(cls, regression: NameRegression, embeddings: Floats, members: Bools) -> ClassCentres:
-        """A class's centre is the mean of its examples and of the photos that the regression gives it.
+        """Find each class's centre: the mean of its examples and of the photos that the regression gives it.
 
-        That reaches the corners of a class that neither its name nor a few labels cover.
+        That reaches the corners of a class that neither its name nor a few labels cover. `embeddings`
+        (examples, width) and `members` (examples, known classes) describe the examples.
         """
         sample, labelled = regression.names.sample, regression.labelled
         scores, mean = regression.scores(sample), sample.mean(axis=0)
@@ -48,14 +52,17 @@ class ClassCentres:
         return cls(regression, weights[:, labelled], offsets[labelled], agreement)
 
     def learned_logits(self, embeddings: Floats, scores: Floats) -> Floats:
-        """From the regression's `scores` and the centres. Both have a column for each labelled class."""
+        """Return logits (photos, labelled classes) from the regression's `scores` and the centres.
+
+        `scores` has a column for each known class.
+        """
         own = self.regression.logits(scores)[:, self.regression.labelled]
         if self.regression.multi_label:  # centres choose between classes, and cannot say whether one is there
             return 2 * own
         return own + embeddings @ self.weights + self.offsets
 
     def logits(self, embeddings: Floats, scores: Floats) -> Floats:
-        """`learned_logits`, with the names alone as far as the labels bear them all out."""
+        """Return `learned_logits` plus the names' own scores, as far as the labels bear all names out."""
         regression, names = self.regression, self.regression.names
         by_name = regression.trust * ((embeddings - names.sample.mean(axis=0)) @ names.texts)
         plain = _NAME_WEIGHT * self.agreement * by_name[:, regression.labelled]

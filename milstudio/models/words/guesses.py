@@ -10,13 +10,16 @@ from milstudio.models.dataset import Dataset
 from milstudio.models.words.regression import NameRegression, embeddings_of
 from milstudio.project import Label, Origin
 
-GUESSES = 6  # for each class
+GUESSES = 6  # photos for each class
 _SURE = 0.6
-_CANDIDATES = 30  # among which they are looked for, one of each burst
+_CANDIDATES = 30  # the surest photos, from which the guesses are taken, at most one of each burst
 
 
 def guesses(dataset: Dataset) -> dict[int, tuple[int, ...]]:
-    """The classes of some unlabelled photos. A name that surely fits no photo gets none."""
+    """Return the classes of a few unlabelled photos that surely show a class known by name only.
+
+    A name that surely fits no photo gets none.
+    """
     photos = [photo for photo in dataset.frames if photo not in dataset.labelled]
     if not (dataset.name_only and photos):
         return {}
@@ -36,7 +39,7 @@ def guesses(dataset: Dataset) -> dict[int, tuple[int, ...]]:
 
 
 def with_guesses(dataset: Dataset) -> Dataset:
-    """A dataset for learning maps, in which the guesses stand as labels."""
+    """Return a dataset for learning maps, in which the `guesses` stand as labels."""
     if not (found := guesses(dataset)):
         return dataset
     state = dataset.state

@@ -16,15 +16,15 @@ from milstudio.models.dataset import Dataset
 from milstudio.store import Frames
 
 _SCALE = 117.3  # SigLIP's own, from a cosine to a logit
-_USUAL_LEVEL = 1.5  # of a name on a photo that does not show it
+_USUAL_LEVEL = 1.5  # a name's usual logit on a photo that does not show it
 _FEW_PHOTOS = 10  # with this many, a collection says as much about a level as what was assumed
 _CENTRING = 0.65  # of a name's own level that is removed. The rest keeps a name from elsewhere down.
-_LEAD = 9.0  # of a good name on its own photos, and so the target of a label
+_LEAD = 9.0  # a good name's score on its own photos, and so the target of a label
 _TRUSTED_LEAD = 2.5  # over the class that it fits next best, for a name to be trusted in full
 _RIDGE, _INTERCEPT = 0.1, 0.1
-_USUAL_VARIANCE = 0.3  # of embeddings
+_USUAL_VARIANCE = 0.3  # of a collection's embeddings, assumed for one more photo
 _RIVAL, _MOST_SHIFT = 6.5, 0.5  # what labelled classes should set against a name, however few their labels
-_EDGE = 0.5  # of a class with labels over one without, name against name
+_EDGE = 0.5  # the head start of a class with labels over one without, name against name
 _SCARCITY, _MOST_HANDICAP = 1.5, 2.5
 _NOTHING = 3.0  # the score at which a photo is as likely to show none of the names
 _SLOPE = 0.8
@@ -34,12 +34,15 @@ _ROUNDS = 15
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """The names of a dataset's known classes, set against its collection. They take nothing from labels."""
+    """The embedded names of a dataset's known classes, with what each usually scores in its collection.
+
+    They take nothing from the labels.
+    """
 
     texts: Floats  # (width, classes), scaled; zero for a class without a name
-    levels: Floats
+    levels: Floats  # (classes,): each name's logit on the photos that do not show it
     sample: Floats  # (photos, width)
-    background: Bools  # marks its column
+    background: Bools  # marks the background's column
 
     @classmethod
     def of(cls, dataset: Dataset) -> Names:
@@ -52,22 +55,26 @@ class Names:
         return cls(texts, levels, sample, np.isin(dataset.known_ids, dataset.state.background() or 0))
 
     def scores(self, embeddings: Floats) -> Floats:
+        """Score embeddings (photos, width) by the names alone, giving (photos, known classes)."""
         return embeddings @ self.texts - self.levels
 
 
 @dataclass(frozen=True, eq=False)
 class NameRegression:
-    """It never changes. Its scores have a column for each known class."""
+    """A linear scorer of embeddings, which starts from the class names and is corrected by the labels.
+
+    It never changes. Its scores have a column for each known class.
+    """
 
     names: Names
     labelled: Bools  # the classes with examples; the others are known by name only
     multi_label: bool
-    trust: Floats  # in each name, from 0 to 1
+    trust: Floats  # how far each name is trusted, from 0 to 1
     weights: Floats  # (width, classes)
     offsets: Floats
     # These are zero for the classes with examples.
     standing: Floats  # how well a name agrees with the labels of the other classes
-    handicaps: Floats
+    handicaps: Floats  # subtracted from the scores of a name that wins few photos
 
     @classmethod
     def of(cls, dataset: Dataset) -> NameRegression:
@@ -75,7 +82,10 @@ class NameRegression:
 
     @classmethod
     def fit(cls, names: Names, embeddings: Floats, members: Bools, multi_label: bool) -> NameRegression:
-        """`members` marks the classes of each example."""
+        """Fit to the examples' `embeddings` (examples, width).
+
+        `members` (examples, known classes) marks the classes of each.
+        """
         labelled: Bools = members.sum(axis=0) > 0
         by_name = names.scores(embeddings)
         trust = np.where(labelled, _trust(by_name, members), 1).astype(np.float32) * names.texts.any(axis=0)
@@ -96,13 +106,18 @@ class NameRegression:
 
     @property
     def nothing(self) -> Bools:
-        """Marks a background without labels. Whatever its name, it stands for the lack of the others."""
+        """A mask of the column of a background without labels.
+
+        Whatever its name, such a class stands for the lack of the others.
+        """
         return self.names.background & ~self.labelled
 
     def scores(self, embeddings: Floats) -> Floats:
-        """The regression also cancels much of a new name that is close to the labelled classes.
+        """Score embeddings (photos, width), giving (photos, known classes).
 
-        So where the best of those has a trusted name, a name in good standing may meet it name against name.
+        The regression also cancels much of an unlabelled class's name if that is close to the labelled
+        classes. So where a photo's best labelled class has a trusted name, the unlabelled class may instead
+        be scored by how far its name leads theirs, to the extent of its `standing`.
         """
         scores = embeddings @ self.weights + self.offsets
         if self.standing.any():
@@ -114,13 +129,20 @@ class NameRegression:
         return np.subtract(scores, self.handicaps)
 
     def logits(self, scores: Floats) -> Floats:
-        """With several labels, a photo that fits one name very well also lifts the names close to it."""
+        """Turn scores into logits. They differ only if a photo may have several labels.
+
+        A photo that fits one name very well also lifts the names close to it, so all are then lowered.
+        """
         if not self.multi_label:
             return scores
         return scores - _PRESENT - np.clip(scores.max(axis=1, keepdims=True) - _LEAD, 0, _LEAD) / 2
 
     def probabilities(self, scores: Floats) -> Floats:
-        """The chance that a photo shows none of the names is spread evenly, but `nothing` gets half first."""
+        """Turn scores into probabilities, with shape (photos, known classes).
+
+        With one label a photo, the chance that it shows none of the names is spread evenly over the classes,
+        but the class that `nothing` marks gets half of it first.
+        """
         logits = _SLOPE * self.logits(scores).astype(float)
         if self.multi_label:
             return scipy.special.expit(logits)
@@ -130,11 +152,12 @@ class NameRegression:
 
 
 def embeddings_of(frames: Frames) -> Floats:
+    """Return the frames' embeddings for words, with shape (photos, width)."""
     return frames.column("embedding").astype(np.float32) if frames else np.empty((0, WORDS.width), np.float32)
 
 
 def taught_embeddings(dataset: Dataset) -> tuple[Floats, Bools]:
-    """Of the examples, with the known classes that each has."""
+    """Return the examples' embeddings (examples, width) and a mask (examples, known classes) of labels."""
     columns = {key: column for column, key in enumerate(dataset.known_ids)}
     members = np.zeros((len(dataset.examples), len(columns)), bool)
     for row, ids in enumerate(dataset.examples.values()):
@@ -143,7 +166,10 @@ def taught_embeddings(dataset: Dataset) -> tuple[Floats, Bools]:
 
 
 def _levels(logits: Floats) -> Floats:
-    """What each name scores on the photos that show another, so that a frequent class is not held down."""
+    """Return what each name scores on the photos that show another, from logits (photos, names).
+
+    Leaving out a name's own photos ensures that a frequent class is not held down.
+    """
     own = np.zeros(logits.shape[1])
     for _ in range(_ROUNDS):
         absent = 1 - scipy.special.softmax(logits - own, axis=1)
@@ -153,7 +179,10 @@ def _levels(logits: Floats) -> Floats:
 
 
 def _trust(by_name: Floats, members: Bools) -> Floats:
-    """By how far a name's own examples lead those of the class that it fits next best."""
+    """Return the trust in each name, from 0 to 1.
+
+    It grows with how far the name scores its own examples above those of the class that it fits next best.
+    """
     inside, counts = members.astype(np.float32), members.sum(axis=0)
     own = (inside * by_name).sum(axis=0) / np.maximum(counts, 1)
     outside = (1 - inside) * by_name
@@ -163,7 +192,10 @@ def _trust(by_name: Floats, members: Bools) -> Floats:
 
 
 def _regress(embeddings: Floats, targets: Floats, sample: Floats) -> tuple[Floats, Floats]:
-    """Weights and offsets. Embeddings are centred and scaled by the collection's."""
+    """Fit a ridge regression, and return its weights (width, classes) and offsets (classes,).
+
+    The embeddings are centred and scaled by those of the collection's `sample`.
+    """
     mean = sample.mean(axis=0)
     spread = float(np.square(sample - mean).sum() + _USUAL_VARIANCE) ** 0.5 / len(sample) ** 0.5
     x = np.hstack([(embeddings - mean) / spread, np.full((len(embeddings), 1), _INTERCEPT**0.5, np.float32)])
@@ -177,22 +209,29 @@ def _regress(embeddings: Floats, targets: Floats, sample: Floats) -> tuple[Float
 
 
 def _shift(scores: Floats, labelled: Bools) -> float:
-    """Few labels score even their own kind of photo low. The names that compete with them are lowered too."""
+    """Return what to add to the scores of the classes that are known by name only.
+
+    With few labels, a class scores even its own photos low, so the names that compete with it are lowered
+    too.
+    """
     won = scores.max(axis=1)[labelled[scores.argmax(axis=1)]]
     return min(float(np.median(won)) - _RIVAL, _MOST_SHIFT) * len(won) / (len(won) + 1) if len(won) else 0.0
 
 
 def _standing(by_name: Floats, members: Bools, trust: Floats) -> Floats:
-    """From 1, for a name that beats no example's own trusted name, down to 0."""
+    """Return how well each name agrees with the labels, from 0 to 1.
+
+    It is 1 for a name that beats no example's own trusted name, and falls with each that it beats.
+    """
     own = members.argmax(axis=1)
     beaten = trust[own] @ (by_name > by_name[np.arange(len(own)), own][:, None] + 1)
     return 1 / (1 + (beaten / 2) ** 2)
 
 
 def _handicaps(scores: Floats, labelled: Bools) -> Floats:
-    """A name that wins few of the collection's photos is held back, which leaves it only the plain ones.
+    """Return what to subtract from each name's scores: more if it wins few of the collection's photos.
 
-    The limit lets a rare class still find its photos.
+    That leaves such a name only the plain photos. The limit lets a rare class still find its photos.
     """
     (count, classes), handicaps = scores.shape, np.zeros(scores.shape[1])
     for _ in range(_ROUNDS):

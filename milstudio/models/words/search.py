@@ -10,7 +10,7 @@ from milstudio.models.words.regression import embeddings_of
 
 
 def by_words(dataset: Dataset, photos: Sequence[int], text: str) -> list[int]:
-    """Those of the photos that have an embedding, the best first."""
+    """Return those of the photos that have an embedding, the best fit to the text first."""
     assert dataset.words is not None
     frames = dataset.frames.only(key for key in photos if key in dataset.frames)
     if not (indexed := list(frames)) or not frames.only(indexed[:1]).column("embedding").size:
