@@ -1,4 +1,7 @@
-"""Pixels to regions and their features. Names load on first use, since the image libraries are slow."""
+"""Turn a photo's pixels into regions and their features.
+
+Names load on first use, since the image libraries are slow to import.
+"""
 
 import lazy_loader
 

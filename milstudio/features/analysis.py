@@ -12,7 +12,10 @@ from milstudio.features.strips import find_strips
 
 
 def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = None) -> Analysis:
-    """Analyse a photo that was read at its feature set's `side`. A set with weights needs their `network`."""
+    """Cut a photo into regions and parts and describe them, in the compact form in which they are stored.
+
+    The picture must have been read at its feature set's `side`. A set that has weights needs its `network`.
+    """
     pixels = _fitted(picture)
     margin = margin_of(pixels, settings)
     inside = without_margin(pixels, margin)
@@ -35,17 +38,18 @@ def analyse(picture: Pixels, settings: FeatureSettings, network: Embed | None = 
 
 
 def cells_of(picture: Pixels, settings: FeatureSettings, network: Embed) -> Cells:
-    """The cells that `analyse` would find, without the work of the regions."""
+    """Compute only the cells that `analyse` would find, without the work of cutting regions."""
     kind, inside = settings.feature_set, without_margin(picture, margin_of(picture, settings))
     return features.token_cells(network(inside, kind.patches), kind.cells)
 
 
 def margin_of(picture: Pixels, settings: FeatureSettings) -> Margin:
-    """What is ignored of a photo: the margin that is set, else the strips that are printed on it."""
+    """Return what is ignored of a photo: the margin that is set, else the strips that are printed on it."""
     return settings.margin or (*find_strips(_fitted(picture)), 0, 0)
 
 
 def is_uncut(picture: Pixels, settings: FeatureSettings) -> bool:
+    """Tell whether all of a photo is analysed, with no margin and no printed strip ignored."""
     return margin_of(picture, settings) == NO_MARGIN
 
 
@@ -54,6 +58,7 @@ def without_margin(picture: Pixels, margin: Margin) -> Pixels:
 
 
 def _fitted(picture: Pixels) -> Pixels:
+    """Shrink a picture to the size of the maps, unless it is no larger."""
     scale = MAP_SIDE / max(picture.shape[:2])
     if scale >= 1:
         return picture
@@ -62,7 +67,7 @@ def _fitted(picture: Pixels) -> Pixels:
 
 
 def _window(pixels: Pixels, margin: Margin) -> tuple[slice, slice]:
-    """What the margin leaves."""
+    """Return the slices of rows and columns that the margin leaves."""
     (height, width), (top, bottom, left, right) = pixels.shape[:2], margin
     return (
         slice(height * top // 100, height - height * bottom // 100),
@@ -71,6 +76,6 @@ def _window(pixels: Pixels, margin: Margin) -> tuple[slice, slice]:
 
 
 def sketch_of(pixels: Pixels) -> Floats:
-    """See `Regions.sketch`."""
+    """Make the tiny copy of a picture by which near-copies are found: flat, centred and at unit length."""
     tiny = cv2.resize(pixels, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
     return unit_length((tiny - tiny.mean(axis=(0, 1))).ravel())

@@ -1,4 +1,4 @@
-"""A photo's regions and parts as bytes, for the cache and for model files.
+"""Write a photo's regions and parts as bytes and read them back, for the cache and for model files.
 
 Each is a header of four numbers and then its arrays. Cells and superpixels follow as a second such section,
 and a sighting as a third.
@@ -19,10 +19,11 @@ from milstudio.features.sets import MAP_SIDE, MOST_REGIONS
 _HEADER = struct.Struct("<4H")
 _LARGEST_PARTS = 1 << 20
 _LARGEST_NOVELTY = 100
-_MOST_SUPERPIXELS = 2048  # drawing a map takes their cube
+_MOST_SUPERPIXELS = 2048  # the time to draw a map grows with the cube of their number
 
 
 def regions_to_bytes(regions: Regions) -> bytes:
+    """Encode a photo's regions, with any cells and sighting. The embedding is left out."""
     sizes = *regions.features.shape, len(regions.sketch), len(regions.views)
     data = _section(sizes, [(array, "<f2") for array in regions.arrays])
     if cells := regions.cells:
@@ -33,7 +34,7 @@ def regions_to_bytes(regions: Regions) -> bytes:
 
 
 def regions_from_bytes(data: bytes) -> Regions:
-    """Raises ValueError for bytes that `regions_to_bytes` did not make."""
+    """Decode a photo's regions, or raise ValueError for bytes that `regions_to_bytes` did not make."""
     reader = _Reader(data)
     count, width, sketch, views = reader.header()
     if not 1 <= count <= MOST_REGIONS:
@@ -58,13 +59,14 @@ def sighting_to_bytes(sighting: Sighting) -> bytes:
 
 
 def sighting_from_bytes(data: bytes) -> Sighting:
-    """Raises ValueError for bytes that `sighting_to_bytes` did not make."""
+    """Decode a sighting, or raise ValueError for bytes that `sighting_to_bytes` did not make."""
     sighting = _read_sighting(reader := _Reader(data), PATCHES.width)
     reader.finish()
     return sighting
 
 
 def parts_to_bytes(parts: Parts) -> bytes:
+    """Encode and compress a photo's parts, with any superpixels."""
     layout = [(parts.steps, "<f4"), (parts.map, "u1"), (parts.region_of, "u1"), (parts.codes, "i1")]
     data = _section((*parts.codes.shape, *parts.map.shape), layout)
     if fine := parts.superpixels:
@@ -73,7 +75,7 @@ def parts_to_bytes(parts: Parts) -> bytes:
 
 
 def parts_from_bytes(data: bytes) -> Parts:
-    """Raises ValueError for bytes that `parts_to_bytes` did not make."""
+    """Decode a photo's parts, or raise ValueError for bytes that `parts_to_bytes` did not make."""
     reader = _Reader(_unpacked(data))
     count, width, rows, columns = reader.header()
     steps, part_map = reader.array("<f4", count), reader.array("u1", rows, columns)
@@ -88,7 +90,7 @@ def parts_from_bytes(data: bytes) -> Parts:
 
 
 def unpacked_size(data: bytes) -> int:
-    """The memory that `parts_from_bytes` takes."""
+    """Return the bytes of memory that these compressed parts take once `parts_from_bytes` has read them."""
     return len(_unpacked(data))
 
 
@@ -100,7 +102,7 @@ def _unpacked(data: bytes) -> bytes:
 
 
 class _Reader:
-    """Its arrays are views of the bytes."""
+    """A cursor that reads headers and arrays from bytes in turn. The arrays are views, not copies."""
 
     def __init__(self, data: bytes) -> None:
         self._data, self._offset = data, 0
@@ -157,7 +159,7 @@ def _read_superpixels(reader: _Reader, shape: tuple[int, ...]) -> Superpixels:
 
 
 def _sizes(numbers: Ints, count: int) -> Ints:
-    """How often each number below `count` occurs. Every one must, and no other."""
+    """Count how often each number below `count` occurs. Raise ValueError unless all do, and no other."""
     sizes = np.bincount(numbers.ravel())
     if len(sizes) != count or not count or not sizes.all():
         raise ValueError("a map of cells or superpixels is out of range")

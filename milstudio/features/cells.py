@@ -1,4 +1,4 @@
-"""Cut a photo's patch tokens into cells, and find the place that deserves a second look."""
+"""Group a photo's patches into cells that look alike, and find the place that deserves a second look."""
 
 import numpy as np
 from scipy import ndimage
@@ -8,15 +8,16 @@ from milstudio.features.regions import CELL_LEVELS, Cells
 from milstudio.features.segmentation import membership
 
 _LOOK_LEVEL = 0.25  # a blob of attention ends this far up from the mean to the peak
-_LOOK_MARGIN = 1.25  # some ground around the object
-_LEAST_LOOK = 0.25  # of the long side: a closer look only enlarges pixels
+_LOOK_MARGIN = 1.25  # a crop's side over its blob's, which leaves some ground around the object
+_LEAST_LOOK = 0.25  # the smallest crop, as a share of the long side: a closer look only enlarges pixels
 
 
 def find_cells(patches: Floats, contents: Floats, attention: Floats, count: int) -> Cells:
-    """Farthest-point seeding from the least usual patch; each patch joins its nearest seed.
+    """Group the patches into at most `count` cells, each patch with the seed that it resembles most.
 
-    Merging by area would dissolve a small object in its ground. `patches` is (rows * columns, d), at
-    unit length, and `attention` is (rows, columns). A cell holds the mean of its patches' `contents`.
+    Seeds are chosen farthest first, starting from the least usual patch, since merging by area would dissolve
+    a small object in its ground. `patches` is (rows * columns, d), at unit length, and `attention` is (rows,
+    columns). A cell holds the mean of its patches' `contents`.
     """
     nearest, cell_of = np.full(len(patches), -np.inf, np.float32), np.zeros(len(patches), np.int64)
     seed = int((patches @ patches.mean(axis=0)).argmin())
@@ -39,7 +40,7 @@ def find_cells(patches: Floats, contents: Floats, attention: Floats, count: int)
 
 
 def second_look(picture: Pixels, attention: Floats) -> Pixels:
-    """The square of the picture around the strongest blob of attention."""
+    """Crop the square around the strongest blob of `attention` (rows, columns), for a closer look."""
     smooth = ndimage.gaussian_filter(attention, 1.0)
     level = min(smooth.mean() + _LOOK_LEVEL * (smooth.max() - smooth.mean()), smooth.max())
     blobs, _ = ndimage.label(smooth >= level)
@@ -47,7 +48,7 @@ def second_look(picture: Pixels, attention: Floats) -> Pixels:
 
 
 def square_around(picture: Pixels, blob: Bools) -> Pixels:
-    """The `blob` is on a grid that spans the picture."""
+    """Crop a square of the picture, with some margin, around `blob`, a mask on a grid that spans it."""
     ((rows, columns),), (height, width) = ndimage.find_objects(blob.astype(np.int8)), picture.shape[:2]
     top, bottom = np.array([rows.start, rows.stop]) * height / blob.shape[0]
     left, right = np.array([columns.start, columns.stop]) * width / blob.shape[1]

@@ -17,14 +17,14 @@ from milstudio.kernels.pooling import count_codes, count_repeats, sum_channels
 
 _HSV_BINS = (12, 3, 3)
 _CORRELOGRAM_LEVELS = 3  # for each of red, green and blue
-_PATTERNS = 10
+_PATTERNS = 10  # bins of uniform local binary patterns
 _COLOUR_GAIN = np.array([1.0, 2.0, 2.0])  # a and b vary about half as much as L
 _RING = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
 
 
 @dataclass(frozen=True)
 class Sums:
-    """Totals over the pixels of each segment. They add up when segments merge."""
+    """Totals over the pixels of each segment, with a row for each. They add up when segments merge."""
 
     area: Floats
     colour_powers: Floats
@@ -35,10 +35,12 @@ class Sums:
     wavelets: Floats
 
     def merged(self, member: Floats) -> "Sums":
+        """Add up the totals by a 0/1 matrix `member` (groups, segments), as from `membership`."""
         return Sums(*(member @ getattr(self, field.name) for field in fields(self)))
 
 
 def describe_classic(request: Request) -> Description:
+    """Cut a photo into parts and regions, and describe each by colour, texture, size and shape."""
     lab = to_lab(request.pixels)
     superpixels = find_superpixels(lab)
     sums = measure(request.pixels, lab, superpixels)
@@ -59,7 +61,10 @@ def describe_classic(request: Request) -> Description:
 
 
 def measure(pixels: Pixels, lab: Floats, segments: Ints) -> Sums:
-    """Go over the pixels once, for the finest segments."""
+    """Total the colour and texture measures over each of the finest segments.
+
+    The pixels are measured only this once: coarser segments add up these totals.
+    """
     count = int(segments.max()) + 1
     colour = np.ascontiguousarray(lab.transpose(2, 0, 1)) / np.float32(100)
     grey, squares = colour[0], colour * colour
@@ -79,20 +84,20 @@ def measure(pixels: Pixels, lab: Floats, segments: Ints) -> Sums:
 
 
 def mean_colours(lab: Floats, segments: Ints) -> Floats:
-    """Of each segment, in the units of `merging_cues`."""
+    """Return each segment's mean Lab colour, (segments, 3), in the units of `merging_cues`."""
     sums = sum_channels(segments, int(segments.max()) + 1, np.ascontiguousarray(lab.transpose(2, 0, 1)))
     return sums / np.bincount(segments.ravel())[:, None] * _COLOUR_GAIN / 100
 
 
 def merging_cues(sums: Sums) -> Floats:
-    """Mean colour and amount of texture: what decides whether two neighbours merge."""
+    """Return each segment's mean colour and amount of texture, which decide whether two neighbours merge."""
     colour = sums.colour_powers[:, :3] / sums.area * _COLOUR_GAIN
     texture = np.sqrt(sums.gradients[:, :4] / sums.area)
     return np.hstack([colour, texture])
 
 
 def describe(sums: Sums, segments: Ints) -> Floats:
-    """One feature vector for each segment of the map `segments`, whose totals are `sums`."""
+    """Compute a feature vector for each segment of the map `segments`, whose totals are `sums`."""
     place, shape = _geometry(segments, sums.area[:, 0])
     gradients = np.sqrt(sums.gradients / sums.area).reshape(len(place), -1, 4)
     strength = gradients.mean(axis=2, keepdims=True)
@@ -112,7 +117,7 @@ def describe(sums: Sums, segments: Ints) -> Floats:
 
 
 def _colour_moments(powers: Floats) -> Floats:
-    """Mean, deviation and skew of L, a and b."""
+    """Compute the mean, deviation and skew of L, a and b from the means of their first three powers."""
     mean, second, third = np.split(powers, 3, axis=1)
     deviation = np.sqrt(np.maximum(second - mean**2, 0))
     skew = np.cbrt(third - 3 * mean * second + 2 * mean**3)
@@ -120,7 +125,7 @@ def _colour_moments(powers: Floats) -> Floats:
 
 
 def _geometry(segments: Ints, area: Floats) -> tuple[Floats, Floats]:
-    """Position and size; and normalised inertia of orders 1 to 3, relative to a disc's."""
+    """Compute each segment's position and size, and its inertia of orders 1 to 3 relative to a disc's."""
     height, width = segments.shape
     y, x = np.indices((height, width), np.float32)
     centre = (sum_channels(segments, len(area), np.stack([y, x])) / area[:, None]).astype(np.float32)
@@ -139,7 +144,7 @@ def _geometry(segments: Ints, area: Floats) -> tuple[Floats, Floats]:
 
 
 def _quantise(image: Array, bins: tuple[int, ...], ranges: tuple[int, ...]) -> Pixels:
-    """Number each pixel's cell in a three-channel histogram."""
+    """Return the number of each pixel's bin in a three-channel histogram."""
     strides = (bins[1] * bins[2], bins[2], 1)
     cells = [np.minimum(np.arange(256) * n // top, n - 1) for n, top in zip(bins, ranges, strict=True)]
     table = (np.stack(cells, axis=1) * strides).astype(np.uint8)
@@ -148,7 +153,10 @@ def _quantise(image: Array, bins: tuple[int, ...], ranges: tuple[int, ...]) -> P
 
 
 def _uniform_table() -> Pixels:
-    """Patterns with at most two changes are named by their count of ones; the rest share a bin."""
+    """Make the table from each 8-bit binary pattern to its bin.
+
+    A pattern with at most two changes around its ring goes by its count of ones; the rest share a bin.
+    """
     bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
     changes = (bits != np.roll(bits, 1, axis=1)).sum(axis=1)
     return np.where(changes <= 2, bits.sum(axis=1), _PATTERNS - 1).astype(np.uint8)
@@ -158,7 +166,7 @@ _UNIFORM = _uniform_table()
 
 
 def _binary_patterns(grey: Floats, radius: int) -> Pixels:
-    """Uniform local binary patterns on a square ring, ignoring differences as faint as noise."""
+    """Compute uniform local binary patterns on a square ring, ignoring differences as faint as noise."""
     height, width = grey.shape
     padded = cv2.copyMakeBorder(grey, radius, radius, radius, radius, cv2.BORDER_REPLICATE)
     threshold = grey + np.float32(0.01)
@@ -170,7 +178,7 @@ def _binary_patterns(grey: Floats, radius: int) -> Pixels:
 
 
 def _oriented_gradients(grey: Floats) -> Floats:
-    """Gradient strength along four directions, at three scales."""
+    """Compute the gradient's strength along four directions, at three scales. Returns (12, height, width)."""
     planes = []
     level = grey
     for _ in range(3):
@@ -182,7 +190,7 @@ def _oriented_gradients(grey: Floats) -> Floats:
 
 
 def _wavelet_energies(grey: Floats) -> Floats:
-    """The three detail bands of a Haar transform, at two levels."""
+    """Measure the three detail bands of a Haar transform, at two levels. Returns (6, height, width)."""
     planes = []
     level = grey
     for _ in range(2):

@@ -18,20 +18,23 @@ from milstudio.features.segmentation import (
 )
 from milstudio.kernels.pooling import patch_shares
 
-_FOCUS_POWER = 3  # of the attention: enough for a small animal to outweigh the ground
+_FOCUS_POWER = 3  # the power of the attention in its view: enough for a small animal to outweigh the ground
 _TEXTURE_WEIGHT = 1.2  # of a middle block's token in a cell, beside the last block's
 
 
 def token_cells(tokens: Tokens, count: int) -> Cells:
+    """Group a photo's patch tokens into at most `count` cells, whose features also take in texture."""
     patches = unit_length(tokens.patches.reshape(tokens.attention.size, -1))
     textures = 0 if tokens.textures is None else unit_length(tokens.textures.reshape(patches.shape))
     return find_cells(patches, patches + _TEXTURE_WEIGHT * textures, tokens.attention, count)
 
 
 def describe_deep(request: Request, patch_count: int, cell_count: int, look: int = 0) -> Description:
-    """Pool the network's patch tokens. They also keep the parts of one object together.
+    """Cut a photo into parts, regions and cells, and describe each by pooling the network's patch tokens.
 
-    The further views are the mean of what the network attends to and, on `look` patches, a second look at it.
+    The tokens also guide the cut, which keeps the parts of one object together. The whole photo gets up to
+    two further views: the mean of what the network attends to and, unless `look` is 0, a second look at that
+    place with `look` patches.
     """
     assert request.network is not None
     lab = to_lab(request.pixels)

@@ -16,17 +16,21 @@ Embed = Callable[[Pixels, int], "features.Tokens"]
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """One photo, without its ignored margin."""
+    """What a feature set is given to describe: one photo without its ignored margin."""
 
     picture: Pixels  # at the feature set's own size
     pixels: Pixels  # at the size of the maps
-    regions: int
+    regions: int  # how many to cut
     network: Embed | None
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """See `Regions` and `Parts` for the fields."""
+    """What a feature set finds in one photo, before `analyse` rounds it for storage.
+
+    `parts` (parts, d) and `regions` (regions, d) are the features of the `segments`. The other fields are as
+    in `Regions` and `Parts`.
+    """
 
     segments: Segments
     parts: Floats

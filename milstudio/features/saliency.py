@@ -9,7 +9,7 @@ from milstudio.features.regions import Parts
 
 
 def saliency_map(probabilities: Floats, size: tuple[int, int] | None = None) -> Pixels:
-    """Each pixel's probability as an 8-bit map, with 255 for 1, enlarged to `size` (width, height)."""
+    """Turn each pixel's probability into an 8-bit map, with 255 for 1, resized to `size` (width, height)."""
     values: Array = np.round(255 * probabilities).astype(np.uint8)
     if size is None or size == values.shape[::-1]:
         return values
@@ -29,16 +29,18 @@ def overlay(pixels: Pixels, values: Pixels, opacity: float = 0.6) -> Pixels:
 
 
 def region_outlines(parts: Parts) -> list[list[Floats]]:
+    """Trace the closed contours of each region, each as (points, 2) fractions of the width and height."""
     regions = _rounded(parts.region_map)
     return [_contours(regions == region) for region in range(int(parts.region_of.max()) + 1)]
 
 
 def outline(inside: Bools) -> list[Floats]:
-    """The closed contours of some pixels, each as (points, 2) fractions of the width and height."""
+    """Trace the closed contours of a mask, each as (points, 2) fractions of the width and height."""
     return _contours(_rounded(inside.astype(np.uint8)) > 0)
 
 
 def _rounded(numbers: Pixels) -> Array:
+    """Enlarge a map of numbers three times, and round off the stairs along its edges."""
     return cv2.medianBlur(cv2.resize(numbers, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST), 7)
 
 
@@ -48,7 +50,7 @@ def _contours(inside: Bools) -> list[Floats]:
 
 
 def region_centres(parts: Parts) -> Floats:
-    """A point deep inside each region, (regions, 2) as fractions of the width and height."""
+    """Find a point deep inside each region. Returns (regions, 2), as fractions of the width and height."""
     regions = parts.region_map
     centres = []
     for region in range(int(parts.region_of.max()) + 1):
@@ -59,7 +61,7 @@ def region_centres(parts: Parts) -> Floats:
 
 
 def region_crop(pixels: Pixels, parts: Parts, region: int) -> Pixels:
-    """A square around a region of a thumbnail, with its surroundings dimmed."""
+    """Crop a square around one region of a thumbnail, with the region's surroundings dimmed."""
     inside = parts.region_map == region
     if pixels.shape[:2] != inside.shape:
         pixels = cv2.resize(pixels, inside.shape[::-1]).astype(np.uint8, copy=False)

@@ -21,10 +21,10 @@ _COMPACTNESS = 9.0  # in Lab units; more leaves square blocks around thin object
 class Segments:
     """Nested segments: each superpixel lies in one part, and each part in one region."""
 
-    part_of: Ints  # for each superpixel
-    region_of: Ints  # for each part
-    part_map: Ints  # (height, width)
-    region_map: Ints
+    part_of: Ints  # (superpixels,): the part that each lies in
+    region_of: Ints  # (parts,): the region that each lies in
+    part_map: Ints  # (height, width): each pixel's part
+    region_map: Ints  # (height, width): each pixel's region
 
 
 def to_lab(pixels: Pixels) -> Floats:
@@ -32,7 +32,7 @@ def to_lab(pixels: Pixels) -> Floats:
 
 
 def find_superpixels(lab: Floats) -> Ints:
-    """SLIC superpixels, numbered from 0."""
+    """Cut a Lab picture into SLIC superpixels, and return each pixel's, numbered from 0."""
     smooth = cv2.GaussianBlur(lab, (0, 0), 0.7)
     found = slic(
         smooth,
@@ -47,9 +47,9 @@ def find_superpixels(lab: Floats) -> Ints:
 
 
 def merge(superpixels: Ints, fine: Floats, coarse: Floats, regions: int) -> Segments:
-    """Merge neighbours that look alike: into parts by `fine` cues, then into regions by `coarse`.
+    """Merge neighbours that look alike: into parts by `fine` cues, then into regions by `coarse` ones.
 
-    Both hold one row for each superpixel.
+    `fine` and `coarse` hold one row for each superpixel. `regions` is how many regions are wanted.
     """
     areas = np.bincount(superpixels.ravel()).astype(np.float64)
     edges = shared_edges(superpixels, len(areas))
@@ -62,10 +62,10 @@ def merge(superpixels: Ints, fine: Floats, coarse: Floats, regions: int) -> Segm
 
 
 def diffuse(superpixels: Ints, values: Floats, look: Floats) -> Floats:
-    """Even out `values` among neighbours that `look` alike, and not across an edge.
+    """Even out `values` among neighbouring superpixels that `look` alike, and not across an edge.
 
-    A network's patches are coarse, and those beside an object take on its meaning. This drains
-    that halo into the background that it belongs to. Both hold one row for each superpixel.
+    A network's patches are coarse, and those beside an object take on its meaning. This drains that halo into
+    the background that it belongs to. `values` and `look` hold one row for each superpixel.
     """
     areas = np.bincount(superpixels.ravel()).astype(np.float32)
     edges = shared_edges(superpixels, len(areas))
@@ -77,12 +77,12 @@ def diffuse(superpixels: Ints, values: Floats, look: Floats) -> Floats:
 
 
 def membership(group_of: Ints) -> Floats:
-    """A 0/1 matrix (groups, members): multiplying by it sums members into their groups."""
+    """Make a 0/1 matrix (groups, members) from each member's group. Multiplying by it sums each group."""
     return (group_of == np.arange(int(group_of.max()) + 1)[:, None]).astype(np.float64)
 
 
 def border_contact(segments: Ints) -> Floats:
-    """Each segment's pixels on the photo's border, over the square root of its area."""
+    """Count each segment's pixels on the photo's border, divided by the square root of its area."""
     areas = np.bincount(segments.ravel())
     border = np.concatenate([segments[0], segments[-1], segments[:, 0], segments[:, -1]])
     return np.bincount(border, minlength=len(areas)) / np.sqrt(areas)

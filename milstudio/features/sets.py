@@ -26,16 +26,20 @@ _STRIPS_VERSION = 1  # raise it when `find_strips` changes: caches are then rebu
 class Presets:
     """The constants that suit a feature set. One choice serves all photo sets."""
 
-    context: tuple[float, ...]  # the shares of a squared distance: the whole photo's, then each view's
+    context: tuple[float, ...]  # shares of a squared distance: the whole photo's, then each further view's
     sorting: Mapping[str, Mapping[str, Any]]  # for each learner, its settings as a scorer of Combined
-    published: Mapping[str, Mapping[str, Any]]  # and on the regions alone
-    saliency_gamma: float
-    mark_trust: float  # low where a missed region looks like any background, and would light that up
+    published: Mapping[str, Mapping[str, Any]]  # the same, for each learner as published
+    saliency_gamma: float  # of the ConMIL that draws maps, or that sorts by tuples
+    #: How far a mark speaks for similar regions. It is low where a missed region looks like any background,
+    #: and would light that up.
+    mark_trust: float
     near_copy: float  # the squared distance of whole photos within which a slightly shifted copy stays
 
 
 @dataclass(frozen=True)
 class FeatureSet:
+    """One way to describe photos by numbers, deep, detail or classic, with the constants that go with it."""
+
     name: str
     title: str  # in the window's settings
     version: int  # raise it when the regions or features change: caches are then rebuilt
@@ -43,17 +47,18 @@ class FeatureSet:
     presets: Presets
     disk: int  # the bytes that one photo takes in the cache
     describe: Callable[[features.Request], features.Description]
-    patches: int = 0  # about how many the backbone sees
-    cells: int = 0  # that the patches are grouped into, among which WitnessMIL finds the deciding part
-    finer: FeatureSet | None = None  # the one that the window tries on the labels, and may offer
+    patches: int = 0  # about how many patches the backbone cuts a photo into
+    cells: int = 0  # how many groups of patches there are, among which WitnessMIL finds the deciding part
+    finer: FeatureSet | None = None  # a set for smaller objects, which the window may try and offer
 
     @property
     def width(self) -> int:
+        """The number of features that describe one region."""
         return self.backbone.width if self.backbone else _CLASSIC_WIDTH
 
     @property
     def side(self) -> int:
-        """The long side of the picture that it takes."""
+        """The long side, in pixels, at which a photo is read for this feature set."""
         return self.backbone.side if self.backbone else MAP_SIDE
 
     @property
@@ -61,6 +66,7 @@ class FeatureSet:
         return self.backbone.weights if self.backbone else None
 
     def network(self, folder: Path | None = None) -> features.Dinov2 | None:
+        """Return the shared network as `Backbone.load` does, or None for a set that has no network."""
         return self.backbone.load(folder) if self.backbone else None
 
 
@@ -131,7 +137,9 @@ OFFLINE_FEATURES = _CLASSIC  # for when the weights cannot be had
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    kind: str = DEFAULT_FEATURES.name
+    """How photos are analysed: the feature set, the number of regions, the margin, and words or none."""
+
+    kind: str = DEFAULT_FEATURES.name  # a key of `FEATURE_SETS`
     regions: int = 12
     margin: Margin | None = None  # None ignores each photo's printed strips
     words: bool = False  # photos also get an embedding, by which names and searches find them
@@ -156,7 +164,7 @@ class FeatureSettings:
 
     @property
     def networks(self) -> list[Weights]:
-        """The weights that analysing a photo needs."""
+        """The weights of every network that analysing a photo needs."""
         return [found for found in (self.feature_set.weights, self.words and WORDS.weights) if found]
 
     @property
@@ -165,19 +173,20 @@ class FeatureSettings:
 
     @property
     def uncut(self) -> FeatureSettings:
-        """The same, with nothing ignored."""
+        """These settings with no margin and no printed strip ignored."""
         return replace(self, margin=NO_MARGIN)
 
     def with_kind(self, kind: str) -> FeatureSettings:
-        """Words stay, unless those features cannot have them."""
+        """Return these settings with another feature set. Words stay on only if that set can have them."""
         plain = replace(self, kind=kind, words=False)
         return replace(plain, words=self.words and plain.feature_set.weights is not None)
 
     @property
     def key(self) -> str:
-        """Names the features in the cache."""
+        """The name under which features with these settings are cached. `words` is no part of it."""
         return f"{self.kind}{self.feature_set.version}-{self.regions}-{self.margin_key}"
 
     @property
     def margin_key(self) -> str:
+        """The part of a cache key that says what is ignored: the margin, or the strip finder's version."""
         return ".".join(map(str, self.margin)) if self.margin else f"strips{_STRIPS_VERSION}"

@@ -13,17 +13,17 @@ import numpy as np
 
 from milstudio.arrays import Array, Floats, Pixels
 
-_DEEPEST = 0.18  # of the height
+_DEEPEST = 0.18  # the share of the height that is searched for a strip, from each border
 _LEAST_SIZE = 48, 96  # no print shows in a smaller picture
 _STEP = 4  # percent. Cameras whose strips differ a little are cut alike, or the cut would tell them apart.
-_LEAST_BOTTOM = 8  # percent: makers' logos rise above a thin bar
+_LEAST_BOTTOM = 8  # percent that a bottom strip is cut at least: makers' logos rise above a thin bar
 
 _LEAST_INK = 16  # how far a stroke stands out from both its sides
 _WIDEST_STROKE = 4
 _RUN = 64  # the length over which strokes are counted
-_FEWEST_STROKES = 7
-_BOLD = 80
-_FADED = 0.2  # of the strokes in the fullest row
+_FEWEST_STROKES = 7  # in one run, for a row of a bar to hold print
+_BOLD = 80  # the ink from which strokes are bold
+_FADED = 0.2  # print has ended in a row with at most this share of the fullest row's strokes
 
 _TOLERANCES = (2, 5, 12)  # of a bar's colour: from a clean bar at night to a much compressed one
 _LEAST_CLEAR = 0.12  # the share of a bar's columns that hold no print
@@ -37,11 +37,11 @@ _LINE_REACH = 0.1  # of the height: how far from the border a line without a bar
 
 
 class _Line(NamedTuple):
-    """What a row of strokes needs to pass for print."""
+    """The thresholds that a line of strokes must reach to pass for print."""
 
-    strokes: float  # in a run
-    ink: float  # their mean strength
-    contrast: float  # times the ink of the rows on either side
+    strokes: float  # the fewest in a run
+    ink: float  # their least mean strength
+    contrast: float  # how many times more ink it must have than the rows on either side
 
 
 _ON_SHADE = _Line(8, 30, 3.0)
@@ -49,7 +49,7 @@ _BARE = _Line(10, 50, 5.0)
 
 
 def find_strips(pixels: Pixels) -> tuple[int, int]:
-    """The percentages of the height to ignore at the top and at the bottom, each 0 without a strip."""
+    """Return the percentages of the height to ignore at the top and at the bottom, each 0 without a strip."""
     height, width = pixels.shape[:2]
     if height < _LEAST_SIZE[0] or width < _LEAST_SIZE[1]:
         return 0, 0
@@ -60,7 +60,7 @@ def find_strips(pixels: Pixels) -> tuple[int, int]:
 
 
 def _depth(band: Pixels, height: int) -> int:
-    """The rows that a strip takes up in a band whose first row is the photo's border."""
+    """Count the rows that a strip takes up in a band whose first row is the photo's border, or return 0."""
     grey = cv2.cvtColor(band, cv2.COLOR_RGB2GRAY).astype(np.float32)
     inks = _ink(grey), _ink(-grey)  # light print, and dark
     if bar := _solid_bar(band, grey, inks):
@@ -71,24 +71,27 @@ def _depth(band: Pixels, height: int) -> int:
 
 
 def _ink(grey: Floats) -> Array:
-    """How much lighter each pixel is than what lies on both its sides."""
+    """Measure how much lighter each pixel is than what lies to its left and right, as a thin stroke is."""
     return cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, np.ones((1, _WIDEST_STROKE + 1), np.uint8))
 
 
 def _strokes(ink: Floats) -> Array:
-    """1 in the middle of each stroke that a row crosses."""
+    """Return a plane with 1 in the middle of each stroke that a row crosses, and 0 elsewhere."""
     middle = ink[:, 1:-1]
     peaks = (middle > np.maximum(ink[:, :-2], _LEAST_INK)) & (middle >= ink[:, 2:])
     return np.pad(peaks, ((0, 0), (1, 1))).astype(np.float32)
 
 
 def _in_runs(values: Floats) -> Array:
-    """The sum over the run around each pixel."""
+    """Sum the values over the `_RUN` pixels of the row around each pixel."""
     return cv2.boxFilter(values, -1, (_RUN, 1), normalize=False, borderType=cv2.BORDER_CONSTANT)
 
 
 def _solid_bar(band: Pixels, grey: Floats, inks: tuple[Floats, Floats]) -> int:
-    """Between its words, a bar keeps the border's colour up to one row, and there the scene begins."""
+    """Return the height of a printed bar of one colour, or 0 if there is none.
+
+    Between its words, such a bar keeps the border's colour up to one row, and there the scene begins.
+    """
     flat = np.abs(np.diff(grey[:3], axis=1)) <= _TOLERANCES[0]
     if not flat.any():
         return 0
@@ -116,7 +119,10 @@ def _solid_bar(band: Pixels, grey: Floats, inks: tuple[Floats, Floats]) -> int:
 
 
 def _is_lettering(ink: Floats) -> bool:
-    """Print is bold, or ends before its bar does. Twigs against the sky and grain on a floor do neither."""
+    """Tell whether ink is print, which is bold or ends before its bar does.
+
+    Twigs against the sky and grain on a floor do neither.
+    """
     strokes = _strokes(ink) > 0
     counts, strengths = strokes.sum(axis=1), ink[:-2][strokes[:-2]]
     fullest = counts[:-2].argmax()
@@ -125,14 +131,17 @@ def _is_lettering(ink: Floats) -> bool:
 
 
 def _shaded_bar(grey: Floats) -> int:
-    """A translucent bar ends in a step of one direction, across the whole width."""
+    """Return the height of a translucent bar, or 0 if there is none.
+
+    Such a bar ends in a step of brightness that goes the same way across the whole width.
+    """
     steps = (grey[2:] - grey[:-2])[4:]
     shares = np.maximum((steps > _LEAST_SHADE).mean(axis=1), (steps < -_LEAST_SHADE).mean(axis=1))
     return int(shares.argmax()) + 6 if shares.max() >= _LEAST_SHADED else 0
 
 
 def _with_logo(band: Pixels, bar: int) -> int:
-    """A block of one colour may rise out of a bar, by at most the bar's height."""
+    """Return a bar's height with its logo, a block of one colour that rises by less than that height."""
     alike = np.abs(band[bar : 2 * bar].astype(np.int16) - band[bar - 3]).max(axis=2) < _LOGO_TOLERANCE
     row = band[bar - 3].astype(np.int16)
     coloured = np.abs(row - np.median(row, axis=0)).max(axis=1) > 2 * _LOGO_TOLERANCE
@@ -142,7 +151,10 @@ def _with_logo(band: Pixels, bar: int) -> int:
 
 
 def _line_end(ink: Floats, line: _Line) -> int:
-    """The row after the innermost line of print: many strokes in a few rows, and little ink beside them."""
+    """Return the row after the innermost line of print, or 0 if there is none.
+
+    A line of print has many strokes in a few rows, and little ink beside them.
+    """
     peaks = _strokes(ink)
     amount, strokes, strength = _in_runs(ink), _in_runs(peaks), _in_runs(peaks * ink)
     if strokes.max() < line.strokes:

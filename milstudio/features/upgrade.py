@@ -11,7 +11,10 @@ from milstudio.features.sets import FeatureSettings
 
 
 def upgraded(picture: Pixels, settings: FeatureSettings, earlier: Analysis) -> Analysis:
-    """The features of the earlier parts stand in for the patch tokens, so small objects stay blurred."""
+    """Analyse a photo anew, with the features of its `earlier` parts in place of the network's tokens.
+
+    Those are coarser than patches, so small objects stay blurred.
+    """
     regions, parts = earlier.regions, earlier.parts
     part_map = np.minimum(parts.map[parts.window], len(parts.region_of) - 1)
     areas = np.bincount(parts.region_of[part_map].ravel(), minlength=len(regions.importance))

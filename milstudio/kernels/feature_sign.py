@@ -1,7 +1,8 @@
-"""Feature-sign search (Lee, Battle, Raina and Ng 2006), the one solver of both learners.
+"""Feature-sign search (Lee, Battle, Raina and Ng 2006), the sparse solver of HSR-MIL and ConMIL.
 
-It minimises `x'(G + ridge I)x - 2c'x + penalty |x|_1`. The active block of G is kept as a
-Cholesky factor `R'R`, so one coefficient enters or leaves in O(k^2).
+It minimises `x'(G + ridge I)x - 2c'x + penalty |x|_1`. G is the Gram matrix of the atoms, the items to
+build from, c is a target's products with them, and the solution x is its code. The active block of G is
+kept as a Cholesky factor `R'R`, so one coefficient enters or leaves in O(k^2).
 """
 
 import numpy as np
@@ -12,7 +13,7 @@ from milstudio.work import checkpoint
 
 RIDGE = 1e-5  # duplicate bags make G singular
 _TOLERANCE = 1e-9
-_ROUND_OFF = 1e-6  # of a slope in single precision
+_ROUND_OFF = 1e-6  # the error of a slope that is computed in single precision
 _BARRED = 1e30  # a penalty that keeps an atom out
 _MOST_ACTIVE = 2048
 _BATCH = 1 << 16  # coefficients between two checkpoints
@@ -50,7 +51,7 @@ def sparse_codes(
 def unsettled_rows(
     gram: Floats, targets: Floats, codes: Floats, penalty: float | Floats, first: int
 ) -> Bools:
-    """Which codes, optimal over the atoms before `first`, a later atom could improve."""
+    """Mark the codes, optimal over the atoms before `first`, that a later atom could improve."""
     slopes = targets[:, first:] - codes @ gram[first:].T
     return (np.abs(slopes) > np.full(len(gram), penalty / 2)[first:] - _ROUND_OFF).any(axis=1)
 
@@ -59,7 +60,7 @@ def unsettled_rows(
 def _search_rows(
     gram: Floats, targets: Floats, codes: Floats, half: Floats, barred: Bools, positive: bool, count: int
 ) -> None:
-    """Each row may use `count` atoms."""
+    """Solve each row's problem in place, over all atoms or over the `count` with the largest targets."""
     n = len(gram)
     factor = np.empty((min(count, _MOST_ACTIVE), min(count, _MOST_ACTIVE)))
     halves, likeness, near, work = np.empty(n), np.empty(n), np.empty(count, np.int64), np.empty(count)
@@ -234,9 +235,10 @@ def _solve_upper(factor: Floats, vector: Floats, k: int) -> None:
 
 @kernel
 def class_residuals(gram: Floats, targets: Floats, codes: Floats, members: Bools) -> Floats:
-    """HSR-MIL Eq. 8: what is left of each bag when only one class's coefficients rebuild it.
+    """Compute HSR-MIL Eq. 8: what is left of each bag when only one class's coefficients rebuild it.
 
-    `members` (n, classes) is true where an atom carries the class. Returns (m, classes).
+    `targets` and `codes` are (m, n), and `members` (n, classes) is true where an atom carries the class.
+    Returns (m, classes).
     """
     n, classes = members.shape
     residuals = np.ones((len(codes), classes))
@@ -263,10 +265,11 @@ def class_residuals(gram: Floats, targets: Floats, codes: Floats, members: Bools
 
 @kernel
 def sparse_graph(cosines: Floats, epsilon: float, penalty: float) -> Floats:
-    """HSR-MIL Algorithm 1: a bag's sparse epsilon-graph W, from its unit instances' dot products.
+    """Build a bag's sparse epsilon-graph W (n, n) by HSR-MIL Algorithm 1.
 
-    Each instance solves Eq. 3 exactly over its neighbours within epsilon. Eq. 4's approximation
-    is not used, because its thresholded Gram matrix can be indefinite.
+    `cosines` holds the dot products of its unit-length instances. Each instance solves Eq. 3 exactly over its
+    neighbours within epsilon. Eq. 4's approximation is not used, because its thresholded Gram matrix can be
+    indefinite.
     """
     n = len(cosines)
     graph = np.zeros((n, n))

@@ -13,20 +13,20 @@ from milstudio.kernels.jit import kernel
 from milstudio.kernels.packed import Packed
 from milstudio.work import checkpoint
 
-_TILE = 1536
+_TILE = 1536  # instances of each side that are compared at a time
 _SMALL_TILE = 384  # read once for each of many kernels, so it must stay in the cache
 _LEAST_MISS = 1e-6
 _LOWEST_EXPONENT = -40.0  # products of smaller values turn denormal, and those are very slow
 
 
 def instance_kernel(a: Packed, b: Packed, gamma: float) -> Floats:
-    """`exp(-gamma |x - y|^2)` for every instance x of `a` and y of `b`."""
+    """Compute `exp(-gamma |x - y|^2)`, with a row for each instance x of `a` and a column for y of `b`."""
     values = _instance_exponents(a, b, gamma)
     return np.exp(values, out=values)
 
 
 def bag_kernel(a: Packed, b: Packed, gamma: float) -> Floats:
-    """HSR-MIL Eq. 7's double sum of weighted instance kernels, shape (len(a), len(b))."""
+    """Compute HSR-MIL Eq. 7's double sum of weighted instance kernels. Returns (len(a), len(b))."""
     if _has_outsize(a, b):
         return _by_pieces(a, b, lambda left, right: bag_kernel(left, right, gamma))
     result = np.empty((len(a), len(b)), a.instances.dtype)
@@ -43,7 +43,7 @@ def bag_kernel(a: Packed, b: Packed, gamma: float) -> Floats:
 
 
 def bag_kernels(a: Packed, b: Packed, gammas: Sequence[float], summed: bool = False) -> Floats:
-    """`bag_kernel` for each gamma with its own column of weights, all from one set of distances.
+    """Compute `bag_kernel` for each gamma with its own column of weights, all from one set of distances.
 
     Returns (gammas, len(a), len(b)) or, if `summed`, their sum as (1, len(a), len(b)).
     """
@@ -71,12 +71,12 @@ def bag_kernels(a: Packed, b: Packed, gammas: Sequence[float], summed: bool = Fa
 
 
 def self_kernels(bags: Packed, gammas: Sequence[float]) -> Floats:
-    """The diagonals of `bag_kernels(bags, bags, gammas)`, shape (len(bags), gammas)."""
+    """Compute each bag's kernel with itself, the diagonals of `bag_kernels`. Returns (len(bags), gammas)."""
     return np.concatenate([np.diagonal(bag_kernels(t, t, gammas), 0, 1, 2).T for _, _, t in bags.tiles(64)])
 
 
 def log_absence(instances: Packed, bags: Packed, gamma: float) -> Floats:
-    """ConMIL Eq. 5 in logs: the chance that no instance of a bag matches an instance.
+    """Compute ConMIL Eq. 5 in logs: the chance that no instance of a bag matches an instance.
 
     Returns (instances, bags). Eq. 4's noisy-or is one minus its exponential.
     """
@@ -95,7 +95,10 @@ def _has_outsize(*sides: Packed) -> bool:
 
 
 def _by_pieces(a: Packed, b: Packed, kernels: Callable[[Packed, Packed], Floats]) -> Floats:
-    """A double sum over instances is also one over pieces of the bags."""
+    """Compute bag kernels with the outsize bags cut into pieces, and add up the pieces' kernels.
+
+    This is exact, since a double sum over instances is also one over pieces of the bags.
+    """
     left, rows = a.cut(_TILE)
     right, columns = (left, rows) if a is b else b.cut(_TILE)
     return np.add.reduceat(np.add.reduceat(kernels(left, right), rows, axis=-2), columns, axis=-1)
@@ -114,7 +117,7 @@ def _instance_exponents(a: Packed, b: Packed, gamma: float) -> Floats:
 def _exponents(
     dots: Floats, left: Floats, right: Floats, starts: Ints, owners: Ints, apart: Floats, limits: Floats
 ) -> None:
-    """Turn dot products into clipped `-gamma * squared distance`, without leaving their precision.
+    """Turn dot products into clipped `-gamma * squared distance`, in place and in their own precision.
 
     `apart` holds the squared distances between the bags' shared features.
     """
@@ -133,6 +136,7 @@ def _exponents(
 def _sum_blocks(
     values: Floats, row_starts: Ints, row_weights: Floats, column_starts: Ints, column_weights: Floats
 ) -> Floats:
+    """Sum the weighted instance kernels `values` over each pair of a row bag and a column bag."""
     result = np.empty((len(row_starts) - 1, len(column_starts) - 1))
     line = np.empty(values.shape[1])
     for a in range(result.shape[0]):
@@ -151,7 +155,7 @@ def _sum_blocks(
 
 @kernel
 def _multiply_misses(values: Floats, starts: Ints) -> Floats:
-    """Products of `1 - value` down each bag, floored so that one duplicate is not a veto."""
+    """Multiply `1 - value` over each bag's rows, with a floor so that one duplicate is not a veto."""
     result = np.ones((len(starts) - 1, values.shape[1]))
     for b in range(len(result)):
         for i in range(starts[b], starts[b + 1]):

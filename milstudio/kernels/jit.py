@@ -1,4 +1,4 @@
-"""The one way in which kernels are compiled."""
+"""The decorators by which every kernel is compiled with numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -14,7 +14,7 @@ _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, without the GIL, and keep the result on disk where that is possible.
+    """Compile a function on its first call, to run without the GIL, and cache it on disk if possible.
 
     There is no `parallel=True`: without libgomp, two threads in such a kernel abort the process.
     """
@@ -25,5 +25,5 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A part that only kernels call. It compiles faster for having no way in from Python."""
+    """Compile a helper that only kernels call. It compiles faster, since it needs no entry from Python."""
     return register_jitable(**_OPTIONS)(function)

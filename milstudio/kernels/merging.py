@@ -8,7 +8,10 @@ from milstudio.kernels.jit import kernel
 
 @kernel
 def shared_edges(segments: Ints, count: int) -> Floats:
-    """The length in pixels of the edge between every two segments."""
+    """Measure the length in pixels of the edge between every two segments. Returns (count, count).
+
+    `segments` (height, width) holds each pixel's segment.
+    """
     edges = np.zeros((count, count))
     for y in range(segments.shape[0]):
         for x in range(segments.shape[1]):
@@ -22,9 +25,10 @@ def shared_edges(segments: Ints, count: int) -> Floats:
 
 @kernel
 def ward_merge(means: Floats, masses: Floats, edges: Floats, goal: int) -> Ints:
-    """Merge touching segments, cheapest first, until `goal` remain. Returns each one's group.
+    """Merge touching segments, cheapest first, until `goal` remain, and return each one's group.
 
-    A merge costs the rise in the mass-weighted sum of squares about the groups' means.
+    `means` is (segments, d), `masses` is (segments,), and `edges` is as from `shared_edges`. A merge costs
+    the rise in the mass-weighted sum of squares about the groups' means.
     """
     count = len(masses)
     means, masses = means.copy(), masses.copy()

@@ -11,11 +11,14 @@ from milstudio.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Packed:
-    """Bag b holds rows `starts[b]:starts[b + 1]` of `instances`. The arrays are never changed."""
+    """Many bags in one array: bag b holds rows `starts[b]:starts[b + 1]` of `instances`.
 
-    instances: Floats
-    starts: Ints
-    weights: Floats  # one for each instance; for `bag_kernels`, a row
+    The arrays are never changed in place.
+    """
+
+    instances: Floats  # (instances, d)
+    starts: Ints  # (bags + 1,)
+    weights: Floats  # (instances,) or, for `bag_kernels`, (instances, gammas)
     norms: Floats  # each instance's squared length
     shared: Floats  # one row for each bag: further features that all its instances have
 
@@ -23,6 +26,7 @@ class Packed:
     def of(
         cls, bags: Sequence[Floats], weights: Sequence[Floats] | None = None, shared: Floats | None = None
     ) -> "Packed":
+        """Pack a list of (n_i, d) arrays, with optional (n_i,) weights and (bags, e) shared features."""
         flat = None if weights is None else np.concatenate(weights)
         return cls.from_rows(np.concatenate(bags), np.array([len(bag) for bag in bags]), flat, shared)
 
@@ -30,7 +34,7 @@ class Packed:
     def from_rows(
         cls, rows: Floats, sizes: Ints, weights: Floats | None = None, shared: Floats | None = None
     ) -> "Packed":
-        """From instances that lie end to end already, and the number of them in each bag."""
+        """Pack instances that lie end to end already, given the number of them in each bag."""
         return cls(
             np.ascontiguousarray(rows),
             _starts(sizes),
@@ -44,34 +48,37 @@ class Packed:
 
     @property
     def sizes(self) -> Ints:
+        """The number of instances in each bag."""
         return np.diff(self.starts)
 
     @property
     def owners(self) -> Ints:
-        """The bag of each instance."""
+        """The index of the bag that each instance belongs to."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
     def split(self, values: Floats) -> list[Floats]:
-        """Cut an array with one row for each instance into one for each bag."""
+        """Cut an array with one row for each instance into one array for each bag."""
         return [values[first:end] for first, end in itertools.pairwise(self.starts.tolist())]
 
     def rows(self, bags: Ints) -> Ints:
-        """The rows that the given bags occupy, in their order."""
+        """Return the row numbers that the given bags occupy, in their order."""
         sizes = self.sizes[bags]
         return np.repeat(self.starts[bags] - _starts(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
     def take(self, bags: Ints) -> "Packed":
+        """Return the bags at the given indices, in that order."""
         rows = self.rows(bags)
         starts = _starts(self.sizes[bags])
         return Packed(self.instances[rows], starts, self.weights[rows], self.norms[rows], self.shared[bags])
 
     def pick(self, rows: Ints) -> "Packed":
-        """The given instances, each as a bag of its own."""
+        """Return the instances in the given rows, each as a bag of its own."""
         starts = np.arange(len(rows) + 1, dtype=np.int64)
         shared = self.shared[self.owners[rows]]
         return Packed(self.instances[rows], starts, self.weights[rows], self.norms[rows], shared)
 
     def join(self, other: "Packed") -> "Packed":
+        """Return these bags followed by the `other` ones."""
         return Packed(
             np.concatenate([self.instances, other.instances]),
             np.concatenate([self.starts, other.starts[1:] + self.starts[-1]]),
@@ -81,7 +88,10 @@ class Packed:
         )
 
     def cut(self, rows: int) -> tuple["Packed", Ints]:
-        """With each larger bag cut into pieces of `rows` instances, and the first piece of each bag."""
+        """Cut each bag of more than `rows` instances into pieces of at most that many.
+
+        Returns the pieces as bags of their own, and the index of each original bag's first piece.
+        """
         if len(self.instances) <= rows or self.sizes.max() <= rows:
             return self, np.arange(len(self))
         counts = -(-self.sizes // rows)
@@ -90,7 +100,10 @@ class Packed:
         return replace(self, starts=np.append(starts, self.starts[-1]), shared=self.shared[sources]), firsts
 
     def tiles(self, rows: int) -> Iterator[tuple[slice, slice, "Packed"]]:
-        """Yield (bags, rows, view) for runs of whole bags with about `rows` instances each."""
+        """Yield runs of whole bags with about `rows` instances each, without copying the instances.
+
+        Each item is the run's slice of the bags, its slice of the rows, and its bags as a `Packed`.
+        """
         first = 0
         while first < len(self):
             last = int(np.searchsorted(self.starts, self.starts[first] + rows, side="right")) - 1

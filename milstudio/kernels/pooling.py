@@ -1,4 +1,7 @@
-"""Sums of per-pixel values over the segments of a photo."""
+"""Sums of per-pixel values over the segments of a photo.
+
+In every function, `segments` (height, width) holds each pixel's segment, a number below `count`.
+"""
 
 import numpy as np
 
@@ -28,7 +31,7 @@ def sum_channels(segments: Ints, count: int, planes: Floats) -> Floats:
 
 @kernel
 def count_codes(segments: Ints, count: int, codes: Pixels, bins: int) -> Floats:
-    """A histogram of `codes` (height, width) for each segment. Returns (count, bins)."""
+    """Make a histogram of `codes` (height, width) for each segment. Returns (count, bins)."""
     counts = np.zeros((count, bins))
     for y in range(segments.shape[0]):
         for x in range(segments.shape[1]):
@@ -38,7 +41,10 @@ def count_codes(segments: Ints, count: int, codes: Pixels, bins: int) -> Floats:
 
 @kernel
 def count_repeats(segments: Ints, count: int, codes: Pixels, bins: int, distance: int) -> Floats:
-    """The auto-correlogram's counts: how often a code recurs `distance` to the right or below."""
+    """Count in each segment how often a code recurs `distance` pixels to the right or below.
+
+    These are the counts of an auto-correlogram, and each direction counts a half. Returns (count, bins).
+    """
     counts = np.zeros((count, bins))
     height, width = segments.shape
     for y in range(height):
@@ -52,7 +58,10 @@ def count_repeats(segments: Ints, count: int, codes: Pixels, bins: int, distance
 
 @kernel
 def patch_shares(segments: Ints, count: int, rows: int, columns: int) -> Floats:
-    """How many pixels of each segment a patch covers, bilinearly. Returns (count, rows * columns)."""
+    """Count the pixels of each segment under each patch of a grid. Returns (count, rows * columns).
+
+    A pixel is shared bilinearly among its four nearest patches.
+    """
     shares = np.zeros((count, rows * columns), np.float32)
     height, width = segments.shape
     for y in range(height):

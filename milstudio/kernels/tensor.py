@@ -8,7 +8,11 @@ from milstudio.kernels.jit import kernel
 
 @kernel
 def weighted_minima(table: Floats, tuples: Ints) -> Floats:
-    """For each tuple of rows of `table`, the sum over columns of their least value (Eq. 3 and 6)."""
+    """Sum over the columns the least value among each tuple's rows of `table` (Eq. 3 and 6).
+
+    `table` is (instances, bags), with any weights already applied, and `tuples` is (count, order). Returns
+    (count,).
+    """
     count, order = tuples.shape
     sums = np.empty(count)
     least = np.empty(table.shape[1], np.float32)
@@ -40,7 +44,10 @@ def contract(entries: Floats, tuples: Ints, vector: Floats) -> Floats:
 
 @kernel
 def squared_error(entries: Floats, tuples: Ints, p: Floats, gradient: Floats) -> float:
-    """Half the mean of `(entry - product of p)^2` over the tuples. Writes its gradient in p."""
+    """Return half the mean of `(entry - product of p)^2` over the tuples.
+
+    Its gradient with respect to p is written into `gradient`.
+    """
     count, order = tuples.shape
     before = np.empty(order)
     gradient[:] = 0.0

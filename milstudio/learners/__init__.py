@@ -1,4 +1,7 @@
-"""Bags in, scores out. Names load on first use, since numba and scikit-learn are slow to import."""
+"""Multiple-instance learners: they take bags of feature vectors, give class scores and know no photos.
+
+Names load on first use, since numba and scikit-learn are slow to import.
+"""
 
 import lazy_loader
 

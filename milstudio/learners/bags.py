@@ -18,7 +18,7 @@ _LARGEST_VALUE = 1e15  # squared distances must stay finite in single precision
 
 @dataclass(frozen=True, eq=False)
 class Bag:
-    """A bag with more to say than a plain (n, d) array of instances.
+    """A bag of instances with what a plain (n, d) array cannot hold: weights, shared features and a group.
 
     Attributes:
         instances: Shape (n, d).
@@ -62,6 +62,7 @@ def check_bags(bags: BagsLike, features: int | None = None) -> list[Bag]:
 
 
 def feature_count(bag: Bag) -> int:
+    """Return the number of features of each instance, counting the bag's shared ones."""
     return int(bag.instances.shape[1]) + (0 if bag.shared is None else len(bag.shared))
 
 
@@ -92,13 +93,14 @@ def check_labels(y: Any, count: int) -> tuple[list[LabelSet], bool]:
 
 
 def as_given(labels: Sequence[LabelSet], multi_label: bool) -> list[Any]:
-    """The `y` for which `check_labels` returns these."""
+    """Turn tuples of labels back into a `y` that `fit` takes. This is the inverse of `check_labels`."""
     if multi_label:
         return [dict.fromkeys(label_set).keys() for label_set in labels]  # sets that keep their order
     return [label for (label,) in labels]
 
 
 def check_sample_weight(sample_weight: Any, count: int) -> Floats:
+    """Return one weight of at least 0 for each of `count` bags, or raise `InputError`. None gives ones."""
     if sample_weight is None:
         return np.ones(count)
     weights = _check_numbers(sample_weight, "sample_weight").astype(np.float64)
@@ -108,6 +110,7 @@ def check_sample_weight(sample_weight: Any, count: int) -> Floats:
 
 
 def sorted_classes(labels: Iterable[LabelSet]) -> Array:
+    """Return the distinct labels in sorted order. A mix of strings and integers raises `InputError`."""
     classes = {label for label_set in labels for label in label_set}
     if len({isinstance(label, str) for label in classes}) > 1:
         raise InputError("labels must be all strings or all integers")
@@ -115,7 +118,10 @@ def sorted_classes(labels: Iterable[LabelSet]) -> Array:
 
 
 def _is_indicator_table(given: list[Any]) -> bool:
-    """Lists of 0 and 1, all of one length, that make no sense as lists of the classes 0 and 1."""
+    """Tell whether `y` is a table of 0 and 1 with a column for each class.
+
+    Its rows are all of one length, and make no sense as lists of the classes 0 and 1.
+    """
     if not all(isinstance(row, list | tuple) and set(row) <= {0, 1} for row in given):
         return False
     rows = {tuple(row) for row in given}

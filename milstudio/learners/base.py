@@ -35,11 +35,11 @@ from milstudio.work import tracked
 Grid = Mapping[str, Sequence[Any]]
 
 _CHUNK = 512  # bags scored at a time
-_NUMBER_BYTES = 20  # the copies that scaling and remembering the bags take
+_NUMBER_BYTES = 20  # of memory for each input number, with the copies that scaling and remembering make
 
 
 class Learner(ClassifierMixin, BaseEstimator):
-    """Base of the learners.
+    """The base of the learners: a scikit-learn classifier of bags that can also learn and forget online.
 
     Learned arrays are replaced and never changed, so `copy.copy` gives an independent snapshot,
     and a change that fails or is cancelled leaves the learner as it was.
@@ -79,20 +79,20 @@ class Learner(ClassifierMixin, BaseEstimator):
         return self.reset(self.space_of([checked[i] for i in np.flatnonzero(weights)]), checked, y, weights)
 
     def space_of(self, bags: Sequence[Bag]) -> Space:
-        """The scaling and distance unit that a fit to these checked bags would fix."""
+        """Compute the scaling and distance unit that a fit to these checked bags would fix."""
         return Space.of(bags, self.scale)
 
     def renew_scaling(self) -> Self:
-        """Take the scaling and gamma from the bags now remembered. It costs as much as a fit."""
+        """Take the scaling and gamma anew from the bags now remembered. This costs as much as a fit."""
         training = self._fitted()
         return self.reset(self.space_of(training.bags), training.bags, training.y, training.sample_weight)
 
     def fit_sets(self, bags: Sequence[Bag], labels: Sequence[LabelSet], multi_label: bool) -> Self:
-        """Fit to labels in the form that `revise` takes."""
+        """Fit to bags whose labels come as one tuple for each bag, the form that `revise` takes."""
         return Learner.fit(self, bags, as_given(labels, multi_label))
 
     def reset(self, space: Space, bags: BagsLike, y: Any, sample_weight: Any = None) -> Self:
-        """Fit from scratch, with the scaling and distance unit of an earlier fit."""
+        """Fit from scratch, but with the scaling and distance unit of `space`, such as an earlier fit's."""
         self.check_settings()
         fresh = copy.copy(self)
         fresh.space_, fresh.training_ = space, Training()
@@ -154,21 +154,22 @@ class Learner(ClassifierMixin, BaseEstimator):
         )
 
     def predict(self, X: BagsLike) -> Array:
-        """The best class of each bag; or, after a fit to sets, the set of its likely classes."""
+        """Return the best class of each bag or, after a fit to label sets, the set of its likely classes."""
         if not self._fitted().multi_label:
             return self.classes_[self._ranking(self.class_scores(X)).argmax(axis=1)]
         likely = likely_classes(self.predict_proba(X), multi_label=True)
         return np.array([frozenset(self.classes_[row].tolist()) for row in likely], object)
 
     def predict_proba(self, X: BagsLike) -> Floats:
-        """Calibrated probabilities (bags, classes). Rows sum to 1, except after a fit to sets."""
+        """Return calibrated probabilities (bags, classes). Rows sum to 1, unless fitted to label sets."""
         scores = self.class_scores(X)
         return self.calibration_.probabilities(scores)
 
     def decision_function(self, X: BagsLike) -> Floats:
-        """Scores of which `predict` takes the highest or, after a fit to sets, all from 0 up.
+        """Return the scores (bags, classes) by which `predict` decides.
 
-        Two exclusive classes give one number a bag, above 0 for `classes_[1]`.
+        It takes the highest or, after a fit to label sets, all from 0 up. Two exclusive classes give one
+        number a bag, above 0 for `classes_[1]`.
         """
         scores = self.class_scores(X)
         if self.training_.multi_label:
@@ -177,38 +178,42 @@ class Learner(ClassifierMixin, BaseEstimator):
         return ranking[:, 1] - ranking[:, 0] if ranking.shape[1] == 2 else ranking
 
     def class_scores(self, X: BagsLike) -> Floats:
-        """Uncalibrated scores (bags, classes): higher is likelier."""
+        """Return uncalibrated scores (bags, classes), in which higher is likelier."""
         checked = self._check_new(X)
         chunks = [checked[start : start + _CHUNK] for start in range(0, len(checked), _CHUNK)]
         scores = [self.embedded_scores(self.embed(chunk)) for chunk in tracked(chunks)]
         return np.concatenate(scores) if scores else np.empty((0, len(self.classes_)))
 
     def embed(self, bags: Sequence[Bag]) -> Packed:
-        """Prepare checked bags for `embedded_scores`. The result stays valid as learning goes on."""
+        """Scale, pack and prepare checked bags for `embedded_scores`.
+
+        The result stays valid while the learner learns and forgets online.
+        """
         return self.embed_packed(self.space_.pack(bags))
 
     def embed_packed(self, bags: Packed) -> Packed:
-        """`embed` for bags that are scaled and packed already."""
+        """Do the rest of `embed` for bags that are scaled and packed already."""
         return bags
 
     def embedded_scores(self, bags: Packed) -> Floats:
+        """Return uncalibrated scores (bags, classes) for bags that `embed` has prepared."""
         raise NotImplementedError
 
     def score(self, X: BagsLike, y: Any, sample_weight: Any = None) -> float:
-        """The share of bags whose label, or whole set of labels, is predicted."""
+        """Return the share of bags whose label, or whole set of labels, is predicted correctly."""
         predicted = self.predict(X)
         truth, guesses = (check_labels(labels, len(predicted))[0] for labels in (y, predicted))
         right = [set(a) == set(b) for a, b in zip(truth, guesses, strict=True)]
         return float(np.average(right, weights=sample_weight))
 
     def held_out_scores(self, rows: Ints) -> Floats:
-        """Scores of the training bags `rows`, each without the help of its own group."""
+        """Score the training bags `rows`, each without the help of its own group. Returns (rows, classes)."""
         raise NotImplementedError
 
     def fold_scores(self, held_out: Ints) -> Floats:
-        """Scores of some remembered bags by the others alone, reusing the kernel.
+        """Score the remembered bags `held_out` by the other bags alone, reusing the kernel.
 
-        A class that has no bag among the others scores minus infinity.
+        Returns (held_out, classes). A class that has no bag among the others scores minus infinity.
         """
         rest = copy.copy(self).forget(indices=held_out)
         scores = np.full((len(held_out), len(self.classes_)), -np.inf)
@@ -219,7 +224,7 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     @property
     def grids(self) -> list[Grid]:
-        """What `tune` searches, one grid after the other."""
+        """The grids of candidate settings that `tune` searches, one after the other."""
         widths: list[Grid] = [{"sharpness": (2.0, 1.0, 4.0, 8.0)}] if self.gamma is None else []
         return [{"scale": ("standard", "unit", "range")}, *widths]
 
@@ -234,33 +239,43 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     @property
     def calibration_(self) -> Calibration:
+        """The mapping from scores to probabilities. It is fitted on first use, unless the fit made it."""
         self._fitted()
         if not self._calibrated:
             self._calibrated.append(self._calibrate())
         return self._calibrated[0]
 
     def __sklearn_tags__(self) -> Tags:
-        """`multi_label` stays false, since it stands for a table of 0 and 1 and not for sets."""
+        """Tell scikit-learn that the input is a list of bags and not a table.
+
+        Its `multi_label` tag stays false, since that stands for a table of 0 and 1 and not for sets.
+        """
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         tags.non_deterministic = self.get_params().get("random_state", 0) is None
         return tags
 
     def _begin(self) -> None:
-        """Fix whatever else stays from a fit through its online updates."""
+        """Set up, at the start of a fit, whatever a subclass keeps fixed through its online updates."""
 
     def _learn(self, kept: Ints, added: Sequence[Bag], training: Training) -> None:
-        """Bring the learned attributes from `self.training_` to `training`: `kept`, then `added`."""
+        """Update the learned attributes from `self.training_` to `training`.
+
+        The new training set consists of the old bags at the indices `kept`, followed by the bags `added`.
+        """
         raise NotImplementedError
 
     def _conclude(self) -> None:
-        """Learn whatever needs `self.training_` to be the new one."""
+        """Finish an update with whatever can be learned only once `self.training_` is the new one."""
 
     def _calibrate(self) -> Calibration:
         raise NotImplementedError
 
     def _ranking(self, scores: Floats) -> Floats:
-        """Scores in the order of their probabilities, for learners whose calibration changes it."""
+        """Return scores that rank the classes as their probabilities do.
+
+        A learner overrides this if its calibration can change the order of the classes.
+        """
         return scores
 
     def check_settings(self) -> None:
@@ -269,6 +284,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         check_optional_number("gamma", self.gamma)
 
     def _update(self, kept: Ints, added: Sequence[Bag], training: Training) -> Self:
+        """Learn a new training set on a copy, and take over the copy's state only if that succeeds."""
         _ = training.classes  # refuses a mix of strings and integers before any work is done
         changed = copy.copy(self)
         changed._calibrated = []

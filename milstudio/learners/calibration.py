@@ -9,46 +9,53 @@ from scipy.special import expit, log_expit, softmax
 
 from milstudio.arrays import Bools, Floats
 
-_DOUBTED_BAGS = 0.25
+_DOUBTED_BAGS = 0.25  # a softmax's `doubt` is this over the number of held-out bags plus 2
 _HESITATION = 2.0  # deviations of strangeness for each unit of confidence that is lacking
 
 
 @dataclass(frozen=True)
 class Prior:
-    """What to assume of a learner's scores while there are few held-out ones."""
+    """What calibration assumes of a learner's scores. It decides while there are few held-out ones."""
 
-    slope: float
+    slope: float  # from scores to logits
     threshold: float  # the score at which a class is as likely present as not
     offset_spread: float  # how far, in score units, classes may differ; 0 keeps their order
     slope_spread: float = 0.5  # how far the logarithm of a softmax's slope may stray
 
     def expecting(self, slope: float | None) -> "Prior":
-        """A firmer prior, for a slope that is known from like data."""
+        """Return a firmer prior around a `slope` that is known from similar data, or this one for None."""
         return self if slope is None else replace(self, slope=slope, slope_spread=0.3)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A softmax, or one sigmoid for each class, of `slope * (scores - offsets)`."""
+    """A fitted mapping from a learner's scores to probabilities.
+
+    It is a softmax of `slope * (scores - offsets)` if the classes are `exclusive`, and else one sigmoid of
+    that for each class.
+    """
 
     slope: float
-    offsets: Floats
-    exclusive: bool
+    offsets: Floats  # (classes,)
+    exclusive: bool  # each bag has exactly one class
     doubt: float = 0.0  # the share of a softmax that is spread evenly over the classes
     usual: float = 0.0  # the mean held-out score of a bag's own class
-    variation: float = np.inf
-    usual_confidence: float | None = None  # of a softmax, on held-out bags
+    variation: float = np.inf  # the standard deviation of those scores
+    usual_confidence: float | None = None  # a softmax's mean highest probability on held-out bags
 
     def probabilities(self, scores: Floats) -> Floats:
+        """Turn scores (bags, classes) into probabilities of the same shape."""
         logits = self.slope * (scores - self.offsets)
         if not self.exclusive:
             return expit(logits)
         return (1 - self.doubt) * softmax(logits, axis=1) + self.doubt / logits.shape[1]
 
     def strangeness(self, scores: Floats) -> Floats:
-        """How unlike any class: by how many deviations the best score falls short of a known bag's.
+        """Measure how unlike every class each bag is, from its `scores` (bags, classes). Returns (bags,).
 
-        A stranger also tends to lie between classes, so being less sure than usual adds to it.
+        The measure is the number of standard deviations by which the best score falls short of the usual
+        score of a training bag. A bag of an unknown class also tends to lie between classes, so being less
+        sure than usual adds to it.
         """
         shortfall = (self.usual - scores.max(axis=1)) / self.variation
         if self.usual_confidence is None:
@@ -65,10 +72,10 @@ def calibrate(
     balanced: bool = False,
     weights: Floats | None = None,
 ) -> Calibration:
-    """Fit to held-out `scores` (bags, classes), of which `members` marks the true ones.
+    """Fit a calibration to held-out `scores` (bags, classes), of which `members` marks the true classes.
 
-    With `balanced`, presence and absence of a class weigh the same in its sigmoid. Only the
-    ratios of the bags' `weights` count.
+    `exclusive` says that each bag has exactly one class. With `balanced`, presence and absence of a class
+    weigh the same in its sigmoid. Only the ratios of the bags' `weights` count.
     """
     shares = np.ones(len(scores)) if weights is None or len(weights) == 0 else weights / weights.mean()
     fitted = (
@@ -88,8 +95,9 @@ def calibrate(
 
 
 def _softmax(scores: Floats, members: Bools, shares: Floats, prior: Prior) -> Calibration:
-    """The doubt keeps a few right bags from giving certainty, and one wild miss from flattening the slope.
+    """Fit the slope and offsets of a softmax, with a small share, the doubt, spread evenly over the classes.
 
+    The doubt keeps a few right bags from giving certainty, and one wild miss from flattening the slope.
     Softened targets would do the first too, but they charge every clear win, and so underrate a good learner.
     """
     count, classes = scores.shape
@@ -113,7 +121,10 @@ def _softmax(scores: Floats, members: Bools, shares: Floats, prior: Prior) -> Ca
 
 
 def _sigmoids(scores: Floats, members: Bools, shares: Floats, prior: Prior, balanced: bool) -> Calibration:
-    """Targets are softened as in Platt (1999), so that a few right bags do not give certainty."""
+    """Fit one sigmoid for each class, with a common slope.
+
+    Targets are softened as in Platt (1999), so that a few right bags do not give certainty.
+    """
     count, classes = scores.shape
     targets = np.where(members, 1 - 1 / (count + 2), 1 / (count + 2) / classes)
     weights = shares[:, None]
@@ -139,7 +150,10 @@ def _sigmoids(scores: Floats, members: Bools, shares: Floats, prior: Prior, bala
 
 
 def _most_probable(cost: Callable[[Floats], tuple[float, Floats]], size: int) -> Floats:
-    """Minimise a cost, given with its gradient, under a standard normal prior. `x[0]` is an exponent."""
+    """Minimise a cost, given with its gradient, under a standard normal prior on its `size` parameters.
+
+    The first parameter is an exponent, and so is bounded.
+    """
 
     def penalised(x: Floats) -> tuple[float, Floats]:
         value, gradient = cost(x)

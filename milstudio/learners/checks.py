@@ -20,6 +20,7 @@ def check_number(name: str, value: Any, *, zero: bool = False) -> None:
 
 
 def check_optional_number(name: str, value: Any) -> None:
+    """Refuse a setting that is neither None nor a finite number above 0."""
     if value is not None:
         check_number(name, value)
 
@@ -35,7 +36,7 @@ def check_random_state(value: Any) -> None:
 
 
 def seed_from(random_state: RandomState) -> int:
-    """An integer is its own seed. A generator gives one, and None a fresh one."""
+    """Return an integer seed: an integer itself, a draw from a generator, or a fresh one for None."""
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     if isinstance(random_state, np.random.Generator | None):
@@ -49,6 +50,7 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
 
 
 def check_indices(indices: Any, count: int) -> list[int]:
+    """Return `indices` as a list, or raise `InputError` if one is not the index of one of `count` bags."""
     if not isinstance(indices, Iterable):
         raise InputError(f"indices must be a list of integers, not {indices!r}")
     checked = []

@@ -1,4 +1,4 @@
-"""Which classes a row of probabilities stands for, and how sure that is."""
+"""Decide which classes a row of probabilities predicts, and how sure that prediction is."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from milstudio.arrays import Bools, Floats
 
 
 def likely_classes(probabilities: Floats, multi_label: bool, solitary: Bools | None = None) -> Bools:
-    """The best class of each row or, with `multi_label`, all that are at least as likely as not.
+    """Mark the best class of each row or, with `multi_label`, all that are at least as likely as not.
 
     A `solitary` class, such as "None of these", goes with no other: it stands alone if it is the
     best, and else gives way.
@@ -21,7 +21,7 @@ def likely_classes(probabilities: Floats, multi_label: bool, solitary: Bools | N
 
 
 def confidences(probabilities: Floats, chosen: Bools, multi_label: bool) -> Floats:
-    """The chance that `chosen` is right: the one class or, with `multi_label`, the whole set."""
+    """Return each row's chance that `chosen` is right: its one class or, with `multi_label`, its set."""
     if multi_label:
         return np.where(chosen, probabilities, 1 - probabilities).prod(axis=-1)
     return probabilities.max(axis=-1)

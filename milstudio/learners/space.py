@@ -14,25 +14,29 @@ from milstudio.learners.witness.whitening import Whitening
 
 SCALES = ("standard", "unit", "range", "minmax", None)
 _MANY_FEATURES = 32  # with fewer, an instance's length says too much to be scaled away
-_SAMPLE = 400
-_FARTHEST = 1e15  # deviations; squared distances must stay finite in single precision
+_SAMPLE = 400  # the most bags or instances from which the spread is estimated
+_FARTHEST = 1e15  # the limit of a scaled value; squared distances must stay finite in single precision
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Frozen, so that learning online gives what a fresh fit in the same space would."""
+    """How a learner scales its instances, and how far apart they usually lie.
+
+    It stays fixed after a fit, so that learning online gives what a fresh fit in the same space would.
+    """
 
     mean: Floats
-    deviation: Floats  # or the range; 0 for a column that was constant, which is then ignored
+    deviation: Floats  # each feature's deviation or range; 0 for a constant one, which is then ignored
     scale: str | None
     shared: int  # how many of the last features are kept once for each bag
-    single: bool  # single precision
+    single: bool  # whether bags are packed in single precision
     spread: float  # the median squared distance between scaled instances
-    views: tuple["Space", ...] = ()  # the scalings of a mixture of kernels, each for `rescale`
-    whitening: Whitening | None = None  # of WitnessMIL, after the scaling
+    views: tuple["Space", ...] = ()  # one for each scaling in a mixture of kernels, applied by `rescale`
+    whitening: Whitening | None = None  # the projection that WitnessMIL applies after the scaling
 
     @classmethod
     def of(cls, bags: Sequence[Bag], scale: str | None) -> "Space":
+        """Measure the space of these bags. `HSRMIL` describes the choices for `scale`."""
         if not bags:
             raise InputError("there are no bags to learn from")
         if scale == "auto":
@@ -64,7 +68,7 @@ class Space:
         return Packed.of([rows.astype(dtype, copy=False) for rows in instances], weights, np.array(shared))
 
     def rescale(self, bags: Packed) -> Packed:
-        """Scale bags that were packed as given."""
+        """Scale bags that were packed unscaled. Any scaling appends shared features to the instances."""
         if self.scale is None:
             return bags
         rows = self._scaled(np.hstack([bags.instances, bags.shared[bags.owners]]))
@@ -72,6 +76,7 @@ class Space:
         return replace(bags, instances=whole.instances, norms=whole.norms, shared=bags.shared[:, :0])
 
     def _parts(self, bag: Bag) -> tuple[Floats, Floats]:
+        """Return a bag's scaled instances, and the shared features that are kept apart from them."""
         if not self.shared:
             return self._scaled(_widened(bag)), np.empty(0)
         if bag.shared is None or len(bag.shared) != self.shared:
@@ -87,6 +92,7 @@ class Space:
 
 
 def _widened(bag: Bag) -> Floats:
+    """Return a bag's instances with its shared features appended to each."""
     if bag.shared is None:
         return bag.instances
     return np.hstack([bag.instances, np.broadcast_to(bag.shared, (len(bag), len(bag.shared)))])

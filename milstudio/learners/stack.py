@@ -11,25 +11,29 @@ from milstudio.arrays import Bools, Floats
 from milstudio.learners.calibration import Calibration, Prior, calibrate
 
 _SPREAD = 0.8  # how far the labels may move the logarithm of a scorer's slope
-_DOUBTED_BAGS = 0.25  # one wild miss must not flatten a slope
+_DOUBTED_BAGS = 0.25  # sets a floor under each likelihood, so that one wild miss cannot flatten a slope
 _PRIOR = Prior(slope=1.0, threshold=0.0, offset_spread=0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Each scorer gives a table (bags, classes), in which 0 is as likely present as not."""
+    """A weighted sum of several scorers' scores, with the calibration that turns it into probabilities.
 
-    slopes: Mapping[str, float]  # by scorer: from its scores to logits
-    shares: Mapping[str, float]  # by scorer: of the differences between classes, in held-out bags
+    A scorer is one way to judge a bag. Each gives a table (bags, classes), in which 0 means that a class is
+    as likely present as not.
+    """
+
+    slopes: Mapping[str, float]  # by scorer: the factor that turns its scores into logits
+    shares: Mapping[str, float]  # by scorer: its share of the differences between classes, in held-out bags
     calibration: Calibration
 
     @classmethod
     def fit(
         cls, held_out: Mapping[str, Floats], members: Bools, expected: Mapping[str, float], *, exclusive: bool
     ) -> "Stack":
-        """Fit to each scorer's `held_out` scores, of which `members` marks the true classes.
+        """Fit the slopes and the calibration to each scorer's `held_out` scores (bags, classes).
 
-        Few labels leave the slopes near those that are `expected`.
+        `members` marks the true classes. Few labels leave the slopes near those that are `expected`.
         """
         scores, slopes = (
             np.stack([held_out[name] for name in expected], axis=-1),
@@ -43,19 +47,21 @@ class Stack:
         return cls(next(named), next(named), calibration)
 
     def only(self, held_out: Mapping[str, Floats], members: Bools) -> "Stack":
-        """Of these scorers alone, with the same slopes and a calibration of their own."""
+        """Return a stack of the scorers in `held_out` alone, with the same slopes and a new calibration."""
         part = replace(self, slopes={name: self.slopes[name] for name in held_out})
         exclusive, prior = self.calibration.exclusive, replace(_PRIOR, slope_spread=_SPREAD)
         return replace(part, calibration=calibrate(part._sum(held_out), members, prior, exclusive=exclusive))
 
     def doubting(self, share: float) -> "Stack":
-        """With at least this share of each probability spread evenly over the classes."""
+        """Return a copy whose softmax spreads at least this share of the probability over all classes."""
         return replace(self, calibration=replace(self.calibration, doubt=max(self.calibration.doubt, share)))
 
     def probabilities(self, scores: Mapping[str, Floats]) -> Floats:
+        """Combine each scorer's scores (bags, classes) into probabilities of the same shape."""
         return self.calibration.probabilities(self._sum(scores))
 
     def strangeness(self, scores: Mapping[str, Floats]) -> Floats:
+        """Measure how unlike every class each bag is: `Calibration.strangeness` of the summed scores."""
         return self.calibration.strangeness(self._sum(scores))
 
     def _sum(self, scores: Mapping[str, Floats]) -> Floats:
@@ -67,7 +73,10 @@ def _prior(exclusive: bool) -> Prior:
 
 
 def _likeliest_slopes(scores: Floats, members: Bools, expected: Floats) -> Floats:
-    """For `scores` (bags, classes, scorers), if every true class must beat the classes that are absent."""
+    """Find the scorers' slopes under which each bag's true classes most likely beat its absent ones.
+
+    `scores` is (bags, classes, scorers). A prior holds the slopes near those that are `expected`.
+    """
     bags, classes = np.nonzero(members)
     cases = np.arange(len(bags))
     leads = scores[bags] - scores[bags, classes][:, None]

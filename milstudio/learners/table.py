@@ -1,4 +1,4 @@
-"""The table of learners that commands and settings can name. It imports nothing slow."""
+"""The tables of learners and methods that commands and settings can name. It imports nothing slow."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from milstudio import learners
 
 @dataclass(frozen=True)
 class LearnerKind:
+    """One row of the table of learners: its names, how to make one, and what it can do."""
+
     name: str
     title: str
     make: Callable[..., learners.Learner]
     sorts_photos: bool = False
     sparse: bool = False  # it rebuilds a bag from a few examples, which explain it, and updates online
-    tensor: bool = False  # it has an order
+    tensor: bool = False  # it fits a tensor over tuples of instances, and so has an `order` setting
 
 
 HSR = LearnerKind(
@@ -42,13 +44,13 @@ DEFAULT_LEARNER = HSR
 
 @dataclass(frozen=True)
 class Method:
-    """A way to sort photos."""
+    """A way to sort photos: one learner as published, or the Combined stack of scorers built around it."""
 
     name: str
     title: str
     learner: LearnerKind
-    published: bool  # the learner alone, on the regions alone; else one scorer of a stack
-    about: str
+    published: bool  # whether the learner sorts alone, by the regions alone, or is one scorer of a stack
+    about: str  # a description for the user
 
 
 def _published(kind: LearnerKind) -> Method:
@@ -67,9 +69,9 @@ def _combined(name: str, title: str, kind: LearnerKind) -> Method:
 
 
 COMBINED = _combined("combined", "Combined", HSR)
-#: Those that the window offers, the quickest first.
+#: The methods that the window offers, the quickest first.
 METHODS = {row.name: row for row in (COMBINED, *map(_published, PHOTO_LEARNERS.values()))}
-#: With those that only `--learner` chooses.
+#: All methods, including those that only `--learner` can choose.
 ALL_METHODS = METHODS | {
     row.name: row
     for row in (

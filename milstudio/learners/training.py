@@ -16,7 +16,7 @@ _serials = itertools.count()
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Immutable: every change gives a new one."""
+    """The bags that a learner remembers, with their labels and weights. Every change makes a new one."""
 
     bags: tuple[Bag, ...] = ()
     labels: tuple[LabelSet, ...] = ()
@@ -33,7 +33,7 @@ class Training:
 
     @cached_property
     def members(self) -> Bools:
-        """Shape (bags, classes): which bag carries which class."""
+        """A mask (bags, classes) of which bag carries which class."""
         column = {label: place for place, label in enumerate(self.classes.tolist())}
         members = np.zeros((len(self), len(column)), bool)
         for row, labels in enumerate(self.labels):
@@ -42,19 +42,19 @@ class Training:
 
     @cached_property
     def groups(self) -> Ints:
-        """A number for each bag, equal within a group."""
+        """A group number for each bag: the index of its group's first bag, or its own if it has no group."""
         first: dict[Hashable, int] = {}
         numbers = [i if b.group is None else first.setdefault(b.group, i) for i, b in enumerate(self.bags)]
         return np.array(numbers, np.int64)
 
     @cached_property
     def lone_classes(self) -> Bools:
-        """The classes whose bags are all of one group."""
+        """A mask (classes,) of the classes whose bags are all of one group."""
         return np.array([np.ptp(self.groups[column]) == 0 for column in self.members.T], bool)
 
     @cached_property
     def supported(self) -> Bools:
-        """The bags whose classes all remain when their own group is held out."""
+        """A mask (bags,) of the bags whose classes all remain when their own group is held out."""
         return self.members[:, self.lone_classes].sum(axis=1) == 0
 
     @property
@@ -73,6 +73,7 @@ class Training:
         multi_label: bool,
         weights: Floats | None = None,
     ) -> "Training":
+        """Return a training set with these bags appended, each under a new serial number."""
         serials = tuple(next(_serials) for _ in bags)
         return Training(
             (*self.bags, *bags),
@@ -83,6 +84,7 @@ class Training:
         )
 
     def only(self, kept: Ints) -> "Training":
+        """Return a training set of the bags at the indices `kept`, in that order."""
         return replace(
             self,
             bags=tuple(self.bags[i] for i in kept),

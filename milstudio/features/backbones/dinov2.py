@@ -22,7 +22,7 @@ _STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 @dataclass(frozen=True)
 class Tokens:
-    """What the network sees in one photo."""
+    """The network's output for one picture: a vector, or token, for the whole and one for each patch."""
 
     whole: Floats  # (WIDTH,), the CLS token
     patches: Floats  # (rows, columns, WIDTH)
@@ -31,7 +31,10 @@ class Tokens:
 
 
 class Dinov2:
-    """Runs on the calling thread; several threads may share one instance."""
+    """The network behind deep features, which turns a picture into `Tokens`.
+
+    It runs on the calling thread, and several threads may share one instance.
+    """
 
     _linear = staticmethod(layer)
 
@@ -44,7 +47,7 @@ class Dinov2:
         self._offsets = functools.lru_cache(maxsize=32)(self._position_offsets)
 
     def __call__(self, pixels: Pixels, patch_count: int) -> Tokens:
-        """Embed a photo at its own aspect ratio, so that nothing is cropped or squeezed."""
+        """Embed a photo in about `patch_count` patches, at its own aspect ratio and without cropping."""
         rows, columns = patch_grid(pixels.shape[0], pixels.shape[1], patch_count)
         size = (columns * PATCH, rows * PATCH)
         shrinks = size[0] < pixels.shape[1]
@@ -77,13 +80,16 @@ class Dinov2:
 
 
 class PackedDinov2(Dinov2):
-    """With its blocks in integers, which moves a token's cosine by about 0.005."""
+    """A faster DINOv2 whose blocks compute in integers, which moves a token's cosine by about 0.005."""
 
     _linear = staticmethod(packed_layer)
 
 
 def patch_grid(height: int, width: int, patch_count: int) -> tuple[int, int]:
-    """Rows and columns of patches for a photo: about the same count at every aspect ratio."""
+    """Choose the rows and columns of patches for a photo, about `patch_count` at every aspect ratio.
+
+    A ratio beyond 4 to 1 counts as 4 to 1.
+    """
     aspect = min(max(width / height, 0.25), 4.0)
     short = round((patch_count / max(aspect, 1 / aspect)) ** 0.5)
     long = patch_count // short
@@ -91,7 +97,7 @@ def patch_grid(height: int, width: int, patch_count: int) -> tuple[int, int]:
 
 
 def _parameters(weights: dict[str, Floats], linear: Callable[..., dict[str, Array]]) -> dict[str, Array]:
-    """The weights by their names in the graph, with each scale folded into the layer before it."""
+    """Rename the weights as the graph knows them, with each scale folded into the layer before it."""
     layers: dict[str, tuple[str, Floats | float]] = {
         "patches": ("embeddings.patch_embeddings.projection", 1.0),
         "norm": ("layernorm", 1.0),

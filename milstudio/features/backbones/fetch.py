@@ -17,6 +17,8 @@ from tqdm import tqdm
 
 
 class _Progress(tqdm):
+    """A stand-in for the hub's progress bar, which writes the bytes so far as lines of JSON."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
         self._bytes = options.get("initial", 0)
         super().__init__(file=io.StringIO(), disable=True)
@@ -31,7 +33,10 @@ def _say(**news: object) -> None:
 
 
 def _download(repository: str, file: str, revision: str, *, replace: bool) -> str:
-    """It first asks for the file's size, which fails soon where a download would retry for minutes."""
+    """Download the file into the cache, and return its path.
+
+    It first asks for the file's size, which fails soon where a download would retry for minutes.
+    """
     _say(waiting=True)
     url = hf_hub_url(repository, file, revision=revision)
     get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)

@@ -14,16 +14,15 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 _CONTRIB = "com.microsoft"
-_MIDDLE = (
-    2 / 3
-)  # of DINOv2's depth: there a token still tells textures apart that the last block takes for one
+#: The share of DINOv2's depth at which a token still tells apart textures that the last block takes for one.
+_MIDDLE = 2 / 3
 
 
 class _Graph:
-    """Each method adds nodes and returns the name of their output."""
+    """A builder of one ONNX graph. Its methods add nodes, and return the names of their outputs."""
 
     def __init__(self, heads: int, gelu: str, weights: dict[str, tuple[str, list[int]]]) -> None:
-        """`weights` has the type and shape of each, by name."""
+        """Start an empty graph. `weights` has the type and shape of each weight, by name."""
         self._heads, self._gelu = heads, gelu
         self._shapes = {name: shape for name, (_, shape) in weights.items()}
         (self._width,) = self._shapes["norm.weight"]
@@ -34,7 +33,10 @@ class _Graph:
         self._constants = [_supplied(name, *facts) for name, facts in weights.items()]
 
     def dinov2(self) -> dict[str, str]:
-        """The attention is that of the CLS token, in each head of the last block."""
+        """Build DINOv2, whose outputs are the last tokens, a middle block's tokens and the attention.
+
+        The attention is that of the CLS token, in each head of the last block.
+        """
         blocks, query, key = self._stack(self._node("Concat", self._input("first"), self._patches(), axis=0))
         asking = self._heads_first(self._node("Gather", query, self._integers(0), axis=0), (1, 0, 2))
         scores = self._node("MatMul", asking, self._heads_first(key, (1, 2, 0)))
@@ -45,18 +47,19 @@ class _Graph:
         }
 
     def image_tower(self) -> dict[str, str]:
-        """A learned probe attends to the patches."""
+        """Build SigLIP's image tower, whose embedding comes from a learned probe attending to the patches."""
         tokens = self._norm(self._stack(self._patches())[0][-1], "norm")
         pooled, *_ = self._attend(self._input("probe"), tokens, "head")
         return {"embedding": self._perceptron(pooled, "head")}
 
     def text_tower(self) -> dict[str, str]:
-        """The last token speaks for the text."""
+        """Build SigLIP's text tower, in which the last token gives the embedding of the text."""
         self._uneven = True
         tokens = self._norm(self._stack(self._input("words"))[0][-1], "norm")
         return {"embedding": self._linear(self._node("Gather", tokens, self._integers(-1), axis=0), "head")}
 
     def serialise(self, outputs: dict[str, str]) -> bytes:
+        """Return the ONNX model as bytes. `outputs` maps the name of each output to its node."""
         self._nodes += [helper.make_node("Identity", [node], [name]) for name, node in outputs.items()]
         graph = helper.make_graph(
             self._nodes,
@@ -72,7 +75,7 @@ class _Graph:
         return self._node("Add", self._linear(self._input("patches"), "patches"), self._input("offsets"))
 
     def _stack(self, x: str) -> tuple[list[str], str, str]:
-        """The tokens after each block, and the queries and keys of the last."""
+        """Add all blocks, and return the tokens after each, and the queries and keys of the last."""
         blocks = []
         for layer in range(sum(name.endswith(".norm1.weight") for name in self._shapes)):
             normed = self._norm(x, f"{layer}.norm1")
@@ -81,7 +84,10 @@ class _Graph:
         return blocks, query, key
 
     def _attend(self, asking: str, x: str, block: str) -> tuple[str, str, str]:
-        """One fused node, which works in tiles and never holds all pairs of tokens."""
+        """Add the attention of `asking` to `x`, and return its output, its queries and its keys.
+
+        It is one fused node, which works in tiles and never holds all pairs of tokens.
+        """
         query = self._linear(asking, f"{block}.query")
         key, value = self._linear(x, f"{block}.key"), self._linear(x, f"{block}.value")
         batches = (self._reshape(part, 1, -1, self._width) for part in (query, key, value))
@@ -98,7 +104,7 @@ class _Graph:
         return self._node("Transpose", heads, perm=axes)
 
     def _linear(self, x: str, name: str) -> str:
-        """Weights that come with steps are the integer codes of `transformer.packed_layer`."""
+        """Add a linear layer. Weights that come with steps are the integer codes of `packed_layer`."""
         weight, steps, bias = f"{name}.weight", f"{name}.steps", f"{name}.bias"
         if steps not in self._shapes:
             return self._node("Gemm", x, weight, bias)
@@ -136,6 +142,7 @@ class _Graph:
 
 
 def _supplied(name: str, dtype: str, shape: list[int]) -> Any:
+    """Declare a weight whose values are not in the graph, but are supplied when it is loaded."""
     tensor = TensorProto(name=name, data_type=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), dims=shape)
     tensor.data_location = TensorProto.EXTERNAL
     tensor.external_data.add(key="location", value="memory")

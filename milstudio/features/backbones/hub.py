@@ -15,7 +15,7 @@ from milstudio.errors import WeightsError
 from milstudio.work import checkpoint
 
 _PATIENCE = 20.0  # seconds for the hub to answer
-_LAST_SECONDS = 1.0  # for a download to end by itself
+_LAST_SECONDS = 1.0  # that the download's process gets to end by itself, before it is killed
 _CLIENT_SETTINGS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",  # else it fetches a list of programs, to tell the hub which one runs it
     "HF_HUB_DISABLE_XET": "1",  # that transport keeps logs and chunks of its own on disk
@@ -23,10 +23,13 @@ _CLIENT_SETTINGS = {
 
 
 def fetch(repository: str, file: str, revision: str, size: int, *, need: str, replace: bool) -> Path:
-    """Every request is made by a process of its own. `need` starts the message if there is no hub to ask.
+    """Download one file into the Hugging Face cache and return its path, or raise `WeightsError`.
 
-    The hub's client reads its settings when it is imported, so only a new process is sure to heed ours.
-    It downloads under a lock, so of several threads or workers one fetches the file and the others wait.
+    `size` is its length in bytes, for progress. `need` starts the message if there is no hub to ask.
+
+    The requests are made by a process of its own: the hub's client reads its settings when it is imported,
+    so only a new process is sure to heed ours. It downloads under a lock, so of several threads or workers
+    one fetches the file and the others wait.
     """
     from huggingface_hub import constants
 
@@ -75,4 +78,5 @@ def fetch(repository: str, file: str, revision: str, size: int, *, need: str, re
 
 
 def first_line(error: Exception | str) -> str:
+    """Return the first line of an error's message, shortened, or the name of its type if it has none."""
     return textwrap.shorten((str(error).strip().splitlines() or [type(error).__name__])[0], 160)

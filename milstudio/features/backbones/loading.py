@@ -19,6 +19,10 @@ _loaded: dict[object, tuple[object, Any]] = {}  # by kind: its files as they wer
 
 
 def load_once(kind: Callable[..., Loaded], folder: Path | None, *needed: Weights) -> Loaded:
+    """Return the network that `kind` builds from the `needed` files, built anew only if they have changed.
+
+    A file that is missing raises `NotDownloadedError`, and one that is wrong raises `WeightsError`.
+    """
     paths = [weights.require(folder) for weights in needed]
     stamps = [
         (weights, path, path.stat().st_size, path.stat().st_mtime_ns)
@@ -37,7 +41,7 @@ def load_once(kind: Callable[..., Loaded], folder: Path | None, *needed: Weights
 
 @functools.lru_cache(maxsize=8)
 def _fault(weights: Weights, path: Path, _size: int, _modified: int) -> str | None:
-    """It holds until the file changes."""
+    """Return what is wrong with a weights file, or None. The answer is cached until the file changes."""
     try:
         weights.check(path)
     except WeightsError as error:

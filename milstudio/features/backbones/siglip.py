@@ -11,7 +11,7 @@ from milstudio.features.backbones.transformer import Transformer, layer, packed_
 
 _HEAD_WIDTH = 64
 _QUERY_GAIN = _HEAD_WIDTH**-0.5
-_END = "</s>"  # of a text, and its padding
+_END = "</s>"  # the token that ends a text, and pads it
 _NORMS = {"norm1": "layer_norm1", "norm2": "layer_norm2"}
 _LINEAR = {
     "query": "self_attn.q_proj",
@@ -33,7 +33,7 @@ _OF_TEXTS = {"norm": "final_layer_norm", "head": "head"}
 
 
 class ImageTower:
-    """For any thread."""
+    """The half of SigLIP that embeds photos. Any thread may call it."""
 
     def __init__(self, weights_file: Path) -> None:
         published = _Published(weights_file, "vision_model")
@@ -46,7 +46,7 @@ class ImageTower:
         self._transformer = published.start("image_tower", _OF_IMAGES, head)
 
     def __call__(self, pixels: Pixels) -> Floats:
-        """The photo's embedding, at unit length. It is squeezed into a square, as in training."""
+        """Return a photo's embedding at unit length. The photo is squeezed into a square, as in training."""
         count, patch = round(len(self._offsets) ** 0.5), self._patch
         square = Image.fromarray(pixels).resize((count * patch,) * 2, Image.Resampling.BICUBIC)
         image = np.asarray(square, np.float32) / 127.5 - 1
@@ -56,7 +56,7 @@ class ImageTower:
 
 
 class TextTower:
-    """For any thread."""
+    """The half of SigLIP that embeds texts. Any thread may call it."""
 
     def __init__(self, weights_file: Path, tokenizer_file: Path) -> None:
         from tokenizers import Tokenizer  # which a process without new words never needs
@@ -70,16 +70,20 @@ class TextTower:
         self._transformer = published.start("text_tower", _OF_TEXTS, {})
 
     def __call__(self, text: str) -> Floats:
-        """The embedding of a text's first 63 tokens, at unit length."""
+        """Return the embedding of a text's first 63 tokens, at unit length."""
         (embedding,) = self._transformer(words=self._words[self.tokens(text)] + self._offsets)
         return unit_length(embedding[0])
 
     def tokens(self, text: str) -> list[int]:
+        """Return a text's token ids, cut or padded to the length that the network takes."""
         return list(self._tokenizer.encode(text).ids)
 
 
 class _Published:
-    """One tower's part of the file. An open file keeps all that was read of it in memory."""
+    """A reader of one tower's arrays in the published weights file.
+
+    It opens the file anew for each array, since an open file keeps all that was read of it in memory.
+    """
 
     def __init__(self, path: Path, tower: str) -> None:
         self._path, self._tower = path, tower
@@ -92,7 +96,10 @@ class _Published:
         return self["embeddings.position_embedding.weight"]
 
     def start(self, kind: str, further: dict[str, str], ready: dict[str, Array]) -> Transformer:
-        """With the blocks, the `further` layers by their published names, and some `ready` parameters."""
+        """Build the tower's transformer from its blocks, some `further` layers and some `ready` parameters.
+
+        `further` maps each layer's name in the graph to its published name.
+        """
         parameters = dict(ready)
         with safe_open(self._path, "numpy") as file:
             names = [name for name in file.keys() if name.startswith(self._tower)]  # noqa: SIM118

@@ -13,20 +13,22 @@ from milstudio.features.backbones.weights import DINOV2, SIGLIP, Weights
 
 Network = TypeVar("Network")
 
-PATCH = 14  # pixels a side of what one of DINOv2's tokens describes
+PATCH = 14  # the side in pixels of the square that one of DINOv2's tokens describes
 
 
 @dataclass(frozen=True)
 class Backbone(Generic[Network]):
-    name: str  # in the cache's keys for its embeddings; a change to those needs a new one
+    """One row of the table of networks: its input and output sizes, its weights, and how to build it."""
+
+    name: str  # part of the cache's keys for its embeddings; a change to those needs a new name
     width: int  # of a token or an embedding
     side: int  # the long side of the picture that it takes
     weights: Weights
     build: Callable[..., Network]  # from the paths of the weights and, if it `reads` texts, of the tokenizer
-    reads: bool = False
+    reads: bool = False  # whether it takes texts and not pictures
 
     def load(self, folder: Path | None = None) -> Network:
-        """The one instance that all threads share, from weights that are on disk."""
+        """Return the one instance that all threads share, built on first use from weights on disk."""
         return load_once(self.build, folder, *(self.weights.files if self.reads else [self.weights]))
 
 

@@ -17,16 +17,19 @@ _LARGEST_CODE = 63  # with more, the 16-bit sums of processors without VNNI woul
 
 
 def layer(name: str, weight: Floats, bias: Floats, gain: Floats | float = 1.0) -> dict[str, Array]:
-    """A norm or a linear layer as PyTorch keeps it, with a scale of its output folded in."""
+    """Convert a norm or a linear layer from PyTorch's layout to the graph's, with `gain` folded in.
+
+    `gain` scales the layer's output. The arrays are returned under their names in the graph.
+    """
     weight = weight if weight.ndim == 1 else weight.reshape(len(bias), -1).T
     return {f"{name}.weight": np.ascontiguousarray(weight * gain, np.float32), f"{name}.bias": bias * gain}
 
 
 def packed_layer(name: str, weight: Floats, bias: Floats, gain: Floats | float = 1.0) -> dict[str, Array]:
-    """A linear layer in integers: a quarter of the memory, and a half to a third of the time.
+    """Convert a linear layer to integers, for a quarter of the memory and a half to a third of the time.
 
-    Its input is rounded to eight bits with one step for all channels, of which a few are huge. So input
-    and weights are first turned by the same rotation, which spreads those over their neighbours.
+    Its input is rounded to eight bits with one step for all channels, of which a few are huge. So input and
+    weights are first turned by the same rotation, which spreads those over their neighbours.
     """
     rotated = (weight.reshape(-1, len(_ROTATION)) @ _ROTATION).reshape(weight.shape).T
     steps = np.abs(rotated).max(axis=0) / _LARGEST_CODE + np.finfo(np.float32).tiny
@@ -39,10 +42,16 @@ def packed_layer(name: str, weight: Floats, bias: Floats, gain: Floats | float =
 
 
 class Transformer:
-    """Runs on the calling thread; several threads may share one instance."""
+    """An onnxruntime session for one of the graphs that `graph.py` writes.
+
+    It runs on the calling thread, and several threads may share one instance.
+    """
 
     def __init__(self, kind: str, parameters: dict[str, Array], heads: int, gelu: str = "none") -> None:
-        """Arrays are handed over by reference, since serialising them would hold the GIL for long."""
+        """Build the graph of this `kind`, which names a method of `graph._Graph`, and start a session on it.
+
+        Arrays are handed over by reference, since serialising them would hold the GIL for long.
+        """
         weights = {name: (array.dtype.name, array.shape) for name, array in parameters.items()}
         graph = _graph({"kind": kind, "heads": heads, "gelu": gelu, "weights": weights})
         options = onnxruntime.SessionOptions()
@@ -57,6 +66,7 @@ class Transformer:
 
 
 def _graph(request: dict[str, object]) -> bytes:
+    """Run `graph.py` in a process of its own, and return the serialised ONNX graph."""
     graph = subprocess.run(
         [sys.executable, "-P", str(Path(__file__).with_name("graph.py"))],
         input=json.dumps(request).encode(),

@@ -16,32 +16,36 @@ FOLDER_VARIABLE = "MILSTUDIO_WEIGHTS_DIR"
 
 @dataclass(frozen=True)
 class Weights:
-    """One file on the Hugging Face hub, at a pinned revision."""
+    """A network's weights or tokenizer: one file on the Hugging Face hub, at a pinned revision."""
 
     repository: str
     revision: str
     file: str
     size: int  # bytes
     sha256: str
-    purpose: str  # what needs it, in the plural
-    tokenizer: Weights | None = None  # which is fetched with it
+    purpose: str  # what needs it, for messages, as a plural such as "deep features"
+    tokenizer: Weights | None = None  # a further file, which is fetched with this one
 
     @property
     def name(self) -> str:
+        """The repository's name without its owner, such as "dinov2-small"."""
         return self.repository.partition("/")[2]
 
     @property
     def files(self) -> list[Weights]:
+        """This file and, if it has one, its tokenizer."""
         return [self, self.tokenizer] if self.tokenizer else [self]
 
     @property
     def megabytes(self) -> int:
+        """The size of the download, with the tokenizer."""
         return sum(file.size for file in self.files) // 10**6
 
     def find(self, folder: Path | None = None) -> Path | None:
-        """The file in `folder` or `$MILSTUDIO_WEIGHTS_DIR`, else in the Hugging Face cache. No network.
+        """Find the file on disk, without going online, and return its path or None.
 
-        In a folder it may be in a subfolder of its `name`. A folder that holds neither network is a mistake.
+        It looks in `folder` or `$MILSTUDIO_WEIGHTS_DIR`, and then in the Hugging Face cache. In a folder the
+        file may be in a subfolder of its `name`. A folder that holds neither network raises `WeightsError`.
         """
         if named := folder or os.environ.get(FOLDER_VARIABLE):
             if found := self.inside(Path(named)):
@@ -54,6 +58,7 @@ class Weights:
         return Path(cached) if isinstance(cached, str) else None
 
     def require(self, folder: Path | None = None) -> Path:
+        """Return the path that `find` gives, or raise `NotDownloadedError` if there is none."""
         if (path := self.find(folder)) is None:
             raise NotDownloadedError(
                 f"the {self.file} of {self.repository} is not downloaded", self.repository
@@ -61,7 +66,10 @@ class Weights:
         return path
 
     def check(self, path: Path) -> None:
-        """Refuse any other file: its features would be mixed up with cached and saved ones."""
+        """Raise `WeightsError` unless the file at `path` has the pinned checksum.
+
+        The features of any other weights would be mixed up with cached and saved ones.
+        """
         try:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -91,7 +99,10 @@ class Weights:
         return path
 
     def inside(self, folder: Path) -> Path | None:
-        """Both networks call their file the same, so its size tells whose it is."""
+        """Return the path of this file in `folder` or in its subfolder `name`, or None.
+
+        Both networks call their file the same, so a file with the other one's size is passed over.
+        """
         others = {other.size for other in NETWORKS.values() if other.repository != self.repository}
         places = folder / self.name / self.file, folder / self.file
         return next((path for path in places if path.is_file() and path.stat().st_size not in others), None)

@@ -1,4 +1,4 @@
-"""The network's tokens for each patch of a tile."""
+"""Cut a tile out of a picture, and compute the network's tokens for each of its patches."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,10 @@ POSES = ((0, False), (0, True), (1, False), (3, False))
 
 
 def cut_out(picture: Pixels, window: Spot, shape: tuple[int, int]) -> Pixels:
-    """A window of a picture, resampled to (rows, columns). Beyond the picture, its border goes on."""
+    """Cut a window out of a picture, resampled to `shape` (rows, columns).
+
+    Where the window reaches beyond the picture, the pixels of the border are repeated.
+    """
     height, width = picture.shape[:2]
     left, top, right, bottom = np.rint(np.multiply(window.edges, (width, height) * 2)).astype(int).tolist()
     left, top = min(left, width - 1), min(top, height - 1)
@@ -26,16 +29,21 @@ def cut_out(picture: Pixels, window: Spot, shape: tuple[int, int]) -> Pixels:
 
 
 def tile_pixels(picture: Pixels, window: Spot, patches: tuple[int, int], pose: int = 0) -> Pixels:
+    """Cut out a window at the size of so many `patches` (rows, columns), and put it in one of the `POSES`."""
     return posed(cut_out(picture, window, (PATCH * patches[0], PATCH * patches[1])), pose)
 
 
 def posed(plane: Array, pose: int) -> Array:
+    """Mirror and turn an array as `POSES[pose]` says."""
     turns, mirrored = POSES[pose]
     return np.ascontiguousarray(np.rot90(plane[:, ::-1] if mirrored else plane, turns))
 
 
 def tile_codes(network: Dinov2, pixels: Pixels) -> Array:
-    """Shape (rows, columns, 2, width), in eight bits: the direction of each last and middle token."""
+    """Run the network on a tile, and return its patch tokens as int8 codes (rows, columns, 2, width).
+
+    Each patch has two tokens, from the last block and from a middle one. Only their directions are kept.
+    """
     tokens = network.embed(pixels)
     assert tokens.textures is not None
     both = np.stack([tokens.patches, tokens.textures], axis=2)

@@ -21,33 +21,39 @@ class Span(NamedTuple):
 
     @property
     def inner(self) -> slice:
-        """`own`, counted from the tile's edge."""
+        """The patches of `own` as a slice, counted from the tile's edge."""
         return slice(self.own.start - self.read.start, self.own.stop - self.read.start)
 
 
 class Tile(NamedTuple):
+    """A piece of a picture that the network reads at once. It overlaps its neighbours, for context."""
+
     tiling: "Tiling"
     rows: Span
     columns: Span
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns of patches that the tile reads."""
         return len(self.rows.read), len(self.columns.read)
 
     @property
     def window(self) -> Spot:
-        """What it reads."""
+        """The box of the picture that the tile reads, with the overlap."""
         return self.tiling.place(self.rows.read, self.columns.read)
 
     @property
     def own(self) -> Spot:
+        """The box of the picture that this tile alone answers for."""
         return self.tiling.place(self.rows.own, self.columns.own)
 
 
 @dataclass(frozen=True)
 class Tiling:
+    """The division of a picture, at one zoom, into patches and tiles. `len` gives the number of tiles."""
+
     size: tuple[int, int]  # the upright original's width and height
-    level: int  # each one enlarges by √2
+    level: int  # of zoom: 0 is the original's size, and each further level enlarges by √2
 
     @property
     def zoom(self) -> float:
@@ -55,7 +61,7 @@ class Tiling:
 
     @property
     def grid(self) -> tuple[int, int]:
-        """The rows and columns of patches."""
+        """The numbers of rows and columns of patches over the whole zoomed picture."""
         columns, rows = (max(1, round(side * self.zoom / PATCH)) for side in self.size)
         return rows, columns
 
@@ -66,6 +72,7 @@ class Tiling:
         return [Tile(self, *spans) for spans in itertools.product(*map(_spans, self.grid))]
 
     def place(self, rows: range, columns: range) -> Spot:
+        """Return the box of the picture that these rows and columns of patches cover."""
         down, across = self.grid
         return Spot.between(
             columns.start / across, rows.start / down, columns.stop / across, rows.stop / down
@@ -73,11 +80,12 @@ class Tiling:
 
 
 def _count(patches: int) -> int:
+    """Return how many tiles it takes to cover a side of so many patches."""
     return max(1, math.ceil((patches - 2 * _OVERLAP) / (_TILE - 2 * _OVERLAP)))
 
 
 def _spans(patches: int) -> list[Span]:
-    """Of equal length, and no longer than they need to be."""
+    """Divide a side into overlapping spans of equal length, each no longer than it needs to be."""
     count = _count(patches)
     length = math.ceil((patches - 2 * _OVERLAP) / count) + 2 * _OVERLAP
     starts = [round(place * (patches - length) / max(count - 1, 1)) for place in range(count)]

@@ -10,13 +10,15 @@ from milstudio.arrays import Array, Bools, Floats, Pixels
 from milstudio.features.objects.tiles import cut_out
 from milstudio.features.regions import Spot
 
-_SIDES = (72, 128)  # of a square with as many pixels as are worked on: usually, and in search of a speck
+#: A window is resampled to the area of a square of this side: the first usually, the second in search of a
+#: speck.
+_SIDES = (72, 128)
 _MOST_ZOOM = 2
 
 # A speck is smaller than the map can show, and stands out from the median around it.
 _MEDIAN_GRAINS = 3
 _STANDS_OUT = 1.2  # times the contrast that the ground reaches
-_SPECK_EDGE, _SPECK_CORE = 0.35, 0.75  # of its strongest contrast
+_SPECK_EDGE, _SPECK_CORE = 0.35, 0.75  # shares of a speck's strongest contrast
 _FOCUS = 6  # the power of the prior that weighs a pixel's contrast
 _LIKELY = 0.7  # a prior at which a speck may have its core
 
@@ -26,17 +28,20 @@ _MOST_EVIDENCE = 3.0
 _ROUNDS = 2
 _OWN_COLOUR = 0.7  # the evidence for a colour that the ground does not have
 _LEAST_OWN = 0.12  # of a loose prior that must have such colours, for the rest to be doubted
-_SURE = 0.75  # between such a pixel and one as surely outside, the edge settles on the steepest gradient
+#: The chance from which a pixel is surely inside. Between it and one as surely outside, the edge settles on
+#: the steepest gradient.
+_SURE = 0.75
 
 
 def trace(
     picture: Pixels, window: Spot, prior: Floats, grain: float = 0, loose: bool = False
 ) -> tuple[list[Floats], list[Floats]]:
-    """The outer rings and the holes of an object, as corners in fractions of the picture.
+    """Trace an object, and return its outer rings and its holes as corners in fractions of the picture.
 
-    `prior` spans the `window`, at any resolution, with each place's chance of being in the object.
-    An object may be much smaller than its prior if that has a `grain`, a share of the picture's width.
-    A `loose` prior, such as a box around an aircraft, may hold much ground.
+    `prior` spans the `window`, at any resolution, with each place's chance of being in the object. `grain` is
+    the finest detail that the prior can show, as a share of the picture's width. If it is given, the object
+    may be much smaller than its prior. A `loose` prior, such as a box around an aircraft, may hold much
+    ground.
     """
     extent = np.array([window.height, window.width]) * picture.shape[:2]
     zoom = min(_SIDES[bool(grain)] / max(extent.prod(), 1) ** 0.5, _MOST_ZOOM)
@@ -55,7 +60,10 @@ def trace(
 
 
 def _speck(lab: Floats, prior: Floats, grain: float) -> Bools | None:
-    """The pixels that differ from their surroundings as the most striking one does, if any is striking."""
+    """Find a tiny object: the pixels that differ from their surroundings as the most striking one does.
+
+    Returns their mask, or None if no pixel is striking.
+    """
     lit = prior >= 0.5
     if lit.all() or not (likely := prior >= min(_LIKELY, prior.max())).any():
         return None
@@ -74,6 +82,7 @@ def _speck(lab: Floats, prior: Floats, grain: float) -> Bools | None:
 
 
 def _by_colour(lab: Floats, prior: Floats, loose: bool) -> Bools:
+    """Return the object's mask, with the prior's edge moved by the colours inside and outside it."""
     smooth: Array = cv2.GaussianBlur(lab, (0, 0), 0.7)
     bins, chances, odds = _colour_bins(smooth), prior, logit(prior.clip(1e-3, 1 - 1e-3))
     for _ in range(_ROUNDS):
@@ -91,7 +100,7 @@ def _by_colour(lab: Floats, prior: Floats, loose: bool) -> Bools:
 
 
 def _colour_bins(lab: Floats) -> Array:
-    """Each pixel's cell in a grid along the principal axes of the colours."""
+    """Return each pixel's bin in a grid along the principal axes of the picture's colours."""
     colours = lab.reshape(-1, 3) - lab.mean(axis=(0, 1))
     colours = colours @ np.linalg.eigh(colours.T @ colours)[1]
     spans = np.ptp(colours, axis=0)
@@ -105,7 +114,7 @@ def _histogram(bins: Array, weights: Floats) -> Floats:
 
 
 def _rings(inside: Bools) -> list[Floats]:
-    """Corners (x, y) in pixels, halfway between those inside and those outside."""
+    """Trace a mask's contours as corners (x, y) in pixels, halfway between the pixels inside and outside."""
     if not inside.any():
         return []
     rings = [ring[:-1, ::-1] - 0.5 for ring in measure.find_contours(np.pad(inside, 1), 0.5, "high")]

@@ -1,1 +1,1 @@
-"""What a fixed camera's frame shows that its other frames do not."""
+"""Find what a fixed camera's frame shows that its other frames do not."""

@@ -1,4 +1,4 @@
-"""Where a frame's pixels differ from those of other frames of the same scene. It needs no network."""
+"""Find where a frame's pixels differ from those of other frames of the same scene, without a network."""
 
 from collections.abc import Sequence
 
@@ -14,21 +14,22 @@ _SIZE = (192, 128)  # of the grey pictures that are compared
 _BLACK = 16  # grey levels that are added before the logarithm, so that the noise of the night stays small
 _DETAIL, _LIGHT = 0.8, 12  # pixels: finer differences are noise, and wider ones are the light
 _FLOOR = 0.03  # of a picture's contrast: the least that counts as its usual difference
-_LEAST_ALIKE = 0.25  # the correlation of a fixed camera's frames
-_COMPARED = 8  # other frames of a clip
+_LEAST_ALIKE = 0.25  # the least correlation between a clip's frames for its camera to count as fixed
+_COMPARED = 8  # how many other frames of a clip each frame is compared with
 
 
 def relief(picture: Pixels, margin: Margin) -> Floats:
-    """A small grey copy without its lighting, which a flash or a cloud changes from frame to frame."""
+    """Make a small grey copy of a picture without its lighting, which a flash or a cloud would change."""
     grey = cv2.cvtColor(without_margin(picture, margin), cv2.COLOR_RGB2GRAY).astype(np.float32)
     grey = np.log(cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA) + _BLACK)
     return np.subtract(cv2.GaussianBlur(grey, (0, 0), _DETAIL), cv2.GaussianBlur(grey, (0, 0), _LIGHT))
 
 
 def motion(own: Floats, others: Sequence[Floats], margin: Margin) -> Floats:
-    """On the `NOVELTY_GRID`: the logarithm of each place's median difference over the frame's usual one.
+    """Measure how much has moved at each place of the `NOVELTY_GRID`, from the frames' `relief`s.
 
-    So wind that moves all the grass counts for little. The arguments are from `relief`.
+    The measure is log(1 + x), where x is the place's median difference from the `others` over the frame's
+    usual difference. So wind that moves all the grass counts for little.
     """
     differences = on_grid(lower_median([np.abs(other - own) for other in others]))
     for row, ignored in zip((0, -1), margin, strict=False):
@@ -38,24 +39,29 @@ def motion(own: Floats, others: Sequence[Floats], margin: Margin) -> Floats:
 
 
 def lower_median(planes: Sequence[Floats]) -> Floats:
-    """Of two, it is the lower. Else an animal in one frame of three would leave its trace in the others."""
+    """Take the median of the planes at each place, and of two middle values the lower.
+
+    With their mean, an animal in one frame of three would leave its trace in the other two.
+    """
     return np.sort(planes, axis=0)[(len(planes) - 1) // 2]
 
 
 def on_grid(values: Floats) -> Floats:
+    """Resample a plane to the `NOVELTY_GRID`, by averaging."""
     return np.asarray(cv2.resize(values, NOVELTY_GRID[::-1], interpolation=cv2.INTER_AREA), np.float32)
 
 
 def clip_companions(count: int, frame: int) -> list[int]:
-    """The frames that one of a clip's `count` is compared with, spread over the clip."""
+    """Choose the frames that one `frame` is compared with, spread evenly over a clip of `count` frames."""
     others = np.delete(np.arange(count), frame)
     return np.unique(others[np.linspace(0, count - 2, _COMPARED).round().astype(int)]).tolist()
 
 
 def rank_moments(pictures: Sequence[Pixels], margin: Margin) -> tuple[list[int], bool]:
-    """A clip's frames, the most telling first, and whether its camera stood still.
+    """Return a clip's frame numbers, the most telling first, and whether its camera stood still.
 
-    If it did, that is the frame in which most has moved. Else it is the one most like the others.
+    If it did, the most telling frame is the one in which most has moved. Else it is the one most like the
+    others.
     """
     if len(pictures) < 2:
         return [0], False

@@ -18,17 +18,17 @@ from milstudio.features.sightings.motion import lower_median, motion, on_grid, r
 
 _PATCHES = 196  # of the second look. At 100 it names 7 points fewer species; 400 add one.
 _BLOB_LEVEL = 0.3  # what is new ends this far up from the frame's median to its peak
-_MOST_GAIN = 4  # of a crop's contrast
-_STEEPNESS, _SUREST = 2.5, 6.0  # from the peak of the novelty to the logit that something is there
-_OWN_SHARE = 0.25  # of a frame's pooled look, if it shows something
+_MOST_GAIN = 4  # the most by which a crop's contrast is multiplied
+_STEEPNESS, _SUREST = 2.5, 6.0  # the factor from peak novelty to the presence logit, and its limit
+_OWN_SHARE = 0.25  # of a frame's pooled look is its own, if it surely shows something
 
 
 class _Cues(NamedTuple):
-    """What novelty adds to motion, and the peak at which something is as likely there as not."""
+    """The weights of the network's cues, which are added to motion to give novelty, and its threshold."""
 
-    change: float  # for one less the cosine of the network's tokens
-    attention: float  # for its logarithm
-    even: float
+    change: float  # the weight of one minus the cosine between the frames' cells
+    attention: float  # the weight of the logarithm of the network's attention
+    even: float  # the peak at which something is as likely there as not
 
 
 _IN_BURST = _Cues(1.5, 0.1, 2.3)
@@ -36,7 +36,7 @@ _AT_SITE = _Cues(4.0, 0.3, 4.1)  # hours apart, shadows have moved, and the netw
 
 
 class Frame(NamedTuple):
-    """What frames are compared by."""
+    """What one frame is compared with another by: its thumbnail and its cells."""
 
     thumbnail: Pixels
     cells: Cells
@@ -51,9 +51,10 @@ def sight(
     *,
     lone: bool = False,
 ) -> Sighting:
-    """Compare a frame with its `companions`: the rest of its burst or, if it is `lone`, photos of its site.
+    """Find what is new in a frame, and describe a crop around it, the second look, with the network.
 
-    The second look is cut from `picture`, which is read at `SIGHTING_SIDE`.
+    The frame is compared with its `companions`: the rest of its burst or, if it is `lone`, other photos of
+    its site. The crop is cut from `picture`, which is read at `SIGHTING_SIDE`.
     """
     margin, cues, cells = margin_of(frame.thumbnail, settings), _AT_SITE if lone else _IN_BURST, frame.cells
     moved = motion(
@@ -71,7 +72,10 @@ def sight(
 
 
 def pool_sightings(burst: Sequence[Sighting]) -> list[Sighting]:
-    """Let each frame know what its burst shows. The frames that show most have most say."""
+    """Return a burst's sightings, each with the burst's best presence and a look pooled over the burst.
+
+    The frames that show most have most say.
+    """
     presences = np.array([one.presence[0] for one in burst], np.float32)
     looks = np.array([one.look for one in burst], np.float32)
     shared, own = unit_length(np.exp(presences / 2) @ looks), _OWN_SHARE * expit(presences)[:, None]
@@ -83,7 +87,7 @@ def pool_sightings(burst: Sequence[Sighting]) -> list[Sighting]:
 
 
 def sighted_spot(analysis: Analysis) -> Spot | None:
-    """The box around what has moved in a photo, if anything has."""
+    """Return the box around what has moved in a photo, or None if nothing has or it has no sighting."""
     if (sighting := analysis.regions.sighting) is None or sighting.presence[0] < 0:
         return None
     (blob,) = ndimage.find_objects(_blob(sighting.novelty.astype(np.float32)).astype(np.int8))
@@ -97,13 +101,14 @@ def sighted_spot(analysis: Analysis) -> Spot | None:
 
 
 def _blob(novelty: Floats) -> Bools:
+    """Mark the connected area around the peak of the novelty."""
     smooth = ndimage.gaussian_filter(novelty, 0.6)
     blobs, _ = ndimage.label(smooth >= smooth.max() - (1 - _BLOB_LEVEL) * (smooth.max() - np.median(smooth)))
     return blobs == blobs.flat[smooth.argmax()]
 
 
 def _likeness(own: Cells, other: Cells) -> Floats:
-    """For each patch, the cosine of its cell with the cell at that place in the other frame."""
+    """Return, for each patch, the cosine of its cell with the cell at that place in the other frame."""
     places = (
         ((np.arange(a) + 0.5) * b / a).astype(int)
         for a, b in zip(own.grid.shape, other.grid.shape, strict=True)
@@ -112,7 +117,7 @@ def _likeness(own: Cells, other: Cells) -> Floats:
 
 
 def _with_contrast(crop: Pixels) -> Pixels:
-    """An animal in fog or at the end of the flash spans few grey levels."""
+    """Stretch a crop's contrast, since an animal in fog or at the end of the flash spans few grey levels."""
     low, high = np.percentile(crop[::2, ::2], [0.5, 99.5])
     gain = min(255 / max(high - low, 1), _MOST_GAIN)
     return np.clip((np.arange(256) - (low + high) / 2) * gain + 128, 0, 255).astype(np.uint8)[crop]

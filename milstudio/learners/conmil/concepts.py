@@ -1,4 +1,7 @@
-"""Learn one class's concept p(x) against the rest: ConMIL from the tensor to Eq. 18."""
+"""Learn one class's concept against the rest: ConMIL from the tensor to Eq. 18.
+
+A concept is the function p(x) that says how strongly an instance x shows the class.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,19 +20,19 @@ _MARK_TARGET = 1.5  # a strong instance's value, in units of p's root mean squar
 _USUAL_CLASS = 360  # the number of instances at which each gets `partners` tuples
 _FAINTEST_WEIGHT = 1e-3
 _FAINTEST_KERNEL = 1e-12  # the squares of smaller ones would be denormal, and slow
-_OWN_CREDIT = 0.3
+_OWN_CREDIT = 0.3  # how much a group's own centres count in `Concept.lenient`
 _MOST_BAGS = 2048  # of a class, and of the others: Eq. 8 compares every positive instance with every bag
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """ConMIL's settings, as one class's fit needs them."""
+    """The settings of `ConMIL` that the fit of one class needs."""
 
     order: int
     match_gamma: float  # of the kernel by which two instances match
     gamma: float  # of the RKHS kernel
     regularization: float
-    negatives: str
+    negatives: str  # "any" or "all", as for `log_entries`
     partners: int
     centres: int
     iterations: int
@@ -39,35 +42,42 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Corrections:
-    """The marks on one class."""
+    """The marks on one class: instances that are said to show it, or not to show it."""
 
     instances: Packed
-    present: Bools
-    trust: float
+    present: Bools  # for each mark, whether it says that the class is there
+    trust: float  # up to 1: how far a mark speaks for the instances that resemble it
 
 
 @dataclass(frozen=True, eq=False)
 class Concept:
-    """Eq. 18: p(x) is the sum of `alpha` times the kernels of x with the `centres`."""
+    """One class's fitted p(x), with its values on the training instances.
+
+    By Eq. 18, p(x) is the sum of `alpha` times the kernels of x with the `centres`.
+    """
 
     centres: Packed
     alpha: Floats
     held_out: Floats  # p at each training instance, without the centres of its own group
-    lenient: Floats  # with a little of those centres, so that a class with one example is not 0
-    level: float  # the usual lenient p on the class
-    iterations: int  # of L-BFGS
+    lenient: Floats  # the same with a little of those centres, so that a class with one example is not 0
+    level: float  # the weighted mean of `lenient` over the class's instances
+    iterations: int  # that L-BFGS took
 
 
 def sampled_bags(positive: Bools, seed: int) -> Ints:
-    """The bags that a class is fitted to, in their order: all, or a random sample of a side with too many."""
+    """Choose the bags that a class is fitted to, and return their sorted indices.
+
+    All are taken, except that too many positive or too many negative bags are sampled at random.
+    """
     order = np.random.default_rng(seed).permutation(len(positive))
     return np.sort(np.concatenate([order[positive[order] == side][:_MOST_BAGS] for side in (True, False)]))
 
 
 def fitted_instances(bags: Packed, most: int | None) -> Bools:
-    """Which instances Eq. 19 is fitted to: of an outsize bag, an evenly spaced sample.
+    """Mark the instances that Eq. 19 is fitted to: all, but only an evenly spaced sample of an outsize bag.
 
-    Eq. 19 counts every instance once, so a few huge bags would drown all the others.
+    A bag is outsize if it has more than `most` instances and more than twice the median. Eq. 19 counts every
+    instance once, so a few huge bags would drown all the others.
     """
     fitted = np.ones(len(bags.weights), bool)
     if most is not None:
@@ -82,7 +92,7 @@ def fitted_instances(bags: Packed, most: int | None) -> Bools:
 def learn_concept(
     bags: Packed, training: Training, column: int, marks: Corrections | None, recipe: Recipe
 ) -> Concept:
-    """Fit p(x) for one class."""
+    """Fit p(x) for the class in one `column` of `training.members`. `bags` are the packed training bags."""
     rng, positive, groups = np.random.default_rng(recipe.seed), training.members[:, column], training.groups
     sampled, of_class = sampled_bags(positive, recipe.seed), positive[bags.owners]
     fitted = fitted_instances(bags, recipe.bag_limit) & np.isin(bags.owners, sampled)
@@ -144,7 +154,7 @@ def _unit_tensor(
     recipe: Recipe,
     rng: np.random.Generator,
 ) -> tuple[Tensor, Floats]:
-    """The tensor and its factor, scaled so that the factor's mean square is 1 for every class.
+    """Build a class's tensor and its rank-1 factor, scaled so that the factor's mean square is always 1.
 
     Each entry is multiplied by its instances' weights; else Eq. 19 would undo them.
     """

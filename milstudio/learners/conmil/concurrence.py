@@ -17,10 +17,14 @@ _TILE = 1 << 23  # entries of Eq. 5 that are held at a time
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """The entries at some tuples of positive instances. Any other instance makes an entry 0."""
+    """A sample of the concurrent tensor: its entries at some tuples of positive instances.
 
-    tuples: Ints  # (count, order); every instance leads equally many
-    entries: Floats
+    An entry says how strongly a tuple's instances occur together in the class's bags and not in the others.
+    Positive instances are those of the class's bags. Any other instance makes an entry 0.
+    """
+
+    tuples: Ints  # (count, order); every instance comes first in equally many
+    entries: Floats  # (count,)
     size: int  # the number of positive instances
 
     @property
@@ -29,7 +33,10 @@ class Tensor:
 
 
 def choose_tuples(size: int, order: int, partners: int, rng: np.random.Generator) -> Ints:
-    """All tuples if they are few; else `partners` for each instance, balanced in every place."""
+    """Choose the tuples (count, order) of `size` instances at which the tensor is computed.
+
+    All tuples are taken if they are few. Else each instance stands `partners` times in every position.
+    """
     if size ** (order - 1) <= max(partners, 4096 // size):
         return np.ascontiguousarray(np.indices((size,) * order, np.int32).reshape(order, -1).T)
     leaders = np.repeat(np.arange(size, dtype=np.int32), partners)
@@ -37,7 +44,10 @@ def choose_tuples(size: int, order: int, partners: int, rng: np.random.Generator
 
 
 def absence_tiles(instances: Packed, bags: Packed, gamma: float) -> Iterator[tuple[slice, Floats]]:
-    """Eq. 5 in logs, for runs of the bags: each run with its table (instances, bags of the run)."""
+    """Yield Eq. 5 in logs, the chance that a bag holds no match of an instance, for some bags at a time.
+
+    Each item is a slice of the bags and its table (instances, bags of the slice).
+    """
     width = max(_TILE // len(instances.instances), 1)
     for first in range(0, len(bags), width):
         run = slice(first, first + width)
@@ -51,11 +61,11 @@ def log_entries(
     negatives: str,
     weights: Floats | None = None,
 ) -> Floats:
-    """Eq. 8 in logs, with the positive and the negative bags given equal total weight.
+    """Compute the log of the tensor's entry for each tuple, by Eq. 8.
 
-    `absence` is Eq. 5, as `absence_tiles` gives it. As printed, a negative bag counts against a tuple if
-    it holds "any" member; the variant counts it only if it holds "all". A bag's term is raised
-    to the power of its weight.
+    The positive and the negative bags are given equal total weight, and a bag's term is raised to the power
+    of its weight. `absence` is Eq. 5, as `absence_tiles` gives it. With `negatives="any"`, as printed, a
+    negative bag counts against a tuple if it holds any member; with "all", only if it holds all of them.
     """
     weights = (np.ones(len(positive)) if weights is None else weights / weights.max()).astype(np.float32)
     logs, against = np.zeros(len(tuples)), np.zeros(len(tuples))
@@ -75,7 +85,10 @@ def log_entries(
 
 
 def rank_one(tensor: Tensor, steps: int = 20) -> Floats:
-    """Eq. 13: the non-negative P whose outer power is nearest, by the symmetric power method."""
+    """Find the non-negative vector P whose outer power is nearest to the tensor (Eq. 13).
+
+    It uses the symmetric power method, and returns one value for each positive instance.
+    """
     factor: Floats = np.ones(tensor.size)
     ones = np.ones(len(tensor.entries))
     for _ in range(steps):

@@ -36,18 +36,19 @@ from milstudio.work import stage, tracked
 
 _CHOICE_PRIOR = Prior(slope=3.0, threshold=-1.0, offset_spread=0.2)
 _PRESENCE_PRIOR = Prior(slope=4.0, threshold=-1.0, offset_spread=0.3)
-_OWN_SHARE = 0.6
+_OWN_SHARE = 0.6  # of an instance's yardstick comes from its own bag's peak, the rest from the class
 _LENIENCY = 0.15  # in log p: a class that is half hidden still shows
 _MIDPOINT = 0.75  # of the yardstick: where an instance's probability passes one half
-_STEEPNESS = 4
+_STEEPNESS = 4  # the power that turns p, relative to that midpoint, into odds
 _PRESENCE_POOLING = 3.0  # near the maximum, since a class may fill only a corner of a bag
 _TILE = 4096
-_CENTRE_BYTES, _CLASS_BYTES = 20, 56  # that a fit takes for each instance
+_CENTRE_BYTES, _CLASS_BYTES = 20, 56  # that a fit takes for each instance, by centre and by class
 
 
 class ConMIL(Learner):
-    """Finds the instances that occur together in a class's bags and not in the others.
+    """A learner that finds the instances that occur together in a class's bags and not in the others.
 
+    For each class it fits a function p(x), which says how strongly an instance x shows the class.
     `partial_fit` and `forget` refit every class. A class is fitted to at most 2,048 of its bags and as many
     others, so that time grows in step with the bags.
 
@@ -57,14 +58,14 @@ class ConMIL(Learner):
             `sharpness`.
         scale: As in `HSRMIL`.
         sharpness: Gamma times the median squared distance between training instances.
-        width: Of the RKHS kernel, relative to that of a match.
+        width: The width of the kernel that p(x) is built from, relative to that of a match.
         regularization: Lambda of Eq. 19.
         pooling: Gamma of Eq. 1, for p in units of its usual value. 0 averages a bag's instances,
             and a large value takes the strongest.
-        partners: Tuples sampled for each positive instance of a class that has 360. Smaller
+        partners: Tuples sampled for each positive instance of a class with 360 instances. Smaller
             classes get more, and larger ones down to a quarter.
         centres: The most instances that one class's p(x) is built on.
-        max_iter: Of L-BFGS.
+        max_iter: The most iterations of L-BFGS for each class.
         expected_slope: As in `HSRMIL`.
         random_state: Seeds the tuples and centres. A generator, or None, gives a seed at each `fit`.
         scoring: "instances" pools p(x) over a bag, as the paper does. "tuples" asks how fully the bag
@@ -90,7 +91,8 @@ class ConMIL(Learner):
 
     order_matters = True  # tuples and centres are drawn by position
 
-    #: See `log_entries`. Not a setting: "all" measured no better, as a benchmark's subclass shows.
+    #: When a negative bag counts against a tuple: see `log_entries`. It is not a setting, because "all"
+    #: measured no better, as a benchmark's subclass shows.
     negatives: ClassVar[str] = "any"
 
     marks_: tuple[Mark, ...]
@@ -133,12 +135,12 @@ class ConMIL(Learner):
         self.bag_limit = bag_limit
 
     def fit(self, X: BagsLike, y: Any, marks: Iterable[Mark] = (), *, sample_weight: Any = None) -> Self:
-        """Learn as every learner does; `marks` correct single instances."""
+        """Learn from bags and labels as `Learner.fit` does. `marks` correct single instances."""
         self.__dict__.update(vars(Learner.fit(self.with_marks(marks), X, y, sample_weight=sample_weight)))
         return self
 
     def with_marks(self, marks: Iterable[Mark], trust: float = 1.0) -> Self:
-        """A copy that learns with these marks from its next `revise`, `fit_sets` or `reset` on.
+        """Return a copy that learns with these marks from its next `revise`, `fit_sets` or `reset` on.
 
         `trust`, up to 1, is how far a mark speaks for the instances that resemble it.
         """
@@ -147,7 +149,7 @@ class ConMIL(Learner):
         return marked
 
     def forget(self, label: Label | None = None, *, indices: Iterable[int] | None = None) -> Self:
-        """Forget as every learner does. A class that is gone takes its marks with it."""
+        """Forget a class or some bags as `Learner.forget` does, and the marks of any class that is gone."""
         known = set(self.classes_.tolist())
         super().forget(label, indices=indices)
         gone = known.difference(self.classes_.tolist())
@@ -161,6 +163,7 @@ class ConMIL(Learner):
         labels: Sequence[LabelSet],
         multi_label: bool,
     ) -> Self:
+        """Add, relabel and forget as `Learner.revise` does, but with new bags allowed at any position."""
         new = [place for place, source in enumerate(sources) if source is None]
         grown, added = copy.copy(self), check_bags([bags[place] for place in new], self.n_features_in_)
         grown._remember(np.arange(len(self.training_)), added)
@@ -171,7 +174,7 @@ class ConMIL(Learner):
         return self
 
     def predict_instances(self, X: BagsLike, *, within: BagsLike | None = None) -> list[Floats]:
-        """The probability that each instance shows each class: one (n_i, classes) array a bag.
+        """Return the probability that each instance shows each class, as one (n_i, classes) array a bag.
 
         It is the chance that the bag holds the class at all, times the calibrated p(x). If `X`
         are finer cuts of the bags `within`, those say whether the class is there.
@@ -195,7 +198,10 @@ class ConMIL(Learner):
         return packed.split(odds / (1 + odds) * present[packed.owners])
 
     def deciding_tuples(self, X: BagsLike) -> list[list[tuple[int, ...]]]:
-        """For each bag and each class, the instances that together speak most for the class."""
+        """Find, for each bag and each class, the indices of the instances that together speak most for it.
+
+        This needs a fit with `scoring="tuples"`.
+        """
         checked = self._check_new(X)
         if self.tuples_ is None:
             raise InputError('only a ConMIL that was fitted with scoring="tuples" has deciding tuples')
@@ -227,6 +233,7 @@ class ConMIL(Learner):
             self._learn_classes(training)
 
     def _remember(self, kept: Ints, added: Sequence[Bag]) -> None:
+        """Update `bags_`, the scaled and packed training bags, to those `kept` followed by those `added`."""
         whole = np.array_equal(kept, np.arange(len(self.training_)))
         runs = [self.bags_ if whole else self.bags_.take(kept)] if len(kept) else []
         if runs := runs + ([self.space_.pack(added)] if added else []):
@@ -259,6 +266,7 @@ class ConMIL(Learner):
         self._calibrate_all(concepts, training)
 
     def _calibrate_all(self, concepts: Sequence[Concept], training: Training) -> None:
+        """Fit two calibrations: one of the bags' class scores, and `presence_` for `predict_instances`."""
         members, usable, weights = training.members, training.supported, training.sample_weight
         if self.tuples_:
             scores = self.tuples_.scores(self.bags_, training.groups)
@@ -284,6 +292,7 @@ class ConMIL(Learner):
         self.presence_ = replace(presence, slope=min(presence.slope, _PRESENCE_PRIOR.slope))
 
     def _corrections(self, label: Label) -> Corrections | None:
+        """Return the marks on one class, scaled and packed, or None if it has none."""
         marks = [mark for mark in getattr(self, "marks_", ()) if mark.label == label]
         if not marks:
             return None
@@ -300,14 +309,14 @@ class ConMIL(Learner):
         return scores - self.calibration_.offsets
 
     def _concept_values(self, bags: Packed) -> Floats:
-        """Eq. 18 for every instance and class."""
+        """Evaluate p(x) of Eq. 18 for every instance and class. Returns (instances, classes)."""
         gamma, alpha = self.gamma_ / self.width, self.alpha_.astype(bags.instances.dtype)
         runs = bags.cut(_TILE)[0].tiles(_TILE)
         tiles = [instance_kernel(tile, self.centres_, gamma) @ alpha for _, _, tile in runs]
         return np.concatenate(tiles).astype(np.float64)
 
     def _pool(self, bags: Packed, values: Floats, pooling: float) -> Floats:
-        """The log of Eq. 1: a softmax-weighted mean of p over each bag."""
+        """Pool p (instances, classes) over each bag by Eq. 1, a softmax-weighted mean, and take its log."""
         starts, relative = bags.starts[:-1], pooling * values / self.levels_
         relative -= np.maximum.reduceat(relative, starts)[bags.owners]
         shares = np.exp(relative) * (bags.weights[:, None] + 1e-12)

@@ -10,12 +10,12 @@ from milstudio.learners.bags import Bag
 from milstudio.learners.conmil.concurrence import absence_tiles, log_entries
 from milstudio.learners.conmil.conmil import ConMIL
 
-_MOST_BAGS = 60  # searched for pairs
+_MOST_BAGS = 60  # of a class that are searched for pairs
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One or two instances of a training bag."""
+    """One or two instances of a training bag, shown as evidence, with the value by which they are ranked."""
 
     bag: int
     instances: tuple[int, ...]
@@ -23,20 +23,27 @@ class Exhibit:
 
 
 def nearest_instances(model: ConMIL, bag: Bag, instance: int, count: int) -> list[Exhibit]:
-    """The training instances that match one instance best, one from each bag."""
+    """Find the `count` training instances that best match one instance of `bag`, at most one a bag."""
     matches = instance_kernel(model.embed([bag]).pick(np.array([instance])), model.bags_, model.gamma_)[0]
     return _best_of_each(np.arange(len(model.bags_)), model.bags_.split(matches), count)
 
 
 def strongest_instances(model: ConMIL, column: int, count: int) -> list[Exhibit]:
-    """The likeliest instance of each of a class's best bags."""
+    """Find the `count` instances that most likely show the class in `column`, at most one a bag.
+
+    Only the class's own training bags are searched.
+    """
     rows = np.flatnonzero(model.training_.members[:, column])
     probabilities = model.predict_instances([model.training_.bags[i] for i in rows])
     return _best_of_each(rows, [values[:, column] for values in probabilities], count)
 
 
 def concurrent_pairs(model: ConMIL, column: int, count: int) -> list[Exhibit]:
-    """The unlike instances of one bag with the largest entries in the tensor of order 2."""
+    """Find the `count` pairs of instances that most clearly occur together in the class in `column`.
+
+    Each of the class's first bags offers one pair: of its less alike pairs, the one with the largest entry in
+    the tensor of order 2.
+    """
     positive = model.training_.members[:, column]
     exhibits = []
     for bag in np.flatnonzero(positive)[:_MOST_BAGS]:

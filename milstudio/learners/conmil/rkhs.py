@@ -14,7 +14,7 @@ from milstudio.work import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Eq. 19 for one class, divided by the number of positive tuples.
+    """The minimisation problem of Eq. 19 for one class, divided by the number of positive tuples.
 
     Without that division, lambda would mean something else at every order.
     """
@@ -25,10 +25,10 @@ class Problem:
     centres: Floats  # kernels (centres, centres)
     regularization: float
     marked: Floats  # kernels (marks, centres), times the root of a mark's weight
-    wanted: Floats  # p at the marks, likewise
+    wanted: Floats  # the p that each mark asks for, times the same root
 
     def objective(self, alpha: Floats) -> tuple[float, Floats]:
-        """Eq. 19 and its gradient, Eq. 20."""
+        """Return the value of Eq. 19 and its gradient, Eq. 20, at the coefficients `alpha` (centres,)."""
         order, p = self.tensor.order, self.positive @ alpha
         slope = np.empty_like(p)
         value = squared_error(self.tensor.entries, self.tensor.tuples, p, slope)
@@ -70,7 +70,7 @@ def solve(problem: Problem, factor: Floats, iterations: int) -> tuple[Floats, in
 
 
 def _fit_factor(problem: Problem, factor: Floats) -> Floats:
-    """Non-negative least squares: p is the factor on positive instances and 0 on negative ones."""
+    """Find alpha by non-negative least squares, so that p is the factor on positive instances and else 0."""
     positive, marked = problem.positive, problem.marked
     gram = positive.T @ positive / len(factor) + problem.negative + marked.T @ marked
     gram += problem.regularization * problem.centres

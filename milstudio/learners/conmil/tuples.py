@@ -1,4 +1,4 @@
-"""Score a bag by ConMIL's Eq. 3 itself: how fully it holds the tuples that tell a class."""
+"""Score a bag by ConMIL's Eq. 3 itself: by how fully it holds the tuples of instances that mark a class."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from milstudio.learners.training import Training
 from milstudio.memory import require_memory
 from milstudio.work import tracked
 
-_BEAM = 4
+_BEAM = 4  # tuples that the beam search keeps at each step
 _FAINT = 0.02  # added to both sides of a merit, so that a tuple that no bag holds has none
 _TILE = 1536
 _LEAST_VARIANCE = 0.01
@@ -21,18 +21,19 @@ _MIDDLE = -1.0  # the score halfway between a class's bags and the others
 
 @dataclass(frozen=True, eq=False)
 class Tuples:
-    """The best tuple of each training bag, for each of its classes."""
+    """The model behind `scoring="tuples"`: the best tuple of each training bag, for each of its classes."""
 
-    instances: Packed  # each as a bag of its own
-    members: Ints  # (tuples, order), into `instances`; a shorter tuple repeats a member
-    votes: Floats  # (tuples, classes): its bag's weight, under the class that it stands for
-    groups: Ints  # of its bag
+    instances: Packed  # those that occur in any tuple, each as a bag of its own
+    members: Ints  # (tuples, order): indices into `instances`; a shorter tuple repeats a member
+    votes: Floats  # (tuples, classes): the weight of a tuple's bag, under the class that it stands for
+    groups: Ints  # (tuples,): the group of the bag that each came from
     gamma: float
-    gains: Floats  # for each class
-    middles: Floats
+    gains: Floats  # (classes,): the factor on each class's score
+    middles: Floats  # (classes,): the raw score halfway between a class's bags and the others
 
     @classmethod
     def learn(cls, bags: Packed, training: Training, order: int, gamma: float) -> "Tuples":
+        """Find in each training bag the tuple that the class's other bags hold and that the rest lack."""
         weights, groups = training.sample_weight, training.groups
         sources, columns = np.nonzero(training.members)
         found, largest = [], int(bags.sizes.max())
@@ -58,18 +59,21 @@ class Tuples:
         return plain._weighed(plain.scores(bags, groups)[usable], training.members[usable], weights[usable])
 
     def scores(self, bags: Packed, groups: Ints | None = None) -> Floats:
-        """From each class's root mean square concurrence, without the tuples of the bags' `groups`."""
+        """Score bags by the root mean square concurrence of each class's tuples. Returns (bags, classes).
+
+        With `groups`, one for each bag, a bag is scored without the tuples that came from its own group.
+        """
         squares = self.concurrence(bags).astype(np.float64) ** 2
         allowed = np.ones_like(squares) if groups is None else groups[:, None] != self.groups
         means = (squares * allowed) @ self.votes / np.maximum(allowed @ self.votes, 1e-300)
         return _MIDDLE + self.gains * (np.log(means + 1e-12) / 2 - self.middles)
 
     def concurrence(self, bags: Packed) -> Floats:
-        """Eq. 3: the presence of each tuple's least present member, (bags, tuples)."""
+        """Compute Eq. 3, the presence of each tuple's least present member. Returns (bags, tuples)."""
         return presence(self.instances, bags, self.gamma)[self.members].min(axis=1).T
 
     def deciding(self, bag: Packed) -> list[tuple[int, ...]]:
-        """For each class, the instances of one bag that match the tuple that adds most to its score."""
+        """Find, for each class, the instances of one bag that match the tuple that adds most to its score."""
         best = (self.concurrence(bag).T * self.votes - (self.votes == 0)).argmax(axis=0)
         nearest = _matches(self.instances, bag, self.gamma).argmax(axis=1)
         return [tuple(np.unique(nearest[members]).tolist()) for members in self.members[best]]
@@ -91,7 +95,10 @@ class Tuples:
 
 
 def presence(instances: Packed, bags: Packed, gamma: float) -> Floats:
-    """Eq. 4 with the best match for the noisy-or, which would count copies. Returns (instances, bags)."""
+    """Measure how present each instance is in each bag. Returns (instances, bags).
+
+    This is Eq. 4 with the best match in place of the noisy-or, which would count copies.
+    """
     tiles = (tile for _, _, tile in bags.tiles(_TILE))
     return np.hstack(
         [np.maximum.reduceat(_matches(instances, t, gamma), t.starts[:-1], axis=1) for t in tiles]
@@ -99,7 +106,7 @@ def presence(instances: Packed, bags: Packed, gamma: float) -> Floats:
 
 
 def best_tuple(table: Floats, positive: Floats, negative: Floats, order: int) -> tuple[int, ...]:
-    """A beam search for up to `order` rows of a `presence` table.
+    """Find by beam search the tuple of up to `order` rows of a `presence` table that has the most merit.
 
     A tuple's merit is its mean concurrence in the positive bags over that in the negative ones.
     `positive` and `negative` hold each bag's share in those means.
@@ -116,7 +123,10 @@ def best_tuple(table: Floats, positive: Floats, negative: Floats, order: int) ->
 
 
 def _matches(instances: Packed, bags: Packed, gamma: float) -> Floats:
-    """An instance that is lighter than its bag's heaviest matches that much less."""
+    """Compute the kernel of each instance with each instance of the bags, scaled by the latter's weight.
+
+    The weight is taken relative to the heaviest of its bag, so a lighter instance matches that much less.
+    """
     heaviest = np.maximum.reduceat(bags.weights, bags.starts[:-1])
     return instance_kernel(instances, bags, gamma) * (bags.weights / heaviest[bags.owners])
 

@@ -1,4 +1,4 @@
-"""Keep many bags scored while HSR-MIL learns and forgets."""
+"""Keep the scores of many bags up to date while HSR-MIL learns and forgets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,13 +20,17 @@ class CodedBags:
     that the change disturbs are solved again, from where they were.
     """
 
-    serials: Ints  # of the training bags
-    cross: Floats  # (bags, training bags)
-    codes: csr_array
+    serials: Ints  # of the training bags, one for each column of `cross` and `codes`
+    cross: Floats  # (bags, training bags): the kernels between them
+    codes: csr_array  # (bags, training bags): the coefficients of Eq. 5
 
     @classmethod
     def solve(cls, learner: HSRMIL, embed: Callable[[], Packed], before: "CodedBags | None") -> "CodedBags":
-        """`embed` gives the embedded bags. `before` holds the same ones, under an earlier `learner`."""
+        """Compute the bags' kernels and codes under `learner`, reusing what it can of `before`.
+
+        `before` holds the same bags under an earlier state of the learner. `embed` returns the embedded bags,
+        and is called only if a kernel must be computed.
+        """
         serials, gram, penalties = np.array(learner.training_.serials), learner.gram_, learner.penalties
         if before is None or not _descends(serials, before.serials):
             cross = learner.kernel(embed(), learner.graphs_)
@@ -45,12 +49,15 @@ class CodedBags:
         return cls(serials, cross.copy(), csr_array(codes))
 
     def scores(self, learner: HSRMIL) -> Floats:
-        """`learner.class_scores` of the bags."""
+        """Return what `learner.class_scores` would for these bags, from the stored codes."""
         codes = self.codes.astype(np.float64).toarray()
         return -class_residuals(learner.gram_, self.cross, codes, learner.training_.members)
 
 
 def _descends(serials: Ints, earlier: Ints) -> bool:
-    """Whether some bags stay, in their order, and the new ones come last, as in an update."""
+    """Tell whether the training bags follow from the `earlier` ones by an online update.
+
+    Some bags must stay, in their order, and the new ones must come last.
+    """
     staying = earlier[np.isin(earlier, serials)]
     return len(staying) > 0 and np.array_equal(serials[: len(staying)], staying)

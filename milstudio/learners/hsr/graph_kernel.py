@@ -18,11 +18,11 @@ from milstudio.learners.space import Space
 from milstudio.learners.training import Training
 from milstudio.memory import require_memory
 
-_GRAM_COPIES = 2.5  # while it is made symmetric, grown or cut into folds
+_GRAM_COPIES = 2.5  # of the kernel matrix in memory while it is made symmetric, grown or cut into folds
 
 
 class GraphKernelLearner(Learner):
-    """Keeps the training graphs and their kernel matrix `gram_`."""
+    """A learner that keeps its training bags as weighted graphs, and their kernel matrix `gram_`."""
 
     #: The candidates for the settings that leave the kernel alone.
     solver_grid: ClassVar[Grid]
@@ -43,7 +43,7 @@ class GraphKernelLearner(Learner):
         return replace(Space.of(bags, None), views=views)
 
     def embed_packed(self, bags: Packed) -> Packed:
-        """Weight the instances so that `kernel` gives Eq. 7."""
+        """Weight each bag's instances by its graph, so that `kernel` gives the normalised Eq. 7."""
         if self.mixture_:
             return self.mixture_.embed(bags, self.omega)
         omega: Floats = np.ones(len(bags.instances))
@@ -52,7 +52,7 @@ class GraphKernelLearner(Learner):
         return replace(bags, weights=normalised_weights(bags, omega[:, None], [self.gamma_]).ravel())
 
     def kernel(self, a: Packed, b: Packed) -> Floats:
-        """Eq. 7 between embedded bags, or the weighted mean of the `kernels`."""
+        """Compute Eq. 7 between embedded bags, or the weighted mean of the `kernels`, as (len(a), len(b))."""
         return self.mixture_.kernel(a, b) if self.mixture_ else bag_kernel(a, b, self.gamma_)
 
     def embedded_scores(self, bags: Packed) -> Floats:
@@ -80,14 +80,14 @@ class GraphKernelLearner(Learner):
         return [*super().grids, *([{"epsilon": EPSILONS}] if self.has_reach else []), self.solver_grid]
 
     def combining_grid(self, count: int) -> Grid:
-        """What `combine_kernels` weighs and chooses, for `count` training bags."""
+        """Return the candidate settings that `combine_kernels` weighs and chooses from, for `count` bags."""
         widths = {"sharpness": (1.0, 2.0, 4.0, 8.0)} if self.gamma is None else {}
         reaches = {"epsilon": (1.0, 0.5)} if self.has_reach else {}
         return {"scale": ("standard", "unit", "range", "minmax"), **widths, **reaches, **self.solver_grid}
 
     @property
     def has_reach(self) -> bool:
-        """Whether `epsilon` bears on omega."""
+        """Whether `epsilon`, the reach of the graph's edges, bears on the instance weights omega."""
         return True
 
     def _begin(self) -> None:
@@ -95,7 +95,7 @@ class GraphKernelLearner(Learner):
         self.mixture_ = Mixture.of(kernels, self.space_) if kernels else None
 
     def _learn(self, kept: Ints, added: Sequence[Bag], training: Training) -> None:
-        """Algorithm 2: delete the forgotten rows and columns, and compute only the new ones."""
+        """Update `gram_` by Algorithm 2: delete forgotten rows and columns, and compute only new ones."""
         require_memory(
             _GRAM_COPIES * (4 if self.space_.single else 8) * len(training) ** 2,
             f"the kernel matrix of {len(training):,} bags",
@@ -117,7 +117,7 @@ class GraphKernelLearner(Learner):
             self.graphs_, self.gram_ = new, corner
 
     def omega(self, instances: Floats, epsilon: float) -> Floats:
-        """Eq. 7's weights for one bag's scaled instances."""
+        """Compute Eq. 7's weights omega (n,) for one bag's scaled instances (n, d)."""
         return sparse_weights(instances, self.weighting, epsilon, self.graph_sparsity)
 
     def check_settings(self) -> None:
@@ -131,5 +131,9 @@ class GraphKernelLearner(Learner):
     def classify(
         self, gram: Floats, members: Bools, cross: Floats, multi_label: bool, weights: Floats
     ) -> Floats:
-        """Score the bags whose kernels with the training bags are the rows of `cross`."""
+        """Score bags from `cross` (bags, training bags), their kernels with the training bags.
+
+        `gram`, `members` and `weights` are those training bags' kernel matrix, classes and sample weights.
+        Returns (bags, classes).
+        """
         raise NotImplementedError

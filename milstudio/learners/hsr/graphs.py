@@ -16,12 +16,15 @@ from milstudio.work import tracked
 
 WEIGHTINGS = ("degree", "row", "equal")
 EPSILONS = (1.0, 0.5, 0.0)  # to tune over; 0 leaves a bag without edges
-_LARGE = 1536  # instances, from which a graph is found row by row
+_LARGE = 1536  # a bag with more instances has its graph found row by row
 _RUN = 64  # instances whose distances are held at a time
 
 
 def bag_graph(instances: Floats, epsilon: float, sparsity: float) -> Floats:
-    """The sparse epsilon-graph (n, n), built on unit-length copies so that epsilon has a scale."""
+    """Build a bag's sparse epsilon-graph (n, n) from its instances (n, d).
+
+    It works on unit-length copies, so that epsilon has a fixed scale.
+    """
     unit, count = unit_length(instances), len(instances)
     if count <= _LARGE:
         return sparse_graph(unit @ unit.T, float(epsilon), float(sparsity))
@@ -33,10 +36,11 @@ def bag_graph(instances: Floats, epsilon: float, sparsity: float) -> Floats:
 
 
 def sparse_weights(instances: Floats, weighting: str, epsilon: float, sparsity: float) -> Floats:
-    """Omega from the sparse epsilon-graph.
+    """Compute a bag's instance weights omega (n,) from its sparse epsilon-graph.
 
-    "row" is as printed; Algorithm 1 makes every row sum to 2, or to 1 for an isolated instance.
-    "degree" sums columns instead, so an instance that many others lean on counts less.
+    The `weighting` "row" is one over the row sums, as printed; Algorithm 1 makes every row sum to 2, or to 1
+    for an isolated instance. "degree" sums columns instead, so an instance that many others lean on counts
+    less. "equal" ignores the graph.
     """
     if weighting == "equal" or epsilon == 0:
         return np.ones(len(instances))
@@ -49,7 +53,7 @@ def sparse_weights(instances: Floats, weighting: str, epsilon: float, sparsity: 
 
 
 def normalised_weights(bags: Packed, omegas: Floats, gammas: Sequence[float]) -> Floats:
-    """Weights that make Eq. 7 give K(G, G) = 1, as Eq. 6, Eq. 8 and Algorithm 2 assume.
+    """Scale the instance weights so that Eq. 7 gives K(G, G) = 1, as Eq. 6, Eq. 8 and Algorithm 2 assume.
 
     `omegas` and the result are (instances, gammas).
     """
@@ -63,7 +67,10 @@ def normalised_weights(bags: Packed, omegas: Floats, gammas: Sequence[float]) ->
 
 
 def clique_weights(instances: Floats) -> Floats:
-    """Omega of miGraph (Zhou, Sun and Li 2009): edges join instances closer than the bag's mean."""
+    """Compute the instance weights omega (n,) of miGraph (Zhou, Sun and Li 2009).
+
+    Each is one over the number of instances that lie closer to it than the bag's mean distance.
+    """
     if len(instances) == 1:
         return np.ones(1)
     count, runs = len(instances), np.array_split(instances, -(-len(instances) // _RUN))

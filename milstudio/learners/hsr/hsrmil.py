@@ -20,7 +20,7 @@ _CALIBRATION_BAGS = 256
 
 
 class HSRMIL(GraphKernelLearner):
-    """Rebuilds a bag from a few training bags, and picks the class that rebuilds it best.
+    """A learner that rebuilds a bag from a few training bags, and picks the class that rebuilds it best.
 
     Args:
         gamma: The instance kernel is `exp(-gamma |x - y|^2)`. None takes it from `sharpness`.
@@ -70,11 +70,14 @@ class HSRMIL(GraphKernelLearner):
         self.kernels = kernels
 
     def residuals(self, X: BagsLike) -> Floats:
-        """Eq. 8's residual of each bag in each class, (bags, classes). The least one wins (Eq. 9)."""
+        """Return Eq. 8's residuals (bags, classes): what a class's training bags leave unexplained of a bag.
+
+        The class with the least residual wins (Eq. 9).
+        """
         return -self.class_scores(X)
 
     def explain(self, bag: Bag | Array, allowed: Bools | None = None) -> tuple[Floats, Floats]:
-        """One bag's coefficient for each training bag (Eq. 5), and its residuals (Eq. 8).
+        """Return one bag's coefficient for each training bag (Eq. 5), and its class residuals (Eq. 8).
 
         With `allowed`, only the training bags that it marks may be used.
         """
@@ -83,13 +86,20 @@ class HSRMIL(GraphKernelLearner):
         return codes[0], class_residuals(self.gram_, cross, codes, self.training_.members)[0]
 
     def codes(self, cross: Floats, *, start: Floats | None = None, barred: Bools | None = None) -> Floats:
-        """Eq. 5 for bags with these kernels to the training bags. The rest is as for `sparse_codes`."""
+        """Solve Eq. 5 for the sparse coefficients that rebuild each bag from the training bags.
+
+        `cross` holds the bags' kernels with the training bags. It and the result are (bags, training bags).
+        `start` and `barred` are as for `sparse_codes`.
+        """
         return sparse_codes(
             self.gram_, cross, self.penalties, start=start, barred=barred, nearest=self.neighbours
         )
 
     def graphs(self, X: BagsLike) -> list[Floats]:
-        """Algorithm 1's sparse epsilon-graph of each bag, (n_i, n_i). Of several kernels, the heaviest's."""
+        """Return each bag's sparse epsilon-graph (n_i, n_i), by Algorithm 1.
+
+        If there are several `kernels`, the scaling and epsilon are those of the heaviest.
+        """
         scaled, epsilon = [self.space_.pack([bag]) for bag in self._check_new(X)], self.epsilon
         if self.mixture_:
             term = self.mixture_.heaviest
@@ -102,7 +112,10 @@ class HSRMIL(GraphKernelLearner):
         return -class_residuals(self.gram_, cross, codes, self.training_.members)
 
     def combining_grid(self, count: int) -> Grid:
-        """Lambda is not chosen, which few bags do badly. They need dense codes, and many need sparse ones."""
+        """Return the candidates for `combine_kernels`, with `sparsity` set by the `count` of training bags.
+
+        Few bags would choose that lambda badly. They need dense codes, and many bags need sparse ones.
+        """
         return {**super().combining_grid(count), "sparsity": (min(max(count, 200), 1000) / 1e5,)}
 
     @property
@@ -113,7 +126,7 @@ class HSRMIL(GraphKernelLearner):
     def classify(
         self, gram: Floats, members: Bools, cross: Floats, multi_label: bool, weights: Floats
     ) -> Floats:
-        """Eq. 5 and 6 give the codes, and Eq. 8 the scores."""
+        """Code each bag by Eq. 5 and 6, and return minus its residuals of Eq. 8, (bags, classes)."""
         codes = sparse_codes(gram, cross, self.sparsity / weights, nearest=self.neighbours)
         dense = np.ascontiguousarray
         return -class_residuals(dense(gram), dense(cross), codes, dense(members))

@@ -1,4 +1,4 @@
-"""Algorithm 1 for a bag whose instances are too many to hold all their pairs."""
+"""HSR-MIL's Algorithm 1 for a bag with so many instances that their pairs cannot all be held in memory."""
 
 from collections.abc import Iterator
 
@@ -8,15 +8,16 @@ from milstudio.arrays import Floats, Ints
 from milstudio.kernels.feature_sign import sparse_codes
 from milstudio.work import tracked
 
-_TILE = 1 << 22  # pairs
+_TILE = 1 << 22  # pairs of instances that are held at a time
 _ENTRANTS = 96  # candidates that are added at a time
 _ROUND_OFF = 1e-6
 
 
 def graph_rows(unit: Floats, epsilon: float, sparsity: float) -> Iterator[tuple[Ints, Floats]]:
-    """Each row of `sparse_graph` without its diagonal, as columns and values.
+    """Yield each row of `sparse_graph` without its diagonal, as its columns and their values.
 
-    Eq. 3 is solved over a few candidates, to which any neighbour is added that could improve the code.
+    `unit` holds the instances (n, d) at unit length. Eq. 3 is solved over a few candidates, to which any
+    neighbour is added that could improve the code.
     """
     squares, height = np.einsum("ij,ij->i", unit, unit), max(_TILE // len(unit), 1)
     for first in tracked(range(0, len(unit), height)):
@@ -53,6 +54,7 @@ def graph_rows(unit: Floats, epsilon: float, sparsity: float) -> Iterator[tuple[
 
 
 def _steepest(excess: Floats) -> Ints:
+    """Return the indices of the largest positive values, at most `_ENTRANTS` of them."""
     found = np.flatnonzero(excess > 0)
     return (
         found if len(found) <= _ENTRANTS else found[np.argpartition(excess[found], -_ENTRANTS)[-_ENTRANTS:]]

@@ -22,6 +22,8 @@ Kernels = Sequence[Mapping[str, Any]]
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """One graph kernel of a mixture: its share of the mean, its scaling, its width and its graph's reach."""
+
     weight: float
     space: Space
     gamma: float
@@ -30,13 +32,16 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """Its packed bags are unscaled, and have a column of instance weights for each term."""
+    """A weighted mean of graph kernels.
+
+    The packed bags that it works on are unscaled, and have a column of instance weights for each term.
+    """
 
     terms: tuple[Term, ...]
 
     @classmethod
     def of(cls, kernels: Kernels, space: Space) -> "Mixture":
-        """From complete `kernels`, and a space with a view for each of their `scales`."""
+        """Build the mixture from `completed` kernels, and a space with a view for each of their `scales`."""
         views, total = dict(zip(scales(kernels), space.views, strict=True)), sum(k["weight"] for k in kernels)
 
         def term(kernel: Mapping[str, Any]) -> Term:
@@ -65,11 +70,11 @@ class Mixture:
         return replace(bags, weights=weights)
 
     def kernel(self, a: Packed, b: Packed) -> Floats:
-        """Between embedded bags, shape (len(a), len(b))."""
+        """Compute the mixture's kernel between embedded bags. Returns (len(a), len(b))."""
         return np.sum([stack[0] for _, stack in self._stacks(a, b, summed=True)], axis=0)
 
     def grams(self, bags: Packed) -> Iterator[tuple[int, Floats]]:
-        """The place of each term, and its own kernel matrix with 1 on the diagonal."""
+        """Yield the index of each term, and that term's own kernel matrix with 1 on the diagonal."""
         for columns, stack in self._stacks(bags, bags, summed=False):
             for column, gram in zip(columns, stack, strict=True):
                 yield column, gram / self.terms[column].weight
@@ -86,6 +91,7 @@ class Mixture:
 
 
 def scales(kernels: Kernels) -> list[str | None]:
+    """Return the distinct "scale" settings of the kernels, in order of first use."""
     return list(dict.fromkeys(kernel["scale"] for kernel in kernels))
 
 

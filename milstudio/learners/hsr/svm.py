@@ -92,7 +92,10 @@ class GraphSVM(GraphKernelLearner):
     def _fit_machines(
         self, gram: Floats, members: Bools, multi_label: bool, weights: Floats
     ) -> list[SVC | None]:
-        """One machine for all classes, or one for each. A class that every bag has needs none."""
+        """Fit one SVC for all classes or, with `multi_label`, one for each.
+
+        A class that every bag has needs no machine, and gets None.
+        """
 
         def fit(y: Array) -> SVC:
             with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):

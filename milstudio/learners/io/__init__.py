@@ -1,1 +1,1 @@
-"""Bag files and learner files."""
+"""Read bags from files, and save and load fitted learners."""

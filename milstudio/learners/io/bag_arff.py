@@ -1,4 +1,4 @@
-"""Bags from Weka's multi-instance ARFF: an id, a relational attribute and a class.
+"""Read bags from Weka's multi-instance ARFF: an id, a relational attribute and a class.
 
 SciPy's reader also knows the format, but it cannot say on which line a fault is, and it takes
 neither single quotes around a bag nor string ids.
@@ -25,13 +25,18 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 
 @dataclass
 class _Header:
+    """What an ARFF header declares: the number of columns, which of them is the bag, and its features."""
+
     columns: int = 0
     bag: int | None = None
-    features: list[list[str] | None] = field(default_factory=list)  # a nominal one's values
+    features: list[list[str] | None] = field(default_factory=list)  # each one's values, or None if numeric
 
 
 def read_arff(path: Path, encoding: str | None) -> tuple[list[Floats], list[str]]:
-    """The last attribute is the label. A nominal feature becomes one 0/1 column for each value."""
+    """Read the bags, each (n_i, d), and their labels from an ARFF file.
+
+    The last attribute is the label. A nominal feature becomes one 0/1 column for each value.
+    """
     numbered = enumerate(re.split(r"\r\n?|\n", read_text(path, encoding)), 1)
     bare = ((n, _without_comment(text)) for n, text in numbered)
     lines = ((f"{path}, line {n}", text) for n, text in bare if text)
@@ -97,6 +102,7 @@ def _instance(row: str, header: _Header, place: str) -> Floats:
 
 
 def _split(line: str, place: str) -> list[str]:
+    """Split a line at its commas into unquoted values. `place` starts the message of an error."""
     values, start = [], 0
     while match := _VALUE.match(line, start):
         value = match[1].strip()

@@ -1,4 +1,4 @@
-"""Bags from a table with one row for each instance."""
+"""Read bags from a table with one row for each instance."""
 
 import itertools
 import math
@@ -21,21 +21,26 @@ _NOT_FEATURES = (
     "instance instanceid instancename instancelabel conformationname id note notes comment comments unnamed0"
 ).split()
 _SUMS = ("total", "totals", "grand total", "sum")
-_HEAD = 60
+_HEAD = 60  # rows that are searched for the header
 
 
 @dataclass(frozen=True)
 class _Layout:
+    """Which columns of a table hold the label, the bag and the features, and where its data begins."""
+
     label: int
     bag: int
     features: list[int]
     width: int
     first_row: int
-    named: bool = True
+    named: bool = True  # whether a header names the columns
 
 
 def read_csv(path: Path, encoding: str | None) -> tuple[list[Floats], list[str]]:
-    """With a header, its bag and label columns. Without, see `_unnamed_layout`."""
+    """Read the bags, each (n_i, d), and their labels from a table.
+
+    A header names the columns of the bag and the label. Without one, `_unnamed_layout` works them out.
+    """
     rows = read_table(path, encoding).rows
     head = list(itertools.islice(rows, _HEAD))
     if not head:
@@ -69,7 +74,7 @@ def read_csv(path: Path, encoding: str | None) -> tuple[list[Floats], list[str]]
 
 
 def parse_numbers(cells: Sequence[str], columns: Sequence[int], place: str) -> Floats:
-    """The given cells as finite numbers, or an error that starts with `place`."""
+    """Parse the cells in `columns` as finite numbers, or raise an `InputError` that starts with `place`."""
     values = np.array([_number(cells[column]) for column in columns])
     if not np.isfinite(values).all():
         column = columns[int(np.isfinite(values).argmin())]
@@ -79,7 +84,10 @@ def parse_numbers(cells: Sequence[str], columns: Sequence[int], place: str) -> F
 
 
 def _check_marks(row: Row, columns: Sequence[int], marks: dict[str, str], place: str) -> None:
-    """Among decimal points, 1,200 may mean 1200: refuse to guess."""
+    """Refuse a table whose numbers have both points and commas, in which 1,200 may mean 1200.
+
+    `marks` records the first use of each decimal mark, from row to row.
+    """
     numbers = [row.cells[column] for column in columns]
     for mark in {".", ","} - marks.keys():
         if cell := next((cell for cell in numbers if mark in cell), None):
@@ -99,11 +107,12 @@ def _number(cell: str) -> float:
 
 
 def _filled(row: Row) -> int:
-    """The row's width without empty cells at its end."""
+    """Return the row's width without the empty cells at its end."""
     return max(column for column, cell in enumerate(row.cells) if cell) + 1
 
 
 def _layout(path: Path, head: list[Row]) -> _Layout:
+    """Find the header among a table's first rows or, if there is none, the first row of data."""
     for place, row in enumerate(head):
         names = [re.sub("[^a-z0-9]", "", cell.lower()) for cell in row.cells[: _filled(row)]]
         bag, label = (
@@ -138,9 +147,11 @@ def _layout(path: Path, head: list[Row]) -> _Layout:
 
 
 def _unnamed_layout(path: Path, usual: _Layout, rows: Iterable[Row]) -> _Layout:
-    """Label, bag, features; or bag, perhaps an instance's name as in C4.5, features, label.
+    """Work out the columns of a table that has no header, or refuse it if both layouts fit.
 
-    A bag has one label, and a file has far fewer classes than bags. Where both readings fit, refuse.
+    The `usual` layout is label, bag, features. The other is bag, perhaps an instance's name as in C4.5,
+    features, label. They are told apart because a bag has one label, and a file has far fewer classes than
+    bags.
     """
     ends = [(r.cells[0], r.cells[1], r.cells[usual.width - 1]) for r in rows if _filled(r) == usual.width]
     firsts, seconds, lasts = ({end[place] for end in ends} for place in range(3))

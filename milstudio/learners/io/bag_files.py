@@ -18,7 +18,7 @@ _MOST_WIDENED = 1 << 25  # numbers; more stay of the type that they were saved a
 
 
 def read_bags(path: str | os.PathLike[str], *, encoding: str | None = None) -> tuple[list[Floats], Array]:
-    """Return a list of (n_i, d) arrays and one label for each.
+    """Read a bag file, and return a list of (n_i, d) arrays and one label for each.
 
     Labels are integers if all are written as such, and strings otherwise. A file that cannot be
     used raises `InputError`, a `ValueError`, naming the line or the bag.

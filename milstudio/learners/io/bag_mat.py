@@ -1,4 +1,4 @@
-"""Bags from a MATLAB file, in the layouts in which the classic benchmarks are passed around."""
+"""Read bags from a MATLAB file, in the layouts in which the classic benchmarks are passed around."""
 
 import contextlib
 import math
@@ -24,6 +24,7 @@ _COMPRESSED = 15
 
 
 def read_mat(path: Path) -> tuple[list[Floats], list[str]]:
+    """Read the bags, each (n_i, d), and their labels from a MATLAB file older than format 7.3."""
     bags, labels = _bags_and_labels(path, _variables(path))
     if len(labels) != len(bags):
         raise InputError(f"{path}: there are {len(bags)} bags, but {len(labels)} labels")
@@ -94,7 +95,10 @@ def _matrix(value: Any, place: str) -> Floats:
 
 
 def _label(value: Any, instances: int, place: str) -> str:
-    """Where each instance has a label of 1, or of 0 or -1, one positive makes the bag positive."""
+    """Return a bag's label as text, from one label for the bag or one for each of its instances.
+
+    Where each instance has a label of 1, or of 0 or -1, one positive makes the bag positive.
+    """
     values = np.asarray(value).ravel()
     if values.dtype.kind == "U" and len(values) == 1 and values[0].strip():
         return str(values[0]).strip()
@@ -106,7 +110,10 @@ def _label(value: Any, instances: int, place: str) -> str:
 
 
 def _without_label_column(bags: list[Floats], labels: list[str]) -> list[Floats]:
-    """Some copies of the benchmarks keep each instance's label as its last feature, which gives all away."""
+    """Drop the last feature if it is each instance's label.
+
+    Some copies of the benchmarks keep the label there, which gives the answer away.
+    """
     tops = [float(bag[:, -1].max()) for bag in bags]
     is_label = all(np.isin(bag[:, -1], (-1, 0, 1)).all() for bag in bags) and len(set(labels)) == 2
     if (
@@ -119,6 +126,7 @@ def _without_label_column(bags: list[Floats], labels: list[str]) -> list[Floats]
 
 
 def _variables(path: Path) -> dict[str, Any]:
+    """Load the file's variables by name, in a process of its own, since SciPy's reader can crash."""
     try:
         _check_size(path, path.stat().st_size // 8)
         data = path.read_bytes()
@@ -137,7 +145,10 @@ def _variables(path: Path) -> dict[str, Any]:
 
 
 def _unpacked_size(data: bytes) -> int:
-    """The file does not state it. Counting stops at the limit."""
+    """Count the bytes that the file's compressed parts unpack to, which the file does not state.
+
+    Counting stops once it passes `MOST_MAT_BYTES`.
+    """
     at, size = _HEADER, 0
     while at + 8 <= len(data) and size <= MOST_MAT_BYTES:
         kind, length = struct.unpack_from("<II" if data[126:128] == b"IM" else ">II", data, at)

@@ -105,7 +105,10 @@ def load_learner(path: str | os.PathLike[str]) -> Learner:
 
 
 def _upgraded(saved: Mapping[str, Any]) -> dict[str, Any]:
-    """Version 1 knew one kernel and no weights of bags, and its ConMIL fitted every instance."""
+    """Bring a manifest of version 1 to the current format.
+
+    Version 1 knew one kernel and no weights of bags, and its ConMIL fitted every instance.
+    """
     settings = saved["settings"] | ({"bag_limit": None} if saved["learner"] == "ConMIL" else {})
     return {**saved, "settings": settings, "views": [], "sample_weight": None}
 
@@ -129,7 +132,7 @@ def _is_valid(space: Space) -> bool:
 
 
 def _group(bag: Bag, first: int) -> str | int | None:
-    """A group that JSON cannot hold is named after its first bag."""
+    """Return a bag's group as JSON can hold it. A group of another type is named after its first bag."""
     group = _plain(bag.group)
     return group if isinstance(group, str | int | None) else f"the group of bag {first}"
 

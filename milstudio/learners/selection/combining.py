@@ -18,8 +18,8 @@ from milstudio.learners.training import Training
 from milstudio.work import checkpoint, stage
 
 _RIDGE = 0.002
-_LEAST_WEIGHT = 0.02  # of the best kernel's; a lighter one is not worth computing
-_MOST_BAGS = 1000  # that judge the kernels, whose cost grows with the cube
+_LEAST_WEIGHT = 0.02  # relative to the best kernel's weight; a lighter kernel is not worth computing
+_MOST_BAGS = 1000  # on which the kernels are judged, since the cost grows with the cube of their number
 
 
 def combine_kernels(
@@ -54,16 +54,18 @@ def combine_kernels(
 
 
 def candidates(learner: GraphKernelLearner, grid: Grid) -> tuple[Kernels, Grid]:
-    """Every kernel of the grid, and what is left of the grid."""
+    """Split a grid into every combination of its kernel settings, and a grid of its other settings."""
     check_grid(learner, grid)
     kernels = ParameterGrid({name: grid[name] for name in grid if name in KERNEL_SETTINGS})
     return list(kernels), {name: grid[name] for name in grid if name not in KERNEL_SETTINGS}
 
 
 def weighted(kernels: Kernels, merits: Floats, count: int) -> Kernels:
-    """A kernel's weight falls by a factor of e for each `1 / sqrt(count)` of merit that it lacks.
+    """Give each kernel a "weight" by its merit, and drop the kernels that would weigh too little.
 
-    That is about the standard error of a merit, so few bags give an even mean, and many choose.
+    A weight falls by a factor of e for each `1 / sqrt(count)` of merit that the kernel lacks, where `count`
+    is the number of independent bags. That is about the standard error of a merit, so few bags give an even
+    mean, and many choose.
     """
     weights = np.exp((merits - merits.max()) * np.sqrt(count))
     weights[weights < _LEAST_WEIGHT] = 0
@@ -72,14 +74,15 @@ def weighted(kernels: Kernels, merits: Floats, count: int) -> Kernels:
 
 
 def kernel_merit(gram: Floats, training: Training) -> float:
+    """Rate a kernel matrix by the smoothed accuracy, `merit`, of its held-out scores on the training bags."""
     rows = training.supported
     return merit(held_out_scores(gram, training.members, training.groups)[rows], training.members[rows])
 
 
 def held_out_scores(gram: Floats, members: Bools, groups: Ints) -> Floats:
-    """Minus Eq. 8's residuals, of each bag coded by the other groups with a ridge for the L1 penalty.
+    """Score each bag by minus Eq. 8's residuals when the other groups rebuild it. Returns (bags, classes).
 
-    One inverse then gives all the codes.
+    A ridge stands in for the L1 penalty, so that one matrix inverse gives all the codes.
     """
     gram = gram.astype(np.float64)
     inverse = inv(gram + _RIDGE * np.eye(len(gram)), check_finite=False)

@@ -17,7 +17,8 @@ from milstudio.learners.training import Training
 from milstudio.work import stage
 
 Fitter = Callable[[Learner, Sequence[Bag], Sequence[Any]], Learner]
-#: Learns from the first rows, and gives the classes that it knows and its probabilities for the second.
+#: A function of the training rows and the test rows. It learns from the first, and returns the classes that
+#: it knows and its probabilities for the second.
 Trial = Callable[[Ints, Ints], tuple[Array, Floats]]
 
 _TOO_FEW = "no bag is left for testing: a class needs at least two that are not near-copies"
@@ -25,7 +26,11 @@ _TOO_FEW = "no bag is left for testing: a class needs at least two that are not 
 
 @dataclass(frozen=True)
 class Protocol:
-    """`folds`-fold cross-validation, or `shots` training bags a class with the rest for testing."""
+    """A plan for testing a learner, repeated `repeats` times.
+
+    It is `folds`-fold cross-validation or, with `shots`, that many training bags a class with the rest for
+    testing.
+    """
 
     folds: int = 5
     shots: int | None = None
@@ -37,6 +42,10 @@ class Protocol:
             raise InputError("folds must be at least 2, and shots and repeats at least 1")
 
     def splits(self, training: Training, repeat: int) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the rows to train on and the rows to test, for each split of one repeat.
+
+        No group has bags on both sides.
+        """
         classes, groups, seed = strata(training.members), training.groups, self.seed + repeat
         if self.shots is None:
             # A class in a single group cannot be both learned and tested, so that group is always learned.
@@ -55,7 +64,10 @@ class Protocol:
 def evaluate(
     learner: Learner, bags: BagsLike, y: Any, protocol: Protocol, fit: Fitter | None = None
 ) -> Report:
-    """Fit a fresh copy of `learner`, or let `fit` do so, on each training set. Groups stay whole."""
+    """Test a learner on each of the protocol's splits, and report its held-out predictions.
+
+    A fresh copy of `learner` is fitted to each training set, or `fit` is called to do so. Groups stay whole.
+    """
     checked = check_bags(bags)
     everything = Training().plus(checked, *check_labels(y, len(checked)))
     labels = everything.y
@@ -69,7 +81,7 @@ def evaluate(
 
 
 def cross_validate(everything: Training, protocol: Protocol, trial: Trial) -> Report:
-    """Run `trial` on each of the protocol's splits of `everything`."""
+    """Run `trial` on each of the protocol's splits of `everything`, and gather the results in a report."""
     if len(everything.classes) < 2:
         raise InputError("evaluation needs at least two classes")
     splits = [

@@ -10,13 +10,16 @@ from milstudio.errors import InputError
 
 
 def strata(members: Bools) -> Ints:
-    """One class for each bag to balance by: its rarest, or one past the last for none."""
+    """Choose one class for each bag, by which splits are balanced. `members` is (bags, classes).
+
+    It is the column of the bag's rarest class, or one past the last column for a bag without a class.
+    """
     rarity = np.where(members, members.sum(axis=0), np.inf)
     return np.where(members.any(axis=1), rarity.argmin(axis=1), members.shape[1])
 
 
 def held_out_folds(classes: Ints, groups: Ints, count: int, seed: int) -> list[Ints]:
-    """Deal the bags into at most `count` folds, each class evenly."""
+    """Deal the bags into at most `count` folds, each class evenly, and return the rows of each fold."""
     distinct = len(np.unique(groups))
     count = min(count, distinct)
     if count < 2:
@@ -35,7 +38,7 @@ def held_out_folds(classes: Ints, groups: Ints, count: int, seed: int) -> list[I
 
 
 def few_shot_split(classes: Ints, groups: Ints, shots: int | None, seed: int) -> tuple[Ints, Ints]:
-    """Train on `shots` bags of each class, or on half with None, and test on the other groups.
+    """Return rows to train on, `shots` of each class or half with None, and the other groups' rows to test.
 
     A class always leaves one group for testing, if it has two.
     """

@@ -13,24 +13,25 @@ from milstudio.work import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """One row for each time that a bag was tested."""
+    """The held-out predictions of an evaluation, with one row for each time that a bag was tested."""
 
     classes: Array
-    bags: Ints
-    repeats: Ints
+    bags: Ints  # (rows,): the index of the tested bag
+    repeats: Ints  # (rows,): the repeat of the protocol in which it was tested
     truth: Bools  # (rows, classes)
     probabilities: Floats  # (rows, classes)
     multi_label: bool
     independent: int  # the number of distinct groups tested
-    solitary: Bools | None = None  # the classes that go with no other
+    solitary: Bools | None = None  # marks the classes that go with no other, as for `likely_classes`
 
     @cached_property
     def predicted(self) -> Bools:
+        """A mask (rows, classes) of the predicted classes."""
         return likely_classes(self.probabilities, self.multi_label, self.solitary)
 
     @cached_property
     def right(self) -> Bools:
-        """With several labels, a bag is right only if all of them are."""
+        """Whether each row was predicted correctly. With several labels, all of them must be right."""
         return (self.predicted == self.truth).all(axis=1)
 
     @cached_property
@@ -43,14 +44,20 @@ class Report:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval. Repeats and near-copies add no evidence, so they do not narrow it."""
+        """Wilson's 95% confidence interval of the accuracy.
+
+        Repeats and near-copies add no evidence, so they do not narrow it.
+        """
         z, n, p = 1.96, self.independent, self.accuracy
         middle, half = p + z * z / (2 * n), z * np.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
         return max(0.0, (middle - half) / (1 + z * z / n)), min(1.0, (middle + half) / (1 + z * z / n))
 
     @cached_property
     def aucs(self) -> Floats:
-        """Of each class against the rest; NaN where the test bags hold only one side."""
+        """The area under the ROC curve of each class against the rest.
+
+        It is NaN for a class that all of the tested bags have, or none.
+        """
         pairs = zip(self.truth.T, self.probabilities.T, strict=True)
         return np.array(
             [roc_auc_score(truth, p) if 0 < truth.sum() < len(truth) else np.nan for truth, p in pairs]
@@ -58,30 +65,36 @@ class Report:
 
     @property
     def untested(self) -> Bools:
-        """The classes with too few bags to test."""
+        """A mask of the classes of which no bag was tested, because they have too few."""
         return self.truth.sum(axis=0) == 0
 
     @property
     def auc(self) -> float:
+        """The mean of the classes' `aucs`, or 0.5 if none has one."""
         return float(np.nanmean(self.aucs)) if np.isfinite(self.aucs).any() else 0.5
 
     @property
     def precision(self) -> Floats:
+        """The precision of each class, or NaN for one that was never predicted."""
         return _share((self.truth & self.predicted).sum(axis=0), self.predicted.sum(axis=0))
 
     @property
     def recall(self) -> Floats:
+        """The recall of each class, or NaN for one that was not tested."""
         return _share((self.truth & self.predicted).sum(axis=0), self.truth.sum(axis=0))
 
     @property
     def confusion(self) -> Ints:
-        """Rows are true classes. Two labels that a bag rightly has are no confusion."""
+        """The confusion matrix, with true classes as rows and predicted ones as columns.
+
+        Two labels that a bag rightly has do not count as a confusion.
+        """
         missed, wrong = self.truth & ~self.predicted, self.predicted & ~self.truth
         blamed = np.where(missed.any(axis=1, keepdims=True), missed, self.truth)
         return blamed.T.astype(int) @ wrong + np.diag((self.truth & self.predicted).sum(axis=0))
 
     def cell(self, true: int, predicted: int) -> Ints:
-        """The bags behind one cell of `confusion`."""
+        """Return the indices of the bags that are counted in one cell of `confusion`."""
         rows = self.truth[:, true] & self.predicted[:, predicted]
         if true != predicted:
             missed = self.truth & ~self.predicted
@@ -89,19 +102,19 @@ class Report:
         return np.unique(self.bags[rows])
 
     def roc(self, column: int) -> tuple[Floats, Floats]:
-        """False and true positive rates."""
+        """Return the false and the true positive rates along the ROC curve of the class in `column`."""
         false, true, _ = roc_curve(self.truth[:, column], self.probabilities[:, column])
         return false, true
 
     @property
     def calibration_error(self) -> float:
-        """Expected calibration error, over ten equal bins of confidence."""
+        """The expected calibration error, over ten equal bins of confidence."""
         bins = np.minimum((10 * self.confidences).astype(int), 9)
         return float(np.abs(np.bincount(bins, self.confidences - self.right)).sum() / len(bins))
 
     @property
     def brier(self) -> float:
-        """The mean squared gap between a prediction's confidence and its being right."""
+        """The Brier score: the mean squared gap between a prediction's confidence and its being right."""
         return float(np.mean((self.confidences - self.right) ** 2))
 
     def to_json(self) -> dict[str, Any]:

@@ -64,7 +64,10 @@ def tune(
 
 
 def search(learner: Learner, grid: Grid | Sequence[Grid], judge: Callable[[Settings], float]) -> Settings:
-    """The settings that `judge` rates highest. Of equally good ones, the first wins."""
+    """Search the grids in turn, and return the settings that `judge` rates highest.
+
+    Of equally good ones, the first wins.
+    """
     grids = [grid] if isinstance(grid, Mapping) else list(grid) or [{}]
     best: Settings = learner.get_params()
     tried: list[Settings] = []
@@ -83,9 +86,10 @@ def search(learner: Learner, grid: Grid | Sequence[Grid], judge: Callable[[Setti
 
 
 def merit(scores: Floats, members: Bools) -> float:
-    """Accuracy, smoothed: a narrow win or loss counts as nearly a draw.
+    """Rate `scores` (bags, classes) by a smoothed accuracy, from -1 to 1. `members` marks the true classes.
 
-    Plain accuracy moves in steps on a small set, and so chooses by luck.
+    A narrow win or loss counts as nearly a draw. Plain accuracy moves in steps on a small set, and so chooses
+    by luck.
     """
     margins = np.where(members, scores, -1e9).max(axis=1) - np.where(members, -1e9, scores).max(axis=1)
     margins = margins[np.abs(margins) < 1e8]  # both a true and a false class were there to choose
@@ -95,6 +99,7 @@ def merit(scores: Floats, members: Bools) -> float:
 
 
 def check_grid(learner: Learner, grid: Grid) -> None:
+    """Raise `InputError` unless the grid names only the learner's settings, each with a list of values."""
     for name, values in grid.items():
         if name not in learner.get_params():
             raise InputError(f"{type(learner).__name__} has no setting {name!r}")
@@ -103,7 +108,7 @@ def check_grid(learner: Learner, grid: Grid) -> None:
 
 
 def _candidates(learner: Learner, grid: Grid) -> list[Settings]:
-    """Every combination, with those that share a kernel next to each other."""
+    """List every combination of the grid's values, with those that share a kernel next to each other."""
     check_grid(learner, grid)
     kernels, solvers = (
         ParameterGrid({name: grid[name] for name in grid if (name in learner.solver_settings) == cheap})

@@ -15,36 +15,36 @@ from milstudio.learners.bags import Label, LabelSet
 from milstudio.learners.witness.whitening import best_matches, heaviest_rows, priors, stacked, weighted_sums
 from milstudio.work import cached_property
 
-_MOST_POSITIVES = 16  # bags of a class
-_MOST_RIVALS = 64  # bags of all classes
+_MOST_POSITIVES = 16  # bags of a class that are searched for witnesses
+_MOST_RIVALS = 64  # bags of all classes; those without a class count against its witnesses
 
 # Merits are in units of cosine similarity.
 _OWN_SHARE = 0.75  # of the class's other bags should hold a match; the rest may hide the object
 _RIVAL_SHARE = 0.125  # only the closest rivals count
 _TEMPERATURE = 0.04  # an instance that is this much worse counts 1/e as much
-_HINT_BONUS = 0.25  # guides the search; from 0.4 it would replace it
-_HINT_PENALTY = 0.4  # of the very instance that a hint rejects
+_HINT_BONUS = 0.25  # merit for an instance that a hint selects; from 0.4 it would replace the search
+_HINT_PENALTY = 0.4  # the merit that an instance loses if it is the very one that a hint rejects
 _SAME_THING = 0.75  # the likeness at which that penalty starts; from 0.5 it would reach the object
 
 
 @dataclass(frozen=True, eq=False)
 class Hint:
-    """Says which instances of one whitened bag are, or are not, a class."""
+    """A statement that certain instances of one whitened bag show a class, or that they do not."""
 
     bag: Packed
     label: Label
     present: bool
-    selected: Floats  # (instances,), from 0 to 1
+    selected: Floats  # (instances,), from 0 to 1: how far the hint means each one
 
     @cached_property
     def key(self) -> int:
-        """The checksum of its bag."""
+        """The checksum of the hint's bag, by which it is found among the training bags."""
         return checksums(self.bag)[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """The mean of one class's witnesses."""
+    """The mean of one class's witnesses. An instance with a high cosine to it is likely to show the class."""
 
     basis: Hashable  # equal for detectors that were found from the same bags and hints
     vector: Floats  # at unit length
@@ -53,8 +53,9 @@ class Detector:
 
 
 class Search:
-    """Looks for witnesses among whitened bags. Past a few bags a class, one more rarely changes the result.
+    """A search for each class's witnesses among whitened training bags.
 
+    It looks at a limited number of bags, since past a few bags a class, one more rarely changes the result.
     Bags are preferred by their checksums, so the order in which they were labelled makes no difference.
     """
 
@@ -71,7 +72,11 @@ class Search:
                 self._positives[label].append(row)
 
     def detector(self, label: Label, known: Detector | None = None) -> Detector:
-        """Return `known` if it was found from the very same bags and hints."""
+        """Find a class's detector, or return `known` if that was found from the very same bags and hints.
+
+        An instance has merit as a witness if the class's other bags match it and the rivals, the bags without
+        the class, do not.
+        """
         rows, hints = self._positives[label][:_MOST_POSITIVES], [h for h in self._hints if h.label == label]
         apart = self._groups[rows, None] != self._groups[rows]
         said = frozenset((hint.key, hint.present, hint.selected.tobytes()) for hint in hints)
@@ -101,7 +106,10 @@ class Search:
         return Detector(basis, whole, held_out, rejected)
 
     def bonus(self, row: int, label: Label | None = None) -> Floats:
-        """What each instance of a bag gains from the hints for a class or, with None, for any."""
+        """Return the merit that each instance of bag `row` gains from the hints for `label`.
+
+        With None, the hints for every class count.
+        """
         hints = (h for h in self._hints if h.present and h.key == self.keys[row] and label in (h.label, None))
         return _HINT_BONUS * np.max([np.zeros(self.bags.sizes[row]), *(h.selected for h in hints)], axis=0)
 
@@ -111,13 +119,13 @@ class Search:
 
 
 def checksums(bags: Packed) -> list[int]:
-    """A number for each bag that depends on its content alone."""
+    """Return a number for each bag that depends on its content alone."""
     sums, weights = weighted_sums(bags, bags.weights, bags.instances), bags.split(bags.weights)
     return [zlib.crc32(row.data) << 32 | zlib.crc32(own.data) for row, own in zip(sums, weights, strict=True)]
 
 
 def fair_order(keys: Sequence[Any], labels: Sequence[Hashable], groups: Sequence[int]) -> list[int]:
-    """Rows by their `keys`, except that the classes take turns and a group's second bag comes late."""
+    """Sort the row numbers by `keys`, except that classes take turns and a group's second bag comes late."""
     order = sorted(range(len(keys)), key=keys.__getitem__)
     for kinds in (groups, labels):
         counters: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
@@ -127,13 +135,16 @@ def fair_order(keys: Sequence[Any], labels: Sequence[Hashable], groups: Sequence
 
 
 def penalty(vectors: Floats, rejected: Floats) -> Floats:
-    """What each instance loses for being the same thing as one that a hint rejects."""
+    """Return the merit that each of the `vectors` loses for closely resembling a `rejected` instance."""
     likeness = (vectors @ rejected.T).max(axis=1, initial=_SAME_THING)
     return _HINT_PENALTY * (likeness - _SAME_THING) / (1 - _SAME_THING)
 
 
 def _top_means(matches: Floats, choices: Bools, share: float) -> Floats:
-    """For each choice of the rows of `matches`, the mean of the best `share` of them in each column."""
+    """Average the best `share` of the chosen bags' matches, for each choice of bags and each vector.
+
+    `matches` is (bags, vectors), `choices` is a mask (choices, bags), and the result is (choices, vectors).
+    """
     ranked = -np.sort(np.where(choices[:, :, None], -matches, np.inf), axis=1)
     counts = np.minimum(np.maximum(np.round(share * choices.sum(axis=1)), 1), choices.sum(axis=1))
     counted = np.arange(len(matches))[:, None] < counts[:, None, None]

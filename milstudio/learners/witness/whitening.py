@@ -14,14 +14,14 @@ _SCENE_SHARE = 0.35  # of a bag's mean is taken off its instances, so that light
 _POWER = 0.25  # half of full whitening, which would blow up noise
 _VARIANCE_FLOOR = 0.05  # of the mean variance, for axes that few bags do not span
 _REFERENCES = 32  # bags, of which half must match an instance for it to be common
-_COMMON_COST = 0.45  # in cosine similarity, for an instance that they match exactly
+_COMMON_COST = 0.45  # what an instance that they match exactly loses, in cosine similarity
 _MOST_MATCHED = 256  # instances of a bag that others are matched with
 _TILE = 256  # instances, whose matches stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
-    """Partly whitened principal axes, and a few bags that say which instances are common."""
+    """A projection onto partly whitened principal axes, with a few bags that show what is common."""
 
     mean: Floats  # (features,)
     projection: Floats  # (features, axes)
@@ -41,7 +41,7 @@ class Whitening:
         return replace(plain, references=stacked(plain._projected(first), np.arange(len(first))))
 
     def checked(self, features: int) -> "Whitening":
-        """Raises ValueError unless `of` could have made it, for instances with this many `features`."""
+        """Return this whitening, or raise ValueError if `of` could not have made it for so many features."""
         arrays, axes = (self.mean, self.projection, self.references), self.projection.shape[-1:]
         shaped = (self.mean.shape, self.projection.shape) == ((features,), (features, *axes))
         sized = (
@@ -54,9 +54,10 @@ class Whitening:
         return self
 
     def apply(self, bags: Packed) -> Packed:
-        """Return the bags on the axes, at unit length. A common instance keeps little of its weight.
+        """Project the bags onto the axes, at unit length, and lower the weight of common instances.
 
-        Its best match is left out of that, since it may be in the bag itself or in one of its group.
+        An instance is common if many of the reference bags match it. Its best match is not counted, since
+        that may be in the bag itself or in one of its group.
         """
         bags, commonness = self._projected(bags), []
         for first in range(0, len(bags.instances), _TILE):
@@ -73,7 +74,7 @@ class Whitening:
 
 
 def at_unit_length(bags: Packed) -> Packed:
-    """In single precision."""
+    """Return the bags with each instance at length 1, in single precision and without shared features."""
     rows: Floats = bags.instances / np.maximum(np.sqrt(bags.norms), 1e-30)[:, None]
     arrays = rows, bags.weights, bags.norms > 0, bags.shared[:, :0]
     rows, weights, norms, shared = (array.astype(np.float32, copy=False) for array in arrays)
@@ -81,12 +82,15 @@ def at_unit_length(bags: Packed) -> Packed:
 
 
 def priors(bags: Packed) -> Floats:
-    """How much each instance looks like an object of any class, in units of cosine similarity."""
+    """Turn each instance's weight into how much it looks like an object of any class.
+
+    The result (instances,) is in units of cosine similarity, to be added to a detector's response.
+    """
     return WEIGHT_WORTH * np.log(bags.weights + np.float32(1e-30))
 
 
 def heaviest_rows(bags: Packed, bag: int) -> Ints:
-    """The rows of one bag's instances or, of a large bag, those of its heaviest."""
+    """Return the row numbers of one bag's instances or, of a large bag, those of its heaviest."""
     rows = np.arange(*bags.starts[bag : bag + 2])
     if len(rows) <= _MOST_MATCHED:
         return rows
@@ -94,22 +98,26 @@ def heaviest_rows(bags: Packed, bag: int) -> Ints:
 
 
 def stacked(bags: Packed, chosen: Ints) -> Floats:
-    """Shape (chosen, instances, axes). A smaller bag repeats its instances, which changes no best match."""
+    """Gather the `heaviest_rows` of the chosen bags into one array (chosen, instances, axes).
+
+    A smaller bag repeats its instances, which changes no best match.
+    """
     rows = [heaviest_rows(bags, bag) for bag in chosen]
     most = max(map(len, rows), default=1)
     return bags.instances[np.array([np.resize(own, most) for own in rows], int).reshape(-1, most)]
 
 
 def best_matches(vectors: Floats, bags: Floats) -> Floats:
-    """Each vector's greatest cosine in each of some `stacked` bags, of shape (bags, vectors)."""
+    """Return each vector's greatest cosine in each of some `stacked` bags, as (bags, vectors)."""
     return (bags.reshape(-1, bags.shape[2]) @ vectors.T).reshape(*bags.shape[:2], len(vectors)).max(axis=1)
 
 
 def weighted_sums(bags: Packed, weights: Floats, rows: Floats) -> Floats:
-    """For each bag, the sum of its `rows` times their `weights`."""
+    """Sum `rows` (instances, d) times their `weights` over each bag. Returns (bags, d)."""
     return np.asarray(csr_array((weights.astype(rows.dtype), np.arange(len(rows)), bags.starts)) @ rows)
 
 
 def _without_scene(bags: Packed, rows: Floats) -> Floats:
+    """Subtract a share of each bag's mean from its rows, so that a common light or ground matches less."""
     owners = bags.owners
     return rows - weighted_sums(bags, _SCENE_SHARE / bags.sizes[owners], rows)[owners]

@@ -25,14 +25,14 @@ from milstudio.work import checkpoint, tracked
 
 WITNESS_PRIOR = Prior(slope=9.0, threshold=0.25, offset_spread=0.0)
 _INSTANCE_PRIOR = Prior(slope=15.0, threshold=0.15, offset_spread=0.05)
-_PEAK_SHARE = 0.55  # of a score; the rest is the regression's
-_SPACE_BAGS = 256
-_MANY_CLASSES = 24  # more are searched on all cores
+_PEAK_SHARE = 0.55  # of a score comes from the detector's peak; the rest from the regression
+_SPACE_BAGS = 256  # the most bags from which the whitening is measured
+_MANY_CLASSES = 24  # with more classes, the work is spread over all cores
 _TILE = 1 << 21  # responses that are held at a time
 
 
 class WitnessMIL(Learner):
-    """Finds the one or two instances of a bag that show its class, among many that show nothing.
+    """A learner that finds a bag's witnesses: the one or two instances, among many, that show its class.
 
     A class's detector is the mean of the instances that its bags share and that other bags lack. A bag is
     scored by each detector's peak in it, and by a ridge regression on the instances where any of them peaks.
@@ -76,7 +76,7 @@ class WitnessMIL(Learner):
         self.background = background
 
     def fit(self, X: BagsLike, y: Any, *, sample_weight: Any = None) -> Self:
-        """Learn as every learner does. The axes are fixed with the scaling."""
+        """Learn from bags and labels as `Learner.fit` does. The whitened axes stay fixed like the scaling."""
         fitted = Learner.fit(copy.copy(self), X, y, sample_weight=sample_weight)
         if self.background not in (None, *(classes := fitted.classes_.tolist())):
             raise InputError(f"background must be one of the classes {classes}, not {self.background!r}")
@@ -84,15 +84,15 @@ class WitnessMIL(Learner):
         return self
 
     def with_hints(self, hints: Iterable[Hint]) -> Self:
-        """A copy that learns with these hints from its next `revise` or `fit_sets` on."""
+        """Return a copy that learns with these hints from its next `revise` or `fit_sets` on."""
         guided = copy.copy(self)
         guided.hints_ = tuple(hints)
         return guided
 
     def predict_instances(self, X: BagsLike) -> list[Floats]:
-        """The probability that each instance shows each class: one (n_i, classes) array a bag.
+        """Return the probability that each instance shows each class, as one (n_i, classes) array a bag.
 
-        It is 0 for the background.
+        It is 0 for the background class.
         """
         if not (checked := self._check_new(X)):
             return []
@@ -105,7 +105,7 @@ class WitnessMIL(Learner):
         return bags.split(presence.probabilities(responses) * self._vectors.any(axis=1))
 
     def influence(self, bag: Bag | Array | int) -> Floats:
-        """How much each training bag counts in the regression for a bag.
+        """Return how much each training bag counts in the regression's prediction for a bag.
 
         An integer names a training bag, whose group is then held out.
         """
@@ -192,10 +192,11 @@ class WitnessMIL(Learner):
     def _detect(
         self, bags: Packed, replaced: Sequence[Mapping[int, Floats]] = (), bonus: Floats | None = None
     ) -> tuple[Floats, Floats]:
-        """Each bag's peak for each class, and its witness: the mean of the instances where any peaks.
+        """Return each detector's peak response in each bag (bags, classes), and the witnesses (bags, axes).
 
-        `replaced` has, for each bag, the detectors that stand in some columns. A `bonus` for each instance
-        bears on the witness alone, so that the peaks stay comparable with other bags'.
+        A bag's witness is the mean of the instances where any detector peaks. `replaced` has, for each bag,
+        other detectors to use for some classes, by column. A `bonus` for each instance bears on the witness
+        alone, so that the peaks stay comparable with other bags'.
         """
 
         def detect(piece: tuple[slice, slice, Packed]) -> tuple[Floats, Floats]:
@@ -234,5 +235,8 @@ class WitnessMIL(Learner):
 
 
 def _mixed(heights: Floats, regressed: Floats) -> Floats:
-    """`heights` are peaks, less those that are usual in the bags of other classes."""
+    """Blend the detectors' peaks and the regression's predictions into scores (bags, classes).
+
+    `heights` are the peaks, less those that are usual in the bags of other classes.
+    """
     return _PEAK_SHARE * heights + (1 - _PEAK_SHARE) * regressed
