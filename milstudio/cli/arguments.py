@@ -40,7 +40,7 @@ def window_parser() -> argparse.ArgumentParser:
     """Build the parser for `milstudio` without a command, which opens the window."""
     parser = _Parser(
         "milstudio",
-        usage="milstudio [FOLDER | --demo [scenes | seeds]]\n       milstudio COMMAND ...",
+        usage="milstudio [FOLDER | --demo [scenes | seeds | camera]]\n       milstudio COMMAND ...",
         description="Label a few photos, and MIL Studio sorts the rest and shows why.",
         epilog="commands (each has --help):\n"
         + "\n".join(f"  {name:10}{text}" for name, text in COMMANDS.items()),
@@ -54,8 +54,8 @@ def window_parser() -> argparse.ArgumentParser:
         "--demo",
         nargs="?",
         const="samples",
-        choices=("samples", "scenes", "seeds"),
-        help="open the sample photos, scenes in which a small part decides, or seeds to count",
+        choices=("samples", "scenes", "seeds", "camera"),
+        help="open the samples, scenes where a small part decides, seeds to count, or a camera lecture",
     )
     _weights(parser)
     parser.add_argument("--version", action="version", version=f"milstudio {__version__}")

@@ -34,12 +34,7 @@ class Cast:
     @classmethod
     def of(cls, dataset: Dataset, store: PhotoStore, seed: int) -> "Cast":
         """Split the labelled photos. The samples, and a project without labels, go by subfolder."""
-        state = replace(
-            dataset.state.copy(),
-            objects={},
-            checked={},
-            settings=replace(dataset.settings, multi_label=False, counting=False),
-        )
+        state = cls.state_of(dataset)
         if is_samples(store.root) or not state.labels:
             state.labels = {}
             state.apply(edits.label_from_subfolders(state))
@@ -49,8 +44,14 @@ class Cast:
                 by_class.setdefault(ids[0], []).append(photo)
         largest = sorted(by_class, key=lambda key: -len(by_class[key]))[:MOST_CLASSES]
         roles = tuple(cast._split(state.classes[key], by_class[key]) for key in sorted(largest))
-        used = (photo.id for role in roles for photo in (*role.training, *role.held_out))
+        used = (photo.id for role in roles for photo in role.photos)
         return replace(cast, roles=roles, frames=Frames.of(dataset.frames.only(used)))
+
+    @staticmethod
+    def state_of(dataset: Dataset) -> State:
+        """Copy a project's state for a lecture, which has one class a photo and no objects."""
+        settings = replace(dataset.settings, multi_label=False, counting=False)
+        return replace(dataset.state.copy(), objects={}, checked={}, settings=settings)
 
     def with_addition(self, addition: Addition) -> "Cast":
         """A new class, or more training photos for the one of that name. It may raise `WeightsError`.
@@ -59,9 +60,7 @@ class Cast:
         """
         name, guests = addition.name, addition.guests(self.store, self.state.settings.features)
         state, added = self.state.copy(), dict(enumerate(guests, self.state.next_photo))
-        if (known := edits.find_class(state, name)) is None:
-            state.apply(edits.add_class(state, name))
-            known = state.classes[self.state.next_class]
+        known = edits.class_named(state, name)
         photos = {key: replace(guest.photo, id=key) for key, guest in added.items()}
         state.apply(Change(photos=photos, thumbnails={key: guest.jpeg for key, guest in added.items()}))
         self.store.add_thumbnails(state)
@@ -89,7 +88,7 @@ class Cast:
         return {p.id: role.of.id for role in roles for p in role.held_out if p.id not in taught[role.of.id]}
 
     def role_of(self, photo: Photo) -> Role | None:
-        return next((role for role in self.roles if photo in (*role.training, *role.held_out)), None)
+        return next((role for role in self.roles if photo in role.photos), None)
 
     def analysis(self, photo: int) -> Analysis:
         if photo in self.guests:
@@ -100,7 +99,7 @@ class Cast:
         labels: dict[int, tuple[Label, ...]] = {
             p: (Label(key),) for key, photos in taught.items() for p in photos
         }
-        photos = {p.id: p for role in self.roles for p in (*role.training, *role.held_out)}
+        photos = {p.id: p for role in self.roles for p in role.photos}
         classes = {key: photo_class for key, photo_class in self.state.classes.items() if key in taught}
         state = State(
             self.state.settings.with_method(METHODS[method]),

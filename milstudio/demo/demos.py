@@ -15,7 +15,7 @@ class Demo:
     name: str  # for `--demo`
     title: str
     about: str
-    source: str  # its folder, with a subfolder for each class
+    source: str  # its folder, with a subfolder for each class; empty for a demo without photos
     seeds: Mapping[str, str]  # the names of the photos that each class starts with
     opens: str
     left_to_add: str = ""  # a class that has no label yet, for the tour
@@ -72,4 +72,12 @@ SEEDS = Demo(
     opens="tray3.jpg",
     objects="objects.csv",
 )
-DEMOS = {demo.name: demo for demo in (SAMPLES, SCENES, SEEDS)}
+CAMERA = Demo(
+    "camera",
+    "Camera lecture",
+    "Start with no photos and no classes, and teach what you show to the camera.",
+    "",
+    {},
+    opens="",
+)
+DEMOS = {demo.name: demo for demo in (SAMPLES, SCENES, SEEDS, CAMERA)}

@@ -31,7 +31,7 @@ class Guest:
 class Addition:
     """Pictures that were given to a class. They are kept even if they cannot be analysed."""
 
-    def __init__(self, name: str, sources: Sequence[Path | Pixels]) -> None:
+    def __init__(self, name: str, sources: Sequence[Path | Pixels | bytes]) -> None:
         self.name = name
         self.in_memory = sum(not isinstance(source, Path) for source in sources)  # recorded or pasted
         self._sources: Sequence[Path | Pixels | bytes] = list(sources)

@@ -30,6 +30,10 @@ class Role:
     training: tuple[Photo, ...]
     held_out: tuple[Photo, ...]
 
+    @property
+    def photos(self) -> tuple[Photo, ...]:
+        return self.training + self.held_out
+
     def first(self, count: int | None = None) -> tuple[int, ...]:
         return tuple(photo.id for photo in self.training[:count])
 
@@ -64,11 +68,7 @@ def flip_class(after: Step, role: Role, *, words: bool) -> Step:
 def flip_example(after: Step, role: Role, photo: int) -> Step:
     """Teach one photo or forget it. A class goes with its last, and a held-out one is then no test."""
     before = after.taught.get(role.of.id, ())
-    photos = tuple(
-        key
-        for key in (*role.first(), *(held.id for held in role.held_out))
-        if (key in before) != (key == photo)
-    )
+    photos = tuple(p.id for p in role.photos if (p.id in before) != (p.id == photo))
     taught = {
         key: known
         for key, known in {**after.taught, role.of.id: photos}.items()

@@ -2,7 +2,7 @@
 
 from milstudio.live.additions import Additions
 from milstudio.live.browsing import piles
-from milstudio.live.browsing.listed import Listed, Pile
+from milstudio.live.browsing.listed import Listed, Pile, by_class
 from milstudio.live.camera import watch
 from milstudio.live.lecture import Lecture, Setup
 from milstudio.live.opening import Opened, Opener
@@ -24,6 +24,7 @@ __all__ = [
     "Session",
     "Setup",
     "Task",
+    "by_class",
     "compiling",
     "is_prepared",
     "piles",

@@ -5,7 +5,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from milstudio.demo import READINGS, Cast, Frame, Outcome, Scenario, Step, take_step, time_step
+from milstudio.demo import (
+    READINGS,
+    Cast,
+    Frame,
+    Outcome,
+    SavedLecture,
+    Scenario,
+    Step,
+    script,
+    take_step,
+    time_step,
+)
 from milstudio.errors import MilStudioError
 from milstudio.events import Event
 from milstudio.learners import METHODS
@@ -19,7 +30,7 @@ _MOST_RESETS = 20  # that can be undone; each keeps the models of its steps
 class Setup:
     """What is chosen before the first step."""
 
-    scenario: Scenario = Scenario.NEW_CLASSES
+    scenario: Scenario | SavedLecture = Scenario.NEW_CLASSES
     method: str = next(iter(METHODS))  # empty for all of them
     seed: int = 0
     basis: object = None  # equal for all states of the project that give the same cast
@@ -83,6 +94,14 @@ class Lecture:
     def last(self) -> Step:
         """The latest step that was asked for."""
         return self.steps[-1] if self.steps else _START
+
+    @property
+    def upcoming(self) -> list[Step]:
+        """The steps of the experiment, or of the saved lecture, that have not been taken yet."""
+        scenario, roles = self.setup.scenario, self.cast.roles if self.cast else ()
+        if isinstance(scenario, SavedLecture):
+            return list(scenario.steps[self.last.position :]) if self.cast else []
+        return script(scenario, roles)[self.last.position :] if len(roles) > 1 else []
 
     @property
     def frame(self) -> Frame | None:
@@ -155,7 +174,7 @@ class Lecture:
         step, cast = next(iter(self.steps[len(self.frames) :]), None), self.cast
         if step is not None and step is self._taking:
             return
-        self._taking, before, methods = step, self.frame, self.methods
+        self._taking, before, methods = step if cast else None, self.frame, self.methods
         self._scheduler.cancel(Job.EXPERIMENT)
 
         def take(cast: Cast, step: Step) -> Frame | MilStudioError:

@@ -22,6 +22,7 @@ from milstudio.project.records import (
     Settings,
 )
 from milstudio.project.state import Change, State
+from milstudio.project.survey.records import MOST_COUNT
 
 MOST_SEEN_AT_ONCE = 50  # photos: about a screenful
 NONE_NAME = "None of these"
@@ -330,7 +331,7 @@ def _reassign(state: State, source: int, target: int | None) -> Change:
             ]
             objects[photo] = (*(mark for mark in pinned if mark.class_id != source), *inherited)
     counts = {
-        photo: {target: held[source], **held}
+        photo: {**held, target: min(held[source] + held.get(target, 0), MOST_COUNT)}
         for photo, held in state.survey.counts.items()
         if target is not None and source in held
     }

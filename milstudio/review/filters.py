@@ -46,6 +46,7 @@ class Order(enum.Enum):
     CLASS = "Class"
     TIME = "Capture time"
     VISIT = "Visit"
+    SHUFFLED = "Shuffled"
     SUSPECT = "Check these labels"
     UNLIKE = "Unlike any class"
     MOST_OBJECTS = "Most objects"
@@ -165,6 +166,8 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
     """Put photos in one of the orders that need only their predictions. Ties keep their order."""
     if order is Order.TIME:
         return sorted(photos, key=lambda key: state.survey.time_text(state.photos[key]) or "~")
+    if order is Order.SHUFFLED:  # the same each time, so that sorting again moves nothing
+        return by_rank(photos, np.random.default_rng(0).random(len(photos)))
     if not order.ranks and order is not Order.CLASS:
         return list(photos)
     least = predictions.standing(state, photos).least

@@ -2,6 +2,8 @@ import shutil
 import sys
 import threading
 
+import cv2
+import numpy as np
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
@@ -49,3 +51,14 @@ def pick(monkeypatch):
         return path
 
     return answer
+
+
+@pytest.fixture
+def video(tmp_path):
+    """A purple disc drifts over green."""
+    writer = cv2.VideoWriter(str(tmp_path / "disc.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 20, (160, 120))
+    for frame in range(20):
+        ground = np.full((120, 160, 3), (40, 200, 40), np.uint8)
+        writer.write(cv2.circle(ground, (50 + 3 * frame, 60), 35, (200, 30, 200), -1))
+    writer.release()
+    return tmp_path / "disc.avi"

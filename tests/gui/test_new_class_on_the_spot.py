@@ -4,7 +4,6 @@ import threading
 from dataclasses import replace
 
 import cv2
-import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
@@ -44,17 +43,6 @@ def names(view):
     return [role.of.name for role in view.roles]
 
 
-@pytest.fixture
-def video(tmp_path):
-    """A purple disc drifts over green."""
-    writer = cv2.VideoWriter(str(tmp_path / "disc.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 20, (160, 120))
-    for frame in range(20):
-        ground = np.full((120, 160, 3), (40, 200, 40), np.uint8)
-        writer.write(cv2.circle(ground, (50 + 3 * frame, 60), 35, (200, 30, 200), -1))
-    writer.release()
-    return tmp_path / "disc.avi"
-
-
 def on_disk(user):
     store = user.session.store
     return {path: path.stat().st_size for path in (*store.root.rglob("*"), *store.cache.folder.rglob("*"))}
@@ -87,7 +75,7 @@ def test_recorded_frames_teach_a_class_and_stay_in_memory_until_saved(user, view
     assert on_disk(user) == before
 
     (saved := pick(tmp_path / "saved" / "here").parent).mkdir()
-    user.menu("Recorded and pasted")
+    user.menu("Save the recorded and pasted")
     user.settle()
     assert {read_photo(path).shape for path in saved.rglob("disc/*.jpg")} == {(120, 160, 3)}
 
@@ -125,7 +113,7 @@ def test_every_way_out_asks_about_pictures_until_they_are_saved(user, view, phot
     user.settle()
     assert user.workspace is workspace
     pick(tmp_path / "saved")
-    user.menu("Recorded and pasted")
+    user.menu("Save the recorded and pasted")
     user.settle()
     assert user.window.close_folder()
 

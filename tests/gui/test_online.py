@@ -36,8 +36,8 @@ def test_each_step_shows_the_librarys_own_accuracy_and_as_many_crosses(user, sce
     user.settle()
     before, view = user.state.copy(), user.view(2)
     view.lecture.allow_timing(False)
-    user.choose(view.methods, "All three" if scenario is Scenario.SLIDING else "HSR-MIL as published")
-    user.choose(view.scenario, scenario.value)
+    user.choose(view.choices.methods, "All three" if scenario is Scenario.SLIDING else "HSR-MIL as published")
+    user.choose(view.choices.scenario, scenario.value)
     assert len(view.roles) == 6
     for step in script(scenario, view.roles)[:3]:
         user.click("Step")
@@ -54,13 +54,13 @@ def test_each_step_shows_the_librarys_own_accuracy_and_as_many_crosses(user, sce
 
 
 def test_play_runs_to_the_end_and_exports_median_times(user, view, pick, tmp_path):
-    user.choose(view.scenario, Scenario.SLIDING.value)
+    user.choose(view.choices.scenario, Scenario.SLIDING.value)
     user.click("Play")
     user.until(lambda: len(view.lecture.frames) == 2)
     assert view.play.text() == "Play"
     user.settle()
     pick(tmp_path / "steps.csv")
-    user.menu("Steps as CSV")
+    user.menu("Save the steps as CSV")
     user.settle()
     rows = list(csv.DictReader((tmp_path / "steps.csv").read_text().splitlines()))
     assert [row["action"] for row in rows] == ["Taught fish and tool", "Taught windmill, forgot fish"]
@@ -68,7 +68,7 @@ def test_play_runs_to_the_end_and_exports_median_times(user, view, pick, tmp_pat
     assert len(readings) == READINGS
     assert float(rows[-1]["update_ms"]) == pytest.approx(1000 * np.median(readings, axis=0)[0], abs=1e-3)
     pick(tmp_path / "plots.png")
-    user.menu("Plots as PNG")
+    user.menu("Save the plots as PNG")
     user.settle()
     with Image.open(tmp_path / "plots.png") as plots:
         assert np.ptp(plots) > 100
@@ -120,7 +120,11 @@ def test_labelling_in_sort_keeps_the_steps_until_a_reset(user, photos):
 
 def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
     def shown():
-        choices = view.scenario.currentText(), view.methods.currentText(), view.seed.value()
+        choices = (
+            view.choices.scenario.currentText(),
+            view.choices.methods.currentText(),
+            view.choices.seed.value(),
+        )
         return titles(view), view.roles, view.boards["combined"].accuracy.text(), choices
 
     view.lecture.allow_timing(False)
@@ -130,9 +134,9 @@ def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
     before = shown()
     for start_again in (
         lambda: (user.click("Reset"), user.click("Reset")),
-        lambda: user.choose(view.scenario, Scenario.SLIDING.value),
-        lambda: user.choose(view.methods, "All three"),
-        lambda: (view.seed.stepUp(), view.seed.stepUp()),
+        lambda: user.choose(view.choices.scenario, Scenario.SLIDING.value),
+        lambda: user.choose(view.choices.methods, "All three"),
+        lambda: (view.choices.seed.stepUp(), view.choices.seed.stepUp()),
     ):
         start_again()
         assert titles(view) == []
@@ -141,7 +145,7 @@ def test_every_way_to_start_again_can_be_undone_with_its_choices(user, view):
         assert shown() == before
     user.menu("Redo reset")
     user.settle()
-    assert (titles(view), view.seed.value()) == ([], 2)
+    assert (titles(view), view.choices.seed.value()) == ([], 2)
     assert view.roles != before[1]
 
 

@@ -1,13 +1,17 @@
 """What the window shows at first, and what is one click away."""
 
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtWidgets import QAbstractButton
 
 from milstudio.demo import DEMOS
+from milstudio.files import shipped
 from milstudio.gui.actions.export_dialog import ExportDialog
 from milstudio.gui.app.manual import Manual
-from milstudio.review import spotlight
+from milstudio.review import Order, spotlight
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -46,6 +50,45 @@ def test_the_demo_explains_a_photo_by_its_own_class_and_names_its_tiles(user):
             "Predicted as bird" in user.inspector.caption.text() and "mark" in user.inspector.caption.text()
         )
     )
+
+
+def headings(user):
+    return [user.grid.heading_of(pile).partition("  ")[0] for pile in user.grid.piles]
+
+
+def test_the_demo_opens_shuffled_and_moves_into_piles(user):
+    user.window.open_demo()
+    user.until(lambda: user.workspace and user.grid.photos)
+    folders = [user.state.photos[key].path.partition("/")[0] for key in user.grid.photos]
+    assert len(set(folders[:12])) > 3
+    assert headings(user) == []
+    user.until(lambda: user.grid.glide)
+    user.settle()
+    assert headings(user) == list(DEMOS["samples"].seeds)
+    assert user.sort.browser.order_box.currentData() is Order.CLASS
+    assert user.names([user.grid.current]) == ["chicken"]
+
+
+def test_a_demo_that_is_touched_stays_as_it_is(user):
+    user.window.open_demo()
+    user.until(lambda: user.workspace and user.grid.photos)
+    user.bot.keyClick(user.grid, Qt.Key.Key_Right)
+    before = list(user.grid.photos)
+    user.settle()
+    assert user.session.trainer.predictions.of(before[0])
+    assert (user.grid.photos, headings(user)) == (before, [])
+
+
+def test_a_project_with_labels_opens_on_a_pile_for_each_class(user, tmp_path):
+    for name in ("fish", "tool"):
+        shutil.copytree(shipped("sample_images") / name, tmp_path / "photos" / name)
+    user.open(tmp_path / "photos")
+    user.take_subfolders()
+    user.settle()
+    assert headings(user) == []
+    user.window.open_folder(tmp_path / "photos")
+    user.until(lambda: user.workspace and user.grid.piles)
+    assert headings(user) == ["fish", "tool"]
 
 
 def test_evaluate_speaks_in_words_and_keeps_the_rest_behind_details(user, photos):
@@ -125,7 +168,7 @@ def test_the_whole_photo_falls_behind_where_a_small_part_decides(user):
 
 
 @pytest.mark.parametrize("name", ["samples", "scenes"])
-def test_what_a_tour_says_is_so(user, name):
+def test_what_a_tour_says_is_so(user, name, pick, tmp_path):
     demo, new = DEMOS[name], DEMOS[name].left_to_add
     user.window.open_demo(demo)
     user.settle()
@@ -146,7 +189,7 @@ def test_what_a_tour_says_is_so(user, name):
     )
     for answer in ("Next", "Back", "Next"):
         user.click(answer)
-    assert user.sort.banner.text.text().startswith("2 of 5")
+    assert user.sort.banner.text.text().startswith("2 of 7")
     user.until(lambda: user.inspector.canvas.layers.saliency is not None)
     user.click("Next")
     user.type(f"/{new}\n")
@@ -159,6 +202,30 @@ def test_what_a_tour_says_is_so(user, name):
     user.type(user.state.classes[user.class_id(new)].key)
     user.settle()
     assert found() > first
+    labels = user.labels()
     user.class_menu(new, "Forget")
+    user.settle()
+    assert new not in user.labels().values()
     user.menu("Undo")
-    assert user.class_id(new)
+    user.until(lambda: 2 in user.workspace.views)
+    assert user.labels() == labels
+    user.settle()
+    view = user.workspace.views[2]
+    view.lecture.allow_timing(False)
+    role = view.lecture.cast.role_named(new)
+    while role.of.id not in view.lecture.last.taught:
+        assert not view.boards["combined"].rows.lines.get(role.of.id)
+        user.click("Step")
+        user.settle()
+    assert (
+        len(set(view.boards["combined"].rows.lines[role.of.id]) & set(role.held_out)) > len(role.held_out) / 2
+    )
+    assert user.labels() == labels
+    user.click("Next")
+    assert user.sort.banner.text.text().startswith("7 of 7")
+    user.bot.mouseClick(user.sort.banner.findChildren(QAbstractButton)[-3], LEFT)
+    form, report = user.dialog().findChild(ExportDialog), pick(tmp_path / "report.html")
+    user.choose(form.kind, "Report to read (HTML)")
+    form.dialog.accept()
+    user.settle()
+    assert new in report.read_text("utf-8")

@@ -103,7 +103,7 @@ def test_the_online_view_learns_from_names_first(user, photos, towers):
     user.open(photos)
     flip(user)
     view = user.view(2)
-    user.choose(view.scenario, Scenario.NAMES_FIRST.value)
+    user.choose(view.choices.scenario, Scenario.NAMES_FIRST.value)
     for step, examples in zip(script(Scenario.NAMES_FIRST, view.roles), (0, 0, 3), strict=False):
         user.click("Step")
         user.until(lambda step=step: len(view.lecture.frames) == step.position)

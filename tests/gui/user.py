@@ -41,7 +41,7 @@ class User:
         while True:
             self.until(lambda: not self.session.busy)
             self.bot.wait(120)
-            if not self.session.busy:
+            if not (self.session.busy or self.sort.home.holds_back or self.grid.glide):
                 return
 
     def open(self, folder):

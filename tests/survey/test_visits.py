@@ -6,7 +6,7 @@ import pytest
 
 from milstudio import Collection
 from milstudio.errors import InputError
-from milstudio.project import Origin, edits, survey_edits
+from milstudio.project import Origin, Photo, State, edits, survey_edits
 from tests.support.commands import refusal
 from tests.support.survey import SITES, survey
 
@@ -53,6 +53,15 @@ def test_a_persons_count_stands_for_the_whole_visit(tmp_path, photos):
         "person",
         "objects",
     )
+
+
+def test_merging_classes_adds_up_what_a_person_counted_in_one_photo():
+    state = State(photos={1: Photo(1, "a.jpg", 0, 0)})
+    for key, (name, count) in enumerate({"stag": 2, "hind": 3}.items(), 1):
+        state.apply(edits.add_class(state, name))
+        state.apply(survey_edits.count_visit(state, [1], 1, key, count))
+    state.apply(edits.merge_classes(state, 1, 2))
+    assert state.survey.counts[1][2] == 5
 
 
 def test_a_class_is_left_out_with_its_whole_burst(tmp_path, labels):

@@ -34,8 +34,9 @@ class Welcome(QWidget):
                     STRETCH,
                     spacing=16,
                 ),
+                row(button("Open a folder of photos…", self.browse.emit, primary=True), STRETCH),
+                self._note,
                 row(
-                    button("Open a folder of photos…", self.browse.emit, primary=True),
                     *(
                         button(
                             f"Try the {demo.title.lower()}",
@@ -46,7 +47,6 @@ class Welcome(QWidget):
                     ),
                     STRETCH,
                 ),
-                self._note,
                 self._recent,
                 spacing=18,
                 margin=32,

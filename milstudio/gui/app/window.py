@@ -74,7 +74,8 @@ class MainWindow(QMainWindow):
         if self._ready_to_open(lambda: self.open_demo(demo, tour=tour)):
             self._demo, self._touring = demo, tour
             self._scratch = Path(tempfile.mkdtemp(prefix="milstudio-demo-"))
-            self._open(demo.folder, self._scratch)
+            (empty := self._scratch / "photos").mkdir()
+            self._open(demo.folder if demo.source else empty, self._scratch / "project")
 
     def open_folder(self, folder: Path, project_folder: Path | None = None) -> None:
         if self._ready_to_open(lambda: self.open_folder(folder, project_folder)):

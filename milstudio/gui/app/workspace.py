@@ -9,7 +9,7 @@ from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar, QWidget
 
-from milstudio.demo import Demo
+from milstudio.demo import CAMERA, Demo
 from milstudio.gui.actions.cache_dialog import CacheDialog
 from milstudio.gui.actions.exporting import Exporting
 from milstudio.gui.actions.importing import Importing
@@ -20,15 +20,15 @@ from milstudio.gui.app.plot_import import import_plots, make_qt_types
 from milstudio.gui.app.status import StatusBar
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import literal
-from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.view_state import View, ViewState
 from milstudio.gui.common.widgets import STRETCH, action, button, column, configured, label, panel, row
+from milstudio.gui.sort.banner import Banner
 from milstudio.gui.sort.view import SortView
 from milstudio.live import Job, Opened, Session, is_prepared
 from milstudio.review import subfolders
 
 _WATCHED_FOLDERS = 200
 _SLICE = 0.02  # seconds of start-up work on the main thread at a time
-_LECTURE = 2  # its tab
 _VIEWS = {
     "Sort": "Label photos, and see the others sorted",
     "Evaluate": "How good the predictions are, and which to accept",
@@ -49,14 +49,14 @@ class History(Protocol):
 class Workspace(QWidget):
     def __init__(self, opened: Opened, demo: Demo | None) -> None:
         super().__init__()
-        self._bridge = Bridge(self)
+        self._bridge, self._demo = Bridge(self), demo
         self.session = Session(opened, self._bridge.post)
         self.shared = ViewState(self.session, self)
         self.importing = Importing(self.shared, self)
         self.learning = Learning(self.shared, self)
         self.sort = SortView(self.shared, self.learning, demo)
         self.exporting = Exporting(self.shared, self.sort.grid.selected, self)
-        self.views: dict[int, QWidget] = {0: self.sort}
+        self.views: dict[int, QWidget] = {View.SORT: self.sort}
         self.status = StatusBar(self.shared)
         self._pages, self._waiting = QStackedWidget(), label("Loading…", "muted")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -74,8 +74,13 @@ class Workspace(QWidget):
         export = button("Export…", self.exporting.open_dialog, "Tables, sorted copies, keywords or boxes")
         self.method = MethodBox(self.shared)
         self._header = panel(row(self.tabs, STRETCH, self.method, settings, export))
-        layout = column(self._header, self._pages, self.status, spacing=5)
-        layout.setStretch(1, 1)
+        self._tour_line = Banner()  # the Sort view has its own
+        self._tour_line.hide()
+        self.sort.tour.changed.connect(self._show_tour)
+        self.shared.show_view.connect(self.tabs.setCurrentIndex)
+        self.shared.export.connect(self.exporting.open_dialog)
+        layout = column(self._header, self._tour_line, self._pages, self.status, spacing=5)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self.setContentsMargins(8, 2, 8, 3)
         self._undo = action(self, "&Undo", lambda: self._history().undo(), "Ctrl+Z")
@@ -98,6 +103,8 @@ class Workspace(QWidget):
         self.session.browsing.changed.connect(self._on_listed)
         self.sort.start()
         self._watch()
+        if self._demo is CAMERA:
+            self.tabs.setCurrentIndex(View.LECTURE)
 
     def shut_down(self) -> None:
         self._set_full_screen(False)
@@ -167,15 +174,22 @@ class Workspace(QWidget):
         page = self.views.get(tab, self._waiting)
         self._pages.setCurrentWidget(page)
         page.setFocus()
-        self.method.setVisible(tab != _LECTURE)  # which works on a copy, with a method of its own
+        self.method.setVisible(tab != View.LECTURE)  # which works on a copy, with a method of its own
         self._name_history()
+        self._show_tour()
         if tab not in self.views:
             make_qt_types()
             self.session.scheduler.compute(Job.LOAD_VIEW, import_plots, lambda _: self._add_view(tab))
 
+    def _show_tour(self) -> None:
+        if advice := self.sort.tour.advice():
+            self._tour_line.advise(advice)
+        elsewhere = self.tabs.currentIndex() != View.SORT and not self._header.isHidden()
+        self._tour_line.setVisible(advice is not None and elsewhere)
+
     def _add_view(self, tab: int) -> None:
         if tab not in self.views:
-            self.views[tab] = _later_view(tab, self.shared, self.learning)
+            self.views[tab] = _later_view(tab, self.shared, self.learning, self._demo)
             self._pages.addWidget(self.views[tab])
         if self._pages.currentWidget() is self._waiting:  # else it would take the keys from a field
             self._show_view(self.tabs.currentIndex())
@@ -185,11 +199,12 @@ class Workspace(QWidget):
         if full != self._header.isHidden() and isinstance(window, QMainWindow):
             for part in (self._header, self.status, window.menuBar()):
                 part.setVisible(not full)
+            self._show_tour()
             state, flag = window.windowState(), Qt.WindowState.WindowFullScreen
             window.setWindowState(state | flag if full else state & ~flag)
 
     def _back_to_sort(self) -> None:
-        self.tabs.setCurrentIndex(0)
+        self.tabs.setCurrentIndex(View.SORT)
 
     def _history(self) -> History:
         """A view with steps of its own never undoes a change to the project, which it does not show."""
@@ -217,12 +232,12 @@ class Workspace(QWidget):
             self._watcher.addPaths(sorted(new))
 
 
-def _later_view(tab: int, shared: ViewState, learning: Learning) -> QWidget:
+def _later_view(tab: int, shared: ViewState, learning: Learning, demo: Demo | None) -> QWidget:
     """Imported on first use, which keeps them off the launch."""
     from milstudio.gui.discover.map_view import MapView
     from milstudio.gui.evaluate.view import EvaluateView
     from milstudio.gui.online.view import OnlineView
 
-    if tab == _LECTURE:
-        return OnlineView(shared, learning.networks)
-    return EvaluateView(shared) if tab == 1 else MapView(shared)
+    if tab == View.LECTURE:
+        return OnlineView(shared, learning.networks, on_camera=demo is CAMERA)
+    return EvaluateView(shared) if tab == View.EVALUATE else MapView(shared)

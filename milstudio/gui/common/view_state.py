@@ -1,5 +1,6 @@
 """What the panels of one open folder share, so that none needs to know another."""
 
+import enum
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,15 @@ from milstudio.gui.common.widgets import choose
 from milstudio.live import Session
 from milstudio.models import UNUSUAL
 from milstudio.project import Change, State
+
+
+class View(enum.IntEnum):
+    """The views of an open folder, numbered as their tabs are."""
+
+    SORT = 0
+    EVALUATE = 1
+    LECTURE = 2
+    MAP = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class ViewState(QObject):
     label_with = Signal(int)  # a class for the selection
     show_class = Signal(object)  # a class, or None for all
     display_changed = Signal()
+    show_view = Signal(int)  # a `View`
+    export = Signal()  # the export dialog is wanted
     full_screen = Signal(bool)
     history_changed = Signal()  # of a view that has steps of its own
     spot_check = Signal(object)  # the photos to draw from

@@ -1,4 +1,4 @@
-"""Inside a bag: two photos come apart into their instances, a positive bag beside a negative one."""
+"""Inside a bag: two photos with their instances, a positive bag beside a negative one."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from milstudio.errors import PhotoError
 from milstudio.features import saliency_colours
 from milstudio.files import confidence_text
 from milstudio.gui.common.painting import SMOOTH, centred, draw_chip, swatch, to_image
-from milstudio.gui.common.widgets import STRETCH, button, choose, column, combo, label, row
+from milstudio.gui.common.widgets import STRETCH, button, choose, column, combo, label, row, toggle
 from milstudio.gui.sort.layers import draw_graph, region_paths
 from milstudio.live import Job, Lecture, Scheduler
 from milstudio.media import KEPT_SIDE
@@ -23,11 +23,12 @@ from milstudio.review import Explanation, explain
 
 _SPREAD = 0.32  # how far the instances move apart, as a share of their distance from the middle
 _DECIDES = 0.5
+_EDGE, _DECIDING_EDGE = QPen(QColor(255, 255, 255, 150), 1), QPen(QColor("#ffc400"), 3)
 _KEY = (
     "A photo is a bag, and its regions are the instances. Each shows ConMIL's probability that it is "
-    "the class, and the likeliest have a yellow edge. One is enough to make a bag positive. "
-    "The lines are from HSR-MIL's sparse graph: each instance is joined to the one that rebuilds it most."
+    "the class, and the likeliest have a yellow edge. One is enough to make a bag positive."
 )
+_GRAPH_KEY = " Each line joins an instance to the one that rebuilds it most in HSR-MIL's sparse graph."
 
 
 class Bag(NamedTuple):
@@ -61,6 +62,9 @@ class BagsPage(QFrame):
         )
         self.views, self.captions = (BagView(), BagView()), [label(scale=1.15, wrap=True) for _ in range(2)]
         others = button("Other photos", self._next, "Two other held-out photos")
+        self.apart = toggle("Take apart", self._set_look, "Move the instances away from each other")
+        self.graph = toggle("Graph", self._set_look, "Show HSR-MIL's sparse graph of the instances")
+        self._key = label(_KEY, "muted", wrap=True)
         sides = row(
             *(column(caption, view) for caption, view in zip(self.captions, self.views, strict=True)),
             spacing=14,
@@ -68,9 +72,9 @@ class BagsPage(QFrame):
         for side in range(2):
             sides.setStretch(side, 1)
         layout = column(
-            row(label("Class", "muted"), self.class_box, self._flip, others, STRETCH),
+            row(label("Class", "muted"), self.class_box, self._flip, others, STRETCH, self.apart, self.graph),
             sides,
-            label(_KEY, "muted", wrap=True),
+            self._key,
             margin=8,
         )
         layout.setStretch(1, 1)
@@ -107,6 +111,11 @@ class BagsPage(QFrame):
         roles = self._lecture.cast.roles if self._lecture.cast else ()
         return next((role for role in roles if role.of.id == self.class_box.currentData()), None)
 
+    def _set_look(self) -> None:
+        for view in self.views:
+            view.set_look(apart=self.apart.isChecked(), graph=self.graph.isChecked())
+        self._key.setText(_KEY + _GRAPH_KEY * self.graph.isChecked())
+
     def _next(self) -> None:
         self._turn += 1
         self.refresh()
@@ -125,26 +134,29 @@ class BagView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.bag: Bag | None = None
-        self._apart = QVariantAnimation(
-            self, duration=1400, easingCurve=QEasingCurve(QEasingCurve.Type.InOutCubic)
+        self.spread, self.shows_graph = 0.0, False
+        self._parting = QVariantAnimation(
+            self, duration=900, easingCurve=QEasingCurve(QEasingCurve.Type.InOutCubic)
         )
-        for moment, spread in ((0, 0.0), (0.3, 0.0), (1, _SPREAD)):
-            self._apart.setKeyValueAt(moment, spread)
-        self._apart.valueChanged.connect(self._redraw)
+        self._parting.valueChanged.connect(self._set_spread)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def show_bag(self, bag: Bag | None) -> None:
-        before, self.bag = self.bag, bag
-        if bag and (before is None or before.photo != bag.photo):
-            self._apart.stop()
-            self._apart.start()
+        self.bag = bag
+        self.update()
+
+    def set_look(self, *, apart: bool, graph: bool) -> None:
+        self.shows_graph, start = graph, self.spread
+        self._parting.stop()
+        self._parting.setKeyValues([(0.0, start), (1.0, _SPREAD * apart)])
+        self._parting.start()
         self.update()
 
     def paintEvent(self, event: object) -> None:
         if (bag := self.bag) is None:
             return
-        spread, middle = float(self._apart.currentValue()), QRectF(self.rect()).center()
-        room = QSizeF(self.size()) / (1 + 1.1 * _SPREAD)
+        spread, middle = self.spread, QRectF(self.rect()).center()
+        room = QSizeF(self.size()) / (1.01 + 1.1 * spread)
         box = centred(QSizeF(bag.picture.size()).scaled(room, Qt.AspectRatioMode.KeepAspectRatio), middle)
         places = [
             QPointF(box.x() + x * box.width(), box.y() + y * box.height())
@@ -154,10 +166,9 @@ class BagView(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
             self._paint_instances(painter, bag, box, shifts)
-            if spread > _SPREAD / 2:
-                self._paint_figures(
-                    painter, bag, [place + shift for place, shift in zip(places, shifts, strict=True)]
-                )
+            self._paint_figures(
+                painter, bag, [place + shift for place, shift in zip(places, shifts, strict=True)]
+            )
 
     def _paint_instances(self, painter: QPainter, bag: Bag, box: QRectF, shifts: list[QPointF]) -> None:
         paths, deciding, scale = (
@@ -165,19 +176,19 @@ class BagView(QWidget):
             bag.deciding,
             box.width() / bag.picture.width(),
         )
+        if not self.spread:
+            painter.drawImage(box, bag.picture)
         for region in sorted(range(len(paths)), key=lambda region: region in deciding):
             corner = box.topLeft() + shifts[region]
             path = QTransform(box.width(), 0, 0, box.height(), corner.x(), corner.y()).map(paths[region])
-            brush = QBrush(bag.picture)
-            brush.setTransform(QTransform(scale, 0, 0, scale, corner.x(), corner.y()))
-            painter.setOpacity(0.7 if bag.probabilities is not None and region not in deciding else 1)
-            painter.fillPath(path, brush)
-            if region in deciding:
-                painter.strokePath(path, QPen(QColor("#ffc400"), 3))
-        painter.setOpacity(1)
+            if self.spread:
+                brush = QBrush(bag.picture)
+                brush.setTransform(QTransform(scale, 0, 0, scale, corner.x(), corner.y()))
+                painter.fillPath(path, brush)
+            painter.strokePath(path, _DECIDING_EDGE if region in deciding else _EDGE)
 
     def _paint_figures(self, painter: QPainter, bag: Bag, places: list[QPointF]) -> None:
-        if bag.graph is not None:
+        if self.shows_graph and bag.graph is not None:
             links = np.triu(bag.graph, 1) + np.tril(bag.graph, -1)
             draw_graph(painter, links * (links == links.max(axis=1, keepdims=True)) / 2, places)
         height = painter.fontMetrics().height() + 2
@@ -189,7 +200,8 @@ class BagView(QWidget):
             size = QSizeF(height if value is None else 2.3 * height, height)
             draw_chip(painter, centred(size, place), "?" if value is None else confidence_text(value), fill)
 
-    def _redraw(self) -> None:
+    def _set_spread(self, spread: float) -> None:
+        self.spread = spread
         self.update()
 
 

@@ -14,6 +14,7 @@ from milstudio.gui.common.thumbnails import Thumbnails
 from milstudio.gui.common.widgets import button, clear, column, panel, row
 
 _FADED = 0.28
+_SHAPE = 4 / 3  # a thumbnail's width over its height
 _LINES = 5  # of text, as the height of the photos
 
 
@@ -82,11 +83,12 @@ class Examples(QWidget):
     def boxes(self) -> list[QRectF]:
         count = len(self._role.training)
 
-        def side_with(across: int) -> float:
-            return min((self.width() + 2) / across, (self.height() + 2) / -(-count // across))
+        def width_with(across: int) -> float:
+            return min((self.width() + 2) / across, _SHAPE * (self.height() + 2) / -(-count // across))
 
-        side = side_with(across := max(range(1, count + 1), key=side_with))
-        return [QRectF(n % across * side, n // across * side, side - 2, side - 2) for n in range(count)]
+        width = width_with(across := max(range(1, count + 1), key=width_with))
+        height = width / _SHAPE
+        return [QRectF(n % across * width, n // across * height, width - 2, height - 2) for n in range(count)]
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for photo, box in zip(self._role.training, self.boxes(), strict=True):
@@ -98,7 +100,7 @@ class Examples(QWidget):
             painter.setRenderHints(SMOOTH)
             for photo, box in zip(self._role.training, self.boxes(), strict=True):
                 painter.setOpacity(1 if photo.id in self.taught else _FADED)
-                draw_photo(painter, box, self._thumbnails.get(photo), crop=10)
+                draw_photo(painter, box, self._thumbnails.get(photo), crop=1)
                 if photo.id in self.taught:
                     draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), None, self._role.of.colour, 1.5)
 

@@ -11,13 +11,12 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
-    QSpinBox,
     QStackedWidget,
     QTabBar,
     QWidget,
 )
 
-from milstudio.demo import Cast, Guest, Role, Scenario, Step, flip_class, flip_example, script, steps_table
+from milstudio.demo import Cast, Guest, Role, SavedLecture, Scenario, flip_class, flip_example, steps_table
 from milstudio.files import counted, is_samples
 from milstudio.gui.actions.networks import Networks
 from milstudio.gui.actions.snapshots import save_image, save_table
@@ -27,9 +26,7 @@ from milstudio.gui.common.widgets import (
     STRETCH,
     action,
     button,
-    choose,
     column,
-    combo,
     configured,
     label,
     panel,
@@ -42,10 +39,11 @@ from milstudio.gui.online.charts import Charts
 from milstudio.gui.online.kernel import KernelPage
 from milstudio.gui.online.photo_dialog import PhotoDialog
 from milstudio.gui.online.saving import Saving
+from milstudio.gui.online.setup_bar import SetupBar
 from milstudio.gui.online.shelf import Shelf
 from milstudio.gui.online.webcam import CameraPage
 from milstudio.learners import COMBINED, METHODS
-from milstudio.live import Additions, Job, Lecture, Setup
+from milstudio.live import Additions, Job, Lecture
 from milstudio.models import Dataset
 from milstudio.project import Photo
 
@@ -57,7 +55,7 @@ _Key = Qt.Key
 
 
 class OnlineView(QWidget):
-    def __init__(self, shared: ViewState, networks: Networks) -> None:
+    def __init__(self, shared: ViewState, networks: Networks, *, on_camera: bool) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -93,6 +91,8 @@ class OnlineView(QWidget):
             taught.connect(self._flip_example)
         self.camera.recorded.connect(self._additions.add)
         self.camera.lacks_weights.connect(self.adding.ask_for_weights)
+        self._saving.lacks_weights.connect(self.adding.ask_for_weights)
+        self._saving.opened.connect(self._replay)
         self.adding.wants_camera.connect(self._show_camera)
         self.adding.wants_verdict.connect(self._open_guest)
         self.lecture.changed.connect(self._show)
@@ -103,6 +103,8 @@ class OnlineView(QWidget):
         shared.session.indexer.indexed.connect(recast)
         shared.session.document.changed.connect(lambda change: recast() if change.settings else None)
         self.reset()
+        if on_camera:
+            self._show_camera("")
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -114,22 +116,22 @@ class OnlineView(QWidget):
 
     def asks_before_closing(self, close: Callable[[], object]) -> bool:
         self.camera.end_recording()
-        return self._saving.asks_before_closing(close)
+        return self._saving.asks_before("close", close)
 
     def toggle_play(self) -> None:
         if self._timer.isActive():
             self._pause()
         elif len(self.roles) > 1:
-            if self._next_step() is None:
+            if not self.lecture.upcoming:
                 self.reset()
             self._timer.start()
             self.play.setText("Pause")
             self.step()
 
     def step(self) -> None:
-        if step := self._next_step():
-            self.lecture.go(step)
-        if self.lecture.cast and self._next_step() is None:
+        if upcoming := self.lecture.upcoming:
+            self.lecture.go(upcoming[0])
+        if self.lecture.cast and len(upcoming) < 2:
             self._pause()
 
     def back(self) -> None:
@@ -193,17 +195,8 @@ class OnlineView(QWidget):
         self.adding.drop(pasted(event.mimeData()))
 
     def _make_bar(self) -> QLayout:
-        scenarios = ((known.value, known) for known in Scenario if known is not Scenario.NAMES_FIRST)
-        self.scenario = combo(
-            scenarios, self._on_chosen, "The experiment of the HSR-MIL paper that Play and Step follow"
-        )
-        methods = [*((kind.title, kind.name) for kind in METHODS.values()), ("All three", "")]
-        self.methods = combo(methods, self._on_chosen, "The method that sorts the held-out photos")
-        for box in (self.scenario, self.methods):
-            box.setMinimumWidth(110)  # on a small projector, they give way to the buttons
-        tip = "Another number splits the photos anew into training and held-out ones"
-        self.seed = configured(QSpinBox(prefix="Split ", maximum=999), toolTip=tip)
-        self.seed.valueChanged.connect(self._on_chosen)
+        self.choices = SetupBar()
+        self.choices.changed.connect(self._on_chosen)
         self.play = button("Play", self.toggle_play, "Play the experiment (Space)", primary=True)
         self.play.setMinimumWidth(64)
         self._back = button("Back", self.back, "Undo a step or a reset (Left or Page Up)")
@@ -211,7 +204,7 @@ class OnlineView(QWidget):
         self._present = button(
             "Present", lambda: self.present(not self.presenting), "Full screen, large type (F11)"
         )
-        self._setup = panel(row(self.scenario, self.methods, self.seed, self._export_button()))
+        self._setup = panel(row(self.choices, self._file_button()))
         add = button(
             "Add a class…",
             self.adding.ask,
@@ -250,34 +243,50 @@ class OnlineView(QWidget):
         head.setStretch(0, 1)
         return head, stack
 
-    def _export_button(self) -> QPushButton:
-        made, menu = button("Save ▾", tip="The plots, the steps or the recorded pictures"), QMenu(self)
-        menu.addAction(action(menu, "Plots as PNG…", self._save_plots))
-        menu.addAction(action(menu, "Steps as CSV…", self._save_steps))
-        menu.addAction(action(menu, "Recorded and pasted pictures…", self._saving.save))
+    def _file_button(self) -> QPushButton:
+        made, menu = button("Lecture ▾", tip="Save or open the lecture, or save a part of it"), QMenu(self)
+        menu.addAction(action(menu, "Save the lecture…", self._saving.save_lecture))
+        menu.addAction(action(menu, "Open a lecture…", self._saving.open_lecture))
+        menu.addSeparator()
+        menu.addAction(action(menu, "Save the plots as PNG…", self._save_plots))
+        menu.addAction(action(menu, "Save the steps as CSV…", self._save_steps))
+        menu.addAction(action(menu, "Save the recorded and pasted pictures…", self._saving.save_pictures))
         made.setMenu(menu)
         return made
 
-    def _chosen(self) -> Setup:
-        return Setup(self.scenario.currentData(), self.methods.currentData(), self.seed.value())
-
     def _on_chosen(self) -> None:
-        if self._chosen() != replace(self.lecture.setup, basis=None):
+        if self.choices.chosen() != replace(self.lecture.setup, basis=None):
             self.reset()
 
     def _start(self, dataset: Dataset) -> None:
         self._basis = self._basis_of(dataset)
-        setup = replace(self._chosen(), basis=self._basis)
+        setup = replace(self.choices.chosen(), basis=self._basis)
+        if isinstance(saved := setup.scenario, SavedLecture):
+            self.lecture.reset(replace(setup, basis=saved), lambda: saved.cast)
+            return
         if setup.scenario is Scenario.NAMES_FIRST and not dataset.settings.features.words:
             setup = replace(setup, scenario=Scenario.NEW_CLASSES)
         self.lecture.reset(setup, functools.partial(Cast.of, dataset, self._shared.session.store, setup.seed))
+
+    def _replay(self, saved: SavedLecture) -> None:
+        """Take the steps of a lecture that has been opened, up to where it was saved."""
+        self._pause()
+        setup = replace(self.lecture.setup, scenario=saved, method=saved.method, basis=saved)
+        self.lecture.reset(setup, lambda: saved.cast)
+        for step in saved.steps[: saved.reached]:
+            self.lecture.go(step)
+        now = saved.cast.state.settings.features.feature_set.name
+        other = f" It was made with {saved.features} features, and now has {now} ones." * (
+            now != saved.features
+        )
+        self._shared.said.emit(f"Opened “{saved.name}”. Reset goes to its start, and Step follows it.{other}")
 
     def _follow_project(self) -> None:
         """Until the first step, the copy follows the project. From then on, only a reset replaces it."""
         if not self.isVisible():
             return
         self._basis = self._basis_of(dataset := self._shared.session.dataset())
-        if self._basis != self.lecture.setup.basis and not self.lecture.has_begun:
+        if self._is_outdated() and not self.lecture.has_begun:
             self._start(dataset)
         self._show_note()
 
@@ -292,9 +301,10 @@ class OnlineView(QWidget):
             len(dataset.frames) == session.indexer.progress[1],
         )
 
-    def _next_step(self) -> Step | None:
-        steps = script(self.lecture.setup.scenario, self.roles) if len(self.roles) > 1 else []
-        return next(iter(steps[self.lecture.last.position :]), None)
+    def _is_outdated(self) -> bool:
+        """Say whether the project differs from the lecture's copy. A saved lecture brings its own labels."""
+        setup = self.lecture.setup
+        return self._basis != setup.basis and not isinstance(setup.scenario, SavedLecture)
 
     def _tick(self) -> None:
         if len(self.lecture.frames) == len(self.lecture.steps):
@@ -321,16 +331,17 @@ class OnlineView(QWidget):
         self._open_photo(guest.photo, guest)
 
     def _show_camera(self, name: str) -> None:
+        """Turn to the camera's page, ready to record the class of this name."""
         self.camera.name.setText(name)
         self.tabs.setCurrentIndex(self.tabs.count() - 1)
 
     def _show(self) -> None:
         lecture, frame = self.lecture, self.lecture.frame
         self._name_step()
-        self._show_setup()
+        self.choices.show_setup(lecture.setup, words=self._words)
         self._show_note()
         self.play.setEnabled(len(self.roles) > 1)
-        self._step.setEnabled(self._next_step() is not None)
+        self._step.setEnabled(bool(lecture.upcoming))
         self._back.setEnabled(lecture.undo_title is not None)
         self.shelf.show_roles(self.roles, lecture.last.taught, words=self._words)
         for key, board in self.boards.items():
@@ -345,21 +356,8 @@ class OnlineView(QWidget):
     def _plot(self) -> None:
         self.charts.show_frames(self.lecture.frames, self.lecture.methods)
 
-    def _show_setup(self) -> None:
-        """Undoing a reset brings its choices back too."""
-        setup, names = self.lecture.setup, Scenario.NAMES_FIRST
-        wanted, listed = self._words or setup.scenario is names, self.scenario.findText(names.value)
-        if wanted and listed < 0:
-            self.scenario.addItem(names.value, names)
-        elif not wanted:
-            self.scenario.removeItem(listed)
-        choose(self.scenario, setup.scenario)
-        choose(self.methods, setup.method)
-        if self.seed.value() != setup.seed:
-            self.seed.setValue(setup.seed)
-
     def _show_note(self) -> None:
-        self.note.setVisible(self._basis != self.lecture.setup.basis and not self.presenting)
+        self.note.setVisible(self._is_outdated() and not self.presenting)
 
     def _name_step(self) -> None:
         if self.lecture.cast is None:
@@ -371,7 +369,7 @@ class OnlineView(QWidget):
         elif len(self.roles) > 1:
             title = "Press Play, or click a class"
         else:
-            title = "Add two classes, or label some photos"
+            title = "Add a second class" if self.roles else "Add a class from files or the camera"
         self.title.setText(title)
 
     def _save_plots(self) -> None:

@@ -17,7 +17,7 @@ from milstudio.live import Job, Lecture, watch
 
 _RECORD_EVERY = 250  # milliseconds
 _BUSY = (Job.WATCH, Job.ADD, Job.TASK, Job.EXPERIMENT)  # no frame is classified meanwhile
-_OFF = "The camera is off. Its frames stay in memory, unless you save them from the Save menu."
+_OFF = "The camera is off. Its frames stay in memory, unless you save them from the Lecture menu."
 
 
 class CameraPage(QFrame):
@@ -83,7 +83,7 @@ class CameraPage(QFrame):
         self._latest, frame, store = pixels, self._lecture.frame, self._shared.session.store
         self.view.show_picture(to_image(pixels))
         if not (frame and frame.outcomes):
-            self.view.show_verdict(None, "Name a class and hold to record, or teach one above.")
+            self.view.show_verdict(None, "Name a class, and hold the button while you show it.")
         elif not (self._scheduler.busy(*_BUSY) or self._timer.isActive()):
             model = next(iter(frame.outcomes.values())).model
 

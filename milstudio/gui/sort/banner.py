@@ -90,7 +90,8 @@ def next_step(
     if len(taught) < 2:
         return Advice("Predictions start with a second class. Press / to add one, or 0 for “None of these”.")
     return Advice(
-        "Outlined names are predictions. Enter accepts, a digit corrects.",
+        "Outlined names are predictions. Enter accepts, a digit corrects."
+        + " A click on a heading selects its pile." * bool(shared.session.browsing.piles),
         {"What to label next": suggest},
     )
 

@@ -31,7 +31,6 @@ _NOTES = {
         "The most useful photos to label come first. After a row or two, press N for new suggestions."
     ),
     Order.SUSPECT: "The other labels contradict these. Enter takes the class offered; an arrow moves on.",
-    Order.CLASS: "Each pile starts with its surest photos. A click on a heading selects the pile.",
     Order.VISIT: "Each heading is one visit. Plus and minus correct the count under the open photo.",
     Order.UNLIKE: "The photos least like any class come first. Some may deserve a new one.",
 }
@@ -145,9 +144,9 @@ class Browser(QWidget):
         self.show_all()
         self.changed.emit()
 
-    def show_piles(self, piles: Listed) -> None:
-        choose(self.order_box, Order.PILES)
-        self._browsing.open_on(piles)
+    def show_piles(self, piles: Listed, order: Order) -> None:
+        choose(self.order_box, order)
+        self._browsing.open_on(piles, order)
 
     def refresh(self) -> None:
         self._browsing.arrange(self._filter(), self.order_box.currentData())

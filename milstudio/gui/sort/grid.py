@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
@@ -23,6 +23,7 @@ from milstudio.gui.common.preferences import preferences
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.close_ups import CloseUps
+from milstudio.gui.sort.glide import Glide
 from milstudio.gui.sort.grid_layout import GridLayout
 from milstudio.gui.sort.tile import Look, draw_tile, look_of
 from milstudio.gui.sort.tile_view import TileView
@@ -40,6 +41,7 @@ class Grid(TileView):
         self.empty_text = ""
         self.piles: list[Pile] = []
         self.seen: set[int] = set()  # the tiles of this list that have been on screen with their pictures
+        self.glide: Glide | None = None  # while the tiles are on their way
         self.close_ups = CloseUps(shared, self)
         self._shared, self._browsing = shared, shared.session.browsing
         self._drawn: dict[int, tuple[Look, QPixmap]] = {}
@@ -87,6 +89,23 @@ class Grid(TileView):
             self._shared.open(self.current)
             bar.setValue(0)
 
+    def glide_to(self, rearrange: Callable[[], object]) -> None:
+        """Call `rearrange`, and let the tiles fly to the places that it gives them."""
+        self.land()
+        glide = Glide(self)
+        rearrange()
+        self.glide = glide
+        glide.finished.connect(self.land)
+        glide.start()
+
+    def land(self) -> None:
+        """End any flight at once, so that each tile is where a click finds it."""
+        if glide := self.glide:
+            self.glide = None
+            glide.stop()
+            glide.deleteLater()
+            self.viewport().update()
+
     def tile_of(self, photo: int) -> int | None:
         """The photo itself, or the one that is on top of its stack."""
         return next((frame for frame in self._browsing.stacks.of(photo) if frame in self), None)
@@ -120,14 +139,14 @@ class Grid(TileView):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.viewport().rect().adjusted(30, 0, -30, 0), flags, self.empty_text)
             self._paint_tiles(painter, event.rect())
-            if self.piles:
+            if self.piles and not self.glide:
                 self._paint_headings(painter)
 
     def _paint_tiles(self, painter: QPainter, dirty: QRect) -> None:
         deadline = time.perf_counter() + _FRAME_SECONDS
         (width, height), scroll = self.tiles.tile, self.verticalScrollBar().value()
         left, top, right, bottom = dirty.left(), dirty.top(), dirty.right(), dirty.bottom()
-        self._drawn = {key: self._drawn[key] for key in self.visible() if key in self._drawn}
+        self._drawn = {key: self._drawn[key] for key in self._in_sight() if key in self._drawn}
         for photo, look, thumbnail in self._looks():
             x, y = self._corner(photo, scroll)
             if not (left - width < x <= right and top - height < y <= bottom):
@@ -162,7 +181,7 @@ class Grid(TileView):
         """Tell a screen reader of the current tile, since the grid paints its tiles itself."""
         if not (self.current in self and (photo := self._shared.state.photos.get(self.current or 0))):
             return
-        place = self._places[photo.id]
+        place = self.places[photo.id]
         text = f"{printable(photo.path)}. {look_of(self._shared, photo, None).standing} "
         text += f"{place + 1:,} of {len(self.photos):,}"
         if self.piles:
@@ -183,14 +202,18 @@ class Grid(TileView):
         return pile if None in first else replace(pile, class_id=first.most_common(1)[0][0])
 
     def _corner(self, photo: int, scroll: int) -> tuple[int, int]:
-        x, y = self.tiles.corner(self._places[photo])
-        return x, y - scroll
+        x, y = self.tiles.corner(self.places[photo])
+        return self.glide.corner(photo, (x, y - scroll)) if self.glide else (x, y - scroll)
+
+    def _in_sight(self) -> list[int]:
+        leaving = [key for key in self.glide.leaving if key in self] if self.glide else []
+        return list(dict.fromkeys(leaving + self.visible()))
 
     def _is_stale(self, photo: int, look: Look) -> bool:
         return photo not in self._drawn or self._drawn[photo][0] != look
 
     def _looks(self) -> Iterator[tuple[int, Look, QImage | None]]:
-        shared, visible = self._shared, self.visible()
+        shared, visible = self._shared, self._in_sight()
         close_ups = self.close_ups.of(visible) if shared.display.close_ups else {}
         for key in visible:
             if photo := shared.state.photos.get(key):

@@ -20,7 +20,7 @@ class TileView(QAbstractScrollArea):
         self.photos: list[int] = []
         self.current: int | None = None
         self.tiles = GridLayout([], 1, (1, 1), 0)
-        self._places: dict[int, int] = {}
+        self.places: dict[int, int] = {}
         self._selection: set[int] = set()
         self._anchor = 0  # the place from which Shift selects
         self._dragging = False
@@ -28,13 +28,13 @@ class TileView(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def __contains__(self, photo: int | None) -> bool:
-        return photo in self._places
+        return photo in self.places
 
     def selected(self) -> list[int]:
-        return sorted(self._selection, key=self._places.__getitem__)
+        return sorted(self._selection, key=self.places.__getitem__)
 
     def select(self, photos: Iterable[int], current: int | None) -> None:
-        self._anchor = self._places.get(current or 0, 0)
+        self._anchor = self.places.get(current or 0, 0)
         self._set(photos, current)
 
     def select_all(self) -> None:
@@ -42,7 +42,7 @@ class TileView(QAbstractScrollArea):
 
     def advance(self) -> None:
         """Move to the photo after the current one and the selection around it."""
-        place = self._places.get(self.current or 0, len(self.photos))
+        place = self.places.get(self.current or 0, len(self.photos))
         while place < len(self.photos) and self.photos[place] in self._selection:
             place += 1
         if place < len(self.photos):
@@ -51,11 +51,11 @@ class TileView(QAbstractScrollArea):
 
     def step(self, places: int) -> None:
         if self.current is not None:
-            self._go(self._places[self.current] + places)
+            self._go(self.places[self.current] + places)
 
     def neighbours(self) -> list[int]:
         """Of the current photo, the next one first."""
-        place = self._places.get(self.current or 0, 0)
+        place = self.places.get(self.current or 0, 0)
         return self.photos[place + 1 : place + 2] + self.photos[max(place - 1, 0) : place]
 
     def visible(self) -> list[int]:
@@ -63,26 +63,26 @@ class TileView(QAbstractScrollArea):
         return self.photos[self.tiles.between(top, top + self.viewport().height())]
 
     def pile_of(self, photo: int) -> list[int]:
-        return self._pile(self.tiles.pile_at(self.tiles.corner(self._places[photo])[1]))
+        return self._pile(self.tiles.pile_at(self.tiles.corner(self.places[photo])[1]))
 
     def scroll_to_heading(self) -> None:
         """Put that of the current photo at the top."""
-        y = self.tiles.corner(self._places.get(self.current or 0, 0))[1]
+        y = self.tiles.corner(self.places.get(self.current or 0, 0))[1]
         self.verticalScrollBar().setValue(self.tiles.tops[self.tiles.pile_at(y)])
 
     def box_of(self, photo: int) -> QRect:
         """In the viewport."""
-        x, y = self.tiles.corner(self._places[photo])
+        x, y = self.tiles.corner(self.places[photo])
         return QRect(x, y - self.verticalScrollBar().value(), *self.tiles.tile)
 
     def scroll_to(self, photo: int) -> None:
-        bar, y = self.verticalScrollBar(), self.tiles.corner(self._places[photo])[1]
+        bar, y = self.verticalScrollBar(), self.tiles.corner(self.places[photo])[1]
         lowest = y + self.tiles.tile[1] - self.viewport().height()
         bar.setValue(min(max(bar.value(), lowest), y - self.tiles.heading))
 
     def set_photos(self, photos: list[int]) -> None:
-        self.photos, self._places = photos, {photo: place for place, photo in enumerate(photos)}
-        self._selection &= self._places.keys()
+        self.photos, self.places = photos, {photo: place for place, photo in enumerate(photos)}
+        self._selection &= self.places.keys()
 
     def lay_out(self, tiles: GridLayout) -> None:
         self.tiles, bar, height = tiles, self.verticalScrollBar(), self.viewport().height()
@@ -139,7 +139,7 @@ class TileView(QAbstractScrollArea):
         return self.photos[self.tiles.between(top, bottom - 1)]
 
     def _place_after(self, key: Qt.Key) -> int | None:
-        place, height = self._places[self.current or 0], self.tiles.tile[1]
+        place, height = self.places[self.current or 0], self.tiles.tile[1]
         page, (x, y) = max(self.viewport().height(), height), self.tiles.corner(place)
         down = {_Key.Key_Up: -height, _Key.Key_Down: height, _Key.Key_PageUp: -page, _Key.Key_PageDown: page}
         if key in down:
@@ -154,7 +154,7 @@ class TileView(QAbstractScrollArea):
         self._set(self.photos[first : last + 1], self.photos[place], scroll=scroll)
 
     def _set(self, photos: Iterable[int], current: int | None, *, scroll: bool = True) -> None:
-        self._selection, before, self.current = self._places.keys() & photos, self.current, current
+        self._selection, before, self.current = self.places.keys() & photos, self.current, current
         self.viewport().update()
         if current != before:
             if current is not None and scroll:

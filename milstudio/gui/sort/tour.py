@@ -1,4 +1,4 @@
-"""A short tour of a demo: a label, the map, a new class, and forgetting it."""
+"""A short tour of a demo: a label, the map, a new class, forgetting it, the lecture and an export."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from milstudio.demo import Demo
 from milstudio.gui.common.text import key_names
-from milstudio.gui.common.view_state import ViewState
+from milstudio.gui.common.view_state import View, ViewState
 from milstudio.gui.sort.banner import Advice
 from milstudio.project import Change, edits
 
@@ -19,6 +19,7 @@ class _Stop(NamedTuple):
     place: str  # that is framed
     photo: str  # to open, if any
     is_done: Callable[[Change], object]  # by this change; Next goes on in any case
+    view: View = View.SORT
 
 
 class Tour(QObject):
@@ -47,13 +48,14 @@ class Tour(QObject):
     def advice(self) -> Advice | None:
         if (at := self._at) is None:
             return None
-        answers = {"Next": lambda: self._go(at + 1), "End the tour": lambda: self._go(len(self._stops))}
-        back = {"Back": lambda: self._go(at - 1)} if at else {}
-        last = at + 1 == len(self._stops)
-        text = f"{at + 1} of {len(self._stops)}. {self._stops[at].text}"
-        return Advice(
-            text, {"Finish": answers["Next"]} | back if last else {"Next": answers["Next"]} | back | answers
-        )
+        onward, back = (functools.partial(self._go, at + step) for step in (1, -1))
+        end = functools.partial(self._go, len(self._stops))
+        answers: dict[str, Callable[[], object]] = {"Next": onward, "Back": back, "End the tour": end}
+        if at == 0:
+            del answers["Back"]
+        elif at + 1 == len(self._stops):
+            answers = {"Export…": self._shared.export.emit, "Back": back, "Finish": end}
+        return Advice(f"{at + 1} of {len(self._stops)}. {self._stops[at].text}", answers)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide):
@@ -91,9 +93,23 @@ class Tour(QObject):
                 lambda change: None in change.classes.values(),
             ),
             _Stop(
+                key_names("Forgetting a class removes its labels, and Ctrl+Z brings both back."),
+                "classes",
+                "",
+                lambda _: edits.find_class(state, new),
+            ),
+            _Stop(
+                "Online learning shows such steps to an audience, on a copy. Press Step a few times: each "
+                f"photo moves to the row of its predicted class, and no {new} is right until it is taught.",
+                "",
+                "",
+                lambda _: False,
+                View.LECTURE,
+            ),
+            _Stop(
                 key_names(
-                    "Ctrl+Z brings it back. Online learning shows such steps to an audience, "
-                    "Export writes the results, and Ctrl+O opens photos of your own."
+                    "Export writes a report to read, a table, or copies in class folders. "
+                    "Then Ctrl+O opens photos of your own."
                 ),
                 "",
                 "",
@@ -110,6 +126,7 @@ class Tour(QObject):
     def _go(self, stop: int) -> None:
         self._at = stop if stop < len(self._stops) else None
         if self._at is not None:
+            self._shared.show_view.emit(self._stops[stop].view)
             for photo in self._shared.state.own_photos():
                 if photo.path == self._stops[stop].photo:
                     self._shared.go_to.emit(photo.id)

@@ -12,7 +12,7 @@ from milstudio.gui.actions.learning import Learning
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, column, panel
-from milstudio.gui.discover.first_piles import FirstPiles
+from milstudio.gui.discover.home_view import HomeView
 from milstudio.gui.discover.piling import Piling
 from milstudio.gui.discover.watcher import Watcher
 from milstudio.gui.objects.counting import Counting
@@ -51,7 +51,7 @@ class SortView(QWidget):
         places = {"grid": self.grid, "photo": self.inspector.canvas, "classes": self.classes}
         self.tour = Tour(shared, demo, places, self)
         self.piling, self.watcher = Piling(shared, self.grid, self.picker), Watcher(shared, self)
-        FirstPiles(shared, self.grid, self.browser)
+        self.home = HomeView(shared, self.grid, self.browser, self.inspector.canvas)
         self._guide = Guide(
             shared,
             learning,
@@ -91,7 +91,7 @@ class SortView(QWidget):
         self._show_survey()
 
     def start(self) -> None:
-        self.browser.refresh()
+        self.home.shuffle() if self._demo and self._demo.seeds else self.browser.refresh()
         self.grid.setFocus()
         self._shared.session.browsing.changed.connect(self._open_demo_photo)
         self._guide.advise()

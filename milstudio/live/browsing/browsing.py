@@ -10,7 +10,7 @@ from milstudio.events import Event
 from milstudio.export import Results, find_visits
 from milstudio.features import Spot
 from milstudio.files import printable
-from milstudio.live.browsing.listed import Listed, Pile, by_visit
+from milstudio.live.browsing.listed import Listed, Pile, by_class, by_visit
 from milstudio.live.browsing.piles import piled
 from milstudio.live.burst_finder import BurstFinder
 from milstudio.live.counter import ObjectCounter
@@ -84,10 +84,9 @@ class Browsing:
             if order is Order.SUSPECT:
                 offers = review.suspect(dataset, select(), model, shared)
                 return Listed(list(offers), offers=offers)
-            photos = review.arrange(state, predictions, select(), order)
             if order is Order.CLASS:
-                classes = review.pile_classes(state, predictions, photos)
-                return Listed(photos, classes=dict(zip(photos, classes, strict=True)))
+                return by_class(state, predictions, select())
+            photos = review.arrange(state, predictions, select(), order)
             return Listed(photos, unranked=order.ranks and not predictions.decide(photos).known.any())
 
         self._make_list(Job.RANK if order.is_slow or copies else Job.ORDER, dataset, work)
@@ -102,10 +101,10 @@ class Browsing:
         dataset = self._folder.dataset()
         self._make_list(Job.RANK, dataset, lambda: make(dataset))
 
-    def open_on(self, piles: Listed) -> None:
+    def open_on(self, piles: Listed, order: Order) -> None:
         """Take piles of all the photos, as if they had been asked for."""
         done, total = self._indexer.progress
-        self.order, self.partly_indexed = Order.PILES, done < total
+        self.order, self.partly_indexed = order, done < total
         self._scheduler.cancel(Job.ORDER, Job.RANK)
         self._set(piles, stay=False)
         self.follow_photos()

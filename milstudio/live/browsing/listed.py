@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from milstudio.export import Visit
-from milstudio.models import Atlas
-from milstudio.review import SpotCheck
+from milstudio.models import Atlas, Predictions
+from milstudio.project import State
+from milstudio.review import Order, SpotCheck, arrange, pile_classes
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ class Listed:
 
     def heading_of(self, photo: int) -> Pile:
         return (self.headings or {}).get(photo, UNPILED)
+
+
+def by_class(state: State, predictions: Predictions, photos: Sequence[int]) -> Listed:
+    """Make a pile for each class, with its labels first and then its predictions from the surest down."""
+    photos = arrange(state, predictions, photos, Order.CLASS)
+    return Listed(photos, classes=dict(zip(photos, pile_classes(state, predictions, photos), strict=True)))
 
 
 def by_visit(visits: Sequence[Visit]) -> Listed:

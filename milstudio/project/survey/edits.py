@@ -54,9 +54,8 @@ def move_to_site(state: State, photos: Iterable[int], name: str) -> Change:
 
 def describe_sites(state: State, sites: Mapping[str, Site]) -> Change:
     """Set the clock, place and deployment of some sites, by name."""
-    described = replace(
-        state.survey, by_person=state.survey.level is not None, sites={**state.survey.sites, **sites}
-    )
+    by_person = state.survey.by_person or state.survey.level is not None
+    described = replace(state.survey, by_person=by_person, sites={**state.survey.sites, **sites})
     return change_survey(state, described, "change sites")
 
 
