@@ -40,7 +40,7 @@ class Demo:
 SAMPLES = Demo(
     "samples",
     "Sample photos",
-    "Five or six labels a class have sorted these sample photos.",
+    "Five or six labels a class sort these sample photos.",
     "sample_images",
     {
         "bird": "duck gosling heron kingfisher owl penguin",

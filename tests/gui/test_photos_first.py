@@ -11,7 +11,10 @@ from milstudio.demo import DEMOS
 from milstudio.files import shipped
 from milstudio.gui.actions.export_dialog import ExportDialog
 from milstudio.gui.app.manual import Manual
+from milstudio.project import BurstMode
 from milstudio.review import Order, spotlight
+from tests.gui.clipping import clipped
+from tests.support.survey import survey
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -120,6 +123,38 @@ def test_a_plain_folder_is_offered_no_survey_exports_and_the_manual_no_internals
     assert manual.page.name == "glossary.md"
     manual.search.setText("bag")
     manual.close()
+
+
+@pytest.mark.parametrize("counting", [False, True])
+def test_no_text_is_clipped_on_a_small_projector(user, tmp_path, counting):
+    survey(tmp_path / "season")
+    user.open_classic(tmp_path / "season")
+    for name, photo in {"wild boar": "north/000-1", "roe deer": "south/000-1"}.items():
+        user.select(photo)
+        user.type(f"/{name}\n")
+    if counting:
+        user.menu("Count objects")
+    user.sort.browser.set_bursts(BurstMode.SHARED)
+    for text in ("Filters", "Details"):
+        user.click(text)
+    user.window.resize(1024, 740)
+    for tab in range(4):
+        user.view(tab)
+        assert (user.window.size().toTuple(), clipped(user.window)) == ((1024, 740), [])
+
+
+def test_filters_that_are_folded_away_are_still_counted(user, photos):
+    user.open(photos)
+    browser = user.sort.browser
+    assert not browser.folder_box.isVisible()
+    user.click("Filters")
+    user.choose(browser.folder_box, "fish")
+    user.click("Filters")
+    assert (browser.more.text(), browser.folder_box.isVisible(), len(user.grid.photos)) == (
+        "Filters: 1 on",
+        False,
+        8,
+    )
 
 
 def lecture(user, demo, steps):

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLayout, QSpinBox, QWidget
 
 from milstudio.features import FEATURE_SETS, MOST_MARGIN, MOST_REGIONS, NO_MARGIN
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
+from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row, toggle
 from milstudio.learners import PHOTO_LEARNERS
 from milstudio.project import Settings
 
@@ -42,18 +42,25 @@ def edit_settings(
     form.addRow("", label("Changing these indexes the photos again. Labels and marks stay.", "muted"))
     form.addRow(label("Learning", "heading"))
     form.addRow("Labels", multi_label)
+    form.addRow("Saliency shows", focus)
+    details = toggle("Details", lambda: show_details(), "The settings of the learners' kernels")
+    form.addRow("", row(details, STRETCH))
+    first_detail = form.rowCount()
     form.addRow(
-        "Kernel sharpness", row(sharpness, label("higher heeds only close matches", "muted"), STRETCH)
+        "Kernel sharpness", row(sharpness, label("higher counts only close matches", "muted"), STRETCH)
     )
     form.addRow(
         "HSR-MIL sparsity", row(sparsity, label("higher lets fewer examples decide", "muted"), STRETCH)
     )
     form.addRow("ConMIL order", row(order, label("the most regions in a combination", "muted"), STRETCH))
     form.addRow("ConMIL scoring", tuples)
-    form.addRow("Saliency shows", focus)
     for field in (tuples, focus):  # the published methods have neither
         field.setEnabled(not settings.published)
     form.addRow("", row(tuning, STRETCH))
+
+    def show_details() -> None:
+        for place in range(first_detail, form.rowCount()):
+            form.setRowVisible(place, details.isChecked())
 
     def on_choice() -> None:
         if ignored.currentData() != "margin":
@@ -91,7 +98,11 @@ def edit_settings(
         side.valueChanged.connect(on_side)
     shown = dialog(parent, "Settings", form, "Apply")
     shown.accepted.connect(accept)
-    tuning.setAutoDefault(False)
+    if layout := shown.layout():
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it follows the details
+    show_details()
+    for other in (tuning, details):
+        other.setAutoDefault(False)
     tuning.clicked.connect(shown.accept)
     tuning.clicked.connect(lambda: tune())
     shown.open()

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
 from milstudio.collection import LeftOut
 from milstudio.files import counted, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.dialogs import dialog
-from milstudio.gui.common.text import duration, tooltip
+from milstudio.gui.common.one_line import OneLine
+from milstudio.gui.common.text import duration
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, label, panel, row
 from milstudio.live import Job, compiling, is_prepared
@@ -40,8 +41,7 @@ class StatusBar(QWidget):
         self._shared, self._session = shared, shared.session
         self._work: _Work | None = None
         self.counts = ""
-        self.summary, self.activity = label(role="muted"), label(role="muted")
-        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.summary, self.activity = OneLine("muted"), label(role="muted")
         self.skipped = button("", lambda: self._session.find_left_out(self._list_skipped), flat=True)
         self.stop = button("", self._stop, flat=True)
         self._bar = QProgressBar(textVisible=False)
@@ -109,7 +109,7 @@ class StatusBar(QWidget):
                 other = isinstance(document.fault, OtherProjectError)
                 saved = "NOT SAVED" + (": put back the card that you opened" if other else "")
             self.summary.setText(f"{self.counts}  ·  {saved}")
-        self.summary.setToolTip(tooltip(printable(str(document.fault or ""))))
+        self.summary.about = printable(str(document.fault or ""))
         self._work = work = self._current_work()
         self.activity.setText(work.text if work else "")
         self._bar.setVisible(work is not None and work.verb == "Cancel")

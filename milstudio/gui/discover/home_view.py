@@ -39,7 +39,7 @@ class HomeView(QObject):
         grid.verticalScrollBar().actionTriggered.connect(self._give_up)
         browser.order_box.activated.connect(self._give_up)
         soon = debounced(self, self._pile, 100)
-        self._hold.timeout.connect(soon)
+        self._hold.timeout.connect(self._pile)
         shared.session.scheduler.changed.connect(
             lambda job: soon() if job in (*_INDEXING, *_LEARNING, Job.FIND_SITES) else None
         )

@@ -12,11 +12,11 @@ from milstudio.gui.common.theme import colours
 from milstudio.learners import Report
 from milstudio.project import PhotoClass
 
-_NAMES, _HEAD, _FIGURE, _LEAST_CELL = 104, 66, 60, 18
-_CELLS = (
-    _NAMES + 2 * _FIGURE + 8
-)  # where they start. The figures stand before them, and so are never cut off.
+_NAMES, _HEAD, _LEAST_CELL = 86, 70, 15
+_FIGURES = {"Recall": 44, "Precision": 62}  # their widths
+_CELLS = _NAMES + sum(_FIGURES.values()) + 8  # the figures stand before the cells, and so are never cut off
 _SPARE = 30  # for the last heading
+_NARROW = 26  # a cell's width, below which its type is smaller and its heading steeper
 
 
 class Confusion(QWidget):
@@ -34,7 +34,7 @@ class Confusion(QWidget):
         self._classes, self._counts = classes, report.confusion.tolist()
         self._untested = report.untested.tolist()
         self._figures = {"Recall": report.recall.tolist(), "Precision": report.precision.tolist()}
-        self.setMinimumSize(_CELLS + _SPARE + _LEAST_CELL * len(classes), _HEAD + _LEAST_CELL * len(classes))
+        self.setMinimumSize(_CELLS + _SPARE + _LEAST_CELL * len(classes), _HEAD + 18 * len(classes))
         self.update()
 
     def cell_box(self, true: int, predicted: int) -> QRectF:
@@ -64,8 +64,8 @@ class Confusion(QWidget):
     def _draw_heading(self, painter: QPainter, place: int, photo_class: PhotoClass) -> None:
         painter.save()
         painter.translate(self.cell_box(0, place).center().x(), _HEAD - 8)
-        painter.rotate(-48)
-        draw_text(painter, QRectF(0, -10, 84, 20), photo_class.name, colours().text, LEFT)
+        painter.rotate(-48 if self.cell_box(0, place).width() > _NARROW else -72)
+        draw_text(painter, QRectF(0, -10, 76, 20), photo_class.name, colours().text, LEFT)
         painter.restore()
 
     def _draw_row(self, painter: QPainter, true: int, columns: Sequence[int]) -> None:
@@ -74,18 +74,26 @@ class Confusion(QWidget):
         draw_text(
             painter, QRectF(0, last.y(), _NAMES, last.height()), photo_class.name, colours().text, RIGHT
         )
+        painter.save()
+        if last.width() < _NARROW:
+            small = painter.font()
+            small.setPointSizeF(0.78 * small.pointSizeF())
+            painter.setFont(small)
         for predicted in columns:
             box, count = self.cell_box(true, predicted), counts[predicted]
             fill = QColor(colours().accent if predicted == true else colours().danger)
             fill.setAlphaF(0.16 + 0.42 * count / total)
             draw_box(painter, box, fill if count else colours().window, radius=4)
-            draw_text(painter, box, f"{count or ''}", colours().text, CENTRE)
+            draw_text(painter, box.adjusted(-3, 0, 3, 0), f"{count or ''}", colours().text, CENTRE)
+        painter.restore()
+        box = QRectF(0, last.y(), _NAMES, last.height())
         for step, (name, values) in enumerate(self._figures.items()):
-            box = QRectF(_NAMES + step * _FIGURE, last.y(), _FIGURE, last.height())
+            box = QRectF(box.right(), box.y(), _FIGURES[name], box.height())
             if not self._untested[true]:
                 figure = "–" if math.isnan(values[true]) else f"{values[true]:.0%}"
                 draw_text(painter, box, figure, colours().text, RIGHT)
             elif step:
-                draw_text(painter, box.adjusted(-_FIGURE, 0, 0, 0), "too few to test", colours().muted, RIGHT)
+                box.setLeft(_NAMES)
+                draw_text(painter, box, "too few to test", colours().muted, RIGHT)
             if true == 0:
-                draw_text(painter, QRectF(box.x(), _HEAD - 22, _FIGURE, 20), name, colours().muted, RIGHT)
+                draw_text(painter, QRectF(box.x(), _HEAD - 22, box.width(), 20), name, colours().muted, RIGHT)

@@ -51,6 +51,9 @@ class TrustPanel(QFrame):
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for place, title in enumerate(_COLUMNS[1:-1], 1):  # as narrow as can be, to leave room for the names
+            self.table.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
+            self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance(title) + 12)
         self._button = button("Accept these", self._accept, "Mark them as accepted in bulk, as one undo step")
         self._check = button("Spot check", self._spot_check, "Check a random sample of the accepted photos")
         self._train = button("Train now", shared.session.trainer.train, primary=True)
@@ -124,7 +127,7 @@ class TrustPanel(QFrame):
                 plan,
                 trust.accepted(limits),
                 _unvouched_note(trust.unvouched),
-                str(trust.estimate() or " "),
+                str(trust.estimate() or _told_apart(evaluation)),
             )
 
         session.scheduler.compute(Job.TRUST, work, self._show)
@@ -179,6 +182,12 @@ class TrustPanel(QFrame):
 
     def _spot_check(self) -> None:
         self._shared.spot_check.emit([photo.id for photo in self._shared.state.own_photos()])
+
+
+def _told_apart(evaluation: Evaluation) -> str:
+    """Word the headline for a folder in which no prediction can be estimated."""
+    labels, right = counted(len(evaluation.report.bags), "label"), evaluation.report.accuracy
+    return f"Of {labels}, each tested without itself, {right:.0%} come out right."
 
 
 def _unvouched_note(sites: Counter[str | None]) -> str:

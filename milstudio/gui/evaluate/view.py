@@ -24,6 +24,8 @@ from milstudio.models import Dataset, Evaluation, can_evaluate, evaluate_new_sit
 from milstudio.project import PhotoClass
 
 _MOST_CURVES = 15
+_TRUST_WIDTH, _MATRIX_WIDTH = 440, 560  # their shares of the width, the latter at most
+_INDEXING = Job.INDEX, Job.SIGHT
 
 
 class EvaluateView(QWidget):
@@ -34,6 +36,7 @@ class EvaluateView(QWidget):
         self._classes: dict[int, PhotoClass] = {}
         self._revision: int | None = None
         self._basis: object = None  # what the results were computed from
+        self._taught: object = None  # the part of that which indexing further photos leaves as it is
         self._method = shared.state.settings.method.name
         self._pending: list[str] = []
         self._testable = self._interrupted = False
@@ -55,9 +58,8 @@ class EvaluateView(QWidget):
         right = column(self.trust, self._roc, spacing=8)
         right.setStretch(0, 3)
         right.setStretch(1, 2)
-        body = row(matrix, right, spacing=8)
-        body.setStretch(0, 1)
-        body.setStretch(1, 1)
+        self._body = body = row(matrix, right, spacing=8)
+        body.setStretch(1, _TRUST_WIDTH)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
         self._pages.addWidget(panel(body))
@@ -71,6 +73,7 @@ class EvaluateView(QWidget):
         update = debounced(self, self._evaluate, 500)
         shared.session.document.changed.connect(update)
         shared.session.indexer.indexed.connect(update)
+        self._scheduler.changed.connect(lambda job: update() if job in _INDEXING else None)
         self._scheduler.changed.connect(lambda job: self._show_progress() if job is Job.EVALUATE else None)
 
     @property
@@ -108,11 +111,13 @@ class EvaluateView(QWidget):
             return
         dataset = self._shared.session.dataset()
         basis = (dataset.revision, dataset.state.classes)
-        if basis == self._basis:
+        taught = dataset.labelled, dataset.state.classes, dataset.settings
+        # While photos are being indexed, starting again for each of them would never give a result.
+        if basis == self._basis or (taught == self._taught and self._scheduler.busy(*_INDEXING)):
             if self._interrupted:
                 self._test(dataset, [key for key in self._methods if key not in self.results])
             return
-        self._basis, self._classes, self.results = basis, dataset.state.classes, {}
+        self._basis, self._taught, self._classes, self.results = basis, taught, dataset.state.classes, {}
         self._method, self._revision = dataset.settings.method.name, dataset.revision
         self._testable, self._interrupted = can_evaluate(dataset), False
         if not self._testable:
@@ -197,6 +202,7 @@ class EvaluateView(QWidget):
     def _draw(self, report: Report) -> None:
         classes = [self._classes[key] for key in report.classes.tolist()]
         self.confusion.show_report(report, classes)
+        self._body.setStretch(0, max(_TRUST_WIDTH, min(self.confusion.minimumWidth() + 30, _MATRIX_WIDTH)))
         areas = report.aucs
         self._roc.show_lines(
             [

@@ -95,10 +95,10 @@ class Editor(QObject):
             return f"{shared.names([own.class_id])}, {standing}: {pixels:,.0f} pixels"
         host, parts = shared.state.host(), []
         for key, count in census.counts.most_common():
-            whole = f"the {shared.names([host])}" if host and host != key else "the photo"
+            whole = f"of {shared.names([host])}" if host and host != key else "of area"
             share = census.share(key, host)
-            parts.append(f"{shared.names([key])} {count:,}" + (f" ({share:.1%} of {whole})" if share else ""))
-        return ("Checked: " if self.is_checked else "") + ("  ·  ".join(parts) or "no objects")
+            parts.append(f"{shared.names([key])} {count:,}" + (f" ({share:.1%} {whole})" if share else ""))
+        return ("Checked: " if self.is_checked else "") + (", ".join(parts) or "no objects")
 
     def arrange(self) -> None:
         """Bring the canvas up to date with the mode."""

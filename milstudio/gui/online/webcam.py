@@ -17,7 +17,8 @@ from milstudio.live import Job, Lecture, watch
 
 _RECORD_EVERY = 250  # milliseconds
 _BUSY = (Job.WATCH, Job.ADD, Job.TASK, Job.EXPERIMENT)  # no frame is classified meanwhile
-_OFF = "The camera is off. Its frames stay in memory, unless you save them from the Lecture menu."
+_FIRST_STEPS = "Start the camera, name a class, and hold the button while you show it."
+_OFF = "The camera is off.\nIts frames stay in memory, unless you save them from the Lecture menu."
 
 
 class CameraPage(QFrame):
@@ -77,7 +78,7 @@ class CameraPage(QFrame):
             self._scheduler.cancel(Job.WATCH)
             self._latest, self.view.canvas.text = None, _OFF
             self.view.show_picture(None)
-            self.view.show_verdict(None)
+            self.view.show_verdict(None, _FIRST_STEPS)
 
     def _show(self, pixels: Pixels) -> None:
         self._latest, frame, store = pixels, self._lecture.frame, self._shared.session.store

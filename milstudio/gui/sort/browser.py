@@ -10,7 +10,18 @@ from milstudio.files import counted, natural_key, printable
 from milstudio.gui.common.debounce import debounced
 from milstudio.gui.common.text import key_names
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import STRETCH, button, choose, combo, configured, label, row
+from milstudio.gui.common.widgets import (
+    STRETCH,
+    button,
+    choose,
+    column,
+    combo,
+    configured,
+    label,
+    panel,
+    row,
+    toggle,
+)
 from milstudio.gui.sort.grid import Grid
 from milstudio.gui.survey.period_button import PeriodButton
 from milstudio.gui.words.search_field import SearchField
@@ -82,24 +93,18 @@ class Browser(QWidget):
         )
         for box in filters:
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(10 if box is self.confidence_box else 8)
+            box.setMinimumContentsLength(8 if box is self.class_box else 11)
             box.setStyleSheet("QAbstractItemView { min-width: 170px; }")
         self.stack = button("Bursts", self.toggle_stacks, "Show, label and predict each burst as one")
         self.stack.setCheckable(True)
         again = button("↻", self.refresh, "Sort again with what has been learned (N)")
-        self.setLayout(
-            row(
-                *filters,
-                self.period,
-                self.search,
-                self.words,
-                self.stack,
-                STRETCH,
-                label("Order", "muted"),
-                self.order_box,
-                again,
-            )
-        )
+        self.more = toggle("Filters", self._show_more, "Filter by confidence, count, folder, site or time")
+        self._further = filters[2:]
+        self._more_row = panel(row(*self._further, self.period, STRETCH))
+        self._more_row.hide()
+        fields = (self.show_box, self.class_box, self.more, self.search, self.words, self.stack)
+        first_row = row(*fields, STRETCH, label("Order", "muted"), self.order_box, again)
+        self.setLayout(column(first_row, self._more_row))
         shared.session.document.changed.connect(
             lambda change: self._list_classes() if change.classes else None
         )
@@ -127,6 +132,8 @@ class Browser(QWidget):
             return (
                 "Nothing moved in these bursts. Look for an animal that kept still, and label a few as empty."
             )
+        if order is Order.UNLIKE and self._shared.session.trainer.known == {self._shared.state.background()}:
+            return "The most unusual photos come first, and the yellow line shows what is unusual in each."
         if self._browsing.listed.copies:
             return "Copies of one picture, also resized, mirrored or turned. The largest file comes first."
         if self._browsing.listed.unranked:
@@ -150,6 +157,8 @@ class Browser(QWidget):
 
     def refresh(self) -> None:
         self._browsing.arrange(self._filter(), self.order_box.currentData())
+        in_use = sum(box.currentIndex() > 0 for box in self._further) + (self.period.period is not None)
+        self.more.setText(f"Filters: {in_use} on" if in_use else "Filters")
         self.words.search()
 
     def show_all(self) -> None:
@@ -232,6 +241,9 @@ class Browser(QWidget):
         if self._filter() != before:
             self.refresh()
 
+    def _show_more(self) -> None:
+        self._more_row.setVisible(self.more.isChecked())
+
     def _show_stacking(self) -> None:
         self.stack.setChecked(self._shared.state.settings.bursts is not BurstMode.APART)
         in_bursts = len(self._shared.session.finder.bursts)  # a pair or two of like photos are found anywhere
@@ -260,6 +272,8 @@ class Browser(QWidget):
             self._grid.empty_text = "None of these photos has a copy among those that are indexed."
         elif self._browsing.listed.offers is not None:
             self._grid.empty_text = "The other labels contradict none of these photos' labels."
+        elif self._browsing.order is Order.VISIT and self._filter() == Filter():
+            self._grid.empty_text = "Visits appear once photos have a label or a prediction."
         else:
             self._grid.empty_text = "No photo passes these filters. Widen them in the bar above."
         self.order_box.setEnabled(self._browsing.listed.copies is None and not self.words.wanted)

@@ -52,6 +52,7 @@ class Filmstrip(QWidget):
         is_clip = frames == (opened,) and shared.state.photos[opened].length  # its player takes the place
         self.setVisible(bool(stacks) and not is_clip)
         self.single.setEnabled(len(frames) > 1)
+        self.single.setVisible(bool(frames))
         if not (stacks and opened in frames):
             self.strip.show_cards([])
             self._place.clear()

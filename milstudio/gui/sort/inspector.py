@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QSplitter
+from PySide6.QtWidgets import QComboBox, QSlider, QSplitter
 
 from milstudio.gui.actions.snapshots import save_image
 from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.one_line import OneLine
 from milstudio.gui.common.painting import SMOOTH
 from milstudio.gui.common.preferences import remember_sizes
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import STRETCH, choose, column, combo, configured, label, panel, row, toggle
+from milstudio.gui.common.widgets import STRETCH, choose, column, combo, configured, panel, row, toggle
 from milstudio.gui.objects.editor import Editor
 from milstudio.gui.sort.canvas import Canvas
 from milstudio.gui.sort.filmstrip import Filmstrip
@@ -43,12 +44,12 @@ class Inspector(QSplitter):
         )
         self._prediction: Prediction | None = None
         self.large = False
+        self.setMinimumWidth(352)
         self.marker = Marker(shared, self.canvas, self._refresh)
         self.editor = Editor(shared, self.canvas)
         self.player, self.visit = Player(shared, self.canvas), VisitLine(shared)
         self.player.changed.connect(self._on_played)
-        self.caption = label(role="muted")
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.caption = OneLine("muted")
         self.regions = toggle("Regions", self._refresh, "Outline the regions that the photo is cut into (R)")
         self.saliency = toggle(
             "Saliency", self._refresh, "Show the places that speak for the class (S)", on=True
@@ -73,7 +74,9 @@ class Inspector(QSplitter):
         refresh_soon = debounced(self, self._refresh, 10)
         self._opacity.valueChanged.connect(refresh_soon)
         self.controls = row(self.saliency, self.class_box, self.heat, self._opacity, STRETCH)
-        self.controls.setStretch(3, 1)
+        self.class_box.setMaximumWidth(220)
+        self.controls.setStretch(1, 3)
+        self.controls.setStretch(3, 2)
         under = row(self.caption, self._legend)
         self.body = column(
             self.controls,

@@ -12,11 +12,13 @@ from milstudio.gui.common.text import file_size, tooltip
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import action, button, label, row
 
+_NAME_WIDTH = 110  # pixels that the file's name keeps
+
 
 class PhotoFacts(QWidget):
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
-        self._shared, self._path, self._facts = shared, "", ""
+        self._shared, self._path, self._facts = shared, "", list[str]()
         self.text, more = label(), button("⋯", tip="Show in folder, or copy the path", flat=True)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.commands = [
@@ -30,24 +32,28 @@ class PhotoFacts(QWidget):
         self.setLayout(layout)
 
     def show_facts(self, size: tuple[int, int] | None) -> None:
-        self._path = self._facts = ""
+        self._path, self._facts = "", []
         if photo := self._shared.state.photos.get(self._shared.photo or 0):
             facts = [
                 self._shared.state.survey.time_text(photo)[:19].replace("T", " "),
                 f"{size[0]} × {size[1]}" if size else "",
             ]
             facts = [] if photo.borrowed else [*facts, file_size(photo.size)]
-            self._path, self._facts = printable(photo.path), "".join(f"  ·  {fact}" for fact in facts if fact)
-        self.text.setToolTip(tooltip(self._path + self._facts))
+            self._path, self._facts = printable(photo.path), [f"  ·  {fact}" for fact in facts if fact]
+        self.text.setToolTip(tooltip(self._path + "".join(self._facts)))
         self._fit()
 
     def resizeEvent(self, event: object) -> None:
         self._fit()
 
     def _fit(self) -> None:
-        metrics = self.fontMetrics()
-        room = max(self.text.width() - metrics.horizontalAdvance(self._facts), 100)
-        self.text.setText(metrics.elidedText(self._path, Qt.TextElideMode.ElideLeft, room) + self._facts)
+        """Leave out the last facts, and then the start of the path, until the line fits."""
+        metrics, facts = self.fontMetrics(), list(self._facts)
+        while (room := self.text.width() - metrics.horizontalAdvance("".join(facts))) < _NAME_WIDTH and facts:
+            facts.pop()
+        self.text.setText(
+            metrics.elidedText(self._path, Qt.TextElideMode.ElideLeft, room - 2) + "".join(facts)
+        )
 
     def _file(self) -> Path | None:
         photo = self._shared.state.photos.get(self._shared.photo or 0)

@@ -3,15 +3,15 @@
 import functools
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from milstudio.arrays import Pixels
 from milstudio.errors import PhotoError
+from milstudio.gui.common.one_line import OneLine
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.preferences import preferences
-from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.view_state import ViewState
-from milstudio.gui.common.widgets import column, configured, label, panel, row, toggle
+from milstudio.gui.common.widgets import column, configured, panel, row, toggle
 from milstudio.gui.sort.strip import Card, Strip, evidence_cards
 from milstudio.live import Job
 from milstudio.review import ConceptReasons, Crop, Explanation, concept_reasons, likeliest_maps
@@ -20,10 +20,11 @@ _EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
 _MOST_RESIDUALS = 20
 _NEEDS_CLASSES = "They appear here once two classes have a label."
 _BY_NAME = "This photo is sorted by the words of its class, and not by labelled photos."
+_NONE_ALIKE = "No other labelled photo of its class speaks for it."
 _NEEDS_LABELS = "This appears once the labelled photos have been learned."
 
 _PLAIN_HEADINGS = ("Labelled photos that decided", "Behind ConMIL's map")
-_HEADINGS = ("What decided", *["ConMIL's map"] * 3, "Maps")  # they share their line with more controls
+_HEADINGS = ("Reasons", *["ConMIL"] * 3, "Maps")  # they share their line with more controls
 _TIPS = (
     "The labelled photos of the likeliest class that weigh most in the scores",
     "The regions of labelled photos that ConMIL finds most like this one's",
@@ -49,13 +50,12 @@ class ReasonTabs(QTabWidget):
         self.strongest = Strip()
         self.pairs = Strip(2.0)
         self.maps = Strip(1.35)
-        self.votes = label(role="muted")
-        self.votes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.votes = OneLine("muted")
         self.graph = self._option("Graph", "Draw the sparse epsilon-graph, where HSR-MIL sorts by regions")
         self.numbers = self._option(
             "Probabilities", "Show ConMIL's map, and write each region's probability on it"
         )
-        self._captions = [label(role="muted") for _ in range(3)]
+        self._captions = [OneLine("muted") for _ in range(3)]
         self._footers: list[QWidget] = []
         pages = {
             "Because of": (self.evidence, self.votes, self.graph),
@@ -70,9 +70,8 @@ class ReasonTabs(QTabWidget):
             self._footers.append(panel(line))
             tab = self.addTab(panel(column(strip, self._footers[-1], spacing=0, margin=3)), title)
             self.setTabToolTip(tab, _TIPS[tab])
-        for caption in self._captions:
-            caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.tabBar().setDrawBase(False)
+        self.tabBar().setObjectName("reasons")
         self.currentChanged.connect(self._refresh)
         shared.thumbnails.arrived.connect(self._show_evidence)
 
@@ -156,8 +155,10 @@ class ReasonTabs(QTabWidget):
             self.evidence.show_cards([], "The map shows what is unlike all the photos of the background.")
         elif reasons and reasons.by_name:
             self.evidence.show_cards([], _BY_NAME)
+        elif reasons:
+            self.evidence.show_cards(cards, _NONE_ALIKE)
         else:
-            self.evidence.show_cards(cards, "" if shared.session.trainer.model else _NEEDS_CLASSES)
+            self.evidence.show_cards([], _NEEDS_CLASSES * (len(shared.session.trainer.known) < 2))
 
     def _show_votes(self) -> None:
         """With several scorers, what each would choose. With HSR-MIL alone, its residuals."""
@@ -178,7 +179,7 @@ class ReasonTabs(QTabWidget):
         ]
         tips += ["What each class leaves unexplained in HSR-MIL:", *left[:_MOST_RESIDUALS]] if left else []
         self.votes.setText(text)
-        self.votes.setToolTip(tooltip("\n".join(tips)))
+        self.votes.about = "\n".join(tips)
         if reasons:
             self.graph.setEnabled(reasons.graph is not None)
 
@@ -213,9 +214,8 @@ class Why(QWidget):
     def __init__(self, reasons: ReasonTabs, *controls: QWidget) -> None:
         super().__init__()
         self._reasons, self._controls = reasons, controls
-        self._heading = heading = label(_PLAIN_HEADINGS[0], "heading")
+        self._heading = heading = OneLine("heading")
         reasons.currentChanged.connect(self._name)
-        heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         tip = "What each method made of the photo, and other maps"
         self.details = toggle(
             "Details", self._follow, tip, on=bool(preferences().value("details", False, bool))

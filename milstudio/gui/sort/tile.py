@@ -19,6 +19,7 @@ from milstudio.gui.common.painting import (
 from milstudio.gui.common.text import clock
 from milstudio.gui.common.theme import Colours, colours
 from milstudio.gui.common.view_state import ViewState
+from milstudio.models import UNUSUAL
 from milstudio.project import Origin, Photo
 
 _PLAIN_FROM = 0.9  # a confidence
@@ -81,6 +82,8 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         best, figure = classes[prediction.best], _figure(prediction.confidence)
         name = shared.names(prediction.classes) or best.name
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
+        if prediction.unlike and session.trainer.known == {shared.state.background()}:
+            guess = Guess(UNUSUAL, None, "")
     doubt = ""
     if labels and (offer := classes.get(shared.offer(photo.id) or 0)):
         guess = Guess(offer.name, offer.colour, "")
@@ -159,7 +162,7 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
         if look.frames > 1:
             _draw_stack(painter, picture, thumbnail, look.frames)
         else:
-            draw_photo(painter, picture, thumbnail, crop=1.4)
+            draw_photo(painter, picture, thumbnail, crop=1.15)
         if look.length:
             width = painter.fontMetrics().horizontalAdvance(look.length) + 10.0
             draw_chip(

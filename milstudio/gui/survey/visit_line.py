@@ -1,10 +1,11 @@
 """The visit that the open photo belongs to, with its count."""
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from milstudio.export import Count, Visit
 from milstudio.files import counted
 from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.one_line import OneLine
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, label, row
 from milstudio.project import survey_edits
@@ -17,8 +18,7 @@ class VisitLine(QWidget):
         super().__init__()
         self._shared, session = shared, shared.session
         self._found: tuple[Visit, Count | None] | None = None
-        self.text = label(role="muted")
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.text = OneLine("muted")
         self.count = label()
         self._buttons = (
             button("−", lambda: self.correct(-1), "One fewer in this visit (minus)", flat=True),  # noqa: RUF001
@@ -63,8 +63,8 @@ class VisitLine(QWidget):
         if found:
             visit, count = found
             times = dict.fromkeys(f"{time:%H:%M}" for time in (visit.start, visit.end) if time)
-            span = f"{' to '.join(times)}, " if times else ""
-            text = f"Visit of {visit.of.name}: {span}{counted(len(visit.bursts), 'burst')}"
+            when = " to ".join(times) or counted(len(visit.bursts), "burst")
+            text = f"Visit of {visit.of.name}, {when}"
             number = f"Count {count.number}{' ✓' if count.by_person else '?'}" if count else "No count"
         self.text.setText(text)
         self.count.setText(number)
