@@ -32,7 +32,7 @@ def test_combined_names_its_scorers_and_offers_each_map(user, photos):
     user.settle()
     votes = user.inspector.reasons.votes
     assert votes.text() == "Whole photo: fish, Deciding part: fish"
-    assert "(HSR-MIL) has" in votes.toolTip() and "(WitnessMIL) has" in votes.toolTip()
+    assert "(HSR-MIL) has" in votes.about and "(WitnessMIL) has" in votes.about
     for painter in ("ConMIL", "WitnessMIL"):
         user.choose(user.inspector.painter_box, painter)
         user.until(lambda painter=painter: user.inspector.canvas.layers.credit == f"Map: {painter}")

@@ -1,10 +1,13 @@
 """What the window shows at first, and what is one click away."""
 
 import shutil
+import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton
 
 from milstudio.demo import DEMOS
@@ -13,6 +16,7 @@ from milstudio.gui.actions.export_dialog import ExportDialog
 from milstudio.gui.app.manual import Manual
 from milstudio.project import BurstMode
 from milstudio.review import Order, spotlight
+from milstudio.store import PhotoStore
 from tests.gui.clipping import clipped
 from tests.support.survey import survey
 
@@ -53,6 +57,24 @@ def test_the_demo_explains_a_photo_by_its_own_class_and_names_its_tiles(user):
             "Predicted as bird" in user.inspector.caption.text() and "mark" in user.inspector.caption.text()
         )
     )
+
+
+def test_a_screen_reader_reads_the_tiles_and_selects_one(user, photos):
+    def tiles():
+        holder = QAccessible.queryAccessibleInterface(user.grid.viewport())
+        found = (holder.child(place) for place in range(holder.childCount()))
+        return {tile.text(QAccessible.Text.Name): tile for tile in found if not tile.state().invisible}
+
+    user.open(photos)
+    assert len(tiles()) == len(user.grid.visible()) > 5
+    tiles()["fish/fish2.jpg. No class yet. 3 of 24"].actionInterface().doAction("Toggle")
+    user.type("/trout\n")
+    user.settle()
+    assert user.labels() == {"fish2": "trout"}
+    assert "fish/fish2.jpg. Labelled as trout. 3 of 24" in tiles()
+    assert [name for name, tile in tiles().items() if tile.state().checked] == [
+        user.grid.accessibleDescription()
+    ]
 
 
 def headings(user):
@@ -106,6 +128,32 @@ def test_evaluate_speaks_in_words_and_keeps_the_rest_behind_details(user, photos
     view.details.click()
     user.settle()
     assert len(view.results) == 3
+
+
+def test_evaluate_keeps_its_result_while_further_photos_are_indexed(user, photos, monkeypatch):
+    user.open_classic(photos)
+    user.teach("fish", "tool")
+    view, let_in, index = user.view(1), threading.Semaphore(0), PhotoStore.index
+    first = view.results["combined"]
+    monkeypatch.setattr(PhotoStore, "index", lambda *given: let_in.acquire(timeout=60) and index(*given))
+    for number in range(12):
+        Image.effect_noise((60, 40), 10 + number).save(photos / f"new{number}.png")
+    user.menu("Rescan")
+    let_in.release(8)
+    user.until(lambda: len(user.session.frames) > 24)
+    user.bot.wait(700)
+    kept = view.results.get("combined")
+    let_in.release(100)
+    assert kept is first
+    user.until(lambda: view.results.get("combined") not in (None, first))
+
+
+def test_with_the_background_alone_a_tile_says_unusual(user, photos):
+    user.open(photos)
+    user.teach("fish", count=6)
+    user.class_menu("fish", "Background")
+    user.settle()
+    assert user.look("windmill0").guess.name == "unusual"
 
 
 def test_a_plain_folder_is_offered_no_survey_exports_and_the_manual_no_internals(user, photos):

@@ -218,6 +218,7 @@ def test_several_labels_and_a_margin_are_set_in_the_dialog(user, photos):
     settings = user.dialog()
     settings.findChild(QCheckBox).setChecked(True)
     next(box for box in settings.findChildren(QSpinBox) if box.prefix() == "bottom ").setValue(20)
+    user.click("Details")
     user.click("Apply and tune")
     user.workspace.session.scheduler.cancel(Job.TASK)
     user.workspace.learning.networks.use_classic()

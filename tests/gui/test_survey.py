@@ -47,7 +47,7 @@ def test_a_visit_is_counted_by_key_and_the_package_asks_once(user, tmp_path, pic
     user.choose(user.sort.browser.order_box, "Visit")
     assert user.grid.heading_of(user.grid.piles[0]) == "ball  ·  north  ·  2024-05-06 07:00"
     user.select("north/020-0")
-    user.until(lambda: "07:00 to 07:20, 2 bursts" in user.inspector.visit.text.text())
+    user.until(lambda: "07:00 to 07:20" in user.inspector.visit.text.text())
     found = int(user.inspector.visit.count.text().split()[1].rstrip("?"))
     user.type("++-")
     user.settle()

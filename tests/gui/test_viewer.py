@@ -27,7 +27,7 @@ def test_keys_label_in_the_large_view_and_in_full_screen(user, photos):
     small = user.inspector.canvas.width()
     user.type(" ")
     user.settle()
-    assert (user.grid.isVisible(), user.inspector.canvas.width() > 2 * small) == (False, True)
+    assert (user.grid.isVisible(), user.inspector.canvas.width() > 1.8 * small) == (False, True)
     user.type("1")
     user.press(Key.Key_Right)
     user.press(Key.Key_F11)

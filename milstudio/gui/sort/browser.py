@@ -80,6 +80,7 @@ class Browser(QWidget):
         self.search = configured(
             QLineEdit(placeholderText="File name", clearButtonEnabled=True), maximumWidth=130, minimumWidth=70
         )
+        self.search.setAccessibleName("File name")
         self.search.setToolTip("Only photos with this in their name or folder")
         self.search.textChanged.connect(debounced(self, self.refresh, 200))
         self.words = SearchField(shared, self.refresh)

@@ -7,8 +7,6 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
     QImage,
     QPainter,
     QPaintEvent,
@@ -25,6 +23,7 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.sort.close_ups import CloseUps
 from milstudio.gui.sort.glide import Glide
 from milstudio.gui.sort.grid_layout import GridLayout
+from milstudio.gui.sort.spoken_tiles import SpokenTiles
 from milstudio.gui.sort.tile import Look, draw_tile, look_of
 from milstudio.gui.sort.tile_view import TileView
 from milstudio.live import Pile
@@ -67,10 +66,11 @@ class Grid(TileView):
         for signal in (shared.thumbnails.arrived, self.close_ups.arrived, shared.display_changed):
             signal.connect(self._redraw)
         self.moved.connect(lambda: shared.open(self.current))
-        describe = debounced(self, self._describe, 100)
-        self.moved.connect(describe)
-        session.document.changed.connect(describe)
-        session.trainer.predicted.connect(describe)
+        self._spoken, self._describe_soon = SpokenTiles(self), debounced(self, self._describe, 100)
+        for signal in (self.selection_changed, self.verticalScrollBar().valueChanged):
+            signal.connect(self._describe_soon)
+        session.document.changed.connect(self._describe_soon)
+        session.trainer.predicted.connect(self._describe_soon)
         self._fit()
 
     def show_list(self, *, stay: bool) -> None:
@@ -178,20 +178,20 @@ class Grid(TileView):
             draw_text(painter, box, self.heading_of(pile), colours().text)
 
     def _describe(self) -> None:
-        """Tell a screen reader of the current tile, since the grid paints its tiles itself."""
-        if not (self.current in self and (photo := self._shared.state.photos.get(self.current or 0))):
-            return
-        place = self.places[photo.id]
+        """Tell a screen reader of the tiles on screen, and of the current one."""
+        photos = self._shared.state.photos
+        self._spoken.show({key: self._in_words(key) for key in self.visible() if key in photos})
+        if self.current and self.current in self and self.current in photos:
+            self._spoken.announce(self._in_words(self.current))
+
+    def _in_words(self, key: int) -> str:
+        photo, place = self._shared.state.photos[key], self.places[key]
         text = f"{printable(photo.path)}. {look_of(self._shared, photo, None).standing} "
         text += f"{place + 1:,} of {len(self.photos):,}"
         if self.piles:
-            text += (
-                f", under {self.heading_of(self._as_named(self.tiles.pile_at(self.tiles.corner(place)[1])))}"
-            )
-        if text != self.accessibleDescription():
-            self.setAccessibleDescription(text)
-            if self.hasFocus() and QAccessible.isActive():
-                QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+            pile = self._as_named(self.tiles.pile_at(self.tiles.corner(place)[1]))
+            text += f", under {self.heading_of(pile)}"
+        return text
 
     def _as_named(self, number: int) -> Pile:
         """A suggested pile takes the class of its first tiles, once they all have a label."""
@@ -237,3 +237,4 @@ class Grid(TileView):
         counts = [pile.count for pile in self.piles] or [len(self.photos)]
         self.lay_out(GridLayout(counts, across, size, text + 12 if self.piles else 0))
         self._looked()
+        self._describe_soon()

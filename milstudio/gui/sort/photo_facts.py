@@ -49,7 +49,8 @@ class PhotoFacts(QWidget):
     def _fit(self) -> None:
         """Leave out the last facts, and then the start of the path, until the line fits."""
         metrics, facts = self.fontMetrics(), list(self._facts)
-        while (room := self.text.width() - metrics.horizontalAdvance("".join(facts))) < _NAME_WIDTH and facts:
+        least = min(metrics.horizontalAdvance(self._path) + 4, _NAME_WIDTH)
+        while (room := self.text.width() - metrics.horizontalAdvance("".join(facts))) < least and facts:
             facts.pop()
         self.text.setText(
             metrics.elidedText(self._path, Qt.TextElideMode.ElideLeft, room - 2) + "".join(facts)

@@ -13,6 +13,7 @@ _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 
 class TileView(QAbstractScrollArea):
     moved = Signal()  # `current` is another
+    selection_changed = Signal()
     activated = Signal()  # by a double click
 
     def __init__(self) -> None:
@@ -32,6 +33,9 @@ class TileView(QAbstractScrollArea):
 
     def selected(self) -> list[int]:
         return sorted(self._selection, key=self.places.__getitem__)
+
+    def is_selected(self, photo: int) -> bool:
+        return photo in self._selection
 
     def select(self, photos: Iterable[int], current: int | None) -> None:
         self._anchor = self.places.get(current or 0, 0)
@@ -156,6 +160,7 @@ class TileView(QAbstractScrollArea):
     def _set(self, photos: Iterable[int], current: int | None, *, scroll: bool = True) -> None:
         self._selection, before, self.current = self.places.keys() & photos, self.current, current
         self.viewport().update()
+        self.selection_changed.emit()
         if current != before:
             if current is not None and scroll:
                 self.scroll_to(current)
