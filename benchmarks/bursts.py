@@ -42,7 +42,9 @@ COPIED = 10  # every tenth photo
 
 
 def indexed(root: Path, features: str) -> Dataset:
-    return Collection(root, features=features, project=False).indexed_with(FeatureSettings(features))
+    """Index a set, and drop the bursts that its own folders gave, so that each case finds them anew."""
+    dataset = Collection(root, features=features, project=False).indexed_with(FeatureSettings(features))
+    return replace(dataset, state=replace(dataset.state, bursts={}))
 
 
 def on_one_card(dataset: Dataset, order: list[int], seconds: list[int] | None) -> Dataset:

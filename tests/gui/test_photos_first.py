@@ -5,7 +5,6 @@ import threading
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton
@@ -14,9 +13,9 @@ from milstudio.demo import DEMOS
 from milstudio.files import shipped
 from milstudio.gui.actions.export_dialog import ExportDialog
 from milstudio.gui.app.manual import Manual
+from milstudio.live import indexer
 from milstudio.project import BurstMode
 from milstudio.review import Order, spotlight
-from milstudio.store import PhotoStore
 from tests.gui.clipping import clipped
 from tests.support.survey import survey
 
@@ -131,19 +130,22 @@ def test_evaluate_speaks_in_words_and_keeps_the_rest_behind_details(user, photos
 
 
 def test_evaluate_keeps_its_result_while_further_photos_are_indexed(user, photos, monkeypatch):
-    user.open_classic(photos)
+    user.open(photos)
     user.teach("fish", "tool")
-    view, let_in, index = user.view(1), threading.Semaphore(0), PhotoStore.index
+    view, finish, analyse = user.view(1), threading.Event(), indexer.analyse
     first = view.results["combined"]
-    monkeypatch.setattr(PhotoStore, "index", lambda *given: let_in.acquire(timeout=60) and index(*given))
-    for number in range(12):
-        Image.effect_noise((60, 40), 10 + number).save(photos / f"new{number}.png")
+
+    def lingering(*given):
+        yield from analyse(*given)
+        finish.wait(60)
+
+    monkeypatch.setattr(indexer, "analyse", lingering)
+    shutil.copy(shipped("sample_images") / "bird/owl.jpg", photos)
     user.menu("Rescan")
-    let_in.release(8)
     user.until(lambda: len(user.session.frames) > 24)
     user.bot.wait(700)
     kept = view.results.get("combined")
-    let_in.release(100)
+    finish.set()
     assert kept is first
     user.until(lambda: view.results.get("combined") not in (None, first))
 

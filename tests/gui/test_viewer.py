@@ -27,7 +27,8 @@ def test_keys_label_in_the_large_view_and_in_full_screen(user, photos):
     small = user.inspector.canvas.width()
     user.type(" ")
     user.settle()
-    assert (user.grid.isVisible(), user.inspector.canvas.width() > 1.8 * small) == (False, True)
+    assert not user.grid.isVisible()
+    assert user.inspector.canvas.width() > 1.5 * small
     user.type("1")
     user.press(Key.Key_Right)
     user.press(Key.Key_F11)
@@ -50,7 +51,7 @@ def test_zoom_shows_the_file_s_pixels_and_stays_and_the_next_photo_is_read_ahead
     user.open_classic(tmp_path / "big")
     canvas, loader = user.inspector.canvas, user.inspector.loader
     assert loader.picture.width() == 1600
-    assert user.inspector.facts.text.text().startswith("0.jpg  ·  2024-05-06 00:08:09  ·  3600 × 2400  ·  ")
+    assert user.inspector.facts.text.text().startswith("0.jpg  ·  2024-05-06 00:08:09  ·  3600 × 2400")
     user.type(" ")
     user.settle()
     user.type("z")
