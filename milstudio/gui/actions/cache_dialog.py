@@ -18,7 +18,10 @@ _ABOUT = (
 
 
 class CacheDialog:
-    """The cache may be busy, so only a job touches it."""
+    """A dialog that shows the cache's size, sets its limit and clears it. It opens when it is made.
+
+    The cache may be busy, so it is read and changed only in background jobs.
+    """
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session, self._cache = session, session.store.cache
@@ -39,6 +42,8 @@ class CacheDialog:
         self.dialog.open()
 
     def _ask(self, first: Callable[[], object]) -> None:
+        """In a job, call `first` and measure the cache. Then show the result."""
+
         def work() -> tuple[int, int]:
             first()
             return self._cache.usage()

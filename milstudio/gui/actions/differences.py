@@ -1,4 +1,4 @@
-"""The photos on which a table and the project differ, each with a choice of mine or theirs."""
+"""The photos on which an imported table and the project differ, each with a choice between the two."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,11 @@ _Index = QModelIndex | QPersistentModelIndex
 
 
 class Differences(QWidget):
+    """A panel in which the user chooses, for each photo, the project's label or the imported one.
+
+    The project's label is called "mine", and the imported one "theirs".
+    """
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.shared = shared
@@ -37,6 +42,10 @@ class Differences(QWidget):
         self.setLayout(column(self._heading, self.cards, row(hint, STRETCH, mine, self._all), spacing=10))
 
     def show_merge(self, merge: Merge | None) -> None:
+        """Show a merge's differences, or hide the panel if there are none.
+
+        The imported label starts as the choice only where it corrects a prediction accepted in bulk.
+        """
         photos, found = self.shared.state.photos, merge.differences if merge else []
         if merge:
             new = f", {merge.new:,} new" if merge.new else ""
@@ -59,6 +68,8 @@ class Differences(QWidget):
 
 
 class _Cards(QListView):
+    """The list of the photos that differ, in which Space acts as a click."""
+
     def __init__(self) -> None:
         super().__init__(uniformItemSizes=True, isWrapping=True)
         self.setAccessibleName("Photos that differ")
@@ -76,6 +87,8 @@ class _Cards(QListView):
 
 
 class _Card(QStyledItemDelegate):
+    """The delegate that draws one photo with its two labels, and ticks the chosen one."""
+
     def __init__(self, owner: Differences) -> None:
         super().__init__(owner)
         self._owner, self._line = owner, owner.fontMetrics().height() + 5

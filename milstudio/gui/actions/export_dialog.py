@@ -53,14 +53,21 @@ _BOXES = "What you have not drawn or confirmed is a model's find. Review it befo
 
 @dataclass(frozen=True)
 class Choice:
+    """What the user has chosen to export: the format, the photos, the labels and the options."""
+
     kind: Format
-    photos: frozenset[int] | None = None
+    photos: frozenset[int] | None = None  # None means all
     only: Only = Only.ALL
     options: Options = Options()  # noqa: RUF009 - it is frozen
-    left_out: frozenset[int] = frozenset()  # classes
+    left_out: frozenset[int] = frozenset()  # the classes whose bursts are left out
 
 
 class ExportDialog(QObject):
+    """The export dialog, with a preview of how many rows of each class the choices come to.
+
+    It opens when it is made, and passes the `Choice` to `then` if it is accepted.
+    """
+
     def __init__(
         self, shared: ViewState, selected: Sequence[int], parent: QWidget, then: Callable[[Choice], object]
     ) -> None:
@@ -133,6 +140,7 @@ class ExportDialog(QObject):
         self.dialog.open()
 
     def choice(self) -> Choice:
+        """Return what the dialog's controls are set to now."""
         share = self.validation.value()
         options = Options(short_names=self.program.currentData(), split=(100 - share, share))
         kind, photos = self._kinds[self.kind.currentIndex()], self._scopes[self.photos.currentIndex()]
@@ -194,7 +202,7 @@ class ExportDialog(QObject):
 
 
 def _suits(kind: Format, shared: ViewState) -> bool:
-    """The exports of bursts, sites and counts are offered only where the folder has those."""
+    """Return whether to offer a format. Those of bursts, sites and counts need a folder that has them."""
     session = shared.session
     surveyed = bool(session.surveyor.sites) or len(session.finder.bursts) >= FEWEST_IN_BURSTS
     needs = {
@@ -207,6 +215,7 @@ def _suits(kind: Format, shared: ViewState) -> bool:
 
 
 def _summary(rows: Sequence[Row], noun: str) -> str:
+    """Describe the rows of an export for the preview: their number, by source and by class."""
     sources = {"": "without a class", PREDICTED: "predicted", Origin.ACCEPTED.value: "accepted"}
     kinds = Counter("unsure" if row.unsure else sources.get(row.source, "labelled") for row in rows)
     classes = Counter(known.name for row in rows for known in row.classes)

@@ -17,6 +17,8 @@ from milstudio.live import Job
 
 
 class Exporting(QObject):
+    """The commands that export results and save the model. `selected` returns the grid's selection."""
+
     def __init__(self, shared: ViewState, selected: Callable[[], list[int]], parent: QWidget) -> None:
         super().__init__(parent)
         self._shared, self._parent, self._session = shared, parent, shared.session
@@ -26,6 +28,7 @@ class Exporting(QObject):
         ExportDialog(self._shared, self._selected(), self._parent, self._ask_target)
 
     def export_table(self) -> None:
+        """Ask for a file, and export the table of all photos to it without the export dialog."""
         self._ask_target(Choice(TABLE))
 
     def save_model(self) -> None:
@@ -50,6 +53,7 @@ class Exporting(QObject):
             self._export(choice, root, overwrite=False)
 
     def _knows_sites(self) -> bool:
+        """Return whether there are sites, all with the coordinates and time zone that Camtrap DP needs."""
         names, sites = self._session.surveyor.sites, self._session.state.survey.sites
         return bool(names) and all(name in sites and sites[name].is_placed for name in names)
 
@@ -58,9 +62,10 @@ class Exporting(QObject):
             self._export_into(choice, folder)
 
     def _export_into(self, choice: Choice, target: Path) -> None:
-        """Only what an earlier export wrote is ever replaced.
+        """Export into a folder, asking first if it holds an earlier export.
 
-        For a dataset or a package, `overwrite` means just that.
+        Only what an earlier export wrote is ever replaced. For a YOLO dataset or a Camtrap DP package,
+        `overwrite` allows no more than that.
         """
         state = self._session.state.copy()
 

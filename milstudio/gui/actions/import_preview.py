@@ -48,17 +48,22 @@ _DEEPEST_LEVEL = 8
 
 @dataclass(frozen=True)
 class _Reading:
-    """What a worker made of the present choices: labels and their merge, or else a fault."""
+    """The result of reading by the dialog's present choices: labels and their merge, or else a fault."""
 
     found: FoundLabels | None = None
     merge: Merge | None = None
     fault: str = ""
     choices: tuple[tuple[str, object], ...] = ()  # the table's columns, or the folders' levels
-    taken: tuple[object, ...] = ()  # what each box came to
-    settings: Settings | None = None  # if they are to change
+    taken: tuple[object, ...] = ()  # the value that was used for each of the form's combo boxes
+    settings: Settings | None = None  # the project's new settings, if the import changes them
 
 
 class _Preview(abc.ABC):
+    """A dialog that shows the labels which an import would bring, and imports them if it is accepted.
+
+    A subclass supplies the `form` of choices, and the reading. Each new choice reads again in a worker.
+    """
+
     def __init__(self, shared: ViewState, parent: QWidget, title: str, form: QFormLayout) -> None:
         self._shared, self._parent, self._title = shared, parent, title
         self._state, self._reading = shared.state.copy(), _Reading()
@@ -87,6 +92,7 @@ class _Preview(abc.ABC):
         self._open = True
 
     def show(self) -> None:
+        """Open the dialog and start reading. If another task is running, say so instead."""
         if task := self._shared.session.task:
             self._dialog.deleteLater()
             self._shared.said.emit(f"“{task.title}” is still running. Wait for it or cancel it.")
@@ -96,11 +102,11 @@ class _Preview(abc.ABC):
 
     @abc.abstractmethod
     def _work(self, state: State) -> Callable[[], _Reading]:
-        """Note the choices, and return what reads by them."""
+        """Return a function for a worker, which reads the labels by the choices as they are now."""
 
     @abc.abstractmethod
     def _offer(self, reading: _Reading) -> None:
-        """Fill the boxes."""
+        """Fill the form's combo boxes with the choices that a reading has found."""
 
     def _read(self) -> None:
         self._state = self._shared.state.copy()
@@ -141,6 +147,7 @@ class _Preview(abc.ABC):
         self._import.setEnabled(bool(found.names))
 
     def _finish(self, accepted: bool) -> None:
+        """Import the labels if the dialog was accepted, unless the project has changed since the reading."""
         self._open, now, then, merge = False, self._shared.state, self._state, self._reading.merge
         if not accepted or merge is None:
             if not self._choices.isEnabled():
@@ -158,7 +165,7 @@ class _Preview(abc.ABC):
 
 
 class _KeepsEnter(QObject):
-    """Enter in a field ends the typing, and does not also accept the dialog."""
+    """An event filter by which Enter in a field ends the typing, and does not also accept the dialog."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -169,6 +176,8 @@ class _KeepsEnter(QObject):
 
 
 class TablePreview(_Preview):
+    """The preview of a file of labels, with a choice of its columns, encoding and separator."""
+
     def __init__(self, shared: ViewState, parent: QWidget, table: Path) -> None:
         self._table, self._options = table, TableOptions()
         self._path = combo([], lambda: self._choose(path_column=self._path.currentData()), "Photo column")
@@ -260,6 +269,8 @@ class TablePreview(_Preview):
 
 
 class FolderPreview(_Preview):
+    """The preview of labels from subfolder names, with a choice of the level that names the classes."""
+
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         self._level = combo([], lambda: self._read(), "Which subfolders name the classes")
         self._level.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -296,6 +307,7 @@ class FolderPreview(_Preview):
 
 
 def _columns(headers: tuple[str, ...], found: Columns | None) -> tuple[tuple[str, object], ...]:
+    """Return a table's columns as (text, value) choices, and one for all its columns of ticks together."""
     choices = [(header, f"column {number}") for number, header in enumerate(headers, 1)]
     if found and len(found.tickable) > 1:
         choices.append(

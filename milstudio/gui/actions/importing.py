@@ -14,11 +14,14 @@ from milstudio.project import ObjectFile, import_objects, read_objects
 
 
 class Importing(QObject):
+    """The commands that import labels, objects and model files into the open project."""
+
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         super().__init__(parent)
         self._shared, self._parent, self._session = shared, parent, shared.session
 
     def take_subfolders(self) -> None:
+        """Offer to label the unlabelled photos by the names of their subfolders, with a preview."""
         state = self._shared.state
         if any("/" in photo.path and photo.id not in state.labels for photo in state.own_photos()):
             FolderPreview(self._shared, self._parent).show()
@@ -26,6 +29,7 @@ class Importing(QObject):
             self._shared.said.emit("No unlabelled photo is in a subfolder.")
 
     def import_labels(self) -> None:
+        """Ask for a file of labels, and open the preview from which they are imported."""
         if table := pick_file(
             self._parent,
             "Import labels",
@@ -34,7 +38,10 @@ class Importing(QObject):
             TablePreview(self._shared, self._parent, table).show()
 
     def import_objects(self) -> None:
-        """Any file of a VOC or YOLO folder stands for its folder."""
+        """Ask for a file of objects and import it, asking again before any photo's objects are replaced.
+
+        Any file of a VOC or YOLO folder stands for the whole folder.
+        """
         kinds = "Objects (*.csv *.tsv *.xlsx *.json *.xml *.txt *.yaml)"
         if not (path := pick_file(self._parent, "Import objects", kinds)):
             return
@@ -56,6 +63,7 @@ class Importing(QObject):
         )
 
     def open_model(self) -> None:
+        """Ask for a model file, and add its classes and examples to the project."""
         if not (path := pick_file(self._parent, "Sort this folder with a model", "Models (*.mil)")):
             return
         store = self._session.store

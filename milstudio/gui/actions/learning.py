@@ -20,6 +20,8 @@ from milstudio.project import Settings, edits
 
 
 class Learning(QObject):
+    """The commands that change how the open project learns. Its `networks` gets the weights for that."""
+
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         super().__init__(parent)
         self._shared, self._parent, self._session = shared, parent, shared.session
@@ -35,9 +37,11 @@ class Learning(QObject):
         menu.addSeparator()
 
     def change(self, **settings: Any) -> None:
+        """Change some of the project's settings, which are given by their field names."""
         self._shared.edit(edits.change_settings, replace(self._shared.state.settings, **settings))
 
     def set_live(self, live: bool) -> None:
+        """Switch learning after every label on or off. Switching it on also learns at once."""
         self._session.trainer.live = live
         if live:
             self._session.trainer.train()
@@ -51,6 +55,7 @@ class Learning(QObject):
         )
 
     def tune(self) -> None:
+        """Search in the background for the kernel and sparsity that suit the labels best, and apply them."""
         dataset = self._session.dataset()
 
         def apply(best: Settings) -> None:
@@ -63,10 +68,11 @@ class Learning(QObject):
         self._session.run(Task("Tuning"), lambda: tuned_settings(dataset), apply)
 
     def decline_finer(self) -> None:
-        """For good in this folder. The settings still have them."""
+        """Stop offering finer features for this folder, for good. They can still be chosen in Settings."""
         preferences().setValue(self._declined, True)
         self._session.adviser.automatic = False
         self._session.adviser.dismiss()
 
     def use_features(self, kind: str) -> None:
+        """Switch the project to the feature set of this name."""
         self._shared.edit(edits.change_settings, self._shared.state.settings.with_features(kind))

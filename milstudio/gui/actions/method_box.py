@@ -10,6 +10,8 @@ from milstudio.project import Change, edits
 
 
 class MethodBox(QComboBox):
+    """A combo box that shows and sets the project's sorting method."""
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -26,7 +28,10 @@ class MethodBox(QComboBox):
         self._shared.said.emit(method.about)
 
     def _follow(self, change: Change) -> None:
-        """A method that only a command can choose is listed while the project has it."""
+        """List the methods anew when the settings change.
+
+        A method that only the command line can choose is listed for as long as the project uses it.
+        """
         if change.settings:
             chosen = change.settings.method
             self.clear()

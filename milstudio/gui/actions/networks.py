@@ -16,10 +16,12 @@ from milstudio.live import Task
 from milstudio.project import edits, object_edits
 
 DOWNLOADING = Task("Downloading the network")
-_WORDS_FOLDER = "words-weights"  # a preference
+_WORDS_FOLDER = "words-weights"  # the key in the preferences
 
 
 class Networks(QObject):
+    """The commands that get a pretrained network's weights, by a download or from the user's folder."""
+
     def __init__(self, shared: ViewState, parent: QWidget) -> None:
         super().__init__(parent)
         self._shared, self._parent, self._session = shared, parent, shared.session
@@ -29,11 +31,12 @@ class Networks(QObject):
 
     @property
     def fault(self) -> WeightsError | None:
+        """The error about weights that holds up indexing, learning or counting, if there is one."""
         session = self._session
         return session.indexer.weights_fault or session.trainer.weights_fault or session.counter.weights_fault
 
     def trouble(self, fault: WeightsError) -> tuple[str, dict[str, Callable[[], object]]]:
-        """What to say of a fault, and the ways out."""
+        """Return the message for an error about weights, and the ways out of it by their buttons' texts."""
         weights = NETWORKS.get(fault.repository) or self._shared.state.settings.features.networks[0]
         missing = isinstance(fault, NotDownloadedError)
         answers = self._ways(weights, damaged=not (missing or self._folder(weights)))
@@ -48,6 +51,10 @@ class Networks(QObject):
         return _need(weights) if missing else sentence(str(fault)), answers
 
     def ask_for_words(self) -> None:
+        """Turn words on if their weights are at hand, and otherwise offer to get them.
+
+        Words need deep features, so a project with other features is first asked to switch.
+        """
         folder = self._folder(WORDS.weights)
 
         def is_at_hand() -> bool:
@@ -74,6 +81,7 @@ class Networks(QObject):
             )
 
     def set_words(self, words: bool) -> None:
+        """Turn words on or off. Turning them on also gives deep features to a project that has others."""
         settings = self._shared.state.settings
         if words and not settings.features.feature_set.weights:
             settings = settings.with_features(DEFAULT_FEATURES.name)
@@ -87,6 +95,12 @@ class Networks(QObject):
         }
 
     def _download(self, weights: Weights, damaged: bool) -> None:
+        """Download weights in the background, and use them. `damaged` files are replaced.
+
+        If the download fails, the project falls back on classic features, unless the weights were for words
+        or for counting.
+        """
+
         def job() -> WeightsError | None:
             try:
                 weights.download(replace=damaged)
@@ -108,6 +122,7 @@ class Networks(QObject):
         self._session.run(DOWNLOADING, job, finish)
 
     def _choose(self, weights: Weights) -> None:
+        """Ask the user for the folder that holds the weights, check its files, and use them."""
         names = " and ".join(file.file for file in weights.files)
         if not (folder := pick_folder(self._parent, f"The folder with the {names} of {weights.repository}")):
             return
@@ -125,7 +140,10 @@ class Networks(QObject):
         return store.words.folder if weights is WORDS.weights else store.weights
 
     def _use(self, weights: Weights, folder: Path | None) -> None:
-        """The weights are in `folder` now, or in the hub's cache."""
+        """Remember where the weights are, and resume the work that needed them.
+
+        They are in `folder`, or with None in Hugging Face's cache.
+        """
         key = _WORDS_FOLDER if weights is WORDS.weights else "weights"
         preferences().setValue(key, str(folder)) if folder else preferences().remove(key)
         if weights is WORDS.weights:
@@ -138,10 +156,12 @@ class Networks(QObject):
         self._session.counter.refresh()
 
     def use_classic(self) -> None:
+        """Switch the project to classic features, which need no weights."""
         classic = self._shared.state.settings.with_features(OFFLINE_FEATURES.name)
         self._shared.edit(edits.change_settings, classic)
 
 
 def _need(weights: Weights, purpose: str = "") -> str:
+    """Return the notice that a download is needed, with its size."""
     need = f"{purpose or weights.purpose} need one download from huggingface.co ({weights.megabytes} MB)"
     return f"{sentence(need)} No photo leaves this computer."

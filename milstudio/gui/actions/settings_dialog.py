@@ -15,6 +15,10 @@ from milstudio.project import Settings
 def edit_settings(
     parent: QWidget, settings: Settings, apply: Callable[[Settings], object], tune: Callable[[], object]
 ) -> None:
+    """Open the settings dialog. If it is accepted, `apply` is called with the new settings.
+
+    The button "Apply and tune" accepts it, and then calls `tune` as well.
+    """
     kind = combo((found.title, found.name) for found in FEATURE_SETS.values())
     focus = combo([("The object", "object"), ("The object with its context", "context")])
     for box, value in ((kind, settings.features.kind), (focus, settings.focus)):
@@ -109,7 +113,10 @@ def edit_settings(
 
 
 def _learner(settings: Settings, *, tuples: bool) -> str:
-    """Only ConMIL has tuples, so in Combined it takes HSR-MIL's place for as long as they are asked for."""
+    """Return the name of the learner that suits the choice to sort by `tuples` of regions.
+
+    Only ConMIL has tuples, so in Combined it takes HSR-MIL's place for as long as they are asked for.
+    """
     if tuples == settings.sorts_by_tuples:
         return settings.learner
     return next(kind.name for kind in PHOTO_LEARNERS.values() if kind.tensor == tuples)

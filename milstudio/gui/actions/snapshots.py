@@ -16,6 +16,10 @@ from milstudio.live import Task
 
 
 def save_image(shared: ViewState, parent: QWidget, image: QImage, name: str) -> None:
+    """Ask where to save an image, and write it as PNG in the background. `name` is the suggested name.
+
+    An existing file in the photos' folder is never replaced.
+    """
     root = shared.session.store.root
 
     def write(path: Path) -> None:
@@ -29,6 +33,8 @@ def save_image(shared: ViewState, parent: QWidget, image: QImage, name: str) -> 
 
 
 def save_table(shared: ViewState, parent: QWidget, text: str, name: str) -> None:
+    """Ask where to save a table's text, and write it in the background. `name` is the suggested name."""
+
     def write(path: Path) -> None:
         check_target(path, overwrite=True)
         write_table(path, text)

@@ -8,7 +8,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 
 class Bridge(QObject):
-    """Its `post` is a session's `Post`. After `close`, calls are dropped."""
+    """A queue of calls that any thread can add to, and that Qt's event loop runs on the main thread.
+
+    A session is given its `post` method, to deliver results with. After `close`, calls are dropped.
+    """
 
     _woken = Signal()
 

@@ -16,7 +16,7 @@ from milstudio.gui.common.text import sentence
 
 
 class Faults(QObject):
-    """Shows one dialog at a time, so that a fault that repeats cannot bury the window."""
+    """The reporter of errors. It shows one dialog at a time, so a repeated error cannot bury the window."""
 
     raised = Signal(object)  # from any thread
 
@@ -27,6 +27,7 @@ class Faults(QObject):
         self.raised.connect(self.report)
 
     def report(self, error: BaseException) -> None:
+        """Show an error, unless one is on show already. An unexpected error is logged in either case."""
         if isinstance(error, MilStudioError):
             text = sentence(str(error))
         else:
@@ -43,6 +44,7 @@ class Faults(QObject):
 
 
 def catch_unexpected(faults: Faults) -> None:
+    """Send the uncaught exceptions of all threads to `faults`."""
     sys.excepthook = lambda _kind, error, _trace: faults.raised.emit(error)
     threading.excepthook = lambda caught: faults.raised.emit(caught.exc_value)
 
@@ -52,6 +54,7 @@ def log_file() -> Path:
 
 
 def _log(error: BaseException) -> str:
+    """Write an error's traceback to the log file, and return a sentence that tells the user where it is."""
     try:
         log_file().parent.mkdir(parents=True, exist_ok=True)
         handler = logging.handlers.RotatingFileHandler(

@@ -9,14 +9,20 @@ from PySide6.QtCore import QObject, QTimer
 
 
 def collect_all() -> None:
-    """Also what was frozen along with the libraries, such as the folder that was open at the time."""
+    """Collect all garbage, also among the frozen objects, and freeze what is left.
+
+    Start-up freezes the libraries' objects, and with them whatever else exists, such as the open folder.
+    """
     gc.unfreeze()
     gc.collect()
     gc.freeze()
 
 
 class GarbageCollector(QTimer):
-    """Only the young generations, which is quick. Closing a folder collects the rest."""
+    """A timer that replaces Python's automatic garbage collection by one on the main thread.
+
+    It collects only the young generations, which is quick. Closing a folder collects the rest.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent, interval=50)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def launch(folder: Path | None, *, demo: str | None, weights: Path | None) -> int:
+    """Open the window, on a demo or a folder if one is given, and return the exit status when it closes."""
     check_display()
     from milstudio.gui.app.faults import catch_unexpected
     from milstudio.gui.app.window import MainWindow
@@ -29,6 +30,7 @@ def launch(folder: Path | None, *, demo: str | None, weights: Path | None) -> in
 
 
 def application() -> "QApplication":
+    """Return the Qt application, made if need be, with its icon, theme and garbage collector set up."""
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 

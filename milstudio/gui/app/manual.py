@@ -28,7 +28,7 @@ _PICTURE_WIDTH = 640
 
 
 class Manual(QDialog):
-    """Only a link to the web, when it is clicked, leaves the app."""
+    """A dialog that shows and searches the manual's pages. It uses the web only when a link is clicked."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -57,6 +57,7 @@ class Manual(QDialog):
         self._open(shipped("docs") / _FIRST)
 
     def follow(self, link: QUrl) -> None:
+        """Follow a link: to a page of the manual here, and to the web or another file in the system's app."""
         if link.scheme() == "https":
             QDesktopServices.openUrl(link)
         elif (
@@ -85,6 +86,7 @@ class Manual(QDialog):
                 self.text.verticalScrollBar().setValue(int(top))
 
     def _narrow(self, wanted: str) -> None:
+        """List only the pages that contain a text, and find it in the open page."""
         for place, text in zip(range(self.pages.count()), self._texts.values(), strict=False):
             self.pages.item(place).setHidden(wanted.casefold() not in text.casefold())
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
@@ -101,11 +103,12 @@ def _blocks(document: QTextDocument) -> list[QTextBlock]:
 
 
 def _anchor(heading: str) -> str:
+    """Return the fragment by which a Markdown link names a heading."""
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _polish(document: QTextDocument) -> None:
-    """Qt's Markdown leaves headings and tables cramped, and pictures at their full size."""
+    """Space out headings and tables, which Qt's Markdown leaves cramped, and shrink wide pictures."""
     for block in _blocks(document):
         if block.blockFormat().headingLevel():
             spaced = block.blockFormat()
@@ -127,6 +130,7 @@ def _polish(document: QTextDocument) -> None:
 
 
 def _rule(table: QTextTable) -> None:
+    """Pad a table's cells, and replace its borders by a line under each row."""
     shape = table.format()
     shape.setCellPadding(4)
     shape.setTopMargin(10)

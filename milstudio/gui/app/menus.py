@@ -59,6 +59,8 @@ The sample photos have their own licences, listed in CREDITS.csv beside them."""
 
 @dataclass(frozen=True)
 class Commands:
+    """The main window's commands that the menus offer, for opening and closing folders and demos."""
+
     browse: Callable[[], object]
     open_demo: Callable[[Demo], object]
     take_tour: Callable[[], object]
@@ -67,6 +69,7 @@ class Commands:
 
 
 def fill(window: QMainWindow, workspace: Workspace | None, commands: Commands) -> None:
+    """Build the window's menu bar anew, with the commands of the `workspace` if a folder is open."""
     bar = window.menuBar()
     for old in bar.actions():
         if isinstance(menu := old.parent(), QMenu):

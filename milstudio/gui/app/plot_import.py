@@ -1,4 +1,4 @@
-"""Import pyqtgraph in a job, since that would stall the main thread."""
+"""Import pyqtgraph in a background job, since the import would stall the main thread."""
 
 import importlib
 import math
@@ -10,10 +10,11 @@ _unmade = ((module, name) for module in (QtCore, QtGui, QtWidgets) for name in d
 
 
 def make_qt_types(seconds: float = math.inf) -> bool:
-    """On the main thread, before `import_plots`. Return whether all were made in the time given.
+    """Have PySide create its Qt classes, for up to `seconds`, and return whether all now exist.
 
-    PySide makes each class on its first use, and pyqtgraph uses them all. If a job is making one just
-    when the main thread meets it, the process crashes.
+    Call it on the main thread before `import_plots`. Each call goes on where the last one stopped. PySide
+    creates each class on its first use, and pyqtgraph uses them all. If a job is creating one just when the
+    main thread meets it, the process crashes.
     """
     deadline = time.monotonic() + seconds
     for module, name in _unmade:
@@ -24,4 +25,5 @@ def make_qt_types(seconds: float = math.inf) -> bool:
 
 
 def import_plots() -> None:
+    """Import pyqtgraph. A worker thread may call this once `make_qt_types` has returned True."""
     importlib.import_module("pyqtgraph")

@@ -29,13 +29,17 @@ _LEARNING = {
 
 @dataclass(frozen=True)
 class _Work:
+    """The background work that the status bar shows, whether it is running or waits to be resumed."""
+
     text: str
-    fraction: float | None
-    stop: Callable[[], object] | None
-    verb: str = "Cancel"
+    fraction: float | None  # that is done, or None if that is unknown
+    stop: Callable[[], object] | None  # what the button calls, which for stopped work starts it again
+    verb: str = "Cancel"  # the button's text
 
 
 class StatusBar(QWidget):
+    """The line under the views, with the counts or a passing remark, and the progress of background work."""
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self._shared, self._session = shared, shared.session
@@ -76,7 +80,7 @@ class StatusBar(QWidget):
         self.summary.setText(text)
 
     def _offer_undo(self, text: str) -> None:
-        """The offer stays until the next step."""
+        """Show a notice with an Undo button. It stays until the next step in the undo history."""
         self._loss.setText(text)
         self._notice.show()
 
@@ -122,6 +126,7 @@ class StatusBar(QWidget):
                 self._show_soon()
 
     def _current_work(self) -> _Work | None:
+        """Return the one piece of work that matters most. Running work goes before work that has stopped."""
         session = self._session
         scheduler, indexer, trainer = session.scheduler, session.indexer, session.trainer
         done, total = indexer.progress

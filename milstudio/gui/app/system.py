@@ -27,12 +27,14 @@ _FOR_X11 = {
 
 
 def missing_packages(*, x11: bool) -> list[str]:
+    """Return the Debian packages of the libraries that Qt needs and cannot load. Only Linux has any."""
     if sys.platform != "linux":
         return []
     return [package for name, package in (_ALWAYS | (_FOR_X11 if x11 else {})).items() if not _loads(name)]
 
 
 def check_display() -> None:
+    """Raise `MilStudioError` if no window can be opened, for lack of a system library or of a display."""
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     wayland = bool(os.environ.get("WAYLAND_DISPLAY"))
     if missing := missing_packages(x11=platform.startswith("xcb") or not (platform or wayland)):

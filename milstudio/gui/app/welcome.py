@@ -13,6 +13,8 @@ from milstudio.gui.common.widgets import STRETCH, button, clear, column, label, 
 
 
 class Welcome(QWidget):
+    """The start page, with buttons to open a folder, a demo or a recent folder."""
+
     browse = Signal()
     demo = Signal(object)
     chosen = Signal(object)
@@ -58,6 +60,7 @@ class Welcome(QWidget):
         self.refresh()
 
     def refresh(self, opening: Path | None = None) -> None:
+        """List the recent folders anew, and name the folder that is `opening`, if there is one."""
         idle = "Or drop a folder here. Your photos are never changed, and stay on this computer."
         self._note.setText(f"Opening {printable(str(opening))}…" if opening else idle)
         clear(self._recent)

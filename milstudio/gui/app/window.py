@@ -25,25 +25,30 @@ from milstudio.gui.common.preferences import preferences, remember_folder, weigh
 from milstudio.live import Job, Opened, Opener, Scheduler, Task
 
 _SIZE = QSize(1440, 860)
-_SAVE_PATIENCE = 1.5
+_SAVE_PATIENCE = 1.5  # seconds that closing waits for unsaved changes
 
 
 @runtime_checkable
 class HoldsWork(Protocol):
-    """A view with work that is not in the project."""
+    """A view that can hold work which is not saved in the project, and which closing would lose."""
 
     def asks_before_closing(self, close: Callable[[], object]) -> bool:
-        """If some would be lost, ask the user, and `close` once it is saved or given up."""
+        """Ask the user if closing would lose work, and return whether they were asked.
+
+        If they were, call `close` once the work is saved or given up.
+        """
 
 
 class MainWindow(QMainWindow):
+    """The application's window, which shows the welcome page or the `Workspace` of one open folder."""
+
     def __init__(self, weights: Path | None = None) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
         self.faults = Faults(self)
         self._weights = weights
         self._opening: Path | None = None
-        self._scratch: Path | None = None  # the demo's project
+        self._scratch: Path | None = None  # the temporary folder of a demo's project
         self._demo, self._touring = SAMPLES, False
         self._bridge = Bridge(self)
         self._opener = Opener(self._bridge.post)
@@ -66,11 +71,12 @@ class MainWindow(QMainWindow):
         self._show_workspace(None)
 
     def browse(self) -> None:
+        """Ask the user for a folder of photos, and open it."""
         if folder := pick_folder(self, "Open a folder of photos"):
             self.open_folder(folder)
 
     def open_demo(self, demo: Demo = SAMPLES, *, tour: bool = False) -> None:
-        """Its photos in a project that starts afresh each time."""
+        """Open a demo's photos in a temporary project, which starts afresh each time."""
         if self._ready_to_open(lambda: self.open_demo(demo, tour=tour)):
             self._demo, self._touring = demo, tour
             self._scratch = Path(tempfile.mkdtemp(prefix="milstudio-demo-"))
@@ -78,11 +84,16 @@ class MainWindow(QMainWindow):
             self._open(demo.folder if demo.source else empty, self._scratch / "project")
 
     def open_folder(self, folder: Path, project_folder: Path | None = None) -> None:
+        """Close the open folder, if there is one, and start to open another in the background."""
         if self._ready_to_open(lambda: self.open_folder(folder, project_folder)):
             self._scratch = None
             self._open(folder, project_folder)
 
     def _ready_to_open(self, retry: Callable[[], object]) -> bool:
+        """Close the open folder, and return whether another can be opened now.
+
+        If the user has to be asked first, `retry` is called once they agree.
+        """
         return not self._opening and self.close_folder(retry)
 
     def _open(self, folder: Path, project_folder: Path | None) -> None:
@@ -90,7 +101,11 @@ class MainWindow(QMainWindow):
         self._opener.open(folder, self._weights or weights_folder(), project_folder)
 
     def close_folder(self, afterwards: Callable[[], object] = lambda: None) -> bool:
-        """Close the folder and say so; or, if work would be lost, ask and go on `afterwards`."""
+        """Close the open folder, if there is one, and return True.
+
+        If work would be lost, ask the user and return False. Should they then agree, the folder is closed and
+        `afterwards` is called.
+        """
         if self.workspace and (task := self.workspace.session.task) and task.writes:
             self._ask_about(task, self.workspace.session.scheduler, afterwards)
             return False
@@ -105,6 +120,7 @@ class MainWindow(QMainWindow):
         return self._close_project(afterwards)
 
     def _close_project(self, afterwards: Callable[[], object]) -> bool:
+        """Do the last step of `close_folder`: wait briefly for the changes to be saved, or else ask."""
         if self.workspace and not self.workspace.session.document.flush(_SAVE_PATIENCE):
 
             def anyway() -> None:
@@ -170,6 +186,8 @@ class MainWindow(QMainWindow):
         self.faults.report(error)
 
     def _offer_recovery(self, folder: Path, error: Exception, backup: Path | None) -> None:
+        """Offer to replace a damaged project by its backup, if it has one, or by a new project."""
+
         def go_on(chosen: Path | None) -> None:
             self._opener.recover(folder, chosen, lambda: self.open_folder(folder))
 
@@ -181,6 +199,7 @@ class MainWindow(QMainWindow):
         ask(self, f"{error}\n\nEither way, the old files are kept beside the project.", answers)
 
     def _show_workspace(self, workspace: Workspace | None) -> None:
+        """Shut down the present workspace, and show the given one, or the welcome page for None."""
         if self.workspace:
             self.workspace.shut_down()
             self._pages.removeWidget(self.workspace)

@@ -38,6 +38,8 @@ _VIEWS = {
 
 
 class History(Protocol):
+    """The steps that Undo and Redo act on. A title is None if there is no step in that direction."""
+
     @property
     def undo_title(self) -> str | None: ...
     @property
@@ -47,6 +49,11 @@ class History(Protocol):
 
 
 class Workspace(QWidget):
+    """The window's content for one open folder: the views with their tabs, and the status bar.
+
+    It owns the folder's session. The Sort view is made at once, and the others on first use.
+    """
+
     def __init__(self, opened: Opened, demo: Demo | None) -> None:
         super().__init__()
         self._bridge, self._demo = Bridge(self), demo
@@ -99,7 +106,11 @@ class Workspace(QWidget):
         self._watcher.directoryChanged.connect(debounced(self, self._rescan_quietly, 2000))
 
     def start(self) -> None:
-        """The slow imports would halve the speed at which the first photos appear, so they follow those."""
+        """List the photos, and watch the folder for changes.
+
+        The session's background work starts only after the first thumbnails are read, because its slow
+        imports would halve the speed at which they appear.
+        """
         self.session.browsing.changed.connect(self._on_listed)
         self.sort.start()
         self._watch()
@@ -107,6 +118,7 @@ class Workspace(QWidget):
             self.tabs.setCurrentIndex(View.LECTURE)
 
     def shut_down(self) -> None:
+        """Leave full screen, silence all timers and close the session, before the workspace is deleted."""
         self._set_full_screen(False)
         for timer in self.findChildren(QTimer):
             timer.blockSignals(True)
@@ -114,6 +126,7 @@ class Workspace(QWidget):
         self.session.close()
 
     def fill_menus(self, menus: Mapping[str, QMenu]) -> None:
+        """Add the open folder's commands to the menus, which are given by their titles."""
         file, edit, view = menus["File"], menus["Edit"], menus["View"]
         file.addAction(action(self, "Re&scan folder", self._rescan, "F5"))
         file.addAction(action(self, "Cac&he…", lambda: CacheDialog(self.session, self)))
@@ -147,6 +160,7 @@ class Workspace(QWidget):
         menus["Model"].addAction(action(self, "&Open a model here…", self.importing.open_model))
 
     def _on_listed(self, _stay: bool = False) -> None:
+        """When the photos are first listed, load the thumbnails on screen and then start the session."""
         if not self._listed:
             self._listed = True
             photos = [
@@ -157,7 +171,7 @@ class Workspace(QWidget):
             self.shared.thumbnails.load(photos, then=self.session.start)
 
     def _import_when_idle(self) -> None:
-        """The last step of starting up. Any earlier, it would hold up the first predictions."""
+        """Import pyqtgraph as the last step of starting up. Any earlier, it would delay the predictions."""
         scheduler = self.session.scheduler
         if (
             self._lacks_plots
@@ -174,7 +188,7 @@ class Workspace(QWidget):
         page = self.views.get(tab, self._waiting)
         self._pages.setCurrentWidget(page)
         page.setFocus()
-        self.method.setVisible(tab != View.LECTURE)  # which works on a copy, with a method of its own
+        self.method.setVisible(tab != View.LECTURE)  # that view works on a copy, with its own method
         self._name_history()
         self._show_tour()
         if tab not in self.views:
@@ -182,6 +196,7 @@ class Workspace(QWidget):
             self.session.scheduler.compute(Job.LOAD_VIEW, import_plots, lambda _: self._add_view(tab))
 
     def _show_tour(self) -> None:
+        """Show the tour's text above the views other than Sort, which has a banner of its own."""
         if advice := self.sort.tour.advice():
             self._tour_line.advise(advice)
         elsewhere = self.tabs.currentIndex() != View.SORT and not self._header.isHidden()
@@ -207,7 +222,10 @@ class Workspace(QWidget):
         self.tabs.setCurrentIndex(View.SORT)
 
     def _history(self) -> History:
-        """A view with steps of its own never undoes a change to the project, which it does not show."""
+        """Return what Undo and Redo act on: the current view's own history, or else the project's.
+
+        A view with steps of its own never undoes a change to the project, which it does not show.
+        """
         return getattr(self._pages.currentWidget(), "history", self.session.document)
 
     def _name_history(self) -> None:
@@ -226,6 +244,7 @@ class Workspace(QWidget):
         self.session.rescan(self._watch)
 
     def _watch(self) -> None:
+        """Watch the folder, and up to `_WATCHED_FOLDERS` of its subfolders, for files that come and go."""
         root = self.session.store.root
         wanted = {str(root / name) for name in ["", *subfolders(self.session.state)[:_WATCHED_FOLDERS]]}
         if new := wanted.difference(self._watcher.directories()):
@@ -233,7 +252,7 @@ class Workspace(QWidget):
 
 
 def _later_view(tab: int, shared: ViewState, learning: Learning, demo: Demo | None) -> QWidget:
-    """Imported on first use, which keeps them off the launch."""
+    """Make a view other than Sort. Their modules are imported only here, so they do not slow the launch."""
     from milstudio.gui.discover.map_view import MapView
     from milstudio.gui.evaluate.view import EvaluateView
     from milstudio.gui.online.view import OnlineView

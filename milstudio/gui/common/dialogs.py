@@ -18,7 +18,10 @@ from milstudio.gui.common.widgets import column
 
 
 def dialog(parent: QWidget, title: str, body: QLayout, accept: str | None) -> QDialog:
-    """A dialog to `open`, which frees itself when closed. Without `accept` it only informs."""
+    """Make a dialog around `body`, for the caller to `open`. It deletes itself when it is closed.
+
+    `accept` is the text of its OK button. With None, the dialog only informs, and has a Close button.
+    """
     made = QDialog(parent)
     made.setWindowTitle(title)
     made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -36,6 +39,7 @@ def dialog(parent: QWidget, title: str, body: QLayout, accept: str | None) -> QD
 
 
 def message_box(parent: QWidget, text: str, details: str = "") -> QMessageBox:
+    """Make a plain-text message box, for the caller to `open`. It deletes itself when it is closed."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "MIL Studio", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text.encode("utf-8", "backslashreplace").decode())
@@ -47,7 +51,10 @@ def message_box(parent: QWidget, text: str, details: str = "") -> QMessageBox:
 def ask(
     parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]], refusal: str = "Cancel"
 ) -> None:
-    """Offer the answers, and a `refusal` that does nothing."""
+    """Open a question with a button for each answer, and return without waiting.
+
+    `answers` maps each button's text to what it calls. One more button, `refusal`, does nothing.
+    """
     box = message_box(parent, text)
     for answer, then in answers.items():
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
@@ -58,7 +65,10 @@ def ask(
 
 
 def pick_folder(parent: QWidget, title: str) -> Path | None:
-    """Not `getExistingDirectory`, which can return the parent of a path that was typed quickly."""
+    """Ask the user for a folder, and return None if they cancel.
+
+    It avoids Qt's `getExistingDirectory`, which can return the parent of a path that was typed quickly.
+    """
     asking = QFileDialog(parent, title)
     asking.setFileMode(QFileDialog.FileMode.Directory)
     asking.setOption(QFileDialog.Option.ShowDirsOnly)
@@ -68,12 +78,16 @@ def pick_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def pick_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    """Ask the user for a file to open, and return None if they cancel. `kinds` is a Qt name filter."""
     name = QFileDialog.getOpenFileName(parent, title, "", f"{kinds};;All files (*)")[0]
     return Path(name) if name else None
 
 
 def pick_target(parent: QWidget, title: str, name: str) -> Path | None:
-    """The dialog itself asks before a file is replaced."""
+    """Ask the user where to save a file, with `name` as the suggestion, and return None if they cancel.
+
+    The dialog itself asks before a file is replaced.
+    """
     chosen = QFileDialog.getSaveFileName(parent, title, name, f"*{Path(name).suffix}")[0]
     return Path(chosen) if chosen else None
 

@@ -9,14 +9,17 @@ from milstudio.gui.common.text import tooltip
 
 
 class OneLine(QLabel):
-    """A label for texts with users' names in them. One that is too long ends in dots, and is its tooltip."""
+    """A one-line label for text of any length, such as text with the user's class names in it.
+
+    Text that does not fit ends in an ellipsis, and is then shown in full as the tooltip.
+    """
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.about = ""  # a tooltip to show in place of the text
+        self.about = ""  # if set, this is the tooltip, whether or not the text fits
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip:

@@ -31,6 +31,7 @@ def draw_box(
     width: float = 1.5,
     radius: float = 5,
 ) -> None:
+    """Draw a rounded rectangle. A `fill` or an `edge` colour of None leaves that part out."""
     painter.setBrush(Qt.BrushStyle.NoBrush if fill is None else QColor(fill))
     painter.setPen(Qt.PenStyle.NoPen if edge is None else QPen(QColor(edge), width))
     painter.drawRoundedRect(box, radius, radius)
@@ -39,6 +40,7 @@ def draw_box(
 def draw_text(
     painter: QPainter, box: QRectF, text: str, colour: str | QColor, align: Qt.AlignmentFlag = LEFT
 ) -> None:
+    """Draw one line of text in a box, cut short with an ellipsis if it does not fit."""
     painter.setPen(QColor(colour))
     painter.drawText(
         box, align, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
@@ -46,12 +48,17 @@ def draw_text(
 
 
 def draw_chip(painter: QPainter, box: QRectF, text: str, fill: str, align: Qt.AlignmentFlag = CENTRE) -> None:
+    """Draw a chip: a filled, rounded box with a text in black or white, whichever reads better."""
     draw_box(painter, box, fill)
     draw_text(painter, box if align == CENTRE else box.adjusted(6, 0, -4, 0), text, ink_on(fill), align)
 
 
 def draw_photo(painter: QPainter, box: QRectF, image: QImage | None, *, crop: float = 1.3) -> None:
-    """Fill the box if that crops the photo by no more than `crop`; else show it whole."""
+    """Draw a photo in a box with rounded corners, or a blank box if there is no image.
+
+    The photo fills the box if that takes no more than `crop` times the size at which it fits. Otherwise it is
+    shown whole.
+    """
     if image is None:
         draw_box(painter, box, colours().raised)
         return
@@ -73,6 +80,7 @@ def centred(size: QSizeF, centre: QPointF) -> QRectF:
 
 
 def to_image(pixels: Pixels) -> QImage:
+    """Copy RGB or RGBA pixels, (height, width, 3 or 4), into an image that Qt draws quickly."""
     pixels = np.ascontiguousarray(pixels)
     height, width, channels = pixels.shape
     given, shown = (
@@ -84,6 +92,7 @@ def to_image(pixels: Pixels) -> QImage:
 
 
 def swatch(colour: str) -> QIcon:
+    """Make an icon that is a rounded square of one colour."""
     pixmap = QPixmap(28, 28)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:

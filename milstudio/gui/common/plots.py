@@ -1,4 +1,7 @@
-"""Line plots in the theme's colours. pyqtgraph is slow to import, so only the later views use this module."""
+"""Line plots in the theme's colours.
+
+pyqtgraph is slow to import, so only views that are loaded on first use import this module.
+"""
 
 import html
 from collections.abc import Sequence
@@ -20,17 +23,22 @@ _DEEPEST_ZOOM = 100
 
 
 class Axis(NamedTuple):
+    """The title and the range of a plot's axis."""
+
     title: str
     low: float = 0.0
     high: float = 1.0
-    whole: bool = False  # it counts, so that it has no ticks between whole numbers
+    whole: bool = False  # ticks stand only at whole numbers, as suits a count
 
     def bounds(self) -> tuple[float, float]:
+        """Return the range with a little padding at each end."""
         padding = _PADDING * (self.high - self.low)
         return self.low - padding, self.high + padding
 
 
 class Line(NamedTuple):
+    """One line of a plot: its points, its style and its name in the legend."""
+
     x: Floats | Sequence[float]
     y: Floats | Sequence[float]  # NaN leaves a gap
     colour: str
@@ -40,7 +48,7 @@ class Line(NamedTuple):
 
 
 class Plot(QFrame):
-    """A titled card with a key and a plot."""
+    """A card with a title, a legend (`key`) and a line plot."""
 
     def __init__(self, title: str, across: Axis, up: Axis) -> None:
         super().__init__()
@@ -70,6 +78,8 @@ class Plot(QFrame):
 
 
 class _Ticks(pg.AxisItem):
+    """An axis with major ticks only, which can be kept to whole numbers."""
+
     def __init__(self, side: str, whole: bool) -> None:
         super().__init__(side)
         self._whole = whole
@@ -82,7 +92,10 @@ class _Ticks(pg.AxisItem):
 
 
 class _Area(pg.PlotWidget):
-    """The pointer reads out the nearest point. The wheel zooms, a drag pans, and a double click shows all."""
+    """The plotting area, which shows the values of the point nearest to the pointer.
+
+    The wheel zooms, a drag pans, and a double click shows the whole range again.
+    """
 
     def __init__(self, across: Axis, up: Axis) -> None:
         ticks = {"bottom": _Ticks("bottom", across.whole), "left": _Ticks("left", up.whole)}
@@ -130,7 +143,7 @@ class _Area(pg.PlotWidget):
         self._show_all()
 
     def place(self, x: float, y: float) -> QPointF:
-        """Where a point lies in the widget."""
+        """Return the position in the widget, in pixels, of a point that is given in the axes' units."""
         return self.getViewBox().mapViewToDevice(QPointF(x, y))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -151,6 +164,7 @@ class _Area(pg.PlotWidget):
         self.getViewBox().setRange(xRange=across, yRange=up, padding=0)
 
     def _nearest(self, pointer: QPointF) -> tuple[Line, float, float] | None:
+        """Return the line, x and y of the point nearest to the pointer, or None if none is in reach."""
         box, found, reach = self.getViewBox(), None, float(_REACH)
         at = box.mapSceneToView(self.mapToScene(pointer.toPoint()))
         for line in self.lines:

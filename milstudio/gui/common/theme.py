@@ -15,6 +15,8 @@ CHOICES = ("System", "Light", "Dark")
 
 @dataclass(frozen=True)
 class Colours:
+    """The colours of one theme, as hex strings. The style sheet refers to them by their field names."""
+
     window: str
     surface: str
     raised: str
@@ -36,11 +38,12 @@ _current = _LIGHT
 
 
 def colours() -> Colours:
+    """Return the colours of the theme that is in use."""
     return _current
 
 
 def ink_on(background: str) -> QColor:
-    """Black or white, whichever reads better."""
+    """Return the colour for text on a background: black or white, whichever reads better."""
     colour = QColor(background)
     return QColor(
         "#101114" if 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 125 else "white"
@@ -48,6 +51,7 @@ def ink_on(background: str) -> QColor:
 
 
 def follow_system(app: QApplication) -> None:
+    """Apply the saved theme, and apply it again whenever the system switches between light and dark."""
     if not app.property("themed"):
         app.setProperty("themed", True)
         app.setStyle("Fusion")
@@ -56,7 +60,7 @@ def follow_system(app: QApplication) -> None:
 
 
 def apply_theme(choice: str | None = None) -> None:
-    """Apply the saved choice, or save and apply a new one."""
+    """Apply the saved theme to the application. Given one of `CHOICES`, save that first."""
     global _current
     app = QApplication.instance()
     assert isinstance(app, QApplication)

@@ -15,13 +15,18 @@ from milstudio.project import Photo
 from milstudio.review import brightened
 from milstudio.work import checkpoint
 
-_KEPT = 500  # about 90 MB
-_QUEUED = 300  # older requests have scrolled away
+_KEPT = 500  # thumbnails, which take about 90 MB
+_QUEUED = 300  # requests. Older ones are dropped, since their photos have scrolled away.
 _JOBS = (Job.THUMBNAILS, Job.MORE_THUMBNAILS)
-_Key = tuple[int, str, int, bool]
+_Key = tuple[int, str, int, bool]  # the photo's id, path and modification time, and whether it is brightened
 
 
 class Thumbnails(QObject):
+    """A bounded store of thumbnails, which loads the missing ones in the background.
+
+    A panel calls `get` as it paints, and paints again on the signal `arrived`.
+    """
+
     arrived = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -39,7 +44,11 @@ class Thumbnails(QObject):
         self._announce = debounced(self, self.arrived.emit, 25)
 
     def get(self, photo: Photo) -> QImage | None:
-        """The thumbnail, or None until it has `arrived` or if there is none."""
+        """Return a photo's thumbnail if it is loaded. Otherwise request it, and emit `arrived` later.
+
+        Until then the result is None, or the thumbnail from before a call to `brighten`. It stays None for a
+        photo that cannot be read.
+        """
         key = photo.id, photo.path, photo.modified, self._bright
         if key in self._images:
             self._images.move_to_end(key)
@@ -51,11 +60,11 @@ class Thumbnails(QObject):
         return self._images.get((*key[:-1], not self._bright))
 
     def brighten(self, bright: bool) -> None:
-        """The thumbnails that are there stand in until the new ones arrive."""
+        """Switch the brightening of dark photos. Loaded thumbnails are shown until the new ones arrive."""
         self._bright = bright
 
     def load(self, photos: Iterable[Photo], then: Callable[[], object]) -> None:
-        """Call `then` once these have been read."""
+        """Request the photos' thumbnails, and call `then` once they have been read."""
         for photo in photos:
             self.get(photo)
         self._afterwards = then
@@ -76,6 +85,7 @@ class Thumbnails(QObject):
             afterwards()
 
     def _load(self) -> None:
+        """Read queued thumbnails until none is left. It runs in a worker, and two may share the queue."""
         while True:
             checkpoint()
             try:

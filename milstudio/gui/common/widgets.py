@@ -1,4 +1,4 @@
-"""Small makers of widgets. Text from files and users is always shown as plain text."""
+"""Small functions that make widgets and layouts. Text from files and users is always shown as plain text."""
 
 import enum
 from collections.abc import Callable, Iterable
@@ -20,13 +20,16 @@ from PySide6.QtWidgets import (
 
 from milstudio.gui.common.text import literal, tooltip
 
-STRETCH = None
+STRETCH = None  # as an item of `row` or `column`, it takes the spare room
 Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | None
 
 
 def configured(widget: Widget, **properties: object) -> Widget:
-    """Set Qt properties by name. Constructors take them too, but their stubs lack inherited ones."""
+    """Set a widget's Qt properties by name, and return the widget.
+
+    Constructors take properties too, but their type stubs lack the inherited ones.
+    """
     for name, value in properties.items():
         if widget.metaObject().indexOfProperty(name) < 0:
             raise AttributeError(f"{type(widget).__name__} has no property {name}")
@@ -38,6 +41,7 @@ def configured(widget: Widget, **properties: object) -> Widget:
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, scale: float = 1.0) -> QLabel:
+    """Make a plain-text label. `role`, such as "muted", selects its style, and `scale` sizes its font."""
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setProperty("role", role)
@@ -59,7 +63,7 @@ def button(
     primary: bool = False,
     flat: bool = False,
 ) -> QPushButton:
-    """A click leaves the keyboard where it was, so labelling can go on."""
+    """Make a push button that takes no focus from a click, so that labelling by keys can go on."""
     made = QPushButton(literal(text))
     made.setProperty("primary", primary)
     made.setFlat(flat)
@@ -71,6 +75,7 @@ def button(
 
 
 def toggle(text: str, changed: Callable[[], object], tip: str = "", *, on: bool = False) -> QPushButton:
+    """Make a button that stays on or off. `changed` is called whether the user or code switches it."""
     made = button(text, tip=tip)
     made.setCheckable(True)
     made.setChecked(on)
@@ -81,7 +86,10 @@ def toggle(text: str, changed: Callable[[], object], tip: str = "", *, on: bool 
 def combo(
     items: Iterable[tuple[str, Any]], chosen: Callable[[], object] | None = None, tip: str = ""
 ) -> QComboBox:
-    """`chosen` is called when the user picks an item, and not when code does."""
+    """Make a combo box of (text, value) items.
+
+    `chosen` is called when the user picks an item, and not when code does.
+    """
     made = QComboBox()
     for text, value in items:
         made.addItem(text, value)
@@ -94,10 +102,12 @@ def combo(
 
 
 def choose(box: QComboBox, value: Any) -> None:
+    """Select the item of a combo box that has this value, or else the first item."""
     box.setCurrentIndex(next((row for row in range(box.count()) if box.itemData(row) == value), 0))
 
 
 def action(owner: QWidget, text: str, triggered: Callable[[], object], *keys: str) -> QAction:
+    """Make a menu action that calls `triggered`, with `keys` as its shortcuts."""
     made = QAction(text, owner)
     made.setMenuRole(QAction.MenuRole.NoRole)  # else macOS moves "Settings…" out of its menu
     made.setShortcuts([QKeySequence(key) for key in keys])
@@ -106,14 +116,17 @@ def action(owner: QWidget, text: str, triggered: Callable[[], object], *keys: st
 
 
 def row(*items: Item, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    """Lay out widgets and layouts from left to right. A `STRETCH` among them takes the spare room."""
     return _fill(QHBoxLayout(), items, spacing, margin)
 
 
 def column(*items: Item, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    """Lay out widgets and layouts from top to bottom. A `STRETCH` among them takes the spare room."""
     return _fill(QVBoxLayout(), items, spacing, margin)
 
 
 def panel(layout: QLayout, name: str = "") -> QFrame:
+    """Wrap a layout in a widget. `name`, such as "card", selects its style in the style sheet."""
     made = QFrame()
     made.setObjectName(name)
     made.setLayout(layout)
@@ -121,6 +134,7 @@ def panel(layout: QLayout, name: str = "") -> QFrame:
 
 
 def clear(layout: QLayout) -> None:
+    """Empty a layout, and delete the widgets that it held."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()

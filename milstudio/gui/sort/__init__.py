@@ -1,1 +1,1 @@
-"""The Sort view."""
+"""The Sort view, in which photos are browsed and labelled: the classes, the grid and the open photo."""

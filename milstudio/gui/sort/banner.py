@@ -16,19 +16,24 @@ from milstudio.gui.words.notes import naming_hint
 from milstudio.project import BurstMode, edits
 from milstudio.review import Order
 
-_BURSTY = 0.4  # of the photos
-_NOTHING_THERE = {"healthy", "good"}  # beside the names of blanks
+_BURSTY = 0.4  # the share of the photos that must be in bursts for stacking to be offered
+_NOTHING_THERE = {"healthy", "good"}  # names that suggest a background, besides those such as "empty"
 
 
 @dataclass(frozen=True)
 class Advice:
+    """A message for the banner, with the buttons that answer it."""
+
     text: str
-    answers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
-    urgent: bool = False
+    answers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # by each button's text
+    urgent: bool = False  # it is shown as an error
 
 
 class Banner(QFrame):
-    """It is always there and keeps its height, so that the grid never jumps under the cursor."""
+    """A bar that shows one piece of `Advice`.
+
+    Above the grid it is always shown and keeps its height, so that the grid never jumps under the cursor.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,6 +46,7 @@ class Banner(QFrame):
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 10)
 
     def advise(self, advice: Advice) -> None:
+        """Show a piece of advice. If its text is on show already, nothing changes, not even the buttons."""
         if advice.text != self.text.text():
             self.text.setText(advice.text)
             self.text.setToolTip(tooltip(advice.text) if advice.urgent else "")  # a reason may not fit
@@ -52,6 +58,7 @@ class Banner(QFrame):
 
 
 def trouble(shared: ViewState, learning: Learning) -> Advice | None:
+    """Return the advice on a failure to save, a running download or a lack of weights, if one applies."""
     session = shared.session
     if fault := session.document.fault:
         return Advice(f"Your latest labels are not saved; trying again. {sentence(str(fault))}", urgent=True)
@@ -65,6 +72,7 @@ def trouble(shared: ViewState, learning: Learning) -> Advice | None:
 def next_step(
     shared: ViewState, sort_by: Callable[[Order], object], add_class: Callable[[], object]
 ) -> Advice:
+    """Return the advice on what to do next, by how far the classes and their labels have come."""
     state, suggest = shared.state, functools.partial(sort_by, Order.SUGGESTED)
     taught = shared.session.trainer.taught
     if hint := naming_hint(shared):
@@ -97,6 +105,7 @@ def next_step(
 
 
 def offer(shared: ViewState, learning: Learning) -> Advice | None:
+    """Return an offer of finer features, if what decides the classes covers little of a photo."""
     share, finer = shared.session.adviser.small_share, shared.session.adviser.finer
     if not (share and finer):
         return None
@@ -109,6 +118,10 @@ def offer(shared: ViewState, learning: Learning) -> Advice | None:
 
 
 def spot_check(shared: ViewState, done: Callable[[], object]) -> Advice | None:
+    """Return the instructions or the result so far of a spot check, if one is on show.
+
+    A spot check estimates the error of the predictions accepted in bulk, from a random sample of them.
+    """
     browsing = shared.session.browsing
     if (check := browsing.listed.spot_check) is None:
         return None
@@ -125,6 +138,7 @@ def spot_check(shared: ViewState, done: Callable[[], object]) -> Advice | None:
 
 
 def stuck_clock(shared: ViewState, dismiss: Callable[[], object]) -> Advice | None:
+    """Return a note that a camera's clock was stuck, if it was, with what that means for the bursts."""
     note = shared.session.finder.clock_note
     return Advice(sentence(note), {"OK": dismiss}) if note else None
 
@@ -132,7 +146,7 @@ def stuck_clock(shared: ViewState, dismiss: Callable[[], object]) -> Advice | No
 def bursts_found(
     shared: ViewState, stack: Callable[[], object], decline: Callable[[], object]
 ) -> Advice | None:
-    """Only where bursts are the rule, as on a camera trap's card."""
+    """Return an offer to stack the bursts, but only where they are the rule, as on a camera trap's card."""
     bursts = shared.session.finder.bursts
     if shared.state.settings.bursts is not BurstMode.APART or len(bursts) <= _BURSTY * len(
         shared.state.photos
@@ -143,7 +157,7 @@ def bursts_found(
 
 
 def likely_background(shared: ViewState, decline: Callable[[], object]) -> Advice | None:
-    """A class whose name says that there is nothing to find."""
+    """Return an offer to make a class the background, if its name says that there is nothing to find."""
     state = shared.state
     named = (one for one in state.classes.values() if one.is_blank or one.name.casefold() in _NOTHING_THERE)
     if state.background() is not None or (found := next(named, None)) is None:

@@ -46,13 +46,17 @@ _NOTES = {
     Order.UNLIKE: "The photos least like any class come first. Some may deserve a new one.",
 }
 
-FEWEST_IN_BURSTS = 5
+FEWEST_IN_BURSTS = 5  # photos that must be in bursts for a folder to count as having bursts
 
 
 class Browser(QWidget):
-    """It hands the user's choices to the session's `Browsing`, and that one's list to the grid."""
+    """The bar of filters, search fields and orders above the grid.
 
-    changed = Signal()  # its `note` may have
+    It passes the user's choices to the session's `Browsing`, which makes the list of photos, and has the grid
+    show each new list.
+    """
+
+    changed = Signal()  # the list or the order has changed, and so `note` may have too
 
     def __init__(self, shared: ViewState, grid: Grid) -> None:
         super().__init__()
@@ -128,6 +132,7 @@ class Browser(QWidget):
 
     @property
     def note(self) -> str:
+        """The banner's explanation of the list on show, or an empty string if it needs none."""
         order = self.order_box.currentData()
         if self.show_box.currentData() is Show.STILL:
             return (
@@ -148,26 +153,34 @@ class Browser(QWidget):
         return _NOTES.get(order, "") if self._shared.state.classes else ""
 
     def sort_by(self, order: Order) -> None:
+        """Choose an order, and list all the photos that pass the filters in it."""
         choose(self.order_box, order)
         self.show_all()
         self.changed.emit()
 
     def show_piles(self, piles: Listed, order: Order) -> None:
+        """Show a ready-made list of photos in piles, as if the user had chosen `order`."""
         choose(self.order_box, order)
         self._browsing.open_on(piles, order)
 
     def refresh(self) -> None:
+        """List the photos anew by the bar's filters, order and search, with the latest predictions."""
         self._browsing.arrange(self._filter(), self.order_box.currentData())
         in_use = sum(box.currentIndex() > 0 for box in self._further) + (self.period.period is not None)
         self.more.setText(f"Filters: {in_use} on" if in_use else "Filters")
         self.words.search()
 
     def show_all(self) -> None:
-        """Leave a search, or another list that stands in for the filter's."""
+        """Go back to the photos that pass the filters, from a search by words or another temporary list."""
         self.words.clear()
         self.refresh()
 
     def select_burst(self) -> None:
+        """Extend the selection to its whole burst, once a background job has found that.
+
+        If the grid lacks some of the burst's frames, it shows the burst as a temporary list.
+        """
+
         def select(photos: list[int]) -> None:
             if seeds != self._grid.selected():  # the user has moved on
                 return
@@ -183,6 +196,7 @@ class Browser(QWidget):
             self._browsing.find_burst(seeds, select)
 
     def toggle_stacks(self) -> None:
+        """Switch between a tile for each photo and a stack, with one prediction, for each burst."""
         apart = self._shared.state.settings.bursts is BurstMode.APART
         self.set_bursts(BurstMode.SHARED if apart else BurstMode.APART)
 
@@ -190,12 +204,14 @@ class Browser(QWidget):
         self._shared.edit(edits.change_settings, replace(self._shared.state.settings, bursts=mode))
 
     def spot_check(self, photos: list[int]) -> None:
+        """Show a random sample of those `photos` that were accepted in bulk, or say that there are none."""
         if not self._browsing.start_spot_check(photos):
             self._shared.said.emit(
                 "A spot check needs photos that were accepted in bulk, and none are shown."
             )
 
     def go_to(self, photo: int) -> None:
+        """Select and open a photo. If the grid lacks it, list it for now with the photo that was open."""
         if not self._grid.tile_of(photo) and photo in self._shared.state.photos:
             beside = [self._shared.photo] if self._shared.photo else []
             self._browsing.show([photo, *beside], "A photo that the filter hides")
@@ -204,6 +220,7 @@ class Browser(QWidget):
             self._shared.open(photo)
 
     def _follow_counting(self) -> None:
+        """Offer the filter and the orders that go by object counts only while counting is on."""
         counting, orders = self._shared.state.settings.counting, [order for order in Order if order.counts]
         if counting == self.amount_box.isHidden():
             in_use = self.amount_box.currentIndex() > 0 or self.order_box.currentData() in orders
@@ -219,7 +236,11 @@ class Browser(QWidget):
                 self.refresh()
 
     def _follow_survey(self) -> None:
-        """Sites take the place of the subfolders, and what needs fixed cameras is offered only for those."""
+        """Offer the filters and the order that need camera sites only if the folder has such sites.
+
+        With several sites, their filter takes the place of the subfolders'. The filters for what moved are
+        offered only for fixed cameras.
+        """
         sites, fixed, before = (
             self._shared.session.surveyor.sites,
             self._shared.state.survey.fixed,
@@ -246,6 +267,7 @@ class Browser(QWidget):
         self._more_row.setVisible(self.more.isChecked())
 
     def _show_stacking(self) -> None:
+        """Update the Bursts button, which is shown if bursts are stacked or enough photos are in them."""
         self.stack.setChecked(self._shared.state.settings.bursts is not BurstMode.APART)
         in_bursts = len(self._shared.session.finder.bursts)  # a pair or two of like photos are found anywhere
         self.stack.setVisible(self.stack.isChecked() or in_bursts >= FEWEST_IN_BURSTS)
@@ -264,6 +286,7 @@ class Browser(QWidget):
         )
 
     def _show(self, stay: bool) -> None:
+        """Have the grid show the session's new list, and choose what it says if that is empty."""
         self._list_folders(self._browsing.subfolders)
         if not self._shared.state.own_photos():
             self._grid.empty_text = key_names(

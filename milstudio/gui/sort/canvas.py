@@ -30,19 +30,21 @@ _AREA_MARGIN = 1.15
 
 
 class Tool(enum.Enum):
-    SELECT = enum.auto()
+    """What the left mouse button does on the canvas."""
+
+    SELECT = enum.auto()  # a click selects a point, and a drag a box
     PLACE = enum.auto()  # as SELECT, but a double click is two clicks
-    BRUSH = enum.auto()
+    BRUSH = enum.auto()  # a drag paints, or with Shift erases
 
 
 class Canvas(QWidget):
-    hovered = Signal(float, float)  # as fractions of the photo's width and height
+    """A widget that draws a photo with its `layers`, zooms and pans it, and reports clicks and drags."""
+
+    hovered = Signal(float, float)  # the pointer's x and y as fractions of the photo, or -1 as it leaves
     selected = Signal(object)  # a `Spot`, or None
-    stroked = Signal(
-        object, bool
-    )  # what the brush covered, as a path in a unit square, and whether it erases
+    stroked = Signal(object, bool)  # what the brush covered, as a path in a unit square, and if it erases
     rescaled = Signal()
-    activated = Signal()  # by a double click
+    activated = Signal()  # the photo was double-clicked while not zoomed in
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,6 +63,7 @@ class Canvas(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def fit(self) -> None:
+        """Zoom out to the whole photo."""
         self._zoom_to(1.0, QPointF())
 
     def set_tool(self, tool: Tool) -> None:
@@ -69,11 +72,13 @@ class Canvas(QWidget):
         self.update()
 
     def show_area(self, area: Spot) -> None:
+        """Zoom to an area of the photo, and keep it in view until the user zooms or pans."""
         self._area = area
         self.update()
         self.rescaled.emit()
 
     def visible_area(self) -> Spot:
+        """Return the part of the photo that is on screen."""
         box = self.photo_box()
         if QRectF(self.rect()).adjusted(-1, -1, 1, 1).contains(box):
             return Spot(0.5, 0.5, 1.0, 1.0)
@@ -82,18 +87,22 @@ class Canvas(QWidget):
         )
 
     def toggle_zoom(self) -> None:
-        """Between the whole photo and the file's own pixels, around the pointer if that is on the photo."""
+        """Switch between the whole photo and the file's own pixels, around the pointer if it is here.
+
+        A photo whose own pixels are hardly larger than the fitted size is doubled instead.
+        """
         pointer = QPointF(self.mapFromGlobal(QCursor.pos()))
         anchor = pointer - QRectF(self.rect()).center() if self.underMouse() else QPointF()
         own = self._own_zoom()
         self._zoom_to(1.0 if self._zoom > 1 else own if own > 1.2 else 2.0, anchor)
 
     def shown_side(self) -> float:
-        """The photo's long side, in the screen's pixels."""
+        """Return the length of the photo's long side as it is shown, in the screen's pixels."""
         box = self.photo_box()
         return max(box.width(), box.height()) * self.devicePixelRatioF()
 
     def photo_box(self) -> QRectF:
+        """Return the rectangle of the whole photo in the widget. Zoomed in, it reaches past the edges."""
         if self.layers.picture is None:
             return QRectF(self.rect())
         size = QSizeF(self.layers.picture.size()).scaled(
@@ -186,6 +195,7 @@ class Canvas(QWidget):
         self.hovered.emit(-1.0, -1.0)
 
     def _covered(self) -> QPainterPath:
+        """Return the shape that the brush's present stroke covers, in the widget's pixels."""
         round_ = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
         return QPainterPathStroker(QPen(QColor(), _BRUSH, *round_)).createStroke(self._stroke).simplified()
 
@@ -197,10 +207,11 @@ class Canvas(QWidget):
             painter.drawEllipse(QPointF(self.mapFromGlobal(QCursor.pos())), _BRUSH / 2, _BRUSH / 2)
 
     def _own_zoom(self) -> float:
-        """At which a pixel of the file is one of the screen."""
+        """Return the zoom at which a pixel of the file takes one pixel of the screen."""
         return self._zoom * self.file_side / self.shown_side()
 
     def _zoom_to(self, zoom: float, anchor: QPointF) -> None:
+        """Set the zoom, keeping still the point `anchor`, which is measured from the widget's centre."""
         self._area = None
         self._zoom, self._shift = zoom, anchor + (self._shift - anchor) * (zoom / self._zoom)
         self.update()
@@ -211,5 +222,6 @@ class Canvas(QWidget):
         return Spot(*corners.mean(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())
 
     def _fractions(self, point: QPointF) -> tuple[float, float]:
+        """Convert a point of the widget to fractions of the photo's width and height."""
         box = self.photo_box()
         return (point.x() - box.x()) / box.width(), (point.y() - box.y()) / box.height()

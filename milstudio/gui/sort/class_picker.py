@@ -13,6 +13,8 @@ _NAME = Qt.ItemDataRole.UserRole
 
 
 class ClassPicker(QFrame):
+    """A pop-up with a text field and the classes that match it. It emits the name that is `chosen`."""
+
     chosen = Signal(str)
 
     def __init__(self, shared: ViewState, over: QWidget) -> None:
@@ -28,7 +30,10 @@ class ClassPicker(QFrame):
         self.hide()
 
     def pop_up(self, suggested: str | None = None) -> None:
-        """With an empty suggestion, Enter alone chooses nothing."""
+        """Show the picker, with any `suggested` name in its field.
+
+        If the suggestion is an empty string, no row is selected, so Enter alone chooses nothing.
+        """
         self.setGeometry((self._over.width() - 270) // 2, 100, 270, 230)
         self.field.setText(suggested or "")
         self.field.selectAll()
@@ -55,7 +60,10 @@ class ClassPicker(QFrame):
         return True
 
     def _fill(self) -> None:
-        """Enter takes the first row, so "flower" must offer a new class before "sunflower"."""
+        """List the classes that contain the typed text, best match first, and a row to add a new name.
+
+        Enter takes the first row, so "flower" must offer a new class before "sunflower".
+        """
         text, typed = self.field.text().strip(), comparable(self.field.text())
         names = {
             photo_class: comparable(photo_class.name) for photo_class in self._shared.state.ordered_classes()

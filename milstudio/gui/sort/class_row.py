@@ -15,17 +15,21 @@ _KEY_WIDTH = 44
 
 
 class ClassRow(QAbstractButton):
-    """A click shows its photos, and one on its key labels the selection. The dots open its menu."""
+    """A button that shows one class in the class panel.
+
+    A click on it filters the grid by the class, and one on its key labels the selection. The dots at its
+    right open the class's menu.
+    """
 
     key_clicked = Signal()
 
     def __init__(self, photo_class: PhotoClass) -> None:
         super().__init__()
         self.count = self.accepted = self.predicted = 0
-        self.objects: int | None = None  # while they are counted
+        self.objects: int | None = None  # the number of its objects, or None if they are not counted
         self.cover: QImage | None = None
         self.shown = False  # the grid is filtered by it
-        self.name_only, self.note = False, ""  # with words
+        self.name_only, self.note = False, ""  # with words on: it has no label, and a line for the tooltip
         self.show_class(photo_class)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -38,7 +42,7 @@ class ClassRow(QAbstractButton):
 
     @property
     def counts(self) -> str:
-        """With the badges' signs where words would not fit."""
+        """The line of counts under the name. Where words would not fit, ✓ is accepted and ? is predicted."""
         labels = "name only" if self.name_only else counted(self.count, "label")
         if self.of.off:
             return "switched off"

@@ -26,12 +26,14 @@ from milstudio.gui.words.notes import name_note
 from milstudio.live import Job
 from milstudio.project import QUICK_KEYS, Label, Origin, PhotoClass, edits, object_edits
 
-_SEARCHED_FROM = 10  # classes
+_SEARCHED_FROM = 10  # the number of classes from which the search field is shown
 _MOST_COVERS = 60  # classes. More would crowd the grid's thumbnails out of memory.
 _PREDICTING = (Job.LEARN, Job.SETTLE, Job.PREDICT)
 
 
 class ClassPanel(QWidget):
+    """The side panel with a row for each class, and a reminder of the main keys."""
+
     def __init__(self, shared: ViewState, words: QWidget) -> None:
         super().__init__()
         self._shared = shared
@@ -44,7 +46,7 @@ class ClassPanel(QWidget):
         self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
         self._predicted: dict[int, int] = {}
-        self._covers: dict[int, int] = {}  # a photo for each class
+        self._covers: dict[int, int] = {}  # the photo that each class's row shows
         self._objects: Mapping[int, int] = {}
         self._keys = label(role="muted", scale=0.92)
         self.show_keys(for_objects=False)
@@ -65,9 +67,11 @@ class ClassPanel(QWidget):
         self._rebuild()
 
     def ask_new(self) -> None:
+        """Ask for the name of a new class, or several with commas, and add them."""
         self._ask_name("Add a class", "", "Add", lambda name: self._shared.edit(edits.add_classes, name))
 
     def menu_for(self, photo_class: PhotoClass) -> QMenu:
+        """Build the menu of commands for a class. It deletes itself when it is closed."""
         shared, menu = self._shared, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(
@@ -142,7 +146,7 @@ class ClassPanel(QWidget):
             self._shared.said.emit(f"Forgot “{photo_class.name}”. " + key_names("Ctrl+Z brings it back."))
 
     def _rebuild(self) -> None:
-        """Only the rows that have changed are touched, since there may be a thousand."""
+        """Match the rows to the classes. Only changed rows are touched, since there may be a thousand."""
         classes = self._shared.state.ordered_classes()
         for key in self.rows.keys() - self._shared.state.classes.keys():
             self._list.removeWidget(gone := self.rows.pop(key))
@@ -171,16 +175,18 @@ class ClassPanel(QWidget):
         return shown
 
     def _narrow(self) -> None:
+        """Hide the rows whose names lack the text in the search field."""
         wanted = comparable(self.search.text())
         for shown in self.rows.values():
             if (hidden := wanted not in comparable(shown.of.name)) != shown.isHidden():
                 shown.setHidden(hidden)
 
     def _show_photos(self, key: int, _checked: bool = False) -> None:
-        """A second click shows all photos again."""
+        """Filter the grid by a class, or show all classes again if it is filtered by that one already."""
         self._shared.show_class.emit(None if key == self._shared.session.browsing.filter.class_id else key)
 
     def _rename(self, photo_class: PhotoClass, name: str) -> None:
+        """Rename a class, or offer to merge it into the class that has the name already."""
         twin = edits.find_class(self._shared.state, name)
         if twin is None or twin.id == photo_class.id:
             self._shared.edit(edits.rename_class, photo_class.id, name)
@@ -201,6 +207,7 @@ class ClassPanel(QWidget):
             self._shared.session.count_predictions(take)
 
     def show_keys(self, *, for_objects: bool) -> None:
+        """Show the reminder of the keys for labelling photos, or of those for correcting objects."""
         own = (
             "1–9  class of an object\nEnter  confirm"
             if for_objects
@@ -236,7 +243,10 @@ class ClassPanel(QWidget):
         self._sheet.update()  # repaints just the rows on screen
 
     def _choose_covers(self, labelled: set[int]) -> None:
-        """A class keeps its cover for as long as that photo has its label."""
+        """Choose a cover, the photo shown in its row, for each of the `labelled` classes that has none.
+
+        A class keeps its cover for as long as that photo has its label.
+        """
         state = self._shared.state
 
         def classes_of(photo: int) -> set[int]:

@@ -17,20 +17,24 @@ from milstudio.models import PhotoModel, objects
 from milstudio.review import brightened, close_up
 from milstudio.work import checkpoint
 
-_SIDE = 1280  # of the picture that is cut from
-_KEPT = 500  # more than fit on a screen
+_SIDE = 1280  # the long side, in pixels, of the picture that a close-up is cut from
+_KEPT = 500  # close-ups, which is more than fit on a screen
 
 
 class _CloseUp(NamedTuple):
-    basis: tuple[
-        int, int, bool
-    ]  # a hash of the maps and the sighting, the class, and whether it is brightened
-    box: tuple[float, float, float, float] | None
+    """A photo's close-up, with what it was made from. Without anything to show, it has no box or image."""
+
+    # A hash of the maps and the sighting, the class, and whether it is brightened.
+    basis: tuple[int, int, bool]
+    box: tuple[float, float, float, float] | None  # left, top, width and height, as fractions of the photo
     image: QImage | None
 
 
 class CloseUps(QObject):
-    """An old one stays on show until the new one is there."""
+    """A bounded store of close-ups, which it makes in the background.
+
+    An old close-up stays on show until the new one is there.
+    """
 
     arrived = Signal()
 
@@ -44,7 +48,10 @@ class CloseUps(QObject):
         self._session.surveyor.sighted.connect(self._announce)
 
     def of(self, photos: Sequence[int]) -> dict[int, QImage]:
-        """Those that are there. The others are made, and have then `arrived`."""
+        """Return the close-ups that the photos have so far, by photo.
+
+        Those that are missing or out of date are made in a job, and `arrived` is emitted as they come.
+        """
         model, frames = self._session.trainer.map_model, self._session.frames
         bases = {
             photo: (

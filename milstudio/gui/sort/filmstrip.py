@@ -15,7 +15,10 @@ _CARD_WIDTH = 64
 
 
 class Filmstrip(QWidget):
-    """It is there while bursts are stacked, and keeps its height for a photo that is in none."""
+    """A row of the frames of the open photo's burst, in which a click opens a frame.
+
+    It is shown while bursts are stacked, and keeps its height for a photo that is in no burst.
+    """
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
@@ -36,7 +39,10 @@ class Filmstrip(QWidget):
         self.hide()
 
     def neighbour(self, step: int) -> int | None:
-        """The frame that far from the open one, round the burst. Bursts need not be stacked."""
+        """Return the frame that is `step` frames from the open one, wrapping round the burst.
+
+        The result is None for a photo that is in no burst. Bursts need not be stacked.
+        """
         frames = self._shared.session.finder.bursts.of(photo := self._shared.photo or 0)
         return frames[(frames.index(photo) + step) % len(frames)] if len(frames) > 1 else None
 
@@ -63,7 +69,7 @@ class Filmstrip(QWidget):
         self.strip.show_cards([self._card(frame) for frame in frames[first : first + room]])
 
     def _card(self, frame: int) -> Card:
-        """With the frame's label, or with what it would be predicted by itself."""
+        """Make a frame's card, captioned with its label, or else with its prediction as a single photo."""
         shared = self._shared
         caption = shared.names([given.class_id for given in shared.state.labels.get(frame, ())])
         if not caption and (own := shared.session.trainer.predictions.decide_alone([frame]).prediction(0)):

@@ -16,6 +16,8 @@ _SHOWN_SCORES = 3
 
 
 class Legend(QWidget):
+    """The colour scale of the saliency heat map, from 0 to 1."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setToolTip("How strongly a place speaks for the class")

@@ -28,19 +28,23 @@ from milstudio.gui.sort.tile import Look, draw_tile, look_of
 from milstudio.gui.sort.tile_view import TileView
 from milstudio.live import Pile
 
-_WIDTHS = (104, 128, 160, 200, 260)
-_FRAME_SECONDS = 0.015  # spent on drawing new tiles
+_WIDTHS = (104, 128, 160, 200, 260)  # a tile's least width in pixels, at each step of the zoom
+_FRAME_SECONDS = 0.015  # the time that one repaint may spend on drawing new tiles
 
 
 class Grid(TileView):
-    """Its order changes only through `show_list`, never by itself."""
+    """The grid that paints the session's list of photos as tiles, under a heading for each pile.
+
+    A pile is a run of photos that belong together, such as those of one class. The order changes only through
+    `show_list`, never by itself.
+    """
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self.empty_text = ""
         self.piles: list[Pile] = []
         self.seen: set[int] = set()  # the tiles of this list that have been on screen with their pictures
-        self.glide: Glide | None = None  # while the tiles are on their way
+        self.glide: Glide | None = None  # the animation, while the tiles move to new places
         self.close_ups = CloseUps(shared, self)
         self._shared, self._browsing = shared, shared.session.browsing
         self._drawn: dict[int, tuple[Look, QPixmap]] = {}
@@ -74,7 +78,10 @@ class Grid(TileView):
         self._fit()
 
     def show_list(self, *, stay: bool) -> None:
-        """The session's. With `stay`, the selection is kept, and the open photo's height on screen."""
+        """Show the session's current list of photos, from its top and with its first photo selected.
+
+        With `stay`, keep the selection and the open photo's height on screen, if that photo is still listed.
+        """
         selected, opened, bar = self.selected(), self._shared.photo, self.verticalScrollBar()
         height = self.box_of(self.current).top() if self.current else 0
         self.set_photos(self._browsing.photos)
@@ -90,7 +97,7 @@ class Grid(TileView):
             bar.setValue(0)
 
     def glide_to(self, rearrange: Callable[[], object]) -> None:
-        """Call `rearrange`, and let the tiles fly to the places that it gives them."""
+        """Call `rearrange`, and animate the tiles' move to the places that it gives them."""
         self.land()
         glide = Glide(self)
         rearrange()
@@ -99,7 +106,7 @@ class Grid(TileView):
         glide.start()
 
     def land(self) -> None:
-        """End any flight at once, so that each tile is where a click finds it."""
+        """End the animation of `glide_to` at once, so that each tile is drawn where a click finds it."""
         if glide := self.glide:
             self.glide = None
             glide.stop()
@@ -107,10 +114,14 @@ class Grid(TileView):
             self.viewport().update()
 
     def tile_of(self, photo: int) -> int | None:
-        """The photo itself, or the one that is on top of its stack."""
+        """Return the photo whose tile stands for this one: itself, or the top of its burst's stack.
+
+        The result is None if the grid has no such tile.
+        """
         return next((frame for frame in self._browsing.stacks.of(photo) if frame in self), None)
 
     def zoom(self, steps: int) -> None:
+        """Make the tiles larger by some steps, or smaller for negative ones, and remember their size."""
         self._zoom = max(0, min(self._zoom + steps, len(_WIDTHS) - 1))
         preferences().setValue("thumbnails", self._zoom)
         self._fit()
@@ -118,6 +129,7 @@ class Grid(TileView):
             self.scroll_to(self.current)
 
     def heading_of(self, pile: Pile) -> str:
+        """Return the text of a pile's heading, such as its class and its number of photos."""
         known = self._shared.state.classes
         if self._browsing.listed.copies is not None:
             return f"{pile.count:,} {'copy' if pile.count == 1 else 'copies'}"
@@ -131,7 +143,7 @@ class Grid(TileView):
         self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Each call into Qt gives up the GIL, and may wait to get it back. So there are few of them."""
+        """Paint the grid with few calls into Qt, since each gives up the GIL and may wait to get it back."""
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not self.photos:
@@ -143,6 +155,7 @@ class Grid(TileView):
                 self._paint_headings(painter)
 
     def _paint_tiles(self, painter: QPainter, dirty: QRect) -> None:
+        """Paint the tiles in `dirty` from their pixmaps, and renew as many stale ones as time allows."""
         deadline = time.perf_counter() + _FRAME_SECONDS
         (width, height), scroll = self.tiles.tile, self.verticalScrollBar().value()
         left, top, right, bottom = dirty.left(), dirty.top(), dirty.right(), dirty.bottom()
@@ -185,6 +198,7 @@ class Grid(TileView):
             self._spoken.announce(self._in_words(self.current))
 
     def _in_words(self, key: int) -> str:
+        """Describe a photo's tile for a screen reader: its path, its class and its place in the grid."""
         photo, place = self._shared.state.photos[key], self.places[key]
         text = f"{printable(photo.path)}. {look_of(self._shared, photo, None).standing} "
         text += f"{place + 1:,} of {len(self.photos):,}"
@@ -194,7 +208,11 @@ class Grid(TileView):
         return text
 
     def _as_named(self, number: int) -> Pile:
-        """A suggested pile takes the class of its first tiles, once they all have a label."""
+        """Return the pile of this index, as its heading shows it.
+
+        A pile of similar photos that the app has suggested takes the commonest class of its first tiles, once
+        they all have a label.
+        """
         pile, labels = self.piles[number], self._shared.state.labels
         if not (self._browsing.listed.atlas and pile.number):
             return pile
@@ -206,6 +224,7 @@ class Grid(TileView):
         return self.glide.corner(photo, (x, y - scroll)) if self.glide else (x, y - scroll)
 
     def _in_sight(self) -> list[int]:
+        """Return the photos to paint: those on screen, and during an animation those that were."""
         leaving = [key for key in self.glide.leaving if key in self] if self.glide else []
         return list(dict.fromkeys(leaving + self.visible()))
 
@@ -221,6 +240,7 @@ class Grid(TileView):
                 yield key, look_of(shared, photo, thumbnail), thumbnail
 
     def _redraw(self) -> None:
+        """Schedule a repaint of the tiles on screen whose look has changed."""
         if self.isVisible() and (stale := [p for p, look, _ in self._looks() if self._is_stale(p, look)]):
             (width, height), scroll = self.tiles.tile, self.verticalScrollBar().value()
             across, down = zip(*(self._corner(photo, scroll) for photo in stale), strict=True)
@@ -228,7 +248,7 @@ class Grid(TileView):
             self.viewport().update(left, top, max(across) - left + width, max(down) - top + height)
 
     def _fit(self) -> None:
-        """Widen the tiles until a line is full."""
+        """Lay out the tiles for the present width and zoom, widened so that they fill a line."""
         room, text = max(self.viewport().width(), _WIDTHS[0]), self.fontMetrics().height()
         across = max(1, room // _WIDTHS[self._zoom])
         size = room // across, (room // across - 11) * 3 // 4 + text + 12

@@ -35,7 +35,10 @@ from milstudio.review import Order
 
 
 class Guide(QObject):
-    """A fault goes first, then what the user is in the middle of, then offers, and last the next step."""
+    """The chooser of the banner's advice, which it renews as the project and the session change.
+
+    A fault goes first, then what the user is in the middle of, then offers, and last the next step.
+    """
 
     def __init__(
         self,
@@ -74,6 +77,7 @@ class Guide(QObject):
         tour.changed.connect(self.advise)
 
     def advise(self) -> None:
+        """Show the advice that matters most now in the banner."""
         shared, browser, title = self._shared, self._browser, self._shared.session.browsing.title
         in_piles = self._piling.advice(browser.show_all)
         self._banner.advise(
@@ -93,6 +97,7 @@ class Guide(QObject):
         )
 
     def _lack_of_room(self) -> Advice | None:
+        """Return a warning if the cache lacks room or has a fault, unless the user has dismissed it."""
         session = self._shared.session
         lack = session.indexer.shortage or session.store.cache.fault
         if lack is None or "room" in self._declined:
@@ -104,6 +109,7 @@ class Guide(QObject):
         return Advice(sentence(printable(lack)), answers, urgent=True)
 
     def _offer(self) -> Advice | None:
+        """Return the first offer that applies and has not been declined, such as to stack the bursts."""
         shared = self._shared
         if (
             "subfolders" not in self._declined
@@ -142,7 +148,7 @@ class Guide(QObject):
         )
 
     def _invitation(self) -> Advice | None:
-        """A demo's, until its last class has been added."""
+        """Return a demo's invitation to add the class that it leaves out, until that class exists."""
         demo, state = self._demo, self._shared.state
         if (
             demo is None

@@ -32,6 +32,11 @@ _GUESS_OPACITY = 0.4
 
 
 class Inspector(QSplitter):
+    """The panel beside the grid, with the open photo and its controls above the reasons for its class.
+
+    `neighbours` returns the photos that are likely to be opened next, so that they can be read ahead.
+    """
+
     def __init__(self, shared: ViewState, neighbours: Callable[[], Sequence[int]]) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._shared, self.loader = shared, Loader(shared, neighbours, self)
@@ -119,11 +124,12 @@ class Inspector(QSplitter):
 
     @property
     def shown_class(self) -> int | None:
-        """The class that the user has pinned, else the photo's own."""
+        """The class whose saliency is shown: the one that the user has chosen, or else the photo's own."""
         pinned = self.class_box.currentData()
         return self._shared.object_class(self._shared.photo or 0) if pinned is None else int(pinned)
 
     def set_large(self, large: bool) -> None:
+        """Adapt to the large view, in which the reasons are hidden, or go back from it."""
         self.large = large
         self.why.setVisible(not large)
         self._refresh_soon()
@@ -167,6 +173,7 @@ class Inspector(QSplitter):
         self.loader.show_at(self.canvas.shown_side())
 
     def _pin(self, class_id: int) -> None:
+        """Show the saliency of this class, in place of each photo's own."""
         choose(self.class_box, class_id)
         self.saliency.setChecked(True)
         self._refresh()
@@ -204,6 +211,7 @@ class Inspector(QSplitter):
         self._describe(*self.canvas.pointer if shared.state.settings.counting else (-1, -1))
 
     def _layers(self, shown: int | None) -> Layers:
+        """Gather what the canvas is to draw, by the switches and for the class that is `shown`."""
         loader, explanation = self.loader, self.loader.explanation
         if self.player.picture is not None:
             drawn = (
@@ -241,7 +249,7 @@ class Inspector(QSplitter):
         return layers
 
     def _cover(self, drawn: Saliency | None, strength: float) -> tuple[QImage | None, float]:
-        """What lies over the photo, and its opacity."""
+        """Return the image to lay over the photo, the heat map or the spotlight, and its opacity."""
         if self.heat.isChecked():
             return drawn.colours if drawn else None, strength * self._opacity.value() / 100
         return drawn.spotlight if drawn else None, (1 + strength) / 2
@@ -250,7 +258,11 @@ class Inspector(QSplitter):
         return self.loader.explanation.reasons if self.loader.explanation else None
 
     def _only_a_guess(self) -> bool:
-        """The map of an unsure or a second guess is dark, just when the photo has to be seen."""
+        """Return whether the map is for a class that is neither the photo's label nor a sure prediction.
+
+        Such a map is drawn fainter, since it is dark just when the photo has to be seen. The map of the
+        background, or of a class that the user has chosen, never counts as a guess.
+        """
         photo = self._shared.photo or 0
         prediction = self._shared.session.trainer.predictions.of(photo)
         if self.class_box.currentData() is not None or self.shown_class == self._shared.state.background():
@@ -260,6 +272,7 @@ class Inspector(QSplitter):
         return prediction is None or prediction.unsure or prediction.best != self.shown_class
 
     def _describe(self, x: float, y: float) -> None:
+        """Write the caption for the pointer at (x, y), in fractions of the photo. Off it, they are -1."""
         shared, shown = self._shared, self.shown_class
         drawn = self.loader.saliency(shown) if x >= 0 else None
         value = drawn.maps.at(drawn.class_id, x, y) if drawn else None
@@ -276,6 +289,7 @@ class Inspector(QSplitter):
             )
 
     def _is_ignored(self, x: float, y: float) -> bool:
+        """Return whether a point of the photo lies in the margin that the features leave out."""
         shown = self.loader.explanation
         return bool(shown and 0 <= x <= 1 and 0 <= y <= 1 and shown.analysis.parts.part_at(x, y) is None)
 
@@ -291,7 +305,7 @@ class Inspector(QSplitter):
         return "Unlike any class." if self._prediction and self._prediction.unlike else self._margin_note()
 
     def _standing(self) -> str:
-        """What the tile says, for the large view, in which no tile is to be seen."""
+        """Return the photo's label or prediction in words, for the large view, where no tile shows it."""
         shared = self._shared
         if not (self.large and (photo := shared.state.photos.get(shared.photo or 0))):
             return ""

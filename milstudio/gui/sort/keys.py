@@ -1,4 +1,4 @@
-"""Plain keys, on any keyboard."""
+"""Name the keys that are pressed without Ctrl or Alt, so that they work in any keyboard layout."""
 
 import sys
 
@@ -13,7 +13,7 @@ _SCAN_CODES = {
     for first, line in zip((2, 16, 30, 44), _LINES, strict=True)
     for at, key in enumerate(line)
 }
-# The virtual key codes of macOS, from 0 up, which name places too.
+# The virtual key codes of macOS, from 0 up, which also name a key by its position.
 _MAC_CODES = dict(enumerate("ASDFHGZXCV BQWERYT123465 97 80 OU IP LJ K  ,/NM."))
 _SIGNS = {Qt.Key.Key_Plus: "+", Qt.Key.Key_Equal: "+", Qt.Key.Key_Minus: "-"}
 _NAMED = {
@@ -32,9 +32,11 @@ _NAMED = {
 
 
 def key_name(event: QKeyEvent) -> str:
-    """What a key says, if we know it. Else what a US keyboard has in its place.
+    """Return the name of a pressed key, such as "A", "1" or "Enter", or "" for a key that has none.
 
-    French and Czech keyboards have other signs for the digits, and Russian and Greek ones for the letters.
+    A key is named by its own sign if that is a known one, and otherwise by what a US keyboard has in its
+    place. French and Czech keyboards have other signs for the digits, and Russian and Greek ones for the
+    letters.
     """
     if named := _NAMED.get(Qt.Key(event.key())):
         return named

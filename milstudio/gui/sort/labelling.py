@@ -16,24 +16,27 @@ from milstudio.project import Change, edits
 
 
 class Labelling(QObject):
+    """The commands that give, accept and clear the labels of the selected photos."""
+
     def __init__(self, shared: ViewState, grid: Grid, filmstrip: Filmstrip) -> None:
         super().__init__(grid)
         self._shared, self._grid, self._single = shared, grid, filmstrip.single
 
     def label(self, class_id: int) -> None:
+        """Label the selection with a class, and move on unless there may be more labels to give."""
         if photos := self._selection():
             self._edit(edits.label, photos, class_id)
             self._move_on()
 
     def press_free_key(self, key: str) -> None:
-        """One that no class has."""
+        """Handle a class key that no class has: 0 labels as "None of these", and any other gives a hint."""
         if key == "0":
             self.label_by_name(edits.NONE_NAME)
         else:
             self._shared.said.emit(f"No class has the key {key}. Press / and type a name to add one.")
 
     def label_by_name(self, name: str) -> None:
-        """Label with a class that may be new, as one undo step."""
+        """Label the selection with a class that is added if it is new, as one undo step."""
         if photo_class := edits.find_class(self._shared.state, name):
             self.label(photo_class.id)
         elif self._edit(edits.label_with_new_class, self._selection(), name):
@@ -43,7 +46,11 @@ class Labelling(QObject):
         self._edit(edits.clear_labels, self._selection())
 
     def accept(self) -> None:
-        """A tile or a pile that has been looked at gets a person's label. Any other selection is bulk."""
+        """Accept the classes that the selected tiles show, and move on.
+
+        A single tile, or tiles of one class's pile that have all been on screen, get a person's label. Any
+        other selection is accepted in bulk, and so is not learned from.
+        """
         shared, photos, tiles = self._shared, self._selection(), self._grid.selected()
         shown = shared.photo if self._single.isChecked() else next(iter(tiles), None)
         if len(tiles) > 1 and (pile := self._pile_looked_through(tiles)):
@@ -61,6 +68,7 @@ class Labelling(QObject):
             self._grid.advance()
 
     def ask_accept_above(self) -> None:
+        """Ask for a confidence, and accept in bulk the predictions of the listed photos that reach it."""
         state = self._shared.state
         photos = [
             key for key in self._shared.session.browsing.frames(self._grid.photos) if key not in state.labels
@@ -84,13 +92,17 @@ class Labelling(QObject):
         asking.open()
 
     def _pile_looked_through(self, tiles: list[int]) -> int | None:
-        """The class of tiles that are shown together for it, and have all been on screen."""
+        """Return the class of tiles that the user has looked through as one pile, or else None.
+
+        They must be piled or filtered by that class, show it alone, and all have been on screen.
+        """
         browsing, seen = self._shared.session.browsing, self._grid.seen
         pile = (browsing.listed.classes or {}).get(tiles[0], browsing.filter.class_id)
         whole = seen.issuperset(tiles) and all(self._classes_of(tile) == (pile,) for tile in tiles)
         return pile if whole else None
 
     def _confirm(self, photos: list[int], class_id: int) -> None:
+        """Give a person's label to those of the photos that have no label, or only one accepted in bulk."""
         state, name = self._shared.state, self._shared.names([class_id])
         open_ = [key for key in photos if key not in state.labels or state.is_accepted(key)]
         if self._shared.edit(edits.label, open_, class_id):
@@ -99,7 +111,10 @@ class Labelling(QObject):
             )
 
     def _edit(self, make: Callable[..., Change], photos: list[int], *arguments: object) -> bool:
-        """Where several photos are changed at once, say how many lose a label that a person gave."""
+        """Make an edit to photos, and return whether it worked.
+
+        Where several photos are changed at once, say how many lose a label that a person gave.
+        """
         state = self._shared.state
         before = {key: state.labels[key] for key in photos if key in state.labels}
         if not self._shared.edit(make, photos, *arguments):
@@ -110,18 +125,18 @@ class Labelling(QObject):
         return True
 
     def _move_on(self) -> None:
-        if not (
-            self._shared.state.settings.multi_label or self._single.isChecked()
-        ):  # else there is more to give
+        # With several labels for a photo, or one frame at a time, there may be more labels to give.
+        if not (self._shared.state.settings.multi_label or self._single.isChecked()):
             self._grid.advance()
 
     def _classes_of(self, photo: int) -> tuple[int, ...]:
-        """What its tile shows."""
+        """Return the classes that a photo's tile shows: its labels, or else its prediction."""
         given = tuple(known.class_id for known in self._shared.state.labels.get(photo, ()))
         prediction = self._shared.session.trainer.predictions.of(photo)
         return given or (prediction.classes if prediction else ())
 
     def _selection(self) -> list[int]:
+        """Return all the frames of the selected tiles, or with "Only this" ticked just the open frame."""
         photos = self._shared.session.browsing.frames(tiles := self._grid.selected())
         single = self._single.isChecked() and len(tiles) == 1
         return [photo for photo in photos if photo == self._shared.photo] if single else photos

@@ -15,27 +15,30 @@ from milstudio.gui.objects.overlay import Overlay, rings_path
 from milstudio.project import Object
 from milstudio.review import Explanation
 
-_SHARP_FROM = 6  # screen pixels for one of the picture, past which it is no longer smoothed
+_SHARP_FROM = 6  # the magnification past which a picture is no longer smoothed
 
 
 @dataclass
 class Layers:
+    """A picture and everything that is to be drawn over it."""
+
     picture: QImage | None = None
     saliency: QImage | None = None
     opacity: float = 0.6
-    objects: Sequence[Floats] = ()  # their outlines
+    objects: Sequence[Floats] = ()  # the outlines of the objects in the saliency map
     explanation: Explanation | None = None
-    outlines: bool = False
-    graph: Floats | None = None
+    outlines: bool = False  # the regions are outlined
+    graph: Floats | None = None  # the weights of the links between regions, (n, n)
     together: Sequence[int] = ()  # the regions whose concurrence decides
     numbers: Floats | None = None  # a probability for each region
     marks: tuple[Object, ...] = ()
     selection: Spot | None = None
-    selection_outline: Sequence[Floats] = ()  # of a point
-    credit: str = ""  # who drew the map
-    overlay: Overlay | None = None  # of the counted objects
+    selection_outline: Sequence[Floats] = ()  # the outline of what a click has selected
+    credit: str = ""  # names the methods that drew the map
+    overlay: Overlay | None = None  # draws the counted objects
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
+        """Draw the picture so that it fills `box`, and the layers over it."""
         if self.picture is None:
             return
         _draw_picture(painter, box, self.picture)
@@ -93,7 +96,10 @@ class Layers:
 
 
 def _draw_picture(painter: QPainter, box: QRectF, image: QImage, *, own_pixels: bool = True) -> None:
-    """Only the part on screen, since Qt cannot scale to a box past 32,767 pixels."""
+    """Draw an image in a box, but only the part on screen, since Qt cannot scale past 32,767 pixels.
+
+    With `own_pixels`, an image that is much enlarged shows its pixels as sharp blocks.
+    """
     shown, across, down = (
         box.intersected(QRectF(painter.window())),
         image.width() / box.width(),
@@ -106,7 +112,7 @@ def _draw_picture(painter: QPainter, box: QRectF, image: QImage, *, own_pixels: 
 
 
 def _draw_credit(painter: QPainter, box: QRectF, text: str) -> None:
-    """In the lower left corner of what is on screen."""
+    """Write which method drew the map, in the lower left corner of the picture's part on screen."""
     shown, metrics = box.intersected(QRectF(painter.window())), painter.fontMetrics()
     size = QSizeF(min(metrics.horizontalAdvance(text) + 16, shown.width()), metrics.height() + 2)
     painter.setOpacity(0.8)
@@ -115,7 +121,7 @@ def _draw_credit(painter: QPainter, box: QRectF, text: str) -> None:
 
 
 def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:
-    """Lightly, so that what is printed there can still be read."""
+    """Hatch the margin that the features leave out, so lightly that what is printed there can be read."""
     (rows, columns), (height, width) = parts.window, parts.map.shape
     corners = (
         QPointF(x / width, y / height) for x, y in ((columns.start, rows.start), (columns.stop, rows.stop))
@@ -127,8 +133,9 @@ def _hatch_margin(painter: QPainter, place: QTransform, parts: Parts) -> None:
     painter.fillPath(place.map(margin), QBrush(QColor(150, 150, 150), Qt.BrushStyle.BDiagPattern))
 
 
-@functools.lru_cache(maxsize=3)  # the open photo and two bags
+@functools.lru_cache(maxsize=3)  # the open photo, and the two bags that Online learning shows
 def region_paths(explanation: Explanation) -> list[QPainterPath]:
+    """Return the outline of each of a photo's regions, as a path in the unit square."""
     return [rings_path(contours) for contours in explanation.outlines]
 
 
@@ -144,6 +151,7 @@ def _stroke(painter: QPainter, paths: list[QPainterPath], colour: QColor, width:
 
 
 def draw_graph(painter: QPainter, graph: Floats, centres: list[QPointF]) -> None:
+    """Draw a dot at each centre, and lines between them as thick as their weights in `graph`, (n, n)."""
     strengths = np.triu(np.maximum(graph, graph.T), 1)
     for colour, extra in ((QColor(0, 0, 0, 170), 2.0), (QColor("#4fe3ff"), 0.0)):
         for a, b in np.argwhere(strengths > 0.02).tolist():

@@ -23,27 +23,34 @@ _JOBS = (Job.PICTURE, Job.EXPLAIN, Job.DRAW)
 
 
 class Saliency(NamedTuple):
+    """One class's saliency map of a photo, ready to be drawn."""
+
     class_id: int
     colours: QImage  # the heat map
-    spotlight: QImage  # which leaves the photo its own colours
-    outlines: list[Floats]  # of its objects
-    maps: Maps  # which has painted it, and so answers for it at once
+    spotlight: QImage  # a line around the salient part, which keeps its colours while the rest is shaded
+    outlines: list[Floats]  # of the objects in the map, if they were asked for
+    maps: Maps  # the source of the map, which has it cached and so gives its values at once
 
     @property
     def credit(self) -> str:
+        """The text that names the methods which drew the map."""
         return f"Map: {self.maps.credit(self.class_id)}"
 
 
 class Loader(QObject):
-    """An old map stays on show until the new one is there, but never over another photo."""
+    """The source of the open photo's picture, explanation and saliency map, which it gets in jobs.
+
+    It emits `loaded` as each arrives. An old map stays on show until the new one is there, but never over
+    another photo.
+    """
 
     loaded = Signal()
 
     def __init__(self, shared: ViewState, neighbours: Callable[[], Sequence[int]], parent: QObject) -> None:
-        """`neighbours` names the photos that are likely to be opened next."""
+        """Follow the open photo. `neighbours` returns the photos that are likely to be opened next."""
         super().__init__(parent)
         self.picture: QImage | None = None
-        self.size: tuple[int, int] | None = None  # of the file
+        self.size: tuple[int, int] | None = None  # the file's width and height
         self.fault, self.painter = "", Painter.BOTH
         self.explanation: Explanation | None = None
         self.pictures = Pictures(shared)
@@ -63,18 +70,22 @@ class Loader(QObject):
         return self._scheduler.busy(*_JOBS)
 
     def show_at(self, pixels: float) -> None:
-        """The picture's long side takes this many of the screen's. It is read again if it has too few."""
+        """Note how many screen pixels the picture's long side takes, and read it again if it has too few."""
         self._side = next((side for side in SIDES if side >= pixels), SIDES[-1])
         read = self._request.side if self._request else self._side
         if read < self._side and (self.size is None or read < max(self.size)):
             self._fetch()
 
     def read_ahead(self) -> None:
+        """Start to read the pictures of the photos that are likely to be opened next."""
         photos = filter(None, map(self._shared.state.photos.get, self._neighbours()))
         self.pictures.fetch_ahead([self.pictures.request(photo, self._side) for photo in photos])
 
     def saliency(self, class_id: int | None) -> Saliency | None:
-        """The class's map, or None until it has been `loaded`."""
+        """Return a class's map of the open photo, and start to draw it if it is missing or out of date.
+
+        Until `loaded` is emitted, the result is the class's earlier map or None.
+        """
         explanation = self.explanation
         if explanation is None or class_id is None or class_id not in explanation.maps:
             return None
@@ -135,7 +146,7 @@ class Loader(QObject):
 
 
 def draw_saliency(maps: Maps, class_id: int, picture: Pixels | None = None) -> Saliency:
-    """Its objects are outlined if the `picture` is given."""
+    """Draw a class's map as images to lay over the photo. Given its `picture`, outline the objects too."""
     height, width = maps.parts.map.shape
     values = maps.draw(class_id, (_MAP_ZOOM * width, _MAP_ZOOM * height))
     heat, spot = to_image(saliency_colours().take(values, axis=0)), to_image(spotlight(values))

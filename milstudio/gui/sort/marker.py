@@ -17,6 +17,12 @@ from milstudio.project import Object, object_edits
 
 
 class Marker(QFrame):
+    """The selection on the open photo, and the bar of buttons that floats over the canvas for it.
+
+    The buttons mark the place as showing the class or not, or look for photos with a part like it. `changed`
+    is called when the user changes the selection.
+    """
+
     def __init__(self, shared: ViewState, canvas: Canvas, changed: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -42,11 +48,13 @@ class Marker(QFrame):
 
     @property
     def region(self) -> int | None:
+        """The index of the photo's region at the middle of the selection, or None."""
         return (
             self._analysis.parts.region_at(self.spot.x, self.spot.y) if self._analysis and self.spot else None
         )
 
     def select(self, spot: Spot | None) -> None:
+        """Select a point or a box of the photo. None, or a place that has no pixels to select, deselects."""
         self.spot, self._pixels, self.outline = None, None, ()
         if spot and self._analysis and (pixels := features.selected_pixels(spot, self._analysis)).any():
             self.spot, self._pixels = spot, pixels
@@ -60,7 +68,7 @@ class Marker(QFrame):
             self._places.setStretch(2, int(low))
 
     def follow(self, analysis: Analysis | None, class_id: int | None) -> None:
-        """Bring the bar up to date."""
+        """Bring the bar up to date with the open photo's analysis and the class that marks are for."""
         self._analysis, self._class = analysis, class_id
         if analysis is None or self._shared.state.settings.counting:
             self.select(None)
@@ -77,7 +85,7 @@ class Marker(QFrame):
             answer.setChecked(any(mark.present == present for mark in self._marks_here()))
 
     def _holds(self, spot: Spot) -> bool:
-        """Whether a place is the selected one, or has its middle in it."""
+        """Return whether a place is the selected one, or has its middle in the selection."""
         return spot == self.spot or (
             self._pixels is not None and bool(self._pixels[spot.middle(self._pixels.shape)])
         )
@@ -93,7 +101,7 @@ class Marker(QFrame):
         return [mark for mark in self._marks() if self._holds(mark.spot)]
 
     def _on_selected(self, spot: Spot | None) -> None:
-        """A click on the selection drops it, and one in a marked box selects that box."""
+        """Take a click or a drag. A click on the selection drops it, and one in a marked box selects that."""
         if self._shared.state.settings.counting:  # the editor of objects has the clicks
             spot = None
         if spot and not spot.width:
@@ -108,6 +116,7 @@ class Marker(QFrame):
         self._changed()
 
     def _mark(self, present: bool) -> None:
+        """Mark the selection as showing the class or not, or take that mark off if it is there already."""
         photo, here, state = self._shared.photo, self._marks_here(), self._shared.state
         if photo in state.photos and (spot := self.spot) and self._class in state.classes:
             marks = [mark for mark in state.objects.get(photo, ()) if mark not in here]

@@ -16,6 +16,8 @@ _NAME_WIDTH = 110  # pixels that the file's name keeps
 
 
 class PhotoFacts(QWidget):
+    """A line with the open photo's path, time and size, and a menu to reveal its file or copy the path."""
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self._shared, self._path, self._facts = shared, "", list[str]()
@@ -32,6 +34,7 @@ class PhotoFacts(QWidget):
         self.setLayout(layout)
 
     def show_facts(self, size: tuple[int, int] | None) -> None:
+        """Show the facts of the open photo. `size` is its width and height in pixels, if they are known."""
         self._path, self._facts = "", []
         if photo := self._shared.state.photos.get(self._shared.photo or 0):
             facts = [
@@ -69,7 +72,7 @@ class PhotoFacts(QWidget):
             self._shared.said.emit(f"Copied {printable(str(path))}")
 
     def _reveal(self) -> None:
-        """Windows and macOS also select the file."""
+        """Open the photo's folder in the file manager. Windows and macOS also select the file."""
         if path := self._file():
             if command := {"win32": ["explorer", "/select,"], "darwin": ["open", "-R"]}.get(sys.platform):
                 QProcess.startDetached(command[0], [*command[1:], str(path)])

@@ -1,4 +1,4 @@
-"""The open photo's pixels, and those of its neighbours ahead of time."""
+"""Read the open photo's pixels in the background, and those of its neighbours ahead of time."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -15,30 +15,40 @@ from milstudio.review import brightened, difference
 from milstudio.store import PhotoStore
 from milstudio.work import checkpoint
 
-SIDES = (1600, 3200, 12_000)  # the last takes up to 430 MB
-_KEPT_BYTES = 40 * 2**20  # but the latest pictures are kept whatever their size
+SIDES = (1600, 3200, 12_000)  # the long sides, in pixels, to read at; the last takes up to 430 MB
+_KEPT_BYTES = 40 * 2**20  # but the `_LATEST` pictures are kept whatever their size
 _LATEST = 3
 _COMPARED_FRAMES = 6
 
 
 class Request(NamedTuple):
-    file: tuple[int, str, int]  # the photo's id, path and time
+    """A photo and the way in which to show it. It is also the key under which the picture is kept."""
+
+    file: tuple[int, str, int]  # the photo's id, path and modification time
     side: int
     bright: bool
-    others: tuple[int, ...]  # the frames to set it against
+    others: tuple[int, ...]  # the frames of its burst to show its difference from, if any
 
 
 class Picture(NamedTuple):
+    """A photo as it was read for display, with the full size of its file."""
+
     image: QImage
-    size: tuple[int, int]  # of the file, upright
+    size: tuple[int, int]  # the file's width and height, turned upright
 
 
 class Pictures:
+    """A reader of large pictures, which keeps the latest ones in memory."""
+
     def __init__(self, shared: ViewState) -> None:
         self._shared, self._session = shared, shared.session
         self._kept: OrderedDict[Request, Picture] = OrderedDict()
 
     def request(self, photo: Photo, side: int) -> Request:
+        """Make the request for a photo with a long side of up to `side`, by the present display switches.
+
+        A photo that is shown as its difference from its burst is always read at the smallest of `SIDES`.
+        """
         display, frames, others = self._shared.display, self._session.finder.bursts.of(photo.id), list[int]()
         if display.difference:
             place = frames.index(photo.id)
@@ -54,7 +64,7 @@ class Pictures:
         )
 
     def fetch(self, request: Request, then: Callable[[Picture | PhotoError], object]) -> None:
-        """At once, if it is there."""
+        """Pass a picture, or the error in reading it, to `then`: at once if it is kept, or after a job."""
         if request in self._kept:
             self._session.scheduler.cancel(Job.PICTURE)
             self._kept.move_to_end(request)
@@ -63,6 +73,7 @@ class Pictures:
             self._load(Job.PICTURE, [request], then)
 
     def fetch_ahead(self, requests: Sequence[Request]) -> None:
+        """Read pictures in the background and keep them, so that a later `fetch` finds them."""
         self._load(Job.AHEAD, [request for request in requests if request not in self._kept], lambda _: None)
 
     def _load(

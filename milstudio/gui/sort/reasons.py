@@ -1,4 +1,4 @@
-"""Why this prediction: the examples, regions and maps behind it."""
+"""The reasons for the open photo's prediction: the examples, regions and maps behind it."""
 
 import functools
 
@@ -16,7 +16,7 @@ from milstudio.gui.sort.strip import Card, Strip, evidence_cards
 from milstudio.live import Job
 from milstudio.review import ConceptReasons, Crop, Explanation, concept_reasons, likeliest_maps
 
-_EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # tabs
+_EXAMPLES, _REGIONS, _MAPS = 0, 1, 4  # the indices of these tabs
 _MOST_RESIDUALS = 20
 _NEEDS_CLASSES = "They appear here once two classes have a label."
 _BY_NAME = "This photo is sorted by the words of its class, and not by labelled photos."
@@ -35,6 +35,8 @@ _TIPS = (
 
 
 class ReasonTabs(QTabWidget):
+    """Tabs of small pictures that explain a prediction: labelled photos, ConMIL's regions, and maps."""
+
     overlays_changed = Signal()
     class_chosen = Signal(int)
 
@@ -76,6 +78,7 @@ class ReasonTabs(QTabWidget):
         shared.thumbnails.arrived.connect(self._show_evidence)
 
     def explain(self, explanation: Explanation | None, class_id: int | None, region: int | None) -> None:
+        """Show a photo's explanation for a class. `region` is the one that the user has selected, if any."""
         sparse = self._shared.state.settings.method.learner.sparse
         if sparse != self.isTabVisible(_EXAMPLES):
             self.setTabVisible(_EXAMPLES, sparse)
@@ -89,7 +92,7 @@ class ReasonTabs(QTabWidget):
             self._refresh()
 
     def show_details(self, shown: bool) -> None:
-        """Without them, only the first tab's pictures are left."""
+        """Show or hide the tab bar and the footers. Without them, only the first tab's pictures are left."""
         for part in (self.tabBar(), *self._footers):
             part.setVisible(shown)
         if not shown:
@@ -161,7 +164,7 @@ class ReasonTabs(QTabWidget):
             self.evidence.show_cards([], _NEEDS_CLASSES * (len(shared.session.trainer.known) < 2))
 
     def _show_votes(self) -> None:
-        """With several scorers, what each would choose. With HSR-MIL alone, its residuals."""
+        """Show the class that each scorer would choose, or HSR-MIL's residuals if it is the only one."""
         reasons, names = self._explanation.reasons if self._explanation else None, self._shared.names
         classes, residuals = self._shared.state.classes, reasons.residuals if reasons else {}
         votes = [vote for vote in (reasons.votes if reasons else ()) if vote.best in classes]
@@ -209,7 +212,10 @@ class ReasonTabs(QTabWidget):
 
 
 class Why(QWidget):
-    """What a person who sorts needs of the reasons, with the method's details one click away."""
+    """The reasons under a heading, with a Details button that reveals their tabs and further `controls`.
+
+    Without the details, it shows only what a person who sorts photos needs.
+    """
 
     def __init__(self, reasons: ReasonTabs, *controls: QWidget) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""What a screen reader finds in the grid, whose tiles are only painted."""
+"""Make the grid's tiles known to screen readers, which cannot see what is only painted."""
 
 from collections.abc import Mapping
 
@@ -10,10 +10,10 @@ from milstudio.gui.sort.tile_view import TileView
 
 
 class SpokenTiles:
-    """Unpainted buttons that lie over the tiles on screen, each with its tile's text as its name.
+    """Invisible buttons over the tiles on screen, which give a screen reader each tile's text.
 
-    They are real widgets because Qt then owns their accessible interfaces. With interfaces of our own,
-    both Qt's cache and Python would free them.
+    They are real widgets because Qt then owns their accessible interfaces. With interfaces of our own, both
+    Qt's cache and Python would free them.
     """
 
     def __init__(self, view: TileView) -> None:
@@ -21,7 +21,10 @@ class SpokenTiles:
         self._buttons: list[_Tile] = []
 
     def show(self, texts: Mapping[int, str]) -> None:
-        """Name the tiles on screen, by photo."""
+        """Lay a button over each tile in `texts`, and hide the spare buttons.
+
+        `texts` maps the id of each photo on screen to what a screen reader is to say for it.
+        """
         view = self._view
         self._buttons += [_Tile(view) for _ in range(len(texts) - len(self._buttons))]
         for button, (photo, text) in zip(self._buttons, texts.items(), strict=False):
@@ -33,7 +36,10 @@ class SpokenTiles:
             button.setVisible(place < len(texts))
 
     def announce(self, text: str) -> None:
-        """Say which tile is the current one, as the keys move through the grid."""
+        """Make `text`, which describes the current tile, the grid's accessible description.
+
+        If it is new and the grid has the focus, a screen reader is also asked to speak it.
+        """
         if text != self._view.accessibleDescription():
             self._view.setAccessibleDescription(text)
             if self._view.hasFocus() and QAccessible.isActive():
@@ -41,7 +47,10 @@ class SpokenTiles:
 
 
 class _Tile(QAbstractButton):
-    """One tile for a screen reader. Pressing it selects the photo, and gives the keys to the grid."""
+    """The invisible button over one tile. Pressing it selects the photo and gives the grid the focus.
+
+    Only assistive tools can press it, since the mouse and the Tab key pass it by.
+    """
 
     def __init__(self, view: TileView) -> None:
         super().__init__(view.viewport())

@@ -23,15 +23,19 @@ _LEAST_WEIGHT = 0.005
 
 @dataclass(frozen=True)
 class Card:
+    """One picture of a `Strip`, with its caption and what a click on it calls."""
+
     image: QImage | None
     caption: str
     clicked: Callable[[], object] = field(compare=False)
-    colour: str | None = None
+    colour: str | None = None  # of a frame around the picture
 
 
 class Strip(QWidget):
+    """A widget that shows `Card`s side by side, as large as they fit, on one line or several."""
+
     def __init__(self, aspect: float = 1.0, most_lines: int = 3, *, whole: bool = False) -> None:
-        """With `whole`, no picture is cropped."""
+        """Make a strip of pictures that are `aspect` times as wide as high. With `whole`, none is cropped."""
         super().__init__()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.cards: list[Card] = []
@@ -41,12 +45,13 @@ class Strip(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_cards(self, cards: list[Card], empty: str = "") -> None:
+        """Show these cards, or the text `empty` if there are none."""
         if (cards, empty) != (self.cards, self._empty):
             self.update()
         self.cards, self._empty = cards, empty
 
     def boxes(self) -> list[QRectF]:
-        """The pictures' places, on as many lines as makes them largest."""
+        """Return the pictures' rectangles, on the number of lines that makes them largest."""
         caption, count = self.fontMetrics().height() + 3, max(len(self.cards), 1)
 
         def width_on(lines: int) -> float:
@@ -89,7 +94,10 @@ def evidence_cards(
     thumbnails: Thumbnails,
     open_photo: Callable[[Photo], object],
 ) -> list[Card]:
-    """The photos with the class's label that weigh most in the scores, each with its file's name."""
+    """Make cards of the photos with a class's label that weigh most in a prediction's scores.
+
+    Each is captioned with its file's name, and a click on it calls `open_photo`.
+    """
     weights = reasons.evidence.most_common() if reasons else []
     own = (
         key

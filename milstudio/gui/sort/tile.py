@@ -22,42 +22,46 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.models import UNUSUAL
 from milstudio.project import Origin, Photo
 
-_PLAIN_FROM = 0.9  # a confidence
-_SMALL = 0.86  # of the usual type
+_PLAIN_FROM = 0.9  # the confidence from which a tile shows no figure
+_SMALL = 0.86  # the size of a tile's font, as a share of the usual one
 
 
 class Given(NamedTuple):
+    """A label, as a tile's badge shows it."""
+
     name: str
     colour: str
-    accepted: bool
+    accepted: bool  # it is a prediction that was accepted in bulk
 
 
 class Guess(NamedTuple):
+    """A predicted class, as a tile's badge shows it."""
+
     name: str
     colour: str | None  # None if unsure
-    figure: str
+    figure: str  # the confidence as text, "unsure", or empty
 
 
 class Look(NamedTuple):
-    """All that a tile shows. While it stays the same, the tile is not drawn again."""
+    """Everything that a tile shows. While it stays the same, the tile is not drawn again."""
 
     name: str
-    thumbnail: int
+    thumbnail: int  # the image's cache key, or 0 without one
     unreadable: bool
     labels: tuple[Given, ...]
-    saved: bool
-    guess: Guess | None  # beside labels, it is a likelier class
-    doubt: str  # of accepted labels: their confidence, or that they are unsure
-    frames: int  # in its stack
+    saved: bool  # its labels are on disk
+    guess: Guess | None  # the prediction, or for a labelled photo a likelier class
+    doubt: str  # for labels accepted in bulk, their confidence as text or "unsure"
+    frames: int  # the number of frames in its stack
     colours: Colours
-    amount: str = ""  # of its objects
-    place: str = ""  # its site
+    amount: str = ""  # the count and the area of its objects
+    place: str = ""  # its camera's site
     time: str = ""
-    length: str = ""  # of a clip
+    length: str = ""  # the duration, if it is a video clip
 
     @property
     def standing(self) -> str:
-        """Its badge as a sentence."""
+        """The tile's label or prediction, as a sentence."""
         if self.labels:
             verb, doubt = (
                 "Accepted" if self.labels[0].accepted else "Labelled",
@@ -72,6 +76,7 @@ class Look(NamedTuple):
 
 
 def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
+    """Gather what a photo's tile shows now, from the project and the predictions."""
     session, classes, guess = shared.session, shared.state.classes, None
     given = shared.state.labels.get(photo.id, ())
     labels = tuple(
@@ -110,12 +115,12 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
 
 
 def _figure(confidence: float) -> str:
-    """A tile shows a number only when it is in doubt."""
+    """Format a confidence for a tile, which shows none from `_PLAIN_FROM` up."""
     return confidence_text(confidence) if 0 < confidence < _PLAIN_FROM else ""
 
 
 def _place(shared: ViewState, photo: Photo) -> tuple[str, str]:
-    """A folder with a single site need not name it."""
+    """Return the camera site and the time for a tile. The site is left out if it is the only one."""
     sites, survey = shared.session.surveyor.sites, shared.state.survey
     if photo.borrowed or not sites:
         return "", ""
@@ -124,7 +129,10 @@ def _place(shared: ViewState, photo: Photo) -> tuple[str, str]:
 
 
 def _amount(shared: ViewState, photo: int) -> str:
-    """The count and the area of the filter's class, or of all. A tick says that the photo is checked."""
+    """Return a tile's text on its objects: their count and area, for the filter's class or for all.
+
+    A tick says that the photo is checked, so that its objects are known to be all there are.
+    """
     state, class_id = shared.state, shared.session.browsing.filter.class_id
     if (
         not state.settings.counting
@@ -138,6 +146,7 @@ def _amount(shared: ViewState, photo: int) -> str:
 
 
 def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, font: QFont) -> QPixmap:
+    """Draw a tile into a new pixmap. `ratio` is the screen's device pixel ratio."""
     tile = QPixmap(size * ratio)
     tile.setDevicePixelRatio(ratio)
     tile.fill(Qt.GlobalColor.transparent)
@@ -154,7 +163,7 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
             inner.adjusted(0, 0, 0, 4 - height),
             inner.adjusted(2, inner.height() - height + 6, 0, 1),
         )
-        above = 3 + (height - 6) * bool(look.place or look.time)  # the camera's line
+        above = 3 + (height - 6) * bool(look.place or look.time)  # room for the site and the time
         badge = QRectF(
             picture.x() + 3, picture.bottom() - above - height + 2, picture.width() - 6, height - 2
         )
@@ -187,6 +196,7 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
 
 
 def _draw_stack(painter: QPainter, box: QRectF, thumbnail: QImage | None, frames: int) -> None:
+    """Draw a burst as a stack of cards, with the thumbnail and the number of frames on top."""
     for shift in (0, 3):
         card = box.adjusted(6 - shift, shift, -shift, shift - 6)
         draw_box(painter, card, colours().muted, colours().surface, 1.0)
@@ -197,7 +207,7 @@ def _draw_stack(painter: QPainter, box: QRectF, thumbnail: QImage | None, frames
 
 
 def _draw_place(painter: QPainter, box: QRectF, place: str, time: str) -> None:
-    """Along the bottom, where a camera prints its own strip."""
+    """Draw the site and the time along the bottom of a picture, where a camera prints its own strip."""
     painter.save()
     font = painter.font()
     font.setPointSizeF(font.pointSizeF() * _SMALL)

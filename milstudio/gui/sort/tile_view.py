@@ -12,9 +12,14 @@ _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 
 
 class TileView(QAbstractScrollArea):
-    moved = Signal()  # `current` is another
+    """A scrolling area of photo tiles, with selection by keys and mouse. A subclass paints the tiles.
+
+    Photos are known by their ids. A photo's place is its index in `photos`.
+    """
+
+    moved = Signal()  # `current` has changed
     selection_changed = Signal()
-    activated = Signal()  # by a double click
+    activated = Signal()  # the current tile was double-clicked
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,12 +37,14 @@ class TileView(QAbstractScrollArea):
         return photo in self.places
 
     def selected(self) -> list[int]:
+        """Return the selected photos, in the order in which they are shown."""
         return sorted(self._selection, key=self.places.__getitem__)
 
     def is_selected(self, photo: int) -> bool:
         return photo in self._selection
 
     def select(self, photos: Iterable[int], current: int | None) -> None:
+        """Replace the selection, and make `current` the photo from which the keys move and Shift selects."""
         self._anchor = self.places.get(current or 0, 0)
         self._set(photos, current)
 
@@ -45,7 +52,7 @@ class TileView(QAbstractScrollArea):
         self._set(self.photos, self.current)
 
     def advance(self) -> None:
-        """Move to the photo after the current one and the selection around it."""
+        """Select the first photo from the current one on that is not selected, if there is one."""
         place = self.places.get(self.current or 0, len(self.photos))
         while place < len(self.photos) and self.photos[place] in self._selection:
             place += 1
@@ -54,28 +61,31 @@ class TileView(QAbstractScrollArea):
             self._go(place)
 
     def step(self, places: int) -> None:
+        """Select the photo that is some places after the current one, or before it if they are negative."""
         if self.current is not None:
             self._go(self.places[self.current] + places)
 
     def neighbours(self) -> list[int]:
-        """Of the current photo, the next one first."""
+        """Return the photos next to the current one: first the one after it, then the one before."""
         place = self.places.get(self.current or 0, 0)
         return self.photos[place + 1 : place + 2] + self.photos[max(place - 1, 0) : place]
 
     def visible(self) -> list[int]:
+        """Return the photos whose tiles are on screen, wholly or in part."""
         top = self.verticalScrollBar().value()
         return self.photos[self.tiles.between(top, top + self.viewport().height())]
 
     def pile_of(self, photo: int) -> list[int]:
+        """Return all the photos that are under the same heading as this one."""
         return self._pile(self.tiles.pile_at(self.tiles.corner(self.places[photo])[1]))
 
     def scroll_to_heading(self) -> None:
-        """Put that of the current photo at the top."""
+        """Scroll until the heading of the current photo's pile is at the top."""
         y = self.tiles.corner(self.places.get(self.current or 0, 0))[1]
         self.verticalScrollBar().setValue(self.tiles.tops[self.tiles.pile_at(y)])
 
     def box_of(self, photo: int) -> QRect:
-        """In the viewport."""
+        """Return the rectangle of a photo's tile, in the viewport's pixels."""
         x, y = self.tiles.corner(self.places[photo])
         return QRect(x, y - self.verticalScrollBar().value(), *self.tiles.tile)
 
@@ -85,10 +95,12 @@ class TileView(QAbstractScrollArea):
         bar.setValue(min(max(bar.value(), lowest), y - self.tiles.heading))
 
     def set_photos(self, photos: list[int]) -> None:
+        """Replace the list of photos, and deselect those that have left it. Call `lay_out` afterwards."""
         self.photos, self.places = photos, {photo: place for place, photo in enumerate(photos)}
         self._selection &= self.places.keys()
 
     def lay_out(self, tiles: GridLayout) -> None:
+        """Take a new layout of the tiles, and fit the scroll bar to it."""
         self.tiles, bar, height = tiles, self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(0, tiles.height - height))
         bar.setPageStep(height)
@@ -96,7 +108,7 @@ class TileView(QAbstractScrollArea):
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Moving and selecting stay here. The other keys are for the view around."""
+        """Handle the keys that move and select, and leave all others to the parent widget."""
         if self.current is None or (place := self._place_after(_Key(event.key()))) is None:
             event.ignore()
         else:
@@ -143,6 +155,7 @@ class TileView(QAbstractScrollArea):
         return self.photos[self.tiles.between(top, bottom - 1)]
 
     def _place_after(self, key: Qt.Key) -> int | None:
+        """Return the place that a key moves to, or None if it is not a key that moves."""
         place, height = self.places[self.current or 0], self.tiles.tile[1]
         page, (x, y) = max(self.viewport().height(), height), self.tiles.corner(place)
         down = {_Key.Key_Up: -height, _Key.Key_Down: height, _Key.Key_PageUp: -page, _Key.Key_PageDown: page}

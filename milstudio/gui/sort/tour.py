@@ -1,4 +1,7 @@
-"""A short tour of a demo: a label, the map, a new class, forgetting it, the lecture and an export."""
+"""A guided tour of a demo.
+
+It covers labelling, the saliency map, adding and forgetting a class, the Online learning view and export.
+"""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -15,17 +18,23 @@ from milstudio.project import Change, edits
 
 
 class _Stop(NamedTuple):
+    """One step of the tour: what it says, what it shows, and the change that completes it."""
+
     text: str
-    place: str  # that is framed
-    photo: str  # to open, if any
-    is_done: Callable[[Change], object]  # by this change; Next goes on in any case
+    place: str  # the key in the tour's `places` of the panel to frame, or empty
+    photo: str  # the path of the photo to open, or empty
+    is_done: Callable[[Change], object]  # whether a change completes the step; Next goes on in any case
     view: View = View.SORT
 
 
 class Tour(QObject):
-    """It points and waits. The user does each thing with the ordinary keys."""
+    """A tour that gives one instruction at a time, frames the panel that it concerns, and waits.
 
-    changed = Signal()
+    The user does each step with the ordinary controls. `places` has the panels that can be framed, by name,
+    and the frame is drawn on `over`, which contains them. Without a demo there are no steps.
+    """
+
+    changed = Signal()  # the tour has moved to another step, or has ended
 
     def __init__(
         self, shared: ViewState, demo: Demo | None, places: Mapping[str, QWidget], over: QWidget
@@ -46,6 +55,7 @@ class Tour(QObject):
         self._go(0)
 
     def advice(self) -> Advice | None:
+        """Return the banner's text and buttons for the current step, or None while no tour is running."""
         if (at := self._at) is None:
             return None
         onward, back = (functools.partial(self._go, at + step) for step in (1, -1))
@@ -118,12 +128,13 @@ class Tour(QObject):
         ]
 
     def _on_change(self, change: Change) -> None:
+        """Go on to the next step if a change to the project completes the current one."""
         if self._at is not None and self._stops[self._at].is_done(change):
-            QTimer.singleShot(
-                0, self, functools.partial(self._go, self._at + 1)
-            )  # after the label has moved on
+            # Deferred, since labelling moves the selection on after its change, and must do so first.
+            QTimer.singleShot(0, self, functools.partial(self._go, self._at + 1))
 
     def _go(self, stop: int) -> None:
+        """Go to a step, and show its view and its photo. A number past the last step ends the tour."""
         self._at = stop if stop < len(self._stops) else None
         if self._at is not None:
             self._shared.show_view.emit(self._stops[stop].view)
@@ -134,6 +145,7 @@ class Tour(QObject):
         self.changed.emit()
 
     def _point(self) -> None:
+        """Put the frame around the current step's panel, or hide it if no such panel is visible."""
         place = None if self._at is None else self._places.get(self._stops[self._at].place)
         self._frame.setVisible(place is not None and place.isVisibleTo(self._over))
         if place:

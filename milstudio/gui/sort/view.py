@@ -33,6 +33,8 @@ from milstudio.project import QUICK_KEYS, BurstMode, Change, edits
 
 
 class SortView(QWidget):
+    """The view in which photos are labelled. It assembles the panels, and routes keys and commands."""
+
     def __init__(self, shared: ViewState, learning: Learning, demo: Demo | None) -> None:
         super().__init__()
         self._shared, self._demo = shared, demo
@@ -91,6 +93,7 @@ class SortView(QWidget):
         self._show_survey()
 
     def start(self) -> None:
+        """Show the first list of photos and the first advice, and give the grid the focus."""
         self.home.shuffle() if self._demo and self._demo.seeds else self.browser.refresh()
         self.grid.setFocus()
         self._shared.session.browsing.changed.connect(self._open_demo_photo)
@@ -102,7 +105,10 @@ class SortView(QWidget):
         view.addSeparator()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Plain keys that no child has used. As shortcuts they would also fire in the other views."""
+        """Handle the keys without Ctrl or Alt that no child widget has used.
+
+        They are not shortcuts, because those would also fire in the other views.
+        """
         key, combined = key_name(event), Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
         focused = self.focusWidget()
         if event.modifiers() & combined:
@@ -144,6 +150,7 @@ class SortView(QWidget):
             self._shared.set_display(bare=False)
 
     def _use_class(self, class_id: int) -> None:
+        """Apply a chosen class: to objects while they are corrected, else to a pile or to the selection."""
         if self.counting.takes_classes:
             self.counting.use_class(class_id)
         elif self.piling.holds_pile:
@@ -152,6 +159,7 @@ class SortView(QWidget):
             self.labelling.label(class_id)
 
     def _use_name(self, name: str) -> None:
+        """Apply a class as `_use_class` does, but by a name that may be a new one."""
         if self.counting.takes_classes:
             self.counting.use_name(name)
         else:
@@ -164,6 +172,7 @@ class SortView(QWidget):
             self._on_viewer()
 
     def _back(self) -> None:
+        """Handle Esc: leave the large view, or else a temporary list such as a search."""
         if self.viewer.large:
             self.viewer.close()
         elif self._shared.session.browsing.title:
@@ -189,6 +198,8 @@ class SortView(QWidget):
             item.setEnabled(enabled)
 
     def _make_actions(self) -> tuple[list[QAction], list[QAction]]:
+        """Return the actions of the Edit menu and of the View menu, and enter their keys in `_keys`."""
+
         def keyed(text: str, run: Callable[[], object], key: str) -> QAction:
             self._keys[key] = run
             return action(self, f"{text}\t{key}", run)
@@ -274,7 +285,7 @@ class SortView(QWidget):
         self._shared_prediction.setChecked(self._shared.state.settings.bursts is BurstMode.SHARED)
 
     def _open_demo_photo(self, _stay: bool) -> None:
-        """Once, when the photos are first listed."""
+        """Open the photo that a demo starts on. It acts only once, when the photos are first listed."""
         demo, self._demo = self._demo, None
         for photo in self._shared.state.own_photos() if demo else ():
             if demo and photo.path == demo.opens:
@@ -282,7 +293,10 @@ class SortView(QWidget):
 
 
 def _side_by_side(name: str, parts: Mapping[QWidget, tuple[int, int]]) -> QSplitter:
-    """Each part has its stretch and its first width."""
+    """Put widgets in a splitter, whose sizes are remembered under `name`.
+
+    `parts` maps each widget to its stretch factor and its initial width.
+    """
     splitter = QSplitter(handleWidth=8, childrenCollapsible=False)
     for place, (part, (stretch, _)) in enumerate(parts.items()):
         splitter.addWidget(part)

@@ -1,4 +1,4 @@
-"""The open photo, large: it takes the grid's place, and on request the whole screen."""
+"""The large view, in which the open photo takes the grid's place, and on request the whole screen."""
 
 import functools
 
@@ -20,7 +20,10 @@ SWITCHES = {
 
 
 class Viewer(QObject):
-    """It rearranges the Sort view's own panels, so that labels, marks and maps work as they do there."""
+    """The controller of the large view and of the display switches.
+
+    It rearranges the Sort view's own panels, so that labels, marks and maps work as they do there.
+    """
 
     changed = Signal()
 
@@ -50,6 +53,7 @@ class Viewer(QObject):
         self._name_controls()
 
     def toggle(self) -> None:
+        """Open the large view, or go back from it to the grid."""
         self._arrange(large=not self.large and self._shared.photo is not None, full_screen=False)
 
     def toggle_full_screen(self) -> None:
@@ -63,7 +67,7 @@ class Viewer(QObject):
         self._arrange(large=False, full_screen=False)
 
     def neighbours(self) -> list[int]:
-        """The photos to read ahead. In the grid, the thumbnails matter more."""
+        """Return the photos to read ahead. Outside the large view there are none: thumbnails matter more."""
         frame = self._inspector.filmstrip.neighbour(1)
         tiles = self._grid.neighbours()
         return list(dict.fromkeys([*tiles[:1], *([frame] if frame else tiles[1:])])) if self.large else []

@@ -1,1 +1,1 @@
-"""The switch that turns words on, and the field that searches by them."""
+"""The controls and notes for words: the setting by which class names sort photos and texts search them."""

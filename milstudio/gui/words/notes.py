@@ -1,15 +1,18 @@
-"""What the window says about names."""
+"""The window's notes on classes that are predicted by their names, while words are on."""
 
 from collections.abc import Collection
 
 from milstudio.files import counted
 from milstudio.gui.common.view_state import ViewState
 
-_TRUSTED, _IGNORED = 0.7, 0.3
+_TRUSTED, _IGNORED = 0.7, 0.3  # the trust in a name above which it is borne out, and below which overruled
 
 
 def naming_hint(shared: ViewState) -> str | None:
-    """For the banner, while names are what matters."""
+    """Return the banner's hint on sorting by class names, or None if none is needed.
+
+    There is one while names sort, and fewer than two classes are known or some are known by name only.
+    """
     trainer = shared.session.trainer
     if not shared.state.settings.uses_names:
         return None
@@ -26,12 +29,18 @@ def naming_hint(shared: ViewState) -> str | None:
 
 
 def untested_note(shared: ViewState, name_only: Collection[int]) -> str:
-    """For Evaluate, with a space before it."""
+    """Return a sentence for the Evaluate view on the classes that have no labels to be tested with.
+
+    It starts with a space, and is empty if there are no such classes.
+    """
     return f" {_known_by_name(shared, name_only)}, and could not be tested." if name_only else ""
 
 
 def name_note(shared: ViewState, class_id: int) -> str:
-    """For a class's tooltip, on a line of its own."""
+    """Return a line for a class's tooltip on how far its name or description is trusted.
+
+    It starts with a line break, and is empty if the model does not use the name.
+    """
     trainer, photo_class = shared.session.trainer, shared.state.classes[class_id]
     trust = trainer.model.name_trust.get(class_id) if trainer.model else None
     if trust is None:

@@ -9,11 +9,11 @@ from milstudio.gui.common.view_state import ViewState
 from milstudio.live import search
 from milstudio.project import Change
 
-_LONGEST = 200  # characters, which is about what the text tower reads
+_LONGEST = 200  # characters, which is about what the network's text encoder reads
 
 
 class SearchField(QLineEdit):
-    """It is there only while words are on."""
+    """A field that ranks the photos by how well they match a text. It is shown only while words are on."""
 
     def __init__(self, shared: ViewState, refresh: Callable[[], object]) -> None:
         super().__init__(placeholderText="Search by words", clearButtonEnabled=True)
@@ -29,9 +29,11 @@ class SearchField(QLineEdit):
 
     @property
     def wanted(self) -> str:
+        """The text to search for, without surplus white space."""
         return " ".join(self.text().split())
 
     def search(self) -> None:
+        """Have the session list the photos by their match with the text, if there is a text."""
         if self.wanted:
             search(self._shared.session, self.wanted)
 

@@ -1,4 +1,4 @@
-"""The switch that turns words on."""
+"""The switch for words: the setting by which class names sort photos and texts search them."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
@@ -8,7 +8,7 @@ from milstudio.gui.common.view_state import ViewState
 
 
 class WordsSwitch(QCheckBox):
-    """It shows the project's setting, which changes only once the network is at hand."""
+    """A check box for the project's words setting. A click turns it on only once the weights are at hand."""
 
     def __init__(self, shared: ViewState, networks: Networks) -> None:
         super().__init__("Words")
