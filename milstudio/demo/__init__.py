@@ -1,4 +1,10 @@
-"""The demos, and the online-learning experiment."""
+"""The demos that ship with the app, and the parts of a lecture. Nothing here needs Qt.
+
+A lecture is a run of the Online learning view, in which classes are taught and forgotten step by step. Its
+`Cast` is the classes and photos that take part, with one `Role` for each class. A `Step` says which photos
+are taught, and a `Frame` holds the models and test results after it. An `Addition` is a batch of pictures
+from outside the project, and each of them becomes a `Guest` once it is analysed.
+"""
 
 from milstudio.demo.cast import Cast
 from milstudio.demo.demos import CAMERA, DEMOS, SAMPLES, Demo

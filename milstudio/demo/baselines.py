@@ -1,4 +1,4 @@
-"""Two plain learners to show beside ours. Both see each photo as a whole."""
+"""Logistic regression on whole photos, the plain learner that a lecture compares the methods with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Softmax:
     weights: Mapping[int, Floats] = field(default_factory=dict)
 
     def trained(self, cast: Cast, examples: Taught, classes: Taught) -> "Softmax":
-        """Go on from these weights with the `examples` alone, and keep only the `classes`."""
+        """Return a copy that is trained further on the `examples` alone, and keeps only the `classes`."""
         keys = [key for key in classes if classes[key]]
         if not (photos := [photo for key in keys for photo in examples.get(key, ())]):
             return Softmax({key: self.weights[key] for key in keys if key in self.weights})
@@ -32,6 +32,7 @@ class Softmax:
         return Softmax(dict(zip(keys, weights.T, strict=True)))
 
     def accuracy(self, cast: Cast, taught: Taught) -> float:
+        """Return the share of the taught classes' held-out photos that it gets right, or NaN without any."""
         if not (self.weights and (tests := cast.tests(taught))):
             return np.nan
         best = (_wholes(cast, list(tests)) @ np.transpose(list(self.weights.values()))).argmax(axis=1)
@@ -39,5 +40,6 @@ class Softmax:
 
 
 def _wholes(cast: Cast, photos: list[int]) -> Floats:
+    """Return a row of length 1 for each photo: its whole-photo features, then a constant for the bias."""
     rows = unit_length(cast.frames.only(photos).column("whole").astype(float))
     return np.column_stack([rows, np.ones(len(rows))]) / 2**0.5

@@ -1,4 +1,4 @@
-"""The classes and photos of a demonstration, copied from a project. Nothing here reaches the project."""
+"""The classes and photos of a lecture, copied from a project. Nothing here changes the project."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,24 +16,31 @@ from milstudio.project import Change, Label, Photo, PhotoClass, State, edits
 from milstudio.store import Frames, PhotoStore
 
 MOST_CLASSES = 10
-_MOST_TRAINING, _MOST_HELD_OUT = 20, 10
+_MOST_TRAINING, _MOST_HELD_OUT = 20, 10  # photos of each class
 
 
 @dataclass(frozen=True, eq=False)
 class Cast:
-    """Never changed, so any thread may use it."""
+    """The classes and photos that take part in a lecture, with their features.
+
+    It holds a copy of the project's state and one `Role` for each class. A cast is never changed once it is
+    made, so any thread may use it.
+    """
 
     state: State
     frames: Frames
     store: PhotoStore
     seed: int
     roles: tuple[Role, ...] = ()
-    guests: Mapping[int, Guest] = field(default_factory=dict)
-    additions: frozenset[Addition] = frozenset()  # that the guests came from
+    guests: Mapping[int, Guest] = field(default_factory=dict)  # pictures from outside the project, by id
+    additions: frozenset[Addition] = frozenset()  # the batches that the guests came from
 
     @classmethod
     def of(cls, dataset: Dataset, store: PhotoStore, seed: int) -> "Cast":
-        """Split the labelled photos. The samples, and a project without labels, go by subfolder."""
+        """Make a cast of the project's largest classes, each split by `seed` for training and testing.
+
+        For the sample photos, and for a project without labels, the subfolders are the classes.
+        """
         state = cls.state_of(dataset)
         if is_samples(store.root) or not state.labels:
             state.labels = {}
@@ -54,9 +61,11 @@ class Cast:
         return replace(dataset.state.copy(), objects={}, checked={}, settings=settings)
 
     def with_addition(self, addition: Addition) -> "Cast":
-        """A new class, or more training photos for the one of that name. It may raise `WeightsError`.
+        """Return a cast that also has the addition's pictures, as a new class or in the class of that name.
 
-        Pictures that are no files are never held out, since a camera's frames would vouch for each other.
+        Only a new class that is made of files alone gets held-out photos. Recorded and pasted pictures are
+        never held out, since a camera's frames are too alike to test each other. Analysing the pictures may
+        raise `WeightsError`.
         """
         name, guests = addition.name, addition.guests(self.store, self.state.settings.features)
         state, added = self.state.copy(), dict(enumerate(guests, self.state.next_photo))
@@ -80,10 +89,11 @@ class Cast:
 
     @property
     def held_out(self) -> Frames:
+        """The features of the held-out photos of all classes."""
         return self.frames.only(photo.id for role in self.roles for photo in role.held_out)
 
     def tests(self, taught: Taught) -> dict[int, int]:
-        """The class of each held-out photo of the taught classes, unless that photo has been taught too."""
+        """Map each held-out photo of the taught classes to its class, unless that photo is taught itself."""
         roles = (role for role in self.roles if role.of.id in taught)
         return {p.id: role.of.id for role in roles for p in role.held_out if p.id not in taught[role.of.id]}
 
@@ -91,11 +101,13 @@ class Cast:
         return next((role for role in self.roles if photo in role.photos), None)
 
     def analysis(self, photo: int) -> Analysis:
+        """Return a photo's analysis: from memory for a guest, and otherwise from the store."""
         if photo in self.guests:
             return self.guests[photo].analysis
         return self.store.analysis(self.state.photos[photo], self.state.settings.features)
 
     def dataset(self, method: str, taught: Taught) -> Dataset:
+        """Return the dataset for a method to learn from, in which only the `taught` photos have labels."""
         labels: dict[int, tuple[Label, ...]] = {
             p: (Label(key),) for key, photos in taught.items() for p in photos
         }
@@ -111,6 +123,7 @@ class Cast:
         return replace(self._everything(), state=state, frames=self.frames.only(photos))
 
     def _everything(self) -> Dataset:
+        """Return the cast's whole state as a dataset, whatever is taught."""
         return Dataset(
             self.state,
             self.frames,
@@ -120,6 +133,7 @@ class Cast:
         )
 
     def _split(self, of: PhotoClass, photos: list[int]) -> Role:
+        """Split a class's photos at random for training and testing. Bursts and copies stay on one side."""
         photos = np.random.default_rng(self.seed).permutation(photos)[: 4 * _MOST_TRAINING].tolist()
         groups = Likeness(self._everything(), photos).groups()
         sides = learners.few_shot_split(

@@ -7,19 +7,21 @@ from pathlib import Path
 from milstudio.files import shipped
 from milstudio.project import Change, Origin, State, edits, import_objects, read_objects
 
-TRAY_SIZE = 560, 420  # of each picture of the demo that counts
+TRAY_SIZE = 560, 420  # pixels of each picture in the demo of counting seeds
 
 
 @dataclass(frozen=True)
 class Demo:
+    """A demo that ships with the app: its folder of photos, its first labels, and what its tour shows."""
+
     name: str  # for `--demo`
     title: str
     about: str
     source: str  # its folder, with a subfolder for each class; empty for a demo without photos
-    seeds: Mapping[str, str]  # the names of the photos that each class starts with
-    opens: str
+    seeds: Mapping[str, str]  # by class, the space-separated file stems of its first labelled photos
+    opens: str  # the path of the photo that is open at the start
     left_to_add: str = ""  # a class that has no label yet, for the tour
-    first_of_new: str = ""
+    first_of_new: str = ""  # the path of the photo of that class that the tour shows
     objects: str = ""  # a table in its folder, with the objects of the photos that start as checked
 
     @property
@@ -27,6 +29,7 @@ class Demo:
         return shipped(self.source)
 
     def labels(self, state: State) -> Change:
+        """Return the change that gives a fresh project the demo's first labels, or its first objects."""
         if self.objects:
             file = read_objects(self.folder / self.objects, state, self.folder, lambda _: TRAY_SIZE, "utf-8")
             return import_objects(state, file)

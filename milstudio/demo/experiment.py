@@ -1,4 +1,4 @@
-"""Take the steps of an online-learning demonstration, test them, and time them."""
+"""Take the steps of a lecture: update the models, test them on the held-out photos, and time them."""
 
 import csv
 import io
@@ -15,25 +15,28 @@ from milstudio.files import guard_cell
 from milstudio.learners import HSR
 from milstudio.models import PhotoModel, Prediction, Predictions
 
-READINGS = 5  # of each step's time
+READINGS = 5  # how often each step is timed
 _FEWEST_READINGS = 3
 _COLUMNS = "step action learner classes examples accuracy accuracy_without_forgetting update_ms scratch_ms"
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What one method made of one step. Accuracy counts the held-out photos of taught classes."""
+    """One method's models and test results after one step.
+
+    The accuracies are over the held-out photos of the taught classes.
+    """
 
     model: PhotoModel
-    remembering: PhotoModel  # it has kept all that it was ever taught
+    remembering: PhotoModel  # a model of all that was ever taught, as if nothing were forgotten
     predictions: dict[int, Prediction]
     accuracy: float
-    accuracy_unforgetting: float
-    readings: list[tuple[float, float]] = field(default_factory=list)  # of `time_step`, added later
+    accuracy_unforgetting: float  # of `remembering`
+    readings: list[tuple[float, float]] = field(default_factory=list)  # from `time_step`, added later
 
     @property
     def seconds(self) -> tuple[float, float]:
-        """The medians of an update and of a fit from scratch, or NaN while there are too few readings."""
+        """The median times of an update and of a fit from scratch, or NaN with too few readings."""
         enough = len(self.readings) >= _FEWEST_READINGS
         update, scratch = np.median(self.readings, axis=0).tolist() if enough else (np.nan, np.nan)
         return update, scratch
@@ -41,20 +44,25 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """The state of a lecture after one step: each method's outcome, and the baselines' accuracies.
+
+    It is a frame as in an animation, and has nothing to do with a burst's frames or with `store.Frames`.
+    """
+
     step: Step
     cast: Cast
-    ever: Taught
+    ever: Taught  # all that has been taught up to this step, including what has been forgotten
     outcomes: Mapping[str, Outcome]  # by method; empty while nothing is taught
     sparse: (
         PhotoModel | None
     )  # HSR-MIL as published, whichever methods are on show, for its kernel and graphs
-    stepped: Softmax = field(default_factory=Softmax)
-    whole_accuracy: float = np.nan  # of the two baselines
+    stepped: Softmax = field(default_factory=Softmax)  # the baseline that learns only what each step adds
+    whole_accuracy: float = np.nan  # of the baseline that is fitted anew at each step
     stepped_accuracy: float = np.nan
 
 
 def take_step(cast: Cast, step: Step, before: Frame | None, methods: Sequence[str]) -> Frame:
-    """Bring each method from the frame `before` to the step by its own online updates, and test it."""
+    """Return the frame after `step`. Each method updates its model of the frame `before`, and is tested."""
     earlier, taught = before.ever if before else {}, step.taught
     ever = {key: tuple(sorted({*earlier.get(key, ()), *taught.get(key, ())})) for key in {*earlier, *taught}}
     if not taught:
@@ -87,7 +95,10 @@ def take_step(cast: Cast, step: Step, before: Frame | None, methods: Sequence[st
 
 
 def time_step(frame: Frame, before: Frame | None, method: str) -> tuple[float, float]:
-    """One reading of the seconds to learn and to predict the held-out photos: updating, and from nothing."""
+    """Measure once the seconds that a method takes for a step, by an update and by a fit from scratch.
+
+    Both times include predicting the held-out photos.
+    """
     dataset, held_out = frame.outcomes[method].model.dataset, frame.cast.held_out
     last = before.outcomes[method].model if before and method in before.outcomes else None
 
@@ -104,7 +115,7 @@ def time_step(frame: Frame, before: Frame | None, method: str) -> tuple[float, f
 
 
 def steps_table(frames: Sequence[Frame]) -> str:
-    """A figure that is not known is left empty."""
+    """Return CSV text with a row for each step and method. A figure that is not known is left empty."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_COLUMNS.split())
@@ -118,7 +129,7 @@ def steps_table(frames: Sequence[Frame]) -> str:
 
 
 def _predict(model: PhotoModel, cast: Cast) -> dict[int, Prediction]:
-    """Also with one class, which then takes every photo."""
+    """Predict the held-out photos. A model with only one class gives that class to every photo."""
     predictions, photos = Predictions(cast.state), cast.held_out
     if photos:
         predictions.update(model.sorter.predict(photos))
@@ -132,7 +143,11 @@ def _accuracy(cast: Cast, predictions: Mapping[int, Prediction], taught: Taught)
 
 
 def _baselines(cast: Cast, taught: Taught, before: Frame | None) -> tuple[Softmax, float, float]:
-    """One is fitted anew to all that is taught. The other takes gradient steps on what this step adds."""
+    """Return the stepped baseline after this step, and the accuracies of the refitted and the stepped one.
+
+    The refitted one learns all that is taught anew. The stepped one takes gradient steps only on what this
+    step adds.
+    """
     earlier = before.step.taught if before else {}
     added = {key: tuple(p for p in photos if p not in earlier.get(key, ())) for key, photos in taught.items()}
     stepped = (before.stepped if before else Softmax()).trained(cast, added, taught)

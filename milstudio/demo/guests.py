@@ -1,4 +1,4 @@
-"""Pictures from outside the project, for a class that is made on the spot."""
+"""Pictures from outside the project that join a lecture: files, pasted pictures and camera frames."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,37 +18,46 @@ from milstudio.project import Photo, scan
 from milstudio.store import PhotoStore, borrowed_digest
 from milstudio.store.words import embed_picture
 
-MOST_GUESTS = 30  # at a time
+MOST_GUESTS = 30  # pictures that are read of one addition
 
 
 @dataclass(frozen=True, eq=False)
 class Guest:
-    photo: Photo  # without an id
+    """One analysed picture from outside the project, which a lecture can teach or classify."""
+
+    photo: Photo  # its id is 0; a cast gives its own copy a real one
     analysis: Analysis
-    jpeg: bytes | None = None  # of a picture that is no file, and lives in memory alone
+    jpeg: bytes | None = None  # the picture itself, if it has no file and lives in memory alone
 
 
 class Addition:
-    """Pictures that were given to a class. They are kept even if they cannot be analysed."""
+    """A batch of pictures that the user gave to one class of a lecture, as files, folders, pixels or JPEGs.
+
+    It keeps its sources, so that they can be analysed again with other features, and are not lost if they
+    cannot be analysed.
+    """
 
     def __init__(self, name: str, sources: Sequence[Path | Pixels | bytes]) -> None:
         self.name = name
-        self.in_memory = sum(not isinstance(source, Path) for source in sources)  # recorded or pasted
+        self.in_memory = sum(not isinstance(source, Path) for source in sources)  # pictures without a file
         self._sources: Sequence[Path | Pixels | bytes] = list(sources)
         self._guests: dict[FeatureSettings, list[Guest]] = {}
 
     def guests(self, store: PhotoStore, settings: FeatureSettings) -> list[Guest]:
-        """For a job. It may raise `WeightsError`."""
+        """Return the pictures as guests, analysing them once for each choice of features.
+
+        Call it from a job. It may raise `WeightsError`.
+        """
         if settings not in self._guests:
             self._guests[settings] = read_guests(self._encoded(), store, settings)
         return self._guests[settings]
 
     def jpegs(self) -> list[bytes]:
-        """For a job: the pictures that are no files."""
+        """Return the recorded and pasted pictures as JPEGs. Call it from a job, since it may encode them."""
         return [source for source in self._encoded() if isinstance(source, bytes)]
 
     def _encoded(self) -> list[Path | bytes]:
-        """Pixels are let go, since a recording holds many."""
+        """Return the sources, with pixels replaced by JPEGs for good, since a recording is large."""
         encoded = [source if isinstance(source, Path) else _jpeg_of(source) for source in self._sources]
         self._sources = encoded
         return encoded
@@ -57,7 +66,11 @@ class Addition:
 def read_guests(
     sources: Sequence[Path | Pixels | bytes], store: PhotoStore, settings: FeatureSettings
 ) -> list[Guest]:
-    """From files, folders, pixels and JPEGs. It may raise `WeightsError`."""
+    """Analyse the first `MOST_GUESTS` pictures among some files, folders, pixels and JPEGs.
+
+    Files that cannot be read are left out, and `InputError` is raised if no picture remains. It may also
+    raise `WeightsError`.
+    """
 
     def read(source: Path | Pixels | bytes) -> Guest | PhotoError:
         if not isinstance(source, Path):
@@ -84,7 +97,7 @@ def read_guests(
 
 
 def guest_of(picture: Pixels | bytes, store: PhotoStore, settings: FeatureSettings) -> Guest:
-    """Nothing of it reaches the disk, not even the cache."""
+    """Analyse a picture that is in memory. Nothing of it is written to disk, not even to the cache."""
     digest = borrowed_digest(jpeg := _jpeg_of(picture))
     return Guest(Photo(0, digest, 0, 0, digest, borrowed=True), _analyse(jpeg, store, settings), jpeg)
 
@@ -106,7 +119,10 @@ def _analyse(jpeg: bytes, store: PhotoStore, settings: FeatureSettings) -> Analy
 
 
 def save_pictures(additions: Iterable[Addition], target: Path) -> int:
-    """Write those that are no files as `target/<class>/<digest>.jpg`, and return how many there are."""
+    """Write the recorded and pasted pictures as `target/<class>/<digest>.jpg`, and return their number.
+
+    A file that is there already is left as it is, and counted too.
+    """
     pictures = {(one.name, borrowed_digest(jpeg)[-12:]): jpeg for one in additions for jpeg in one.jpegs()}
     folders = folder_names({name for name, _ in pictures})
     for (name, stem), jpeg in pictures.items():

@@ -31,21 +31,24 @@ class SavedLecture:
     additions: Sequence[Addition]  # the pictures that the file holds itself
     steps: Sequence[Step]
     reached: int  # how many of the steps had been taken
-    method: str  # empty for all of them
+    method: str  # the name of the method on show, or empty for all methods
     features: str  # the feature set that it was made with
 
 
 @dataclass(frozen=True)
 class _Class:
-    """A class as the file lists it. A photo is the folder's own, or the JPEG of an added picture."""
+    """A class as the file lists it. Each photo is one of the folder's, or the JPEG of an added picture."""
 
     of: PhotoClass
-    photos: Sequence[Photo | bytes]  # the training ones first
-    training: int
+    photos: Sequence[Photo | bytes]  # the training photos, then the held-out ones
+    training: int  # how many of the photos are for training
 
 
 def save_lecture(path: Path, cast: Cast, steps: Sequence[Step], reached: int, method: str) -> None:
-    """Write the classes, their photos and the steps. Added pictures are held, the folder's only named."""
+    """Write a lecture's classes, photos and steps to a file, noting that `reached` steps have been taken.
+
+    The file holds the added pictures themselves, but only the paths and digests of the project's photos.
+    """
     check_target(path, overwrite=True)
     pictures: dict[str, bytes] = {}
 
@@ -76,9 +79,10 @@ def save_lecture(path: Path, cast: Cast, steps: Sequence[Step], reached: int, me
 
 
 def open_lecture(path: Path, dataset: Dataset, store: PhotoStore) -> SavedLecture:
-    """Read a lecture, and find its photos in the open folder by their content. It runs in a job.
+    """Read a lecture, and find its photos in the open folder by their content. Call it from a job.
 
-    The pictures that it holds are analysed with the folder's features, which may raise `WeightsError`.
+    The pictures in the file are analysed with the folder's features, which may raise `WeightsError`. If the
+    folder lacks any of the lecture's photos, this raises `StorageError`.
     """
     with open_archive(path, _KIND) as archive:
         manifest = archive.manifest(_KIND, _VERSION)
@@ -104,7 +108,7 @@ def open_lecture(path: Path, dataset: Dataset, store: PhotoStore) -> SavedLectur
 
 
 def _places(role: Role, step: Step) -> list[int] | None:
-    """Return where the taught photos stand among the class's own, or None if the class is not taught."""
+    """Return the indices of a step's taught photos in `role.photos`, or None if the class is not taught."""
     ids = [photo.id for photo in role.photos]
     return [ids.index(key) for key in step.taught[role.of.id]] if role.of.id in step.taught else None
 
@@ -114,6 +118,7 @@ def _photos_at(role: Role, places: Sequence[int]) -> tuple[int, ...]:
 
 
 def _read_classes(archive: Archive, manifest: Mapping[str, Any], dataset: Dataset) -> list[_Class]:
+    """Read the file's classes, and find each photo by its digest. Among copies, the same path wins."""
     unused: dict[str, list[Photo]] = {}  # by digest, since a folder may hold copies
     for photo in dataset.state.own_photos():
         if photo.digest and photo.id in dataset.frames:
@@ -149,6 +154,7 @@ def _read_classes(archive: Archive, manifest: Mapping[str, Any], dataset: Datase
 
 
 def _read_step(step: Mapping[str, Any], classes: Sequence[_Class]) -> tuple[str, list[list[int] | None]]:
+    """Return a step's title and, for each class, the checked indices of its taught photos or None."""
     taught = [
         None if places is None else sorted({range(len(one.photos)).index(place) for place in places})
         for one, places in zip(classes, step["taught"], strict=True)

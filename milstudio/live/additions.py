@@ -1,4 +1,4 @@
-"""The classes that are made on the spot in a lecture."""
+"""Bring the pictures that a user adds during a lecture into its cast, and teach them."""
 
 import functools
 import itertools
@@ -17,7 +17,11 @@ _Faults = dict[Addition, MilStudioError]
 
 
 class Additions:
-    """Every cast of the lecture gets them all, in its own features. For the main thread."""
+    """All the batches of pictures that were added to a lecture from files, the clipboard or the camera.
+
+    They outlive a reset: each new cast gets them all, analysed with its own features. Use it on the main
+    thread only.
+    """
 
     def __init__(self, lecture: Lecture, scheduler: Scheduler) -> None:
         self.lecture = lecture
@@ -26,7 +30,7 @@ class Additions:
         self._scheduler = scheduler
         self._untaught: set[Addition] = set()
         self._reported: set[Addition] = set()
-        self._asked: tuple[Cast, list[Addition]] | None = None  # of the latest job
+        self._asked: tuple[Cast, list[Addition]] | None = None  # what the latest job was given
         lecture.changed.connect(self._bring_in)
         scheduler.changed.connect(self._on_progress)
 
@@ -37,7 +41,10 @@ class Additions:
         self._bring_in()
 
     def _usable(self, name: str) -> str:
-        """A name that is refused must not cost the recording."""
+        """Return the name, or a free one such as "class 1" if it is empty or refused.
+
+        A bad name must not cost the user the recording.
+        """
         state = self.lecture.cast.state if self.lecture.cast else State()
         numbered = (f"class {n}" for n in itertools.count(1))
         taken = {addition.name for addition in self.all}
@@ -57,6 +64,7 @@ class Additions:
             self._bring_in()
 
     def _bring_in(self) -> None:
+        """Start a job that adds to the cast the additions that it lacks, unless that has been asked for."""
         cast = self.lecture.cast
         missing = [addition for addition in self.all if cast and addition not in cast.additions]
         if not (cast and missing):
@@ -67,6 +75,10 @@ class Additions:
             self._scheduler.compute(Job.ADD, functools.partial(_extended, cast, missing), self._take)
 
     def _take(self, outcome: tuple[Cast, _Faults]) -> None:
+        """Go on with the extended cast, teach the new additions, and report the first new fault.
+
+        An addition that failed is kept if it has pictures in memory, or lacked only the network's weights.
+        """
         (cast, faults), lecture = outcome, self.lecture
         unreadable = {one for one in faults if not (one.in_memory or isinstance(faults[one], WeightsError))}
         self.all = [addition for addition in self.all if addition not in unreadable]
@@ -86,6 +98,7 @@ class Additions:
 
 
 def _extended(cast: Cast, additions: Sequence[Addition]) -> tuple[Cast, _Faults]:
+    """Return the cast with all the additions that can be read, and the error of each that cannot."""
     faults: _Faults = {}
     for addition in additions:
         try:

@@ -1,4 +1,4 @@
-"""Offer finer features where the parts that decide are small."""
+"""Offer a finer feature set when the parts that decide the photos' classes are small."""
 
 from milstudio.collection import Folder
 from milstudio.events import Event
@@ -12,19 +12,23 @@ _GROWTH = 2  # times as many labels, before parts that were large are measured a
 
 
 class Adviser:
-    """For the main thread. It downloads nothing and changes no setting."""
+    """Measures, after predicting, how small the deciding parts are, and offers finer features if they are.
+
+    It only makes the offer: it downloads nothing and changes no setting. Use it on the main thread only.
+    """
 
     def __init__(self, folder: Folder, trainer: Trainer, scheduler: Scheduler) -> None:
-        self.automatic = False
-        self.small_share: float | None = None  # of a photo that the deciding part covers, while on offer
+        self.automatic = False  # whether to measure and offer at all
+        self.small_share: float | None = None  # the deciding part's share of a photo, while there is an offer
         self.changed: Event[[]] = Event()
         self._folder, self._trainer, self._scheduler = folder, trainer, scheduler
         self._enough = _FEWEST_LABELS
-        self._features = folder.indexed_as  # of the offer
+        self._features = folder.indexed_as  # the features that the offer is about
         scheduler.changed.connect(self._on_progress)
 
     @property
     def finer(self) -> FeatureSet | None:
+        """The feature set that is finer than the present one, if there is one."""
         return self._folder.indexed_as.feature_set.finer
 
     def dismiss(self) -> None:

@@ -1,4 +1,4 @@
-"""Keep an open folder's bursts up with its indexed photos."""
+"""Keep an open folder's bursts up to date as its photos are indexed."""
 
 import functools
 from collections.abc import Sequence
@@ -12,31 +12,37 @@ from milstudio.live.trainer import Trainer
 from milstudio.models import Bursts, clock_note, find_bursts
 from milstudio.project import BurstMode, Change, State, edits
 
-_GROWTH = 1.25  # of the indexed photos between two searches, while indexing goes on
+_GROWTH = 1.25  # while indexing goes on, the indexed photos grow by this factor between two searches
 
 
 class BurstFinder:
-    """For the main thread."""
+    """Finds an open folder's bursts in the background, and makes the changes that split and join them.
+
+    Use it on the main thread only.
+    """
 
     def __init__(self, folder: Folder, indexer: Indexer, trainer: Trainer, scheduler: Scheduler) -> None:
         self.bursts = Bursts()
-        self.clock_note = ""  # names a stuck clock
+        self.clock_note = ""  # a note for the user if a camera's clock was stuck
         self.changed: Event[[]] = Event()  # the bursts, or how they are shown
         self._folder, self._indexer, self._trainer, self._scheduler = folder, indexer, trainer, scheduler
         self._searched, self._mode = 0, folder.state.settings.bursts
 
     @property
     def stacks(self) -> Bursts:
-        """The bursts that are shown and labelled as one."""
+        """The bursts that are shown and labelled as one. There are none if the frames are kept apart."""
         return Bursts() if self._mode is BurstMode.APART else self.bursts
 
     @property
     def shared(self) -> Bursts:
-        """The bursts that have one prediction."""
+        """The bursts whose frames share one prediction. There are none unless the project is set to share."""
         return self.bursts if self._mode is BurstMode.SHARED else Bursts()
 
     def search(self) -> None:
-        """Photos have been indexed, or have gone. What is found is stored once all are indexed."""
+        """Look for bursts again, after photos have been indexed or have gone.
+
+        While indexing goes on, it does so only now and then. What is found is stored once all are indexed.
+        """
         (done, total), count = self._indexer.progress, len(self._folder.frames)
         if self._indexer.is_recalling() and self._searched:
             return
@@ -51,7 +57,7 @@ class BurstFinder:
             self._scheduler.compute(Job.FIND_BURSTS, work, take, interrupt=False)
 
     def split(self, photo: int) -> Change:
-        """The change that makes a frame the first of a new burst."""
+        """Return the change that splits a burst before this frame."""
         frames = self.bursts.of(photo)
         if (place := frames.index(photo)) == 0:
             raise InputError(
@@ -60,7 +66,7 @@ class BurstFinder:
         return edits.regroup_bursts(self._folder.state, [frames[:place], frames[place:]], "split burst")
 
     def join(self, photos: Sequence[int]) -> Change:
-        """The change that makes one burst of those of the photos."""
+        """Return the change that joins the bursts of these photos into one."""
         state = self._folder.state
         if len(self.bursts.among(photos)) < 2 or any(state.photos[photo].borrowed for photo in photos):
             raise InputError("Select photos of this folder from two or more bursts, and they are joined.")
@@ -76,6 +82,7 @@ class BurstFinder:
             self.search()
 
     def _take(self, searched: State | None, outcome: tuple[Change, Bursts, str]) -> None:
+        """Show the bursts that were found. Store them too, if the state that was `searched` still fits."""
         (found, bursts, note), state = outcome, self._folder.state
         if searched and found.bursts.keys() <= state.photos.keys() and searched.bursts == state.bursts:
             self._folder.record(found)

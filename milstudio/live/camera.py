@@ -24,7 +24,10 @@ _PERMISSIONS = {
 
 
 def watch(source: int | Path, scheduler: Scheduler, show: Callable[[Pixels], object]) -> None:
-    """Hand frames to `show` on the main thread until `Job.CAMERA` is cancelled. Late ones are dropped."""
+    """Pass the frames of a camera, by its number, or of a video file to `show` on the main thread.
+
+    It goes on until `Job.CAMERA` is cancelled. A frame is dropped if the one before has not been shown yet.
+    """
     shown = threading.Event()
 
     def take(frame: Pixels) -> None:
@@ -42,7 +45,7 @@ def watch(source: int | Path, scheduler: Scheduler, show: Callable[[Pixels], obj
 
 
 def _frames(source: int | Path) -> Iterator[Pixels]:
-    """A file is played at its own speed, again and again."""
+    """Yield RGB frames of at most `_SIDE` pixels a side. A file is played at its own speed, in a loop."""
     import cv2  # slow to import, and the window needs this package at launch
 
     is_file = isinstance(source, Path)

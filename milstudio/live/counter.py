@@ -22,49 +22,55 @@ _JOBS = (Job.FIND_HERE, Job.LEARN_OBJECTS, Job.FIND_OBJECTS)
 
 
 class ObjectCounter:
-    """For the main thread. It does nothing unless the project is counting."""
+    """Learns the object detector in the background, and keeps a census (all objects) of each photo.
+
+    It does nothing unless the project is counting. Use it on the main thread only.
+    """
 
     def __init__(self, folder: Folder, trainer: Trainer, scheduler: Scheduler) -> None:
         self.detector: objects.Detector | None = None
         self.cost: Cost | None = None  # of reading the folder in tiles, while the user has not agreed to it
         self.faults: dict[int, str] = {}  # why some photos cannot be searched
         self.weights_fault: WeightsError | None = None
-        self.stopped = False  # by the user
-        self.progress = 0, 0  # photos
+        self.stopped = False  # whether the user has stopped the search
+        self.progress = 0, 0  # photos searched, and photos in all
         self.seconds_left: float | None = None
         self.changed: Event[[]] = Event()
         self._folder, self._trainer, self._scheduler = folder, trainer, scheduler
         self._censuses: dict[int, Census] = {}
-        self._stamps: dict[int, int] = {}  # what each of those rests on. Jobs read it.
-        self._last: objects.Detector | None = None  # that the next one may equal. Only its job writes it.
+        self._stamps: dict[int, int] = {}  # a hash of what each census depends on. Jobs read it.
+        self._last: objects.Detector | None = None  # the last fit, for reuse. Only its job writes it.
         self._round: object = None  # the search of the folder that was last asked for
         self._open: int | None = None
         self._here: Census | None = None
         self._original: Original | None = None
-        self._pinned: objects.Detector | None = None  # while the open photo is being corrected
+        self._pinned: objects.Detector | None = None  # kept for the open photo while it is corrected
         self._revision: int | None = None
         trainer.learned.connect(self._search)
         trainer.predicted.connect(self._on_predicted)
 
     @property
     def is_complete(self) -> bool:
-        """Whether every photo that can be read has a count, if not yet by the latest detector."""
+        """Whether every photo that can be read has a count, even if not yet by the latest detector."""
         known = self._censuses.keys() | self.faults.keys() | self._folder.faults.keys()
         return all(photo.id in known for photo in self._folder.state.own_photos())
 
     def census(self, photo: int) -> Census | None:
-        """The latest, with the corrections that were made since."""
+        """Return a photo's latest census with the corrections made since, or None if it has none yet."""
         found, state = self._here if photo == self._open else None, self._folder.state
         found = found or self._censuses.get(photo)
         return found and found.corrected(state, photo)
 
     def censuses(self, state: State) -> Callable[[], dict[int, Census]]:
-        """A snapshot of all, with the corrections in a snapshot of the state, for a job to call."""
+        """Take a snapshot of all censuses, and return a function that gives them with `state`'s corrections.
+
+        A job may call that function, if `state` is a snapshot too.
+        """
         found = dict(self._censuses)
         return lambda: {key: one.corrected(state, key) for key, one in found.items() if key in state.photos}
 
     def class_counts(self, then: Callable[[Counter[int]], object]) -> None:
-        """Of the objects that are known so far, in all photos."""
+        """Count in a job each class's objects known so far in all photos, and pass that to `then`."""
         state = self._folder.state.copy()
         censuses = self.censuses(state)
 
@@ -78,6 +84,7 @@ class ObjectCounter:
         self._scheduler.compute(Job.COUNT_OBJECTS, count, then, interrupt=False)
 
     def open(self, photo: int | None) -> None:
+        """Note which photo is open, and search it before the others."""
         if self._open and self._here and self._here.searched and self._open not in self._censuses:
             self._censuses[self._open] = self._here
         self._open, self._here, self._original, self._pinned = photo, None, None, None
@@ -85,7 +92,7 @@ class ObjectCounter:
         self._find_here()
 
     def agreement(self) -> Change:
-        """The change by which the user agrees to the `cost`."""
+        """Return the change by which the user agrees to the `cost` of searching all photos."""
         levels = _levels(self._folder.state, self.detector)
         return Change("count in all photos", settings=replace(self._folder.state.settings, levels=levels))
 
@@ -98,7 +105,10 @@ class ObjectCounter:
             self.changed.emit()
 
     def refresh(self) -> None:
-        """Objects, settings or indexed photos have changed."""
+        """Learn and search again, after objects, settings or indexed photos have changed.
+
+        If the project no longer counts, forget all that was found.
+        """
         if self._folder.state.settings.counting:
             dataset, self.weights_fault = self._folder.dataset(), None
             self._submit(Job.LEARN_OBJECTS, lambda: self._learn(dataset))
@@ -109,6 +119,7 @@ class ObjectCounter:
             self._weigh(None)
 
     def stop(self) -> None:
+        """Stop searching the folder until `resume`. The open photo is still searched."""
         self.stopped = True
         self._scheduler.cancel(Job.LEARN_OBJECTS, Job.FIND_OBJECTS)
 
@@ -117,6 +128,8 @@ class ObjectCounter:
         self.refresh()
 
     def _submit(self, job: Job, work: Callable[[], None], *, interrupt: bool = False) -> None:
+        """Submit a job, and note a lack of weights in `weights_fault` instead of failing."""
+
         def guarded() -> None:
             try:
                 work()
@@ -130,6 +143,7 @@ class ObjectCounter:
         self.changed.emit()
 
     def _learn(self, dataset: Dataset) -> None:
+        """Fit the detector in a job, and estimate the cost of a search that is not yet agreed to."""
         self._last = detector = objects.Detector.fit(dataset, self._last)
         cost, agreed, levels = None, dataset.settings.levels or (), _levels(dataset.state, detector)
         if dataset.tiles and not set(agreed).issuperset(levels):
@@ -152,6 +166,10 @@ class ObjectCounter:
             self._search()
 
     def _search(self) -> None:
+        """Start searching the open photo and the folder.
+
+        Until the user agrees to the cost, the search of the folder covers only the checked photos.
+        """
         if not self._folder.state.settings.counting or self._is_unlearned:
             return
         self._find_here()
@@ -179,7 +197,7 @@ class ObjectCounter:
 
     @property
     def _is_unlearned(self) -> bool:
-        """Whether the first detector is on its way, so that the maps would only stand in for a moment."""
+        """Whether the first detector is on its way, so that finds from the maps would last only a moment."""
         return (
             self.detector is None
             and bool(self._folder.state.checked)
@@ -187,6 +205,7 @@ class ObjectCounter:
         )
 
     def _find_here(self) -> None:
+        """Start a job that finds the objects of the open photo."""
         photo, state = self._open, self._folder.state
         if not (state.settings.counting and photo and photo in self._folder.frames and photo in state.photos):
             return
@@ -224,7 +243,10 @@ class ObjectCounter:
         *,
         weighs: bool,
     ) -> None:
-        """It ends as soon as a newer search is asked for, and that one skips what is still right."""
+        """Search the photos whose censuses are out of date, beginning with `first`. It runs in a job.
+
+        It ends as soon as a newer search is asked for, and that one skips what is still right.
+        """
         state, frames, deliver = dataset.state, dataset.frames, self._scheduler.deliver
         own = [
             key
@@ -253,6 +275,10 @@ class ObjectCounter:
     def _collect_evidence(
         self, finder: objects.Finder, dataset: Dataset, censuses: Mapping[int, Census]
     ) -> None:
+        """Deliver how plainly the detector sees each class in each photo, for the sorting to weigh.
+
+        It does nothing while photos are still being indexed, or if the dataset has this evidence already.
+        """
         assert finder.detector is not None
         frames, key = dataset.frames, objects.evidence_key(finder.detector, dataset.frames)
         indexing = len(frames) + len(self._folder.faults) < len(dataset.state.own_photos())
@@ -276,17 +302,19 @@ class ObjectCounter:
         self.changed.emit()
 
     def _weigh(self, evidence: Evidence | None) -> None:
+        """Give the folder new evidence from the detector, or none, and have the sorting learn from it."""
         if evidence is not self._folder.evidence:
             self._folder.evidence = evidence
             self._trainer.refresh()
 
 
 def _levels(state: State, detector: objects.Detector | None) -> tuple[int, ...]:
-    """At which every photo would be read."""
+    """Return the zoom levels at which every photo would have to be read for this detector."""
     return detector.levels(objects.Finder(state, detector, None).dense) if detector else ()
 
 
 def _classes(state: State, predictions: Predictions, photo: int) -> tuple[int, ...]:
+    """Return the ids of a photo's classes: those of its labels, else those of its prediction."""
     if given := state.labels.get(photo):
         return tuple(label.class_id for label in given)
     return prediction.classes if (prediction := predictions.of(photo)) else ()

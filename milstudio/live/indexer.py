@@ -15,13 +15,16 @@ from milstudio.store import PhotoQueue, Progress, analyse, recall, shortage
 
 
 class Indexer:
-    """Keeps the folder's frames up with its photos and feature settings. For the main thread."""
+    """Indexes an open folder's photos in the background, again whenever they or the feature settings change.
+
+    It first recalls what the cache holds, and then analyses the rest. Use it on the main thread only.
+    """
 
     def __init__(self, folder: Folder, document: Document, scheduler: Scheduler) -> None:
         self.weights_fault: WeightsError | None = None  # why some photos cannot be analysed
-        self.shortage: str | None = None  # why the folder will not fit
+        self.shortage: str | None = None  # why the folder's features will not fit into the cache
         self.indexed: Event[[]] = Event()
-        self.estimated: Event[[]] = Event()
+        self.estimated: Event[[]] = Event()  # `shortage` or `weights_fault` has been set
         self._folder, self._document, self._scheduler = folder, document, scheduler
         self._queue = PhotoQueue([])
         self._pace: deque[tuple[float, int]] = deque(maxlen=60)
@@ -31,14 +34,16 @@ class Indexer:
 
     @property
     def progress(self) -> tuple[int, int]:
+        """The number of photos that are indexed or have proved unreadable, and the number of all photos."""
         return self._total - len(self._waiting), self._total
 
     def is_recalling(self) -> bool:
-        """Whether more photos are about to come from the cache."""
+        """Return whether more photos are about to come from the cache."""
         return self._recalling and self._scheduler.busy(Job.INDEX)
 
     @property
     def seconds_left(self) -> float | None:
+        """An estimate of the time that indexing still needs, or None until its pace is known."""
         if len(self._pace) < 4:
             return None
         (began, before), (now, left) = self._pace[0], self._pace[-1]
@@ -70,9 +75,11 @@ class Indexer:
             self._note(None)
 
     def hurry(self, photos: Iterable[int]) -> None:
+        """Move these photos to the front of the queue."""
         self._queue.hurry(photos)
 
     def lack_weights(self, error: WeightsError) -> None:
+        """Note that the network's weights are missing, and announce it so that the window asks for them."""
         self.weights_fault = error
         self.estimated.emit()
 
@@ -106,7 +113,7 @@ class Indexer:
         self.indexed.emit()
 
     def reunite(self) -> None:
-        """Let missing photos take over the files that have their pixels."""
+        """Let each missing photo take over a file that has its pixels, as after a rename or a move."""
         document, digests = self._document, self._folder.digests
         reunion = identity.reunite(document.state, document.touched, self._folder.faults)
         back = {p.path: p.id for p in reunion.photos.values() if p and p.missing_from is None}

@@ -1,4 +1,4 @@
-"""The steps of an online-learning demonstration, in order, with a way back."""
+"""A running lecture of the Online learning view: its steps in order, with undo and redo."""
 
 import functools
 from collections import deque
@@ -23,22 +23,22 @@ from milstudio.learners import METHODS
 from milstudio.live.scheduler import Job, Scheduler
 
 _START = Step("", {})
-_MOST_RESETS = 20  # that can be undone; each keeps the models of its steps
+_MOST_RESETS = 20  # how many can be undone; each keeps the models of its steps in memory
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What is chosen before the first step."""
+    """The choices that are made before a lecture's first step. Changing one starts the lecture again."""
 
     scenario: Scenario | SavedLecture = Scenario.NEW_CLASSES
-    method: str = next(iter(METHODS))  # empty for all of them
-    seed: int = 0
+    method: str = next(iter(METHODS))  # a method's name, or empty for all methods
+    seed: int = 0  # of the split into training and held-out photos
     basis: object = None  # equal for all states of the project that give the same cast
 
 
 @dataclass(eq=False)
 class _Run:
-    """The steps from one reset to the next."""
+    """The part of a lecture from one reset to the next: its setup, cast, steps and frames."""
 
     setup: Setup
     make_cast: Callable[[], Cast] | None = None
@@ -48,14 +48,15 @@ class _Run:
 
 
 class Lecture:
-    """Every step gets its frame, however quickly the next follows. Idle time goes to timing them.
+    """The steps of a lecture, and the jobs that compute a `Frame` of models and results for each.
 
-    For the main thread.
+    No step is skipped, however quickly the next follows. Once all have their frames, idle time goes to timing
+    them. Use it on the main thread only.
     """
 
     def __init__(self, scheduler: Scheduler) -> None:
         self.changed: Event[[]] = Event()
-        self.timed: Event[[]] = Event()
+        self.timed: Event[[]] = Event()  # an outcome has a new reading of its time
         self._scheduler = scheduler
         self._run = _Run(Setup())
         self._earlier: deque[_Run] = deque(maxlen=_MOST_RESETS)
@@ -69,11 +70,12 @@ class Lecture:
 
     @property
     def cast(self) -> Cast | None:
-        """None while it is being made."""
+        """The classes and photos that take part, or None while a job is still making the cast."""
         return self._run.cast
 
     @property
     def methods(self) -> Sequence[str]:
+        """The names of the methods that are on show: the chosen one, or all."""
         return [self.setup.method] if self.setup.method else list(METHODS)
 
     @property
@@ -82,17 +84,17 @@ class Lecture:
 
     @property
     def frames(self) -> list[Frame]:
-        """Of the first steps; the others are on their way."""
+        """The results of the steps computed so far. It is shorter than `steps` while others are due."""
         return self._run.frames
 
     @property
     def has_begun(self) -> bool:
-        """Whether it has a step, or one that can be redone."""
+        """Whether a step has been taken since the last reset, or there is something to redo."""
         return bool(self.steps or self._undone)
 
     @property
     def last(self) -> Step:
-        """The latest step that was asked for."""
+        """The latest step that was asked for, computed or not. Before the first, it is an empty step."""
         return self.steps[-1] if self.steps else _START
 
     @property
@@ -105,6 +107,7 @@ class Lecture:
 
     @property
     def frame(self) -> Frame | None:
+        """The latest frame that has been computed, if there is one."""
         return self.frames[-1] if self.frames else None
 
     @property
@@ -127,16 +130,18 @@ class Lecture:
         self._turn_to(_Run(setup, make_cast, before.cast if same else None))
 
     def extend(self, cast: Cast) -> None:
-        """Go on with a cast that holds all of the present one."""
+        """Replace the cast and keep the steps. The new cast must hold all the photos of the present one."""
         self._run.cast = cast
         self._go_on()
 
     def go(self, step: Step) -> None:
+        """Take a step, whose frame is computed in the background. What was undone cannot be redone."""
         self.steps.append(step)
         self._undone.clear()
         self._go_on()
 
     def undo(self) -> None:
+        """Take back the last step or, if there is none, the last reset."""
         if self.steps:
             self._undone.append(self.steps.pop())
             self._go_on()
@@ -154,11 +159,15 @@ class Lecture:
             self._turn_to(undone)
 
     def allow_timing(self, allowed: bool) -> None:
-        """Other work would spoil the readings, and they would hold it up."""
+        """Let the steps be timed in idle time, or stop that.
+
+        Other work would spoil the readings, and taking them would hold that work up.
+        """
         self._timing = allowed
         self._work()
 
     def _turn_to(self, run: _Run) -> None:
+        """Make a run the present one, and start making its cast if it has none."""
         self._run = run
         self._scheduler.cancel(Job.CAST)
         if run.make_cast and not run.cast:
@@ -166,11 +175,13 @@ class Lecture:
         self._go_on()
 
     def _go_on(self) -> None:
+        """Drop the frames of steps that were undone, start the next job, and announce the change."""
         del self.frames[len(self.steps) :]
         self._work()
         self.changed.emit()
 
     def _work(self) -> None:
+        """Start computing the first step that has no frame or, if there is none, go on timing."""
         step, cast = next(iter(self.steps[len(self.frames) :]), None), self.cast
         if step is not None and step is self._taking:
             return
@@ -189,6 +200,7 @@ class Lecture:
             self._time()
 
     def _add(self, frame: Frame | MilStudioError) -> None:
+        """Keep a computed frame. After an error, report it and drop all the steps that have no frame."""
         self._taking = None
         if isinstance(frame, Frame):
             self.frames.append(frame)
@@ -198,6 +210,8 @@ class Lecture:
         self._go_on()
 
     def _time(self) -> None:
+        """Take one more reading of the first outcome that lacks some, and go on until all have enough."""
+
         def note(outcome: Outcome, reading: tuple[float, float]) -> None:
             outcome.readings.append(reading)
             self._time()

@@ -31,7 +31,10 @@ _CLOSING_SECONDS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    """What reading a folder gives. That may be slow, so it is done apart from making a session."""
+    """A folder that has been read, from which a session can be made.
+
+    Reading may be slow, so a job does it before the main thread makes the session.
+    """
 
     project: Project
     state: State
@@ -72,19 +75,29 @@ def open_folder(
 
 
 def keep_predictions(project: Project, cache: Cache, predictions: bytes) -> None:
-    """They go by row id, so they carry the stamp of the project as it is now."""
+    """Cache a project's predictions for its next opening.
+
+    They refer to photos by row id, so they carry the project's present stamp, and are used only if it
+    matches.
+    """
     cache.put({_predictions_key(project): project.stamp.encode() + predictions})
 
 
 def _predictions_key(project: Project) -> str:
-    """Predictions pass for current if their labels are the same, so those of other code must not be found."""
+    """Return the cache key of a project's predictions, which changes whenever the learning code does.
+
+    Cached predictions pass for current if the labels are the same, so those of other code must not be found.
+    """
     code = (Path(str(package.__file__)).parent for package in (kernels, learners, models))
     versions = sorted(file.stat().st_mtime_ns for folder in code for file in folder.rglob("*.py"))
     return "predictions/" + hashlib.sha256(ascii((project.folder.resolve(), versions)).encode()).hexdigest()
 
 
 class Opener:
-    """For the main thread, while there is no session yet."""
+    """Opens a folder in the background, with a scheduler of its own, since there is no session yet.
+
+    Use it on the main thread only.
+    """
 
     def __init__(self, post: Post) -> None:
         self._scheduler = Scheduler(post)
@@ -93,6 +106,8 @@ class Opener:
         self.failed = self._scheduler.failed
 
     def open(self, root: Path, weights: Path | None, project_folder: Path | None) -> None:
+        """Start reading a folder. It ends with one of the events `opened`, `damaged` and `failed`."""
+
         def work() -> None:
             try:
                 self._scheduler.deliver(self.opened.emit, open_folder(root, weights, project_folder))
@@ -104,6 +119,7 @@ class Opener:
         self._scheduler.submit(Job.OPEN, work)
 
     def recover(self, root: Path, backup: Path | None, then: Callable[[], object]) -> None:
+        """Replace a damaged project by a backup in a job, or without one start afresh, and call `then`."""
         self._scheduler.compute(Job.OPEN, lambda: recover(root, backup), lambda _: then())
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Settings for a process that belongs to the window."""
+"""Process-wide settings for when the process runs the window."""
 
 import contextlib
 import ctypes
@@ -13,6 +13,7 @@ _M_ARENA_MAX = -8  # from malloc.h
 
 
 def tune_process() -> None:
+    """Tune the interpreter and the libraries for a responsive window. Call it before the window opens."""
     # The window waits this long for the GIL each time that it needs it back from a worker. With
     # much less, it would itself be interrupted too often.
     sys.setswitchinterval(0.002)

@@ -40,7 +40,7 @@ class Job(enum.IntEnum):
     PLAY = enum.auto()  # the next frame of the open clip
     FOLLOW = enum.auto()  # bring the grid's list up to date with the folder
     # These need the slow libraries and a core.
-    LEARN = enum.auto()  # and predict the photos on screen
+    LEARN = enum.auto()  # learn to sort, and predict the photos on screen
     FIND_HERE = enum.auto()  # the objects of the open photo
     EXPLAIN = enum.auto()
     DRAW = enum.auto()
@@ -48,25 +48,25 @@ class Job(enum.IntEnum):
     REASONS = enum.auto()
     TOTALS = enum.auto()
     GALLERY = enum.auto()
-    CROPS = enum.auto()  # of the gallery
+    CROPS = enum.auto()  # the gallery's pictures of objects
     LEARN_OBJECTS = enum.auto()
     PLAN_SIGHTINGS = enum.auto()
     SETTLE = enum.auto()  # finish what LEARN left out to be quick
     LEARN_MAPS = enum.auto()
     CLOSE_UPS = enum.auto()
-    MOMENTS = enum.auto()  # of the open clip
-    VISIT = enum.auto()  # of the open photo
+    MOMENTS = enum.auto()  # analyse the open clip's sampled moments
+    VISIT = enum.auto()  # find the open photo's visit
     FIND_SITES = enum.auto()
     LOAD_VIEW = enum.auto()
     BURST = enum.auto()
     RANK = enum.auto()
-    PILE = enum.auto()  # a new folder
+    PILE = enum.auto()  # sort a newly opened folder into piles
     LASSO = enum.auto()
-    MAP = enum.auto()  # of the collection
-    PREVIEW = enum.auto()  # of an export
+    MAP = enum.auto()  # lay out the Map view
+    PREVIEW = enum.auto()  # the rows that an export would write
     TRUST = enum.auto()
     EVALUATE = enum.auto()
-    CAST = enum.auto()  # of the online-learning view, as are the next five
+    CAST = enum.auto()  # choose a lecture's photos; this and the next five are for Online learning
     ADD = enum.auto()  # read the pictures of a class that is made on the spot
     INSPECT = enum.auto()
     BAGS = enum.auto()
@@ -81,16 +81,18 @@ class Job(enum.IntEnum):
     COUNT_OBJECTS = enum.auto()
     FIND_OBJECTS = enum.auto()
     COUNT = enum.auto()  # each class's predictions
-    ADVISE = enum.auto()  # on finer features
+    ADVISE = enum.auto()  # see whether finer features would help
     DISCOVER = enum.auto()  # groups that fit no class
 
 
 @dataclass(eq=False)
 class _Request:
+    """One piece of work that has been submitted, from its waiting to its end."""
+
     job: Job
     work: Callable[[], None]
-    cores: int  # that less urgent jobs must leave to it
-    hurried: bool = False  # it does not pause
+    cores: int  # how many cores the less urgent jobs must leave to it
+    hurried: bool = False  # whether it goes on at its checkpoints without pausing
     cancelled: bool = False
     progress: float | None = None
     reported: float = 0.0
@@ -100,15 +102,17 @@ _current: ContextVar[_Request] = ContextVar("request")
 
 
 class Scheduler:
-    """A job pauses at its checkpoints for as long as more urgent ones take all the cores.
+    """Runs jobs on background threads, and delivers their results on the main thread.
 
-    A burst of requests of one kind makes one job, and none starves: a newer request replaces the one
-    that waits and lets the running one finish, unless it is told to interrupt. A job must hold no lock
-    at a checkpoint. `deliver`, `alone` and `await_libraries` are for jobs; the rest is for the main thread.
+    A job pauses at its checkpoints for as long as more urgent ones take all the cores, so it must hold no
+    lock at a checkpoint. Many requests of one kind in quick succession make one job, and none starves: a
+    newer request replaces the one that waits and lets the running one finish, unless it is told to interrupt.
+
+    Jobs call `deliver`, `alone` and `await_libraries`. All the other methods are for the main thread.
     """
 
     def __init__(self, post: Post) -> None:
-        self.changed: Event[[Job]] = Event()  # its `busy` or `progress`
+        self.changed: Event[[Job]] = Event()  # that job's `busy` or `progress` has changed
         self.failed: Event[[Exception]] = Event()
         self._post, self._cores = post, cores()
         self._open: dict[Job, list[_Request]] = defaultdict(list)  # not yet over, as the main thread knows
@@ -120,10 +124,11 @@ class Scheduler:
         self._stopped = False
 
     def busy(self, *jobs: Job) -> bool:
-        """Whether any of these jobs, or without them any at all, has yet to deliver."""
+        """Return whether any of these jobs has yet to deliver. Without arguments, all kinds count."""
         return any(self._open[job] for job in jobs or Job)
 
     def progress(self, job: Job) -> float | None:
+        """Return the share of a job that is done, or None if it is not under way or has not reported any."""
         return self._open[job][0].progress if self._open[job] else None
 
     def start_up(self) -> None:
@@ -146,7 +151,11 @@ class Scheduler:
     def submit(
         self, job: Job, work: Callable[[], None], *, interrupt: bool = False, alone: bool = False
     ) -> None:
-        """With `alone`, all less urgent jobs pause meanwhile."""
+        """Queue `work` as a job of this kind, in place of any that is still waiting.
+
+        With `interrupt`, the running one is cancelled too. With `alone`, all less urgent jobs pause
+        meanwhile.
+        """
         if self._stopped:
             return
         request = _Request(job, work, self._cores if alone else int(Job.LEARN <= job < Job.INDEX))
@@ -176,6 +185,7 @@ class Scheduler:
         self.submit(job, lambda: self.deliver(then, work()), interrupt=interrupt)
 
     def cancel(self, *jobs: Job) -> None:
+        """Cancel the jobs of these kinds. A running one stops at a checkpoint, and delivers nothing."""
         for job in filter(self.busy, jobs):
             with self._signal:
                 self._drop(job)
@@ -191,6 +201,7 @@ class Scheduler:
             self._signal.notify_all()
 
     def join(self, deadline: float) -> None:
+        """Wait for the threads to end, at most until `deadline`, which is a value of `time.monotonic`."""
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
 
@@ -205,7 +216,10 @@ class Scheduler:
         self._post(call)
 
     def await_libraries(self, *, to_sort: bool = False) -> None:
-        """On the first launch, those that HSR-MIL needs `to_sort` come sooner."""
+        """Block the calling job until the slow libraries are loaded and the kernels compiled.
+
+        With `to_sort`, wait only for what HSR-MIL needs, which on the first launch is ready sooner.
+        """
         request = _current.get()
         with self._signal:
             self._signal.wait_for(lambda: self._prepared or (to_sort and self._can_sort) or request.cancelled)
@@ -213,9 +227,9 @@ class Scheduler:
 
     @contextlib.contextmanager
     def alone(self) -> Iterator[None]:
-        """Let all less urgent jobs pause for a short part of the calling one, which does not pause itself.
+        """Pause all less urgent jobs for a short block of the calling job, which itself does not pause in it.
 
-        Else loading the cache would stop after each few photos, while those are learned.
+        Without this, loading the cache would stop after every few photos while those are learned.
         """
         request = _current.get()
         usual, request.cores, request.hurried = request.cores, self._cores, True
@@ -232,6 +246,7 @@ class Scheduler:
             request.cancelled = True
 
     def _serve(self) -> None:
+        """Run the most urgent waiting job, over and over, until stopped. Each thread does this."""
         give_way(1)
         while True:
             with self._signal:
@@ -260,6 +275,7 @@ class Scheduler:
         _current.reset(token)  # and with it the job's snapshot
 
     def _watch(self, request: _Request, fraction: float | None) -> None:
+        """Handle a job's checkpoint: wait for its turn, stop it if cancelled, and report its progress."""
         if request.job > Job.LEARN and not request.hurried:
             with self._signal:
                 self._signal.wait_for(lambda: request.cancelled or self._has_turn(request.job))
@@ -270,6 +286,7 @@ class Scheduler:
             self.deliver(self.changed.emit, request.job)
 
     def _has_turn(self, job: Job) -> bool:
+        """Return whether the more urgent jobs leave a core for this one. During start-up, all may run."""
         ahead = (self._running | self._waiting).values()
         taken = sum(other.cores for other in ahead if other.job < job and not other.cancelled)
         return taken < self._cores or not self._prepared

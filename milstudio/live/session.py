@@ -27,7 +27,7 @@ from milstudio.review import Explanation, explain, prediction_counts
 
 Result = TypeVar("Result")
 _CLOSING_SECONDS = 1.2
-_MOST_HURRIED = 1000  # photos that were labelled at once
+_MOST_HURRIED = 1000  # of the photos labelled in one change, how many are indexed ahead of the rest
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,17 @@ class Task:
     """A long job that the user has asked for."""
 
     title: str
-    writes: bool = False  # so stopping it leaves the user without a file that they expect
+    writes: bool = False  # whether it writes a file, which the user would lack if it were stopped
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Each of the folder's photos counts at most once among the last three."""
+    """The numbers of an open folder's photos. No photo is in more than one of the last three fields."""
 
     photos: int
     labelled: int
     accepted: int
-    missing: int  # with a label of any kind
+    missing: int  # photos that have a label of any kind, and whose files have gone
 
 
 class Session(Collection):
@@ -88,10 +88,12 @@ class Session(Collection):
 
     @property
     def busy(self) -> bool:
+        """Whether any job is under way, or a change has yet to be saved."""
         return self.scheduler.busy() or not self.document.all_saved
 
     @property
     def task(self) -> Task | None:
+        """The long job that the user has asked for, while it runs."""
         return self._task if self.scheduler.busy(Job.TASK) else None
 
     def counts(self) -> Counts:
@@ -104,20 +106,25 @@ class Session(Collection):
         return Counts(len(self._paths) - len(borrowed), present.total() - accepted, accepted, len(missing))
 
     def start(self) -> None:
-        """Begin, or resume, the heavy work."""
+        """Start or resume the heavy work: loading the libraries, indexing, and looking for sites."""
         self.scheduler.start_up()
         self.surveyor.reset()
         self.indexer.start(self.trainer.visible)
         self.surveyor.search()
 
     def record(self, change: Change) -> None:
+        """Apply and save a change that notes a fact about the files, and so is no undo step."""
         self.document.record(change)
 
     def do(self, change: Change) -> None:
+        """Apply and save a user's change, as one undo step."""
         self.document.do(change)
 
     def accept(self, photos: Sequence[int]) -> Change:
-        """Turn the photos' predictions into labels, in bulk. Each keeps its doubt."""
+        """Accept the photos' predictions in bulk, and return the change.
+
+        Each label keeps its prediction's confidence, and whether that was unsure.
+        """
         refuse_lost(lost_classes(self.state, self.frames, self.faults))
         photos = [key for key in photos if key in self.state.photos]
         decisions = self.trainer.predictions.decide(photos)
@@ -128,7 +135,10 @@ class Session(Collection):
         return change
 
     def run(self, task: Task, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
-        """One task at a time, with its progress in the status bar."""
+        """Run `work` as the user's task, with its progress in the status bar, and pass its result to `then`.
+
+        Only one task runs at a time. A second is refused through `failed`.
+        """
         if self.task:
             self.failed.emit(
                 MilStudioError(f"“{self.task.title}” is still running. Wait for it or cancel it.")
@@ -140,9 +150,11 @@ class Session(Collection):
     def start_export(
         self, write: Callable[[Results], Tally], then: Callable[[Tally], object], *, reads_photos: bool = True
     ) -> None:
-        """What is on show may lag behind the labels and the files. An export does not.
+        """Run an export as a task: `write` gets the results in the job, and `then` gets its tally.
 
-        One that reads no photo also works while the card is away, which rescues the labels.
+        What is on show may lag behind the labels and the files, so the export first brings both up to date.
+        Without `reads_photos` it also works while the photos' card or drive is away, which rescues the
+        labels.
         """
         (model, predictions), folder = self.trainer.current_model(), self.snapshot()
         detector, agreed = self.counter.detector, self.state.settings.counting and not self.counter.cost
@@ -167,6 +179,7 @@ class Session(Collection):
         self.run(Task("Exporting", writes=True), work, then)
 
     def save_model(self, path: Path, then: Callable[[SavedModel], object]) -> None:
+        """Save a model file of the present labels as a task, after looking at the files once more."""
         folder = self.snapshot()
 
         def work() -> SavedModel:
@@ -178,23 +191,28 @@ class Session(Collection):
         self.run(Task("Saving the model", writes=True), work, then)
 
     def preview_export(self, then: Callable[[Results], object]) -> None:
-        """The rows that an export would write, also while those on show lag behind the labels."""
+        """Pass `then` the results that an export would write, even if those on show lag behind."""
         (model, predictions), skipped = self.trainer.current_model(), set(self.faults)
         self.scheduler.compute(Job.PREVIEW, lambda: Results.of(model, self.store, skipped, predictions), then)
 
     def find_left_out(self, then: Callable[[LeftOut], object]) -> None:
+        """Work out in a job which files are not used, or are used only in part, and pass that to `then`."""
         folder, listing = self.snapshot(), self.listing
         folder.faults |= self.counter.faults
         self.scheduler.compute(Job.LEFT_OUT, lambda: LeftOut.of(folder, listing), then, interrupt=False)
 
     def count_predictions(self, then: Callable[[dict[int, int]], object]) -> None:
+        """Count each class's predictions in a job, and pass the counts by class id to `then`."""
         state, predictions = self.state.copy(), self.trainer.predictions.copy()
         self.scheduler.compute(
             Job.COUNT, lambda: prediction_counts(state, predictions), then, interrupt=False
         )
 
     def explain(self, photo: int, then: Callable[[Explanation | None], object]) -> None:
-        """By the latest models. A photo that is not indexed, or can no longer be read, gets None."""
+        """Explain a photo by the latest models in a job, and pass the explanation to `then`.
+
+        It gets None for a photo that is not indexed or can no longer be read.
+        """
         if photo not in self.frames or photo not in self.state.photos:
             self.scheduler.cancel(Job.EXPLAIN)
             then(None)
@@ -212,7 +230,10 @@ class Session(Collection):
         self.scheduler.compute(Job.EXPLAIN, work, then, interrupt=False)
 
     def find_visit(self, photo: int, then: Callable[[tuple[Visit, Count | None] | None], object]) -> None:
-        """The visit that holds a photo, by the predictions on show, and its count."""
+        """Pass `then` the visit that holds a photo, by the predictions on show, and its count.
+
+        It gets None if the photo is in no visit. The count is None if it needs weights that are missing.
+        """
         state, predictions, bursts = self.state.copy(), self.trainer.predictions.copy(), self.finder.bursts
         dataset, drawn, detector = self.dataset(), self.trainer.map_model, self.counter.detector
 
@@ -235,7 +256,7 @@ class Session(Collection):
         self.scheduler.cancel(Job.VISIT)
 
     def look_at(self, photos: Sequence[int]) -> None:
-        """These are on screen: index and predict them first."""
+        """Note that these photos are on screen, so that they are indexed and predicted first."""
         photos = self.finder.shared.frames(photos)
         self.trainer.look_at(photos)
         self.indexer.hurry(photos)
@@ -255,6 +276,7 @@ class Session(Collection):
         self.scheduler.compute(Job.SCAN, functools.partial(self._project.scan, self.state.copy()), apply)
 
     def close(self) -> None:
+        """Stop the jobs, close the project, and cache the predictions for the next opening."""
         if self._closed:
             return
         self._closed, deadline = True, time.monotonic() + _CLOSING_SECONDS
@@ -266,9 +288,10 @@ class Session(Collection):
         self.store.cache.close()
 
     def _bring_up_to_date(self, folder: Folder) -> bool:
-        """Let a worker's snapshot look at the files once more, and say whether any has changed.
+        """Update a job's snapshot from the files, and return whether its photos or sightings have changed.
 
-        Of the new ones, only those in a known photo's place are indexed. Sightings are completed.
+        Of the new files, only those that take a known photo's place are indexed. Missing sightings are
+        computed.
         """
         state, known = folder.state, {photo.path for photo in folder.state.own_photos()}
         changed = folder.catch_up(self._project.scan(state))
@@ -285,6 +308,7 @@ class Session(Collection):
         return bool(changed) or before != (folder.state.survey, folder.compared)
 
     def _on_change(self, change: Change) -> None:
+        """Pass a change of the project on to the background workers."""
         moved = False
         for key, photo in change.photos.items():
             path = photo.path if photo and photo.missing_from is None else None
@@ -312,7 +336,10 @@ class Session(Collection):
         self.counter.refresh()
 
     def _on_indexed(self) -> None:
-        """Train as photos arrive, but not on a part of the labels while all are about to be there."""
+        """Train as photos are indexed, unless cached predictions are on show and labelled photos are due.
+
+        A first model from only a part of the labels would replace those predictions with worse ones.
+        """
         unindexed = self.state.labels.keys() - self.digests.keys() - self.faults.keys()
         waiting = not self._paths.keys().isdisjoint(unindexed)
         if not (waiting and len(self.trainer.predictions) and self.trainer.model is None):

@@ -24,14 +24,15 @@ _prepared, _preparing = threading.Event(), threading.Lock()
 
 
 def is_prepared() -> bool:
+    """Return whether `prepare` has finished in this process."""
     return _prepared.is_set()
 
 
 def prepare(can_sort: Callable[[], object] = lambda: None) -> None:
-    """Do the slow imports, on one thread only. Can be cancelled while it compiles.
+    """Import the slow libraries and, on the first launch, compile the kernels. Only one thread does so.
 
-    It fills numba's cache in other processes, because compiling holds the GIL and cannot be interrupted.
-    It calls `can_sort` if HSR-MIL can work before the other kernels are there.
+    It fills numba's cache in other processes, because compiling holds the GIL and cannot be interrupted. So
+    it can be cancelled meanwhile. It calls `can_sort` if HSR-MIL can work before the other kernels are there.
     """
     with _preparing:
         if _prepared.is_set():
@@ -63,7 +64,7 @@ def _import_libraries() -> None:
 
 
 def _marker() -> Path:
-    """It exists once these very kernels have been compiled."""
+    """Return the path of a file that exists once this very version of the kernels has been compiled."""
     files = sorted(Path(milstudio.kernels.__file__).parent.glob("*.py"))
     facts = (
         sys.version,
@@ -74,6 +75,7 @@ def _marker() -> Path:
 
 
 def _compile(parts: Sequence[str], meanwhile: Callable[[], object]) -> bool:
+    """Run parts of `warm_up` in a process each, call `meanwhile`, and return whether all succeeded."""
     with contextlib.ExitStack() as running:
         compiling.set()
         running.callback(compiling.clear)

@@ -1,4 +1,4 @@
-"""Keep an open folder's sites up with its photos, and give the frames of fixed cameras their sightings."""
+"""Keep an open folder's sites up to date, and give the frames of fixed cameras their sightings."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,31 +15,32 @@ from milstudio.store import Comparison, sight_all, split_done
 
 
 class Surveyor:
-    """For the main thread.
+    """Finds a folder's sites in the background, and compares fixed cameras' frames to see what has moved.
 
-    The frames are compared once all are indexed, since only then are the bursts known.
+    The frames are compared once all are indexed, since only then are the bursts known. Use it on the main
+    thread only.
     """
 
     def __init__(
         self, folder: Folder, indexer: Indexer, scheduler: Scheduler, visible: Callable[[], set[int]]
     ) -> None:
         self.sites: dict[str, int] = {}  # each with the number of its photos
-        self.searched = False  # for sites, at least once
-        self.progress = 0, 0  # of the frames that are to be compared
-        self.changed: Event[[]] = Event()  # the sites
+        self.searched = False  # whether a search for sites has finished yet
+        self.progress = 0, 0  # frames compared, and frames to compare in all
+        self.changed: Event[[]] = Event()  # the sites have been searched for again
         self.sighted: Event[[]] = Event()  # more frames have their sightings, or other ones
         self._folder, self._indexer, self._scheduler, self._visible = folder, indexer, scheduler, visible
         self._planned, self._layout = False, _layout(folder.state.survey)
 
     def is_recalling(self) -> bool:
-        """Whether the sightings that are on disk are about to be taken up.
+        """Return whether the sightings that are on disk are about to be taken up.
 
-        A model without them is of no use.
+        Learning waits for that, since a model without them is of no use.
         """
         return not self._planned and self._scheduler.busy(Job.PLAN_SIGHTINGS)
 
     def search(self) -> None:
-        """Photos have come or gone, or a person has changed the sites."""
+        """Look for the sites again, after photos have come or gone, or a person has changed the sites."""
         state, store = self._folder.state.copy(), self._folder.store
         self._layout = _layout(state.survey)
 
@@ -69,7 +70,7 @@ class Surveyor:
             self.compare()
 
     def compare(self) -> None:
-        """Start, or go on."""
+        """Start or resume computing the missing sightings. It does nothing until all photos are indexed."""
         (done, total), folder = self._indexer.progress, self._folder
         if done < total or not folder.digests or not (folder.state.survey.fixed or folder.compared):
             return
@@ -86,11 +87,12 @@ class Surveyor:
         self._scheduler.cancel(Job.PLAN_SIGHTINGS, Job.SIGHT)
 
     def reset(self) -> None:
-        """Photos are about to be indexed, perhaps with other features."""
+        """Stop comparing and clear the progress, since photos are about to be indexed, perhaps anew."""
         self.stop()
         self.progress = 0, 0
 
     def _start(self, plan: tuple[dict[int, str], list[Comparison]]) -> None:
+        """Take up the sightings that exist, and compute the others, for labelled and visible photos first."""
         folder, (done, lacking) = self._folder, plan
         self._planned, self.progress = True, (0, sum(len(one.frames) for one in lacking))
         folder.compared = {photo: key for photo, key in done.items() if photo in folder.digests}
@@ -124,5 +126,5 @@ class Surveyor:
 
 
 def _layout(survey: Survey) -> tuple[object, ...]:
-    """What says which photo is at which site."""
+    """Return the fields of a survey that decide which photo is at which site."""
     return survey.fixed, survey.level, survey.by_person, survey.names, survey.moved

@@ -20,7 +20,10 @@ _GRAM = np.eye(2, dtype=np.float32)
 
 
 def _solver() -> None:
-    """It calls the kernels itself, since importing the learners would take a quarter as long again."""
+    """Compile the sparse solver.
+
+    It calls the kernels directly, since importing the learners would take a quarter as long again.
+    """
     solver = importlib.import_module("milstudio.kernels.feature_sign")
     solver.sparse_graph(_GRAM, 1.0, 0.1)
     solver.sparse_codes(_GRAM, _GRAM, 0.1)

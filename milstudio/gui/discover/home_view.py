@@ -14,8 +14,8 @@ from milstudio.live import Job, Listed, by_class, piles
 from milstudio.models import Dataset, Predictions
 from milstudio.review import Filter, Order, select
 
-_FEWEST, _ENOUGH = 30, 200  # photos: in a folder that gets piles, and indexed for the first of them
-_GROWTH = 4  # times as many are indexed before they are piled again
+_FEWEST, _ENOUGH = 30, 200  # indexed photos: the fewest to pile at all, and to pile while indexing goes on
+_GROWTH = 4  # while indexing goes on, the indexed photos grow by this factor between two pilings
 _SHUFFLED_FOR = 1500  # milliseconds for which a demo stays shuffled, at least
 _INDEXING = Job.INDEX, Job.PLAN_SIGHTINGS, Job.SIGHT
 _LEARNING = Job.LEARN, Job.SETTLE, Job.PREDICT
@@ -23,15 +23,16 @@ _TOUCHES = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Whee
 
 
 class HomeView(QObject):
-    """The one thing that reorders the grid unasked.
+    """Moves a newly opened folder's grid into piles. Nothing else reorders the grid unasked.
 
-    It gives up once the user starts to work, since photos must never move under their hands.
+    It gives up once the user presses a key, clicks or scrolls on the grid or the open photo, chooses an
+    order, or goes to a photo, since photos must never move under their hands.
     """
 
     def __init__(self, shared: ViewState, grid: Grid, browser: Browser, photo: QWidget) -> None:
         super().__init__(grid)
         self._shared, self._session, self._browser = shared, shared.session, browser
-        self._piled, self._touched = 0, False  # the photos that were indexed at the last piling
+        self._piled, self._touched = 0, False  # `_piled` photos were indexed at the last piling
         self._grid, self._hold = grid, QTimer(self, singleShot=True, interval=_SHUFFLED_FOR)
         self._watched: tuple[QWidget, ...] = grid, grid.viewport(), photo
         for widget in self._watched:
@@ -47,7 +48,7 @@ class HomeView(QObject):
 
     @property
     def holds_back(self) -> bool:
-        """Whether the shuffled photos are still being shown for their own sake."""
+        """Whether piling is put off, so that a demo's shuffled photos are seen for a moment first."""
         return self._hold.isActive() and not self._touched
 
     def shuffle(self) -> None:
@@ -61,12 +62,14 @@ class HomeView(QObject):
         return False
 
     def _give_up(self) -> None:
+        """Never reorder the grid again, and end at once any move that is under way."""
         self._touched = True
         self._grid.land()
         for widget in self._watched:
             widget.removeEventFilter(self)
 
     def _is_welcome(self) -> bool:
+        """Return whether the grid may be reordered: the user has not touched, filtered or sorted it."""
         browsing = self._session.browsing
         as_opened = browsing.filter == Filter() and not browsing.title
         return as_opened and browsing.order in (Order.NAME, Order.SHUFFLED, Order.PILES) and not self._touched
@@ -76,6 +79,7 @@ class HomeView(QObject):
             self._pile_by_class() if self._shared.state.classes else self._suggest_piles()
 
     def _pile_by_class(self) -> None:
+        """Make a pile for each class, once all photos are indexed and predicted."""
         session = self._session
         if (
             len(session.trainer.known) > 1
@@ -87,6 +91,7 @@ class HomeView(QObject):
             self._arrange(Order.CLASS, lambda dataset, made, photos: by_class(dataset.state, made, photos))
 
     def _suggest_piles(self) -> None:
+        """Cluster a folder without classes into piles, and again as many more photos are indexed."""
         session = self._session
         indexed, unfinished = (
             len(session.frames),
@@ -114,6 +119,8 @@ class HomeView(QObject):
         )
 
     def _show(self, order: Order, listed: Listed) -> None:
+        """Let the tiles glide into the piles, unless those are no longer wanted by the time they are made."""
+
         def rearrange() -> None:
             self._browser.show_piles(listed, order)
             if chosen:

@@ -13,14 +13,16 @@ from milstudio.gui.common.painting import CENTRE, SMOOTH, draw_box, draw_photo, 
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.view_state import ViewState
 
-_MOST_POINTS = 2500  # of those in view, so zooming in shows more
-_THUMBNAIL, _SPACING = (64, 48), 1.15  # in pixels; and in thumbnails, between the middles of two
+_MOST_POINTS = 2500  # dots drawn of the photos in view, so zooming in shows more
+_THUMBNAIL, _SPACING = (64, 48), 1.15  # its size in pixels; the least distance of two, in thumbnails
 _MOST_THUMBNAILS = 200
 _CLICK = 6  # pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
+    """The photos on the map, each with its place and its colour."""
+
     photos: Ints  # in a scrambled order, so that the first are a sample
     places: Floats
     shades: Ints  # each photo's place in the palette
@@ -28,7 +30,10 @@ class Points:
 
 
 class MapArea(pg.PlotWidget):
-    """The wheel zooms. The left button draws a lasso, and any other pans."""
+    """The plot of the map, with a dot for each photo and thumbnails for some.
+
+    The wheel zooms. The left button draws a lasso, and any other pans.
+    """
 
     circled = Signal(object)  # the corners of the lasso
     clicked = Signal(int)  # a photo
@@ -60,11 +65,13 @@ class MapArea(pg.PlotWidget):
         self.redraw()
 
     def show_all(self) -> None:
+        """Zoom so that all the points are in view."""
         if len(places := self.points.places):
             across, up = zip(places.min(axis=0), places.max(axis=0), strict=True)
             self.setRange(xRange=across, yRange=up, padding=0.07)
 
     def redraw(self) -> None:
+        """Choose anew which points in view get a dot, and which have room for a thumbnail."""
         points, (low, high) = self.points, np.transpose(self.viewRange())
         rows = np.flatnonzero(((low <= points.places) & (points.places <= high)).all(axis=1))[:_MOST_POINTS]
         brushes = [pg.mkBrush(colour) for colour in points.palette]
@@ -82,6 +89,7 @@ class MapArea(pg.PlotWidget):
         self.viewport().update()
 
     def box_of(self, row: int) -> QRectF:
+        """Return the rectangle on screen of the thumbnail for a row of `points`."""
         x, y = self._on_screen(self.points.places[row]) - np.divide(_THUMBNAIL, 2)
         return QRectF(x, y, *_THUMBNAIL)
 
@@ -126,12 +134,13 @@ class MapArea(pg.PlotWidget):
             self.clicked.emit(int(self.points.photos[row]))
 
     def _row_at(self, point: QPointF) -> int | None:
+        """Return the row of `points` whose thumbnail is at a position, or whose dot is near it."""
         distances = np.abs(self._on_screen(self.points.places) - (point.x(), point.y())).max(axis=1)
         near = int(distances.argmin()) if distances.min(initial=np.inf) <= _CLICK else None
         return next((row for row in self.pictured if self.box_of(row).contains(point)), near)
 
     def _mapping(self) -> tuple[Floats, Floats]:
-        """The scale and the shift from places to pixels."""
+        """Return the scale and the shift that turn places on the map into pixels."""
         (left, right), (bottom, top) = self.viewRange()
         room = self.getViewBox().sceneBoundingRect()
         scale = np.array([room.width() / (right - left), room.height() / (bottom - top)])

@@ -30,7 +30,7 @@ _MOST_IN_KEY = 30
 
 
 class MapView(QWidget):
-    """It works only while it is on show."""
+    """The view with the map, its controls and its colour key. It computes only while it is on show."""
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
@@ -121,6 +121,7 @@ class MapView(QWidget):
 
 
 def _by_class(layout: Layout, state: State, predictions: Predictions) -> tuple[Points, dict[str, str]]:
+    """Return the points coloured by their classes, unsure ones in grey, and the key to the colours."""
     classes = state.ordered_classes()
     places = {photo_class.id: place for place, photo_class in enumerate(classes, 1)}
     shades = np.array(
@@ -135,6 +136,7 @@ def _by_class(layout: Layout, state: State, predictions: Predictions) -> tuple[P
 
 
 def _by_doubt(layout: Layout, state: State, predictions: Predictions) -> tuple[Points, dict[str, str]]:
+    """Return the points coloured by how sure their predictions are, and the key to the colours."""
     photos = layout.photos.tolist()
     _, least, unsure = predictions.standing(state, photos)
     given = np.array([key in state.labels and not state.is_accepted(key) for key in photos], bool)

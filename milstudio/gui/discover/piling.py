@@ -14,11 +14,11 @@ from milstudio.live import Listed, piles
 from milstudio.models import Dataset, typical
 from milstudio.project import edits
 
-_JUDGED = 50  # tiles of a pile, whose predictions suggest its name
+_JUDGED = 50  # how many of a pile's tiles vote on its suggested name
 
 
 class Piling(QObject):
-    """Each command is for the pile of the current tile."""
+    """The commands for suggested piles. Each acts on the pile that holds the grid's current tile."""
 
     def __init__(self, shared: ViewState, grid: Grid, picker: ClassPicker) -> None:
         super().__init__(grid)
@@ -27,13 +27,15 @@ class Piling(QObject):
 
     @property
     def holds_pile(self) -> bool:
-        """A whole pile is selected, so a class is a name for it."""
+        """Whether exactly one whole pile is selected, so that choosing a class names that pile."""
         return bool(tiles := self._tiles()) and tiles == self._grid.selected()
 
     def command(self, key: str) -> Callable[[], object] | None:
+        """Return what a key does while the current tile is in a pile, or None if it has its usual meaning."""
         return {"Enter": self.ask_name, "Delete": self.drop}.get(key) if self._tiles() else None
 
     def advice(self, back: Callable[[], object]) -> Advice | None:
+        """Return the banner to show over suggested piles. Its button "Back to all" calls `back`."""
         listed = self._browsing.listed
         if listed.atlas is None:
             return None
@@ -50,6 +52,7 @@ class Piling(QObject):
         return Advice(text, answers | ({"Back to all": back} if listed.title else {}))
 
     def ask_name(self) -> None:
+        """Select the pile, and open the class picker with a suggested name."""
         if tiles := self._tiles_or_say():
             self._grid.select(tiles, self._grid.current)
             self._picker.pop_up(
@@ -57,7 +60,7 @@ class Piling(QObject):
             )
 
     def name(self, name: str) -> None:
-        """Typical photos become examples, and the others are accepted."""
+        """Give the pile a class. Its typical photos become examples, and the others are accepted in bulk."""
         listed, tiles = self._browsing.listed, self._tiles()
         assert listed.atlas
         photos, examples = self._browsing.frames(tiles), set(typical(listed.atlas, tiles))
@@ -70,7 +73,10 @@ class Piling(QObject):
             self._grid.scroll_to_heading()
 
     def drop(self) -> None:
-        """What was selected loses its label, and leaves its pile unless it is all of it."""
+        """Clear the selected photos' labels, and take them out of their pile.
+
+        A pile of several tiles that is selected as a whole only loses its labels.
+        """
         photos = self._browsing.frames(self._grid.selected())
         if not self.holds_pile or len(self._tiles()) == 1:
             self._grid.advance()
@@ -78,9 +84,11 @@ class Piling(QObject):
         self._shared.edit(edits.clear_labels, photos)
 
     def split(self) -> None:
+        """Split the pile in two."""
         self._rework(piles.halved)
 
     def grow(self) -> None:
+        """Add to the pile the unlabelled photos that are most like it."""
         self._rework(piles.enlarged)
 
     def _rework(self, make: Callable[[Listed, Dataset, list[int]], Listed]) -> None:
@@ -89,7 +97,10 @@ class Piling(QObject):
             self._browsing.rework(lambda listed, dataset: make(listed, dataset, photos))
 
     def _predicted_name(self, tiles: list[int]) -> str:
-        """The class as which most of a pile is surely predicted, if it is no offer of a new one."""
+        """Return the name of the class as which most of a pile is surely predicted, or an empty string.
+
+        It is always empty in a titled list, such as the offer of a new class.
+        """
         decisions = self._shared.session.trainer.predictions.decide(tiles[:_JUDGED])
         votes = Counter(
             ids for ids, unsure in zip(decisions.classes(), decisions.unsure, strict=True) if not unsure
@@ -102,6 +113,7 @@ class Piling(QObject):
         )
 
     def _tiles(self) -> list[int]:
+        """Return the tiles of the suggested pile that holds the current tile, or none if it is in no pile."""
         listed, current = self._browsing.listed, self._grid.current
         return (
             self._grid.pile_of(current)

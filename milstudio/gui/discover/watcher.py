@@ -14,21 +14,26 @@ _REST = 1500  # milliseconds after the last prediction, so that it keeps out of 
 
 
 class Watcher(QObject):
+    """Looks for new classes whenever the predictions have come to rest, and words its offers for the banner.
+
+    It offers groups of photos that fit no class, and classes whose photos fall into two distinct looks.
+    """
+
     changed = Signal()
 
     def __init__(self, shared: ViewState, parent: QObject) -> None:
         super().__init__(parent)
         self._shared, self._session = shared, shared.session
-        self._found: Discoveries | None = None  # with the labels as they are
-        self._owes_word = False  # that no group is left
-        self._declined: set[int] = set()  # photos
+        self._found: Discoveries | None = None  # None until found for the present labels
+        self._owes_word = False  # whether to tell the user when no group is left
+        self._declined: set[int] = set()  # the photos of the groups that the user has declined
         self._whole: set[int] = set()  # classes that are not to be split
         self._timer = QTimer(self, singleShot=True, interval=_REST)
         self._timer.timeout.connect(self._look)
         self._session.scheduler.changed.connect(self._on_progress)
 
     def ask(self) -> None:
-        """Offer again what was declined, or say that there is nothing."""
+        """Look at the user's request: offer again what was declined, or say that there is nothing."""
         self._declined, self._whole, self._owes_word = set(), set(), True
         if len(self._session.trainer.known) < 2:
             self._shared.said.emit(
@@ -37,6 +42,7 @@ class Watcher(QObject):
         self._look()
 
     def advice(self) -> Advice | None:
+        """Return the banner's next offer, if there is one. New groups come before classes to split."""
         if self._found is None:
             return None
         if groups := self._groups():
@@ -67,6 +73,7 @@ class Watcher(QObject):
         return Advice(text, {"Show them": lambda: answer(True), "No": lambda: answer(False)})
 
     def _groups(self) -> list[tuple[int, ...]]:
+        """Return the groups that may be new classes, except those of which half or more was declined."""
         found = self._found.new if self._found else ()
         return [group for group in found if 2 * len(self._declined.intersection(group)) < len(group)]
 

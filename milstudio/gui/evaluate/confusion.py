@@ -15,11 +15,13 @@ from milstudio.project import PhotoClass
 _NAMES, _HEAD, _LEAST_CELL = 86, 70, 15
 _FIGURES = {"Recall": 44, "Precision": 62}  # their widths
 _CELLS = _NAMES + sum(_FIGURES.values()) + 8  # the figures stand before the cells, and so are never cut off
-_SPARE = 30  # for the last heading
+_SPARE = 30  # pixels on the right, into which the last slanted heading reaches
 _NARROW = 26  # a cell's width, below which its type is smaller and its heading steeper
 
 
 class Confusion(QWidget):
+    """The painted confusion matrix, with a row for each label and a column for each prediction."""
+
     cell_clicked = Signal(int, int)
 
     def __init__(self) -> None:
@@ -38,6 +40,7 @@ class Confusion(QWidget):
         self.update()
 
     def cell_box(self, true: int, predicted: int) -> QRectF:
+        """Return the rectangle of a cell, given the places of its two classes in the report."""
         count = len(self._classes)
         width = min((self.width() - _CELLS - _SPARE) / count, 80)
         height = min((self.height() - _HEAD) / count, 60)

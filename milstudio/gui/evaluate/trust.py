@@ -1,4 +1,4 @@
-"""Which predictions to trust: a threshold and a promise for each class, and accepting all above them."""
+"""Which predictions to trust: a threshold for each class, the accuracy above it, and accepting in bulk."""
 
 import functools
 from collections import Counter
@@ -23,7 +23,10 @@ _Plan = dict[int, tuple[float | None, Promise | None]]  # by class
 
 
 class TrustPanel(QFrame):
-    """Always of the learner that sorts, since it is its predictions that would be accepted."""
+    """A table of each class's confidence threshold and the accuracy to expect, with a button to accept.
+
+    It is always about the method that sorts, since that one's predictions are what would be accepted.
+    """
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
@@ -68,6 +71,7 @@ class TrustPanel(QFrame):
         shared.session.trainer.predicted.connect(debounced(self, self._refresh, 300))
 
     def show_evaluation(self, evaluation: Evaluation | None, revision: int | None) -> None:
+        """Use a test of the sorting method on the dataset of this `revision`, or None if there is none."""
         self._evaluation, self._revision = evaluation, revision
         self._refresh()
 
@@ -75,10 +79,11 @@ class TrustPanel(QFrame):
         self._refresh()
 
     def _is_current(self) -> bool:
-        """The promise holds only for predictions that were learned from the labels that were tested."""
+        """Return whether the predictions come from the tested labels. Only then do the promises hold."""
         return self._revision is not None and self._revision == self._session.trainer.revision
 
     def _aim_anew(self) -> None:
+        """Follow a new aim, and forget the thresholds that the user has set."""
         self._chosen.clear()
         self._refresh()
 
@@ -191,6 +196,7 @@ def _told_apart(evaluation: Evaluation) -> str:
 
 
 def _unvouched_note(sites: Counter[str | None]) -> str:
+    """Word a note on the photos for which nothing is promised, since their site or folder has no label."""
     if not sites:
         return ""
     where = (

@@ -24,11 +24,16 @@ from milstudio.models import Dataset, Evaluation, can_evaluate, evaluate_new_sit
 from milstudio.project import PhotoClass
 
 _MOST_CURVES = 15
-_TRUST_WIDTH, _MATRIX_WIDTH = 440, 560  # their shares of the width, the latter at most
+_TRUST_WIDTH, _MATRIX_WIDTH = 440, 560  # their shares of the width; the matrix's is an upper limit
 _INDEXING = Job.INDEX, Job.SIGHT
 
 
 class EvaluateView(QWidget):
+    """The view that cross-validates the labels, and shows the accuracy, the confusions and what to trust.
+
+    It tests only while it is on show.
+    """
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
         self._shared, self._scheduler = shared, shared.session.scheduler
@@ -78,7 +83,7 @@ class EvaluateView(QWidget):
 
     @property
     def _methods(self) -> list[str]:
-        """The one that sorts comes first, and without the details it is the only one."""
+        """The names of the methods to test. The one that sorts is first, and the only one without Details."""
         others = METHODS if self.details.isChecked() else ()
         return list(dict.fromkeys([self._shared.state.settings.method.name, *others]))
 
@@ -107,6 +112,7 @@ class EvaluateView(QWidget):
         return card
 
     def _evaluate(self) -> None:
+        """Test anew if the project has changed, or go on with a test that hiding the view interrupted."""
         if not self.isVisible():
             return
         dataset = self._shared.session.dataset()
@@ -131,7 +137,7 @@ class EvaluateView(QWidget):
         self._test(dataset, self._methods)
 
     def _test(self, dataset: Dataset, methods: list[str]) -> None:
-        """Test the methods in turn."""
+        """Cross-validate the methods one after another in a job, and show each result as it arrives."""
 
         def job() -> None:
             for method in methods:
@@ -166,7 +172,7 @@ class EvaluateView(QWidget):
 
     @property
     def _shown(self) -> str:
-        """The chosen method or, until that is tested, another."""
+        """The name of the method on show: the chosen one or, until that is tested, one that has been."""
         return self._method if self._method in self.results else next(iter(self.results), self._method)
 
     def _show(self, waiting: str | None = None) -> None:

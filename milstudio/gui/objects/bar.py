@@ -16,12 +16,16 @@ from milstudio.project import WHOLE_PHOTO, object_edits
 
 
 class Commands(NamedTuple):
+    """What the bar's buttons Correct, Gallery and Total call."""
+
     correct: Callable[[], object]
     toggle_gallery: Callable[[], object]
     total: Callable[[], object]
 
 
 class CountingBar(QWidget):
+    """The bar with the class and cut-off for objects, and the buttons for correcting and reviewing them."""
+
     def __init__(
         self, shared: ViewState, editor: Editor, gallery: Gallery, canvas: Canvas, commands: Commands
     ) -> None:
@@ -86,6 +90,7 @@ class CountingBar(QWidget):
         )
 
     def refresh(self) -> None:
+        """Bring the controls up to date, and show only those that suit the present mode."""
         state, editor, reviewing = self._shared.state, self._editor, not self._gallery.isHidden()
         self.setVisible(state.settings.counting)
         if not state.settings.counting:

@@ -23,7 +23,9 @@ from milstudio.project import WHOLE_PHOTO, edits, object_edits
 
 
 class Counting(QObject):
-    changed = Signal()  # its `advice`, or whether the gallery is on show
+    """The part of the Sort view that counts objects. It ties the editor, gallery, totals and bar together."""
+
+    changed = Signal()  # its `advice` may have changed, or whether the gallery is on show
 
     def __init__(
         self,
@@ -63,6 +65,7 @@ class Counting(QObject):
 
     @property
     def reviewing(self) -> bool:
+        """Whether the gallery of found objects is on show."""
         return not self.gallery.isHidden()
 
     @property
@@ -71,10 +74,12 @@ class Counting(QObject):
         return self.reviewing or self.editor.active
 
     def toggle(self) -> None:
+        """Switch counting on or off for the project."""
         self._shared.edit(object_edits.set_counting, not self._shared.state.settings.counting)
         self._refresh()
 
     def correct(self) -> None:
+        """Show the open photo large, so that its objects can be corrected."""
         if self.reviewing:
             self.toggle_gallery()
         if not self._viewer.large:
@@ -91,16 +96,18 @@ class Counting(QObject):
         self._refresh()
 
     def use_class(self, class_id: int) -> None:
+        """Apply a class to the gallery's selection, or else choose it in the editor."""
         (self.gallery.rename if self.reviewing else self.editor.choose)(class_id)
 
     def use_name(self, name: str) -> None:
+        """Apply a class by its name to the gallery's selection or in the editor, adding it if it is new."""
         if not self.reviewing:
             self.editor.use_name(name)
         elif edits.find_class(self._shared.state, name) or self._shared.edit(edits.add_class, name):
             self.gallery.rename(next(filter(None, [edits.find_class(self._shared.state, name)])).id)
 
     def command(self, key: str, *, shifted: bool) -> Callable[[], object] | None:
-        """What a key does while objects are corrected, in place of its usual meaning."""
+        """Return what a key does while objects are corrected or reviewed, or None for its usual meaning."""
         gallery, editor, keys = self.gallery, self.editor, dict[str, Callable[[], object]]()
         if self.reviewing:
             keys = dict.fromkeys(("Space", "B", "M", "F11", "0"), lambda: None)
@@ -121,6 +128,7 @@ class Counting(QObject):
         return keys.get(key)
 
     def advice(self) -> Advice | None:
+        """Return the banner for the present mode of counting, or the offer to search all photos."""
         state, session, cost = self._shared.state, self._shared.session, self._counter.cost
         if not state.settings.counting:
             return None
@@ -155,6 +163,7 @@ class Counting(QObject):
         return None
 
     def next_step(self, suggest: Callable[[], object]) -> Advice | None:
+        """Return the banner's general hint on what to do next, while the project counts."""
         state = self._shared.state
         if not state.settings.counting:
             return None
@@ -165,7 +174,7 @@ class Counting(QObject):
         return Advice(text, {"What to correct next": suggest})
 
     def _later(self) -> None:
-        """It asks again once another photo is checked."""
+        """Put off the question whether to search all photos, until another photo has been checked."""
         self._put_off = len(self._shared.state.checked)
         self.changed.emit()
 
@@ -177,6 +186,7 @@ class Counting(QObject):
         self.correct()
 
     def _move_on(self) -> None:
+        """Go to the next frame or photo. In a sample, go to the next plot, and finally to the totals."""
         if self._shared.session.browsing.title != SAMPLE_TITLE:
             frame = self._inspector.filmstrip.neighbour(1)
             self._shared.go_to.emit(frame) if frame else self._grid.step(1)

@@ -17,14 +17,18 @@ from milstudio.project import WHOLE_PHOTO, Change, Object, State, edits, object_
 
 SAMPLE_TITLE = "Sample for a total"
 _REACH = 7  # pixels of the screen around a click
-_REACTION = 1.2  # seconds
-_LIKE_AREA = 9  # times another's: a larger thing holds objects, as a leaf does spots, and is not in their way
+_REACTION = 1.2  # seconds for which a click still counts for a find that has just vanished
+#: An object with more than this many times a class's usual area is taken to hold that class's objects, as a
+#: leaf holds spots, and clicks for that class pass through it.
+_LIKE_AREA = 9
 
 
 class Editor(QObject):
+    """The editor of the open photo's objects. It acts while the project counts and the photo is large."""
+
     changed = Signal()
     needs_class = Signal()
-    finished = Signal()  # with this photo
+    finished = Signal()  # the open photo has been confirmed, so the next is due
 
     def __init__(self, shared: ViewState, canvas: Canvas) -> None:
         super().__init__(canvas)
@@ -42,15 +46,21 @@ class Editor(QObject):
 
     @property
     def active(self) -> bool:
+        """Whether clicks and keys edit objects now."""
         return self.large and self._shared.state.settings.counting and self._shared.photo is not None
 
     @property
     def census(self) -> Census | None:
+        """The open photo's stored and found objects, or None until they are known."""
         return self._counter.census(self._shared.photo or 0)
 
     @property
     def class_id(self) -> int | None:
-        """Of the next object: the one that the user chose, else the photo's own, else the first."""
+        """The class that the next object gets, or None if no class can have objects.
+
+        It is the one that the user chose, else the commonest in the photo, else the photo's own, else the
+        first.
+        """
         classes, census = self._shared.state.classes, self.census
         shown = [key for key, _ in census.counts.most_common()] if census else []
         likely = (self._chosen, *shown, self._shared.object_class(self._shared.photo or 0), *classes)
@@ -58,7 +68,7 @@ class Editor(QObject):
 
     @property
     def area(self) -> Spot:
-        """What Enter is about: the whole photo, or while a sample is corrected its next plot."""
+        """The area that Enter confirms: the whole photo or, while a sample is corrected, its next plot."""
         sampling = self._shared.session.browsing.title == SAMPLE_TITLE
         plots = objects.open_plots(self._shared.state) if sampling else ()
         return next((plot.area for plot in plots if plot.photo == self._shared.photo), WHOLE_PHOTO)
@@ -68,6 +78,10 @@ class Editor(QObject):
         return self._shared.state.is_checked(self._shared.photo or 0)
 
     def overlay(self) -> Overlay | None:
+        """Return the drawing of the open photo's objects, or None unless the project counts.
+
+        It is made anew only after a change, and then notes which finds were on show for `_just_gone`.
+        """
         state = self._shared.state
         if not state.settings.counting:
             return None
@@ -80,7 +94,7 @@ class Editor(QObject):
         return self._drawn[1]
 
     def describe(self) -> str:
-        """What is under the pointer, else what the photo holds."""
+        """Return a line about the object under the pointer, else about all that the photo holds."""
         shared, census = self._shared, self.census
         if reason := self._counter.faults.get(shared.photo or 0):
             return f"It cannot be searched: {reason}."
@@ -101,7 +115,7 @@ class Editor(QObject):
         return ("Checked: " if self.is_checked else "") + (", ".join(parts) or "no objects")
 
     def arrange(self) -> None:
-        """Bring the canvas up to date with the mode."""
+        """Give the canvas the tool for the present mode, and zoom to the sample's plot if there is one."""
         self._canvas.set_tool((Tool.BRUSH if self.brushes else Tool.PLACE) if self.active else Tool.SELECT)
         if self.active and self.area != WHOLE_PHOTO:
             self._canvas.show_area(self.area)
@@ -118,13 +132,14 @@ class Editor(QObject):
             self.use(class_id)
 
     def use(self, class_id: int) -> None:
+        """Make this the class of the next objects, and place any click or box that waited for a class."""
         self._chosen, waiting, self._waiting = class_id, self._waiting, None
         if waiting:
             self._on_selected(waiting)
         self.changed.emit()
 
     def use_name(self, name: str) -> None:
-        """A class that may be new."""
+        """Make the class of this name that of the next objects, adding it if it is new."""
         state = self._shared.state
         if edits.find_class(state, name) or self._shared.edit(edits.add_class, name):
             known = edits.find_class(state, name)
@@ -132,12 +147,15 @@ class Editor(QObject):
             (self.use if known.has_objects else self.choose)(known.id)
 
     def remove(self) -> None:
-        """The object under the pointer."""
+        """Reject the object under the pointer."""
         if self._pointer and (hit := self._hit(self._pointer, None)):
             self._shared.edit(object_edits.reject, [(self._shared.photo, hit[0])])
 
     def confirm(self, area: Spot | None = None) -> None:
-        """Say that the objects on show are all, in an area or in the photo. Then the next one is due."""
+        """Record that the objects on show are all there are, in `area` or else in `self.area`.
+
+        Without an `area`, `finished` is emitted once the photo has no plot left to correct.
+        """
         census, photo = self.census, self._shared.photo
         if census is None or not self.active:
             self._shared.said.emit(self.describe())
@@ -160,6 +178,7 @@ class Editor(QObject):
         self._pointer = Spot(x, y) if 0 <= x <= 1 and 0 <= y <= 1 else None
 
     def _on_selected(self, spot: Spot | None) -> None:
+        """Add a boxed object. For a click, reject the object there, or add one if there is none."""
         if not (self.active and spot):
             return
         if (class_id := self.class_id) is None:
@@ -179,7 +198,10 @@ class Editor(QObject):
             self._shared.edit(object_edits.put, photo, new, "add object")
 
     def _just_gone(self, point: Spot) -> Object | None:
-        """A find that the model took back while the hand was on its way. The click was meant to remove it."""
+        """Return a find at this point that the model took back a moment ago, if there is one.
+
+        The user's hand was already on its way, so the click was meant to remove it and not to add an object.
+        """
         answered = {(one.x, one.y) for one in self._shared.state.objects.get(self._shared.photo or 0, ())}
         shown = {(one.class_id, one.x, one.y) for _, one in pairs(self.census)}
         recent = (one for one, at in self._lately.items() if time.monotonic() - at < _REACTION)
@@ -196,7 +218,7 @@ class Editor(QObject):
         return next((one for one, middle in core if middle.holds(point)), None)
 
     def _on_stroke(self, stroke: QPainterPath, erases: bool) -> None:
-        """It mends the nearest object that it touches. Away from all, it paints a new one."""
+        """Mend the outline of the nearest object that a stroke touches. Away from all, paint a new object."""
         start, class_id = stroke.boundingRect().center(), self.class_id
         near = [
             pair
@@ -216,7 +238,7 @@ class Editor(QObject):
             self._shared.edit(object_edits.reject, [(self._shared.photo, own)])
 
     def _candidates(self, class_id: int | None) -> list[tuple[Object, Object]]:
-        """The objects that a tool for a class can take hold of."""
+        """Return the objects that a tool for a class can touch: its own, and others not far larger."""
         if (census := self.census) is None or class_id is None:
             return pairs(census)
         detector, own = (
@@ -232,7 +254,7 @@ class Editor(QObject):
         ]
 
     def _hit(self, point: Spot, class_id: int | None) -> tuple[Object, Object] | None:
-        """The smallest object at a point."""
+        """Return the smallest object at a point, as it is stored and as it is shown, or None."""
         box, place = self._canvas.photo_box(), QPointF(point.x, point.y)
 
         def holds(one: Object) -> bool:
@@ -247,10 +269,11 @@ class Editor(QObject):
 
 
 def _is_reboxed(old: Spot, new: Spot) -> bool:
-    """Whether a new box is about the same thing as a click or an older box."""
+    """Return whether a new box marks the same thing as an older click or box."""
     return new.holds(Spot(old.x, old.y)) and (not old.width or old.holds(Spot(new.x, new.y)))
 
 
 def _outlined(state: State, photo: int, class_id: int, outline: bytes, old: Object | None) -> Change:
+    """Return the change that stores an object with a brushed outline, in the place of `old` if given."""
     new = Object(class_id, 0, 0).with_outline(outline)
     return object_edits.put(state, photo, new, "brush outline", [old] if old else [])

@@ -28,15 +28,18 @@ from milstudio.project import Change, Object, Photo, object_edits
 from milstudio.store import PhotoStore
 from milstudio.work import checkpoint
 
-Entry = tuple[int, Object]  # with its photo
+Entry = tuple[int, Object]  # a photo's id, and an object that was found in it
 Index = QModelIndex | QPersistentModelIndex
-_MOST = 1000  # at a time
+_MOST = 1000  # objects listed at a time
 _SIDE = 112
-_CONTEXT = 1.8  # times an object's longer side
+_CONTEXT = 1.8  # a crop's side over its object's longer side
 
 
 class Gallery(QListView):
-    """Its order stays until it is filled anew, though every answer teaches the detector."""
+    """A grid of crops of the found objects, the least sure first.
+
+    Its order stays until it is filled anew, though every answer teaches the detector.
+    """
 
     changed = Signal()
     opened = Signal(int)  # a photo
@@ -59,6 +62,7 @@ class Gallery(QListView):
         shared.session.document.changed.connect(lambda _: self._list() if self.isVisible() else None)
 
     def fill(self, class_id: int | None = None) -> None:
+        """List the least sure finds of one class, or of all classes, in a job."""
         censuses = self._shared.session.counter.censuses(self._shared.state.copy())
 
         def least_sure() -> list[Entry]:
@@ -75,24 +79,27 @@ class Gallery(QListView):
         self._shared.session.scheduler.compute(Job.GALLERY, least_sure, take)
 
     def on_screen(self) -> list[Entry]:
-        """Those that show whole, with their pictures."""
+        """Return the entries that are wholly in view and whose crops have been loaded."""
         return [entry for entry in self._rows(self.viewport().rect().contains) if entry in self.crops]
 
     def confirm_on_screen(self) -> None:
         self._answer(object_edits.confirm, self.on_screen(), "Confirmed")
 
     def confirm(self) -> None:
+        """Confirm the selected objects."""
         self._answer(object_edits.confirm, self._selected(), "Confirmed")
 
     def reject(self) -> None:
+        """Reject the selected objects."""
         self._answer(object_edits.reject, self._selected(), "Rejected")
 
     def rename(self, class_id: int) -> None:
+        """Give the selected objects this class, if it is one that has objects."""
         if self._shared.state.classes[class_id].has_objects:
             self._answer(object_edits.rename, self._selected(), "Renamed", class_id)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Only the keys that move and select. The Sort view has the others."""
+        """Handle only the keys that move and select, and leave the others to the Sort view."""
         plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         if plain and key_name(event) not in ("", "Left", "Right", "Up", "Down"):
             event.ignore()
@@ -124,7 +131,7 @@ class Gallery(QListView):
             self._shared.said.emit(f"{verb} {counted(len(entries), 'object')}.")
 
     def _list(self) -> None:
-        """An object leaves once a person has answered for it, and comes back with Undo."""
+        """List the entries still open. One leaves once a person answers for it, and returns on Undo."""
         state, old = self._shared.state, self.entries.rows
         settled = {
             (photo, o.x, o.y) for photo in {p for p, _ in self._all} for o in state.objects.get(photo, ())
@@ -149,6 +156,7 @@ class Gallery(QListView):
         self.changed.emit()
 
     def _fetch(self) -> None:
+        """Cut the missing crops of this screenful and the next, in a job."""
         session, room = self._shared.session, self.viewport().rect()
         lacking = [
             entry
@@ -175,6 +183,8 @@ class Gallery(QListView):
 
 
 class _Entries(QAbstractListModel):
+    """The gallery's item model, with a row for each found object."""
+
     def __init__(self, shared: ViewState) -> None:
         super().__init__(shared)
         self.rows: list[Entry] = []
@@ -196,6 +206,8 @@ class _Entries(QAbstractListModel):
 
 
 class _Crop(QStyledItemDelegate):
+    """The delegate that paints an entry: its crop and outline, its class and its confidence."""
+
     def __init__(self, shared: ViewState, gallery: Gallery) -> None:
         super().__init__(gallery)
         self._shared, self._gallery = shared, gallery
@@ -230,7 +242,10 @@ class _Crop(QStyledItemDelegate):
 
 
 def _cut(store: PhotoStore, photo: Photo, entries: Sequence[Entry]) -> dict[Entry, QImage]:
-    """Each crop's texts say what share of the photo's width and height it spans."""
+    """Cut a square crop around each of a photo's entries.
+
+    Each image's texts "width" and "height" say what share of the photo's width and height it spans.
+    """
     size = np.array(store.size(photo))
     sides = [max(_CONTEXT * float((size * one.spot[2:]).max()), 24) for _, one in entries]
     pixels, crops = store.picture(photo, int(size.max() * min(1.0, 2 * _SIDE / min(sides))) + 1), {}

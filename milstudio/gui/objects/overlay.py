@@ -1,4 +1,4 @@
-"""Draw a photo's objects. A solid line is a person's word, and a dashed one a model's."""
+"""Draw a photo's objects. A solid line marks what a person has given, and a dashed one a model's find."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,11 +13,14 @@ from milstudio.models.objects import Census
 from milstudio.project import WHOLE_PHOTO, Object, PhotoClass, pack_outline
 
 _SHADOW = QColor(0, 0, 0, 160)
-_FINE = 10_000  # Qt's operations on paths take coordinates that differ by little for equal
+_FINE = 10_000  # paths are scaled up by this, since Qt's operations treat close coordinates as equal
 
 
 class Overlay:
-    """Its paths are in a unit square, and are made once."""
+    """A drawing of one photo's objects, which dims the photo outside `area`.
+
+    Its paths are made once, in a unit square that stands for the photo.
+    """
 
     def __init__(
         self, census: Census | None, classes: Mapping[int, PhotoClass], area: Spot = WHOLE_PHOTO
@@ -36,6 +39,7 @@ class Overlay:
                 self._boxes[colour].addRect(rectangle(own.spot))
 
     def draw(self, painter: QPainter, place: QTransform) -> None:
+        """Paint the objects. `place` maps the unit square to where the photo is on screen."""
         for colour, path in self._boxes.items():
             painter.strokePath(place.map(path), QPen(QColor(colour), 1.0))
         width = float(
@@ -66,7 +70,7 @@ class Overlay:
 
 
 def pairs(census: Census | None) -> list[tuple[Object, Object]]:
-    """Each object as it is stored or was found, and as it is shown."""
+    """Return each object of a census as a pair: as it is stored or was found, and as it is shown."""
     return [*census.stored.items(), *((one, one) for one in census.found)] if census else []
 
 
@@ -75,6 +79,7 @@ def rectangle(spot: Spot) -> QRectF:
 
 
 def rings_path(rings: Sequence[Floats]) -> QPainterPath:
+    """Return a path of closed polygons, one for each ring of an outline."""
     path = QPainterPath()
     for ring in rings:
         path.addPolygon(QPolygonF([QPointF(x, y) for x, y in ring.tolist()]))
@@ -83,7 +88,7 @@ def rings_path(rings: Sequence[Floats]) -> QPainterPath:
 
 
 def brushed(one: Object | None, stroke: QPainterPath, *, erases: bool) -> bytes:
-    """An object's outline with a stroke added or taken off. Both are in a unit square."""
+    """Return an object's packed outline with a stroke added or erased. Both are in a unit square."""
     grow = QTransform.fromScale(_FINE, _FINE)
     path, mark = grow.map(rings_path(one.rings if one else ())), grow.map(stroke)
     polygons = (path.subtracted(mark) if erases else path.united(mark)).simplified().toSubpathPolygons()

@@ -18,12 +18,15 @@ from milstudio.project import Change, Sample
 
 
 class Totals(QObject):
+    """The dialogs that estimate each class's total in the folder from a corrected random sample."""
+
     def __init__(self, shared: ViewState, parent: QWidget, correct: Callable[[], object]) -> None:
-        """`correct` opens the grid's first photo for correcting."""
+        """`correct` is called to open the grid's first photo for correcting."""
         super().__init__(parent)
         self._shared, self._session, self._parent, self._correct = shared, shared.session, parent, correct
 
     def open(self) -> None:
+        """Take the next step to a total: draw a sample, offer to go on correcting it, or show the totals."""
         state = self._shared.state.copy()
         if not state.sample.photos:
             self._ask_size()
@@ -34,7 +37,7 @@ class Totals(QObject):
             self._session.scheduler.compute(Job.TOTALS, lambda: objects.totals(state), self._show)
 
     def go_on(self) -> None:
-        """Show the photos whose plots are still open."""
+        """Show the sample's photos that are still to be corrected or, if there are none, the totals."""
         photos = self._shared.state.photos
         wanted = dict.fromkeys(plot.photo for plot in objects.open_plots(self._shared.state))
         if missing := sum(key not in photos or photos[key].missing_from is not None for key in wanted):

@@ -1,4 +1,4 @@
-"""Make a class on the spot, from files, the clipboard or the camera."""
+"""Add a class to a lecture from files, the clipboard or the camera, or classify one outside picture."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,8 +22,10 @@ Sources = Sequence[Path | Pixels]
 
 
 class Adding(QObject):
-    wants_camera = Signal(str)  # for the class of this name
-    wants_verdict = Signal(object)  # on a guest
+    """The commands that bring outside pictures into a lecture: the dialog "Add a class", paste and drop."""
+
+    wants_camera = Signal(str)  # to record the class of this name
+    wants_verdict = Signal(object)  # a `Guest` that has been analysed, and is to be classified
 
     def __init__(self, shared: ViewState, additions: Additions, networks: Networks, parent: QWidget) -> None:
         super().__init__(parent)
@@ -31,7 +33,7 @@ class Adding(QObject):
         additions.lacks_weights.connect(self.ask_for_weights)
 
     def ask(self, sources: Sources = ()) -> None:
-        """For a name and for photos, which these `sources` start."""
+        """Open the dialog that asks for a class's name and pictures, with `sources` already chosen."""
         chosen, name, count = (
             list(sources),
             QLineEdit(placeholderText="Name: a new class, or one to add to"),
@@ -64,13 +66,14 @@ class Adding(QObject):
         asking.open()
 
     def paste(self) -> None:
+        """Open the dialog "Add a class" with what the clipboard holds."""
         if sources := pasted(QGuiApplication.clipboard().mimeData()):
             self.ask(sources)
         else:
             self._shared.said.emit("The clipboard holds no picture and no file.")
 
     def drop(self, sources: Sources) -> None:
-        """One photo is classified. More make a class, which is named after their folder."""
+        """Classify one dropped picture. A folder or several files make a class, named after their folder."""
         first = next(iter(sources), None)
         if isinstance(first, Path) and (first.is_dir() or len(sources) > 1):
             self._additions.add(printable((first if first.is_dir() else first.parent).name), sources)
@@ -78,6 +81,7 @@ class Adding(QObject):
             self.classify(first)
 
     def classify(self, source: Path | Pixels) -> None:
+        """Analyse one picture as a task, without adding it to a class, and then emit `wants_verdict`."""
         state = cast.state if (cast := self._additions.lecture.cast) else self._shared.state
         store, settings = self._shared.session.store, state.settings.features
 
@@ -93,12 +97,13 @@ class Adding(QObject):
         self._shared.session.run(Task("Reading the picture"), work, finish)
 
     def ask_for_weights(self, fault: WeightsError) -> None:
+        """Say that new pictures need the network's weights, and offer ways to get them."""
         text, answers = self._networks.trouble(fault)
         ask(self._parent, f"New pictures have to be analysed. {text}", answers)
 
 
 def pasted(data: QMimeData | None) -> Sources:
-    """Its files, else its picture. A link is never fetched."""
+    """Return the local files in clipboard or drag data, else its picture. A link is never fetched."""
     if data is None:
         return []
     if files := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:

@@ -1,4 +1,4 @@
-"""Inside a bag: two photos with their instances, a positive bag beside a negative one."""
+"""The page "Inside a bag": a photo of a class (a positive bag) beside one of another (a negative bag)."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from milstudio.project import Photo
 from milstudio.review import Explanation, explain
 
 _SPREAD = 0.32  # how far the instances move apart, as a share of their distance from the middle
-_DECIDES = 0.5
+_DECIDES = 0.5  # the probability from which an instance or a bag is positive
 _EDGE, _DECIDING_EDGE = QPen(QColor(255, 255, 255, 150), 1), QPen(QColor("#ffc400"), 3)
 _KEY = (
     "A photo is a bag, and its regions are the instances. Each shows ConMIL's probability that it is "
@@ -32,17 +32,19 @@ _GRAPH_KEY = " Each line joins an instance to the one that rebuilds it most in H
 
 
 class Bag(NamedTuple):
+    """What the page shows of one photo: its picture, its regions, and their scores for the chosen class."""
+
     photo: Photo
     picture: QImage
     explanation: Explanation
     probabilities: Floats | None  # of each instance, if the class is taught
     score: float | None
-    method: str  # that gave the score
-    graph: Floats | None
+    method: str  # the title of the method that gave the score
+    graph: Floats | None  # HSR-MIL's sparse graph of the instances
 
     @property
     def deciding(self) -> list[int]:
-        """Of a bag that is called positive, at least its likeliest instance."""
+        """The regions that are likely to be the class. A bag that is called positive has at least one."""
         if self.probabilities is None:
             return []
         least = min(_DECIDES, self.probabilities.max()) if (self.score or 0) >= _DECIDES else _DECIDES
@@ -50,6 +52,8 @@ class Bag(NamedTuple):
 
 
 class BagsPage(QFrame):
+    """The page that shows a positive and a negative bag of a chosen class, and can teach or forget it."""
+
     class_flipped = Signal(object)
 
     def __init__(self, lecture: Lecture, scheduler: Scheduler) -> None:
@@ -84,6 +88,7 @@ class BagsPage(QFrame):
         self.refresh()
 
     def refresh(self) -> None:
+        """List the classes, and compute the two bags in a job. It does nothing while the page is hidden."""
         cast, frame, chosen = self._lecture.cast, self._lecture.frame, self.class_box.currentData()
         if not (cast and self.isVisible()):
             return
@@ -131,6 +136,8 @@ class BagsPage(QFrame):
 
 
 class BagView(QWidget):
+    """One photo cut into its regions, each with its probability. The regions can move apart."""
+
     def __init__(self) -> None:
         super().__init__()
         self.bag: Bag | None = None
@@ -146,6 +153,7 @@ class BagView(QWidget):
         self.update()
 
     def set_look(self, *, apart: bool, graph: bool) -> None:
+        """Move the regions apart or together in an animation, and show or hide the sparse graph."""
         self.shows_graph, start = graph, self.spread
         self._parting.stop()
         self._parting.setKeyValues([(0.0, start), (1.0, _SPREAD * apart)])
@@ -206,6 +214,7 @@ class BagView(QWidget):
 
 
 def _bag(cast: Cast, photo: Photo, role: Role, frame: Frame | None) -> Bag | None:
+    """Compute what the page shows of a photo for the class `role`, or None if its file cannot be read."""
     model = next(iter(frame.outcomes.values())).model if frame and frame.outcomes else None
     try:
         picture = to_image(cast.store.picture(photo, KEPT_SIDE))

@@ -20,6 +20,8 @@ _GAP, _LARGEST = 3, 130
 
 
 class Board(QFrame):
+    """One method's card: its name, how many held-out photos it gets right, and where it sorts them."""
+
     def __init__(self, method: str, thumbnails: Thumbnails) -> None:
         super().__init__()
         kind = METHODS[method]
@@ -37,12 +39,12 @@ class Board(QFrame):
         self.setLayout(layout)
 
     def shorten(self, short: bool) -> None:
-        """Beside other boards, there is room for the learner's name only."""
+        """Choose a published method's short title, the learner's name, for when boards stand side by side."""
         kind = METHODS[self._method]
         self._title.setText(kind.learner.title if short and kind.published else kind.title)
 
     def show_frame(self, roles: Sequence[Role], frame: Frame | None) -> None:
-        """Every photo stands where the method puts it. The score counts the tests of taught classes."""
+        """Put every held-out photo where the method sorts it. Only taught classes count in the score."""
         outcome = frame.outcomes.get(self._method) if frame else None
         taught = frame.step.taught if frame and outcome else {}
         self.rows.arrange(roles, taught, outcome.predictions if outcome else {})
@@ -51,6 +53,8 @@ class Board(QFrame):
 
 
 class Rows(QWidget):
+    """A row of thumbnails for each predicted class. A photo can be clicked, or dragged to its true class."""
+
     clicked = Signal(object)  # a photo
     dragged_home = Signal(object)  # a photo that was dropped on the row of its own class
 
@@ -63,7 +67,7 @@ class Rows(QWidget):
         self.taught: set[int] = set()
         self._truth: dict[int, int] = {}
         self._idle: set[int] = set()  # the classes that are not taught
-        self._held: tuple[Photo, QPointF, QPointF] | None = None  # with where it was pressed, and is now
+        self._held: tuple[Photo, QPointF, QPointF] | None = None  # a dragged photo, from where, to where
         self.boxes: dict[int, QRectF] = {}  # where each photo comes to rest
         self._thumbnails = thumbnails
         self._heads: dict[int | None, tuple[str, str]] = {}
@@ -82,6 +86,7 @@ class Rows(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def arrange(self, roles: Sequence[Role], taught: Taught, predictions: Mapping[int, Prediction]) -> None:
+        """Let the held-out photos glide into rows by their predictions, with the mistakes last."""
         self._from, self._held = {key: self._place(key) for key in self.boxes}, None
         self._heads = {role.of.id: (role.of.name, role.of.colour) for role in roles}
         self._truth = {photo.id: role.of.id for role in roles for photo in role.held_out}
@@ -127,6 +132,7 @@ class Rows(QWidget):
             self.dragged_home.emit(photo)
 
     def band_of(self, class_id: int) -> QRectF:
+        """Return the rectangle of a class's row, which is empty if the class has none."""
         return self._bands.get(class_id, QRectF())
 
     def paintEvent(self, event: object) -> None:
@@ -155,7 +161,7 @@ class Rows(QWidget):
                 )
 
     def _marks(self) -> list[tuple[set[int], tuple[str, str]]]:
-        """Photos with their sign and its colour. The first that holds a photo counts."""
+        """Return sets of photos, each with its sign and colour. A photo gets the first that holds it."""
         tested = {key for key in self.mistakes if self._truth[key] not in self._idle}  # these lower the score
         return [
             (self.taught, ("✓", "#1a9e5c")),
@@ -173,6 +179,7 @@ class Rows(QWidget):
         return min(widest + 20, self.width() // 3)
 
     def _place(self, photo: int) -> QRectF:
+        """Return where a photo is drawn now, which during a glide is on its way to its box."""
         end = self.boxes[photo]
         if self._glide.state() != QVariantAnimation.State.Running or photo not in self._from:
             return end
@@ -182,7 +189,7 @@ class Rows(QWidget):
         )
 
     def _lay_out(self) -> None:
-        """Use the largest tiles at which all rows fit."""
+        """Place the rows and the photos, with the largest tiles at which all rows fit."""
         names, text = self._names_width(), self.fontMetrics().height() + 4
         for side in range(_LARGEST, 9, -1):
             across, tall = max(1, (self.width() - names) // (side + _GAP)), side * 3 // 4

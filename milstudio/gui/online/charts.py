@@ -18,6 +18,8 @@ _STEPS = Axis("step", 1, 5, whole=True)
 
 
 class Charts(QWidget):
+    """The plots of a lecture's accuracy and time at each step, with a switch for the plain learners."""
+
     def __init__(self) -> None:
         super().__init__()
         self.accuracy = Plot("Held-out photos", _STEPS, Axis("% right", 80, 100))

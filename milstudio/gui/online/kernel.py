@@ -24,6 +24,8 @@ makes an update quick."""
 
 
 class KernelPage(QFrame):
+    """The page that shows the kernel matrix of the taught photos, beside a text that explains it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -42,6 +44,8 @@ class KernelPage(QFrame):
 
 
 class KernelPicture(QWidget):
+    """The kernel matrix as a heat map, with a coloured band along the rows and columns of each class."""
+
     def __init__(self) -> None:
         super().__init__()
         self.examples, self._most = 0, 1

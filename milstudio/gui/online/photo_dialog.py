@@ -1,4 +1,4 @@
-"""One photo with its map and its reasons. A training photo is taught or forgotten here."""
+"""The dialog that shows one photo of a lecture with its map and its reasons."""
 
 from collections.abc import Callable
 
@@ -20,6 +20,8 @@ from milstudio.project import Photo
 
 
 class PhotoDialog(QObject):
+    """A dialog with the lecture's verdict on one photo. Its button teaches or forgets a training photo."""
+
     def __init__(
         self, shared: ViewState, lecture: Lecture, flip: Callable[[Photo], object], parent: QWidget
     ) -> None:
@@ -41,7 +43,7 @@ class PhotoDialog(QObject):
         shared.history_changed.connect(self._refresh)
 
     def show_photo(self, photo: Photo, guest: Guest | None = None) -> None:
-        """Give the `guest` of a picture that is in no class."""
+        """Open the dialog on a photo. For an outside picture that is in no class, give its `guest` too."""
         self._photo, self._guest = photo, guest
         self.view.show_picture(None if guest else self._shared.thumbnails.get(photo))
         self.view.show_verdict(None, "…")

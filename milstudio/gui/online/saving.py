@@ -28,7 +28,7 @@ class Saving(QObject):
         shared.session.scheduler.changed.connect(self._on_progress)
 
     def save_lecture(self) -> None:
-        """Write the steps so far, and those of an opened lecture that are still to come."""
+        """Ask for a file, and save the steps so far and those of an opened lecture still to come."""
         lecture = self._additions.lecture
         cast, reached, method = lecture.cast, len(lecture.steps), lecture.setup.method
         steps = lecture.steps + lecture.upcoming * isinstance(lecture.setup.scenario, SavedLecture)
@@ -44,7 +44,7 @@ class Saving(QObject):
             self._shared.session.run(task, lambda: save_lecture(path, cast, steps, reached, method), finish)
 
     def open_lecture(self) -> None:
-        """Ask for a file, which takes the place of the present lecture and its added pictures."""
+        """Ask for a lecture file, which takes the place of the present lecture and its added pictures."""
 
         def pick() -> None:
             if path := pick_file(self._parent, "Open a lecture", "Lectures (*.millecture)"):
@@ -54,7 +54,10 @@ class Saving(QObject):
             pick()
 
     def save_pictures(self, afterwards: Callable[[], object] | None = None) -> None:
-        """Write the recorded and pasted pictures as JPEGs, and go on `afterwards` only if all are written."""
+        """Ask for a folder, and write the recorded and pasted pictures into it as JPEGs.
+
+        `afterwards` is called only if no picture is left unsaved by then.
+        """
         additions = [addition for addition in self._additions.all if addition.in_memory]
 
         def finish(count: int) -> None:
@@ -69,7 +72,10 @@ class Saving(QObject):
             self._shared.session.run(task, lambda: save_pictures(additions, folder), finish)
 
     def asks_before(self, verb: str, go_on: Callable[[], object]) -> bool:
-        """If pictures would be lost, ask what to do with them before `go_on`, and return True."""
+        """If unsaved pictures would be lost, ask whether to save them before `go_on`, and return True.
+
+        Otherwise return False without calling `go_on`. The `verb`, such as "close", is for the buttons.
+        """
         if count := self._unsaved():
             text = f"Online learning holds {counted(count, 'recorded or pasted picture')} in memory alone."
             answers = {f"Save and {verb}…": lambda: self.save_pictures(go_on), f"Discard and {verb}": go_on}
@@ -97,9 +103,11 @@ class Saving(QObject):
         self._shared.session.run(Task("Opening the lecture"), work, finish)
 
     def _unsaved(self) -> int:
+        """Return the number of recorded and pasted pictures that have not been saved."""
         return sum(addition.in_memory for addition in self._additions.all if addition not in self._saved)
 
     def _on_progress(self, job: Job) -> None:
+        """Go on with what waited for the pictures to be saved, once that task has ended."""
         if job is Job.TASK and self._afterwards and not self._shared.session.task:
             afterwards, self._afterwards = self._afterwards, None
             QTimer.singleShot(0, self, afterwards)  # closing ends the scheduler that is calling

@@ -10,7 +10,7 @@ from milstudio.live import Setup
 
 
 class SetupBar(QWidget):
-    """Three controls that show a `Setup`, and make one."""
+    """The controls for a lecture's `Setup`: its experiment, its method, and the seed of its split."""
 
     changed = Signal()
 
@@ -29,6 +29,7 @@ class SetupBar(QWidget):
         self.show_setup(Setup(), words=False)
 
     def chosen(self) -> Setup:
+        """Return the setup that the controls show. It has no `basis`."""
         return Setup(self.scenario.currentData(), self.methods.currentData(), self.seed.value())
 
     def show_setup(self, setup: Setup, *, words: bool) -> None:

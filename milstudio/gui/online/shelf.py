@@ -15,10 +15,12 @@ from milstudio.gui.common.widgets import button, clear, column, panel, row
 
 _FADED = 0.28
 _SHAPE = 4 / 3  # a thumbnail's width over its height
-_LINES = 5  # of text, as the height of the photos
+_LINES = 5  # the height of a class's photos, in lines of text
 
 
 class Shelf(QWidget):
+    """The strip of a lecture's classes. Each has a button that teaches or forgets it, over its photos."""
+
     class_flipped = Signal(object)  # a role
     example_flipped = Signal(object)  # a photo
     clicked = Signal(object)
@@ -33,6 +35,7 @@ class Shelf(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_roles(self, roles: Sequence[Role], taught: Taught, *, words: bool) -> None:
+        """Show the classes, and what is taught of each. With `words`, an unknown class offers to be named."""
         if list(roles) != self._roles:
             clear(self._row)
             self._roles, self.buttons, self.examples = list(roles), [], []
@@ -64,6 +67,8 @@ class Shelf(QWidget):
 
 
 class Examples(QWidget):
+    """The thumbnails of one class's training photos, which are faded until they are taught."""
+
     clicked = Signal(object)
     flipped = Signal(object)
 
@@ -81,6 +86,7 @@ class Examples(QWidget):
         return QSize(60, _LINES * self.fontMetrics().height())
 
     def boxes(self) -> list[QRectF]:
+        """Return each training photo's rectangle, in the grid that makes them largest."""
         count = len(self._role.training)
 
         def width_with(across: int) -> float:

@@ -22,6 +22,8 @@ _MAPS = 3
 
 
 class Verdict(NamedTuple):
+    """A model's judgement of one picture: the scores with their reasons, and the maps of the best classes."""
+
     model: PhotoModel
     reasons: Reasons
     unsure: bool
@@ -29,7 +31,10 @@ class Verdict(NamedTuple):
 
 
 def judge(model: PhotoModel, photo: int, analysis: Analysis) -> Verdict:
-    """For a worker. A picture that is none of the model's photos has the id 0."""
+    """Classify and explain a picture, and draw its maps. Call it from a job.
+
+    For a picture that is none of the model's photos, give the id 0.
+    """
     reasons, maps, predictions = (
         model.explain(photo, analysis.regions),
         model.maps(analysis),
@@ -42,6 +47,8 @@ def judge(model: PhotoModel, photo: int, analysis: Analysis) -> Verdict:
 
 
 class VerdictView(QWidget):
+    """A picture with its map, beside the predicted class, the scores, and the taught photos that decided."""
+
     chosen = Signal(object)  # a photo among the reasons
 
     def __init__(self, thumbnails: Thumbnails) -> None:
@@ -67,7 +74,7 @@ class VerdictView(QWidget):
         self.canvas.update()
 
     def show_verdict(self, verdict: Verdict | None, waiting: str = "") -> None:
-        """Without one, say what it is `waiting` for."""
+        """Show a verdict or, if there is none, the text `waiting` in the place of its headline."""
         self.verdict, self._shown = verdict, next(iter(verdict.maps), 0) if verdict else 0
         self.headline.setText(_headline(verdict) if verdict else waiting)
         self._refresh()

@@ -55,6 +55,11 @@ _Key = Qt.Key
 
 
 class OnlineView(QWidget):
+    """The view in which a lecture is given: its controls, the shelf of classes, and four pages below them.
+
+    The lecture works on a copy of the project, and never changes the project itself.
+    """
+
     def __init__(self, shared: ViewState, networks: Networks, *, on_camera: bool) -> None:
         super().__init__()
         self.setAcceptDrops(True)
@@ -65,7 +70,7 @@ class OnlineView(QWidget):
         self.adding = Adding(shared, self._additions, networks, self)
         self._saving = Saving(shared, self._additions, self)
         self.presenting = False
-        self._basis: object = None  # of the project, when it was last looked at
+        self._basis: object = None  # `_basis_of` the project, when it was last looked at
         self.note = label(_OUTDATED, "muted", wrap=True)
         self._timer = QTimer(self, interval=_PACE)
         self._timer.timeout.connect(self._tick)
@@ -108,6 +113,7 @@ class OnlineView(QWidget):
 
     @property
     def roles(self) -> tuple[Role, ...]:
+        """The lecture's classes with their photos. There are none while the cast is being made."""
         return self.lecture.cast.roles if self.lecture.cast else ()
 
     @property
@@ -115,10 +121,12 @@ class OnlineView(QWidget):
         return bool(self.lecture.cast and self.lecture.cast.state.settings.features.words)
 
     def asks_before_closing(self, close: Callable[[], object]) -> bool:
+        """End any recording. If pictures would be lost, ask the user before `close`, and return True."""
         self.camera.end_recording()
         return self._saving.asks_before("close", close)
 
     def toggle_play(self) -> None:
+        """Start or pause taking the experiment's steps on a timer. At its end, Play starts it again."""
         if self._timer.isActive():
             self._pause()
         elif len(self.roles) > 1:
@@ -129,17 +137,19 @@ class OnlineView(QWidget):
             self.step()
 
     def step(self) -> None:
+        """Take the experiment's next step, and pause if it is the last."""
         if upcoming := self.lecture.upcoming:
             self.lecture.go(upcoming[0])
         if self.lecture.cast and len(upcoming) < 2:
             self._pause()
 
     def back(self) -> None:
+        """Pause, and undo the last step or reset."""
         self._pause()
         self.lecture.undo()
 
     def reset(self) -> None:
-        """Start again, from the controls and the project as they are now."""
+        """Start the lecture again, from the controls and the project as they are now."""
         self._pause()
         if self.lecture.steps:
             self._shared.said.emit(
@@ -148,7 +158,7 @@ class OnlineView(QWidget):
         self._start(self._shared.session.dataset())
 
     def present(self, presenting: bool) -> None:
-        """Full screen and large type, without the controls that are set beforehand."""
+        """Start or end a presentation: full screen and large type, without the setup bar and its menu."""
         self.presenting, size = (
             presenting,
             max(self.screen().size().height() / _LINES_ON_SCREEN, self.font().pointSizeF()),
@@ -170,7 +180,7 @@ class OnlineView(QWidget):
         self.lecture.allow_timing(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Page Down and Page Up are what a presenter's remote sends."""
+        """Handle the lecture's keys. Page Down and Page Up are what a presenter's remote sends."""
         keys: dict[int, Callable[[], object]] = {
             _Key.Key_Space: self.toggle_play,
             **dict.fromkeys((_Key.Key_Right, _Key.Key_PageDown), self.step),
@@ -255,10 +265,12 @@ class OnlineView(QWidget):
         return made
 
     def _on_chosen(self) -> None:
+        """Reset the lecture if the setup bar no longer shows its setup."""
         if self.choices.chosen() != replace(self.lecture.setup, basis=None):
             self.reset()
 
     def _start(self, dataset: Dataset) -> None:
+        """Reset the lecture to the chosen setup, with a cast from `dataset` or from a saved lecture."""
         self._basis = self._basis_of(dataset)
         setup = replace(self.choices.chosen(), basis=self._basis)
         if isinstance(saved := setup.scenario, SavedLecture):
@@ -282,7 +294,7 @@ class OnlineView(QWidget):
         self._shared.said.emit(f"Opened “{saved.name}”. Reset goes to its start, and Step follows it.{other}")
 
     def _follow_project(self) -> None:
-        """Until the first step, the copy follows the project. From then on, only a reset replaces it."""
+        """Take a new copy of a changed project, unless the lecture has begun. Then only a reset does that."""
         if not self.isVisible():
             return
         self._basis = self._basis_of(dataset := self._shared.session.dataset())
@@ -291,6 +303,7 @@ class OnlineView(QWidget):
         self._show_note()
 
     def _basis_of(self, dataset: Dataset) -> object:
+        """Return a value that changes whenever the project changes in a way that calls for a new cast."""
         session = self._shared.session
         labelled = {} if is_samples(session.store.root) else dataset.labelled
         return (
@@ -307,6 +320,7 @@ class OnlineView(QWidget):
         return self._basis != setup.basis and not isinstance(setup.scenario, SavedLecture)
 
     def _tick(self) -> None:
+        """Take the next step while playing, unless the last one is still being computed."""
         if len(self.lecture.frames) == len(self.lecture.steps):
             self.step()
 

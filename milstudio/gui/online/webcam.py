@@ -22,7 +22,10 @@ _OFF = "The camera is off.\nIts frames stay in memory, unless you save them from
 
 
 class CameraPage(QFrame):
-    """The camera runs only between a click on Start and leaving this page."""
+    """The page that classifies the camera's live picture, and records its frames as examples of a class.
+
+    The camera runs only from a click on Start until it is stopped or this page is left.
+    """
 
     recorded = Signal(str, object)  # a class's name, and its frames
     lacks_weights = Signal(object)
@@ -71,6 +74,7 @@ class CameraPage(QFrame):
         watch(source, self._scheduler, self._show)
 
     def _follow(self) -> None:
+        """Bring the page up to date with whether the camera runs. No step is timed while it does."""
         self._start.setText("Stop" if self.running else "Start the camera")
         self.record.setEnabled(self.running)
         self._lecture.allow_timing(not self.running)
@@ -81,6 +85,7 @@ class CameraPage(QFrame):
             self.view.show_verdict(None, _FIRST_STEPS)
 
     def _show(self, pixels: Pixels) -> None:
+        """Show a frame of the camera, and classify it unless a recording or other work is under way."""
         self._latest, frame, store = pixels, self._lecture.frame, self._shared.session.store
         self.view.show_picture(to_image(pixels))
         if not (frame and frame.outcomes):
@@ -114,6 +119,7 @@ class CameraPage(QFrame):
         self.view.show_verdict(None, f"Recording: {len(self._frames)} of at most {MOST_GUESTS}")
 
     def end_recording(self) -> None:
+        """Stop recording, and emit `recorded` if any frames were kept."""
         self._timer.stop()
         if self._frames:
             self.recorded.emit(self.name.text(), self._frames)

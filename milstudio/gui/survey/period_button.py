@@ -15,6 +15,8 @@ _ANY = "Any time"
 
 
 class PeriodButton(QPushButton):
+    """A button that shows the period by which the photos are filtered, and opens a dialog to change it."""
+
     def __init__(self, shared: ViewState, chosen: Callable[[], object]) -> None:
         super().__init__(_ANY)
         self.period: Period | None = None
@@ -24,6 +26,7 @@ class PeriodButton(QPushButton):
         self.clicked.connect(self._ask)
 
     def choose(self, period: Period | None) -> None:
+        """Set the period, or None for any time, and call `chosen`."""
         self.period, text = period, _ANY
         if period:
             all_day = (period.after, period.before) == (time.min, time.max)

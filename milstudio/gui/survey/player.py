@@ -23,12 +23,12 @@ from milstudio.project import Photo
 from milstudio.review import Moments, brightened
 
 _SIDE = 1280
-_FRAME = 1 / 30  # seconds: no more are shown
+_FRAME = 1 / 30  # seconds from one shown frame to the next, at least
 _MAP_REACH = 0.25  # seconds from a sampled moment, within which its map still fits the picture
 
 
 class Timeline(QWidget):
-    """A bar for each sampled moment, as high as the class is likely then."""
+    """A clip's time axis, with a bar for each sampled moment that is as high as the class is likely then."""
 
     scrubbed = Signal(float)
 
@@ -72,7 +72,11 @@ class Timeline(QWidget):
 
 
 class Player(QWidget):
-    """Marks and objects belong to the deciding moment, so a click on another frame goes back to that."""
+    """The controls that play and scrub the open clip. They are hidden for a still photo.
+
+    Marks and objects belong to the moment that decided the clip's class. So a click on any other frame only
+    goes back to that moment.
+    """
 
     changed = Signal()
 
@@ -104,6 +108,7 @@ class Player(QWidget):
         return self._clip is not None
 
     def toggle(self) -> None:
+        """Play or pause. From the deciding moment or the last second, playing starts at the beginning."""
         if self._began is not None:
             self._seek(self.timeline.second)
         elif self._clip:
@@ -111,12 +116,12 @@ class Player(QWidget):
             self._seek(self.timeline.second * resumes, playing=True)
 
     def step(self, moments: int) -> None:
-        """Round the sampled moments."""
+        """Go forward or back by a number of sampled moments, wrapping around at the ends."""
         if self.moments:
             self._seek(self.moments.seconds[(self._nearest() + moments) % len(self.moments.seconds)])
 
     def follow(self, class_id: int | None) -> None:
-        """The strip and the maps are of this class."""
+        """Choose the class that the timeline and the maps are about."""
         self._class_id, known = class_id, self._shared.state.classes.get(class_id or 0)
         chances = self._chances.get(class_id or 0)
         self.timeline.bars = (
@@ -128,7 +133,10 @@ class Player(QWidget):
         self.timeline.update()
 
     def saliency(self) -> Saliency | None:
-        """Of the sampled moment that is on show. It is None until it has been drawn, and then `changed`."""
+        """Return the map of the sampled moment that is on show, or None if no such moment is near.
+
+        It is also None until a job has drawn it, and `changed` is emitted then.
+        """
         model, class_id, moments = self._shared.session.trainer.map_model, self._class_id, self.moments
         if (
             not (model and class_id and moments)
@@ -175,6 +183,7 @@ class Player(QWidget):
         self._show(self.timeline.deciding, None)
 
     def _analyse(self) -> None:
+        """Read the clip's sampled moments in a job, and score each with the latest model."""
         session, clip, known = self._shared.session, self._clip, self.moments
         model, features = session.trainer.model, session.indexed_as
         if clip is None or clip.id not in session.frames:
@@ -197,6 +206,7 @@ class Player(QWidget):
         self._scheduler.compute(Job.MOMENTS, work, take, interrupt=False)
 
     def _nearest(self) -> int:
+        """Return the index of the sampled moment that is nearest to the position on the timeline."""
         seconds = self.moments.seconds if self.moments else [0.0]
         after = min(bisect.bisect(seconds, self.timeline.second), len(seconds) - 1)
         return min(max(after - 1, 0), after, key=lambda at: abs(seconds[at] - self.timeline.second))
@@ -206,6 +216,7 @@ class Player(QWidget):
         self._fetch(second)
 
     def _fetch(self, second: float) -> None:
+        """Decode the frame at this second in a job, and show it. While playing, go on to the next."""
         if (clip := self._clip) is None:
             return
         path, began, bright = self._shared.session.root / clip.path, self._began, self._shared.display.bright

@@ -55,7 +55,10 @@ _MOST_LEVELS = 6
 
 
 class SitesDialog(QObject):
-    """All that is typed becomes one undo step. With `then`, it insists on what Camtrap DP needs."""
+    """The dialog that edits a survey's sites, details and species. All that is typed becomes one undo step.
+
+    With `then`, it insists on what a Camtrap DP package needs, and calls `then` after saving.
+    """
 
     def __init__(self, shared: ViewState, parent: QWidget, then: Callable[[], object] | None = None) -> None:
         self._shared, self._then, self._names, survey = shared, then, list[str](), shared.state.survey
@@ -100,7 +103,7 @@ class SitesDialog(QObject):
         self._shared.edit(survey_edits.choose_level, self.level.currentData())
 
     def _list_sites(self) -> None:
-        """What has been typed stays, unless the sites are others."""
+        """Fill the table of sites. What has been typed stays, unless the sites' names have changed."""
         sites, survey = self._shared.session.surveyor.sites, self._shared.state.survey
         choose(self.level, survey.level)
         if (names := sorted(sites, key=natural_key)) != self._names:
@@ -171,6 +174,7 @@ class SitesDialog(QObject):
             self._then()
 
     def _change(self, state: State) -> Change:
+        """Return one change with all that was typed, or raise `InputError` if any is wrong or missing."""
         trial, zone, sites = state.copy(), "", {}
         for line, name in enumerate(self._names):
             texts = {
@@ -207,6 +211,7 @@ class SitesDialog(QObject):
 
 
 def _levels(state: State) -> list[tuple[str, int | None]]:
+    """Return the choices of which depth of subfolders holds the sites, each as a text and a level."""
     folders = {photo.path.rpartition("/")[0] + "/" for photo in state.own_photos()} - {"/"}
     levels: list[tuple[str, int | None]] = [("not there", None), ("one: the whole folder", 0)]
     for level in range(1, min(max((folder.count("/") for folder in folders), default=0), _MOST_LEVELS) + 1):
@@ -224,6 +229,7 @@ def _table(titles: list[str]) -> QTableWidget:
 
 
 def _fixed(text: str) -> QTableWidgetItem:
+    """Return a table cell that cannot be edited."""
     item = QTableWidgetItem(text)
     item.setFlags(Qt.ItemFlag.ItemIsEnabled)
     return item
@@ -234,7 +240,7 @@ def _text(table: QTableWidget, line: int, place: int) -> str:
 
 
 def ask_site(shared: ViewState, parent: QWidget, photos: list[int]) -> None:
-    """Move photos to another site, which may be new."""
+    """Ask for a site, which may be new, and move the photos to it."""
     names = combo((name, name) for name in sorted(shared.session.surveyor.sites, key=natural_key))
     configured(names, editable=True, minimumWidth=260, focusPolicy=Qt.FocusPolicy.StrongFocus)
     asking = dialog(parent, f"Move {len(photos):,} to a site", column(names), "Move")

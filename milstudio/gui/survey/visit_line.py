@@ -12,7 +12,10 @@ from milstudio.project import survey_edits
 
 
 class VisitLine(QWidget):
-    """It is there while the folder has sites."""
+    """A line that names the open photo's visit, with its count and buttons to correct that.
+
+    It is shown only while the folder has sites.
+    """
 
     def __init__(self, shared: ViewState) -> None:
         super().__init__()
@@ -35,6 +38,7 @@ class VisitLine(QWidget):
         self._show(None)
 
     def correct(self, step: int) -> None:
+        """Change the visit's count by `step`, to at least 1, and store it as a person's count."""
         if not (self._found and self._shared.photo):
             self._shared.said.emit("This photo is in no visit yet. Its class needs a label or a prediction.")
             return

@@ -22,7 +22,11 @@ from milstudio.review import Filter, Order, Show, SpotCheck
 
 
 class Browsing:
-    """The list changes only when the user asks, or as files and bursts come and go. For the main thread."""
+    """The list of photos that the grid shows, with its filter, order, stacks and piles.
+
+    The list changes only when it is asked to, or as files and bursts come and go. Use it on the main thread
+    only.
+    """
 
     def __init__(
         self,
@@ -37,9 +41,9 @@ class Browsing:
         self.listed = Listed([])
         self.photos: list[int] = []  # one for each tile
         self.piles: list[Pile] = []
-        self.stacks = Bursts()  # that the tiles stand for
+        self.stacks = Bursts()  # the bursts that are shown as one tile each
         self.subfolders: list[str] = []
-        self.partly_indexed = False  # when the photos were last arranged
+        self.partly_indexed = False  # whether indexing was unfinished when the photos were last arranged
         self.changed: Event[[bool]] = Event()  # whether the photos that stay have kept their places
         self._folder, self._indexer, self._trainer, self._scheduler = folder, indexer, trainer, scheduler
         self._finder, self._counter = finder, counter
@@ -48,15 +52,16 @@ class Browsing:
 
     @property
     def title(self) -> str:
+        """The title of a temporary list, such as a search's. It is empty while the filter's list is shown."""
         return self.listed.title
 
     def frames(self, tiles: Sequence[int]) -> list[int]:
-        """All the photos that some tiles stand for."""
+        """Return all the photos that some tiles stand for: for a stack, every frame of its burst."""
         photos = self._folder.state.photos
         return [key for key in (self.stacks.frames(tiles) if self.stacks else tiles) if key in photos]
 
     def arrange(self, wanted: Filter | None = None, order: Order | None = None) -> None:
-        """List the photos anew, with what has been learned."""
+        """List the photos anew in a job, by the latest predictions and any new filter or order."""
         self.filter, self.order = wanted or self.filter, order or self.order
         done, total = self._indexer.progress
         self.partly_indexed = done < total
@@ -92,17 +97,17 @@ class Browsing:
         self._make_list(Job.RANK if order.is_slow or copies else Job.ORDER, dataset, work)
 
     def show(self, photos: list[int], title: str) -> None:
-        """Stand in for the filter's list, until the next `arrange`."""
+        """Show these photos in place of the filter's list, until the next `arrange`."""
         self._scheduler.cancel(Job.ORDER, Job.RANK, Job.FOLLOW)
         self._set(Listed(photos, title), stay=False)
 
     def stand_in(self, make: Callable[[Dataset], Listed]) -> None:
-        """Likewise, with a list that a job makes."""
+        """Show the list that `make` returns in a job in place of the filter's, until the next `arrange`."""
         dataset = self._folder.dataset()
         self._make_list(Job.RANK, dataset, lambda: make(dataset))
 
     def open_on(self, piles: Listed, order: Order) -> None:
-        """Take piles of all the photos, as if they had been asked for."""
+        """Show ready-made piles of all the photos, as if the user had chosen this order."""
         done, total = self._indexer.progress
         self.order, self.partly_indexed = order, done < total
         self._scheduler.cancel(Job.ORDER, Job.RANK)
@@ -110,16 +115,17 @@ class Browsing:
         self.follow_photos()
 
     def revise(self, listed: Listed) -> None:
+        """Replace the list by an edited version of it, without losing the user's place in the grid."""
         self._scheduler.cancel(Job.RANK)
         self._set(listed, stay=True)
 
     def rework(self, make: Callable[[Listed, Dataset], Listed]) -> None:
-        """Revise the list in a job."""
+        """Revise the list with what `make` returns for it in a job."""
         listed, dataset = self.listed, self._folder.dataset()
         self._scheduler.compute(Job.RANK, lambda: make(listed, dataset), self.revise)
 
     def start_spot_check(self, photos: Sequence[int]) -> bool:
-        """Show a random sample of those of the photos that are accepted, if any are."""
+        """Show a random sample of the accepted ones among the photos, and return whether there are any."""
         state, stacks = self._folder.state, self._finder.stacks
         accepted = [photo for photo in photos if state.is_accepted(photo)]
         covers = review.deciding_frames(
@@ -132,6 +138,7 @@ class Browsing:
         return bool(check.total)
 
     def extend_spot_check(self) -> None:
+        """Add more photos to the sample of the spot check that is on show."""
         if check := self.listed.spot_check:
             check.draw_more()
             self._set(replace(self.listed, photos=check.sample), stay=True)
@@ -143,16 +150,20 @@ class Browsing:
         self.rank(title, lambda dataset, photos: review.similar(dataset, photos, photo, spot))
 
     def rank(self, title: str, order: Callable[[Dataset, list[int]], list[int]]) -> None:
-        """Stand in for the filter's list with what a job makes of the photos that pass it."""
+        """Show the photos that pass the filter as `order` ranks them in a job, until the next `arrange`."""
         dataset, _, select = self._snapshot()
         self._make_list(Job.RANK, dataset, lambda: Listed(order(dataset, select()), title))
 
     def find_burst(self, seeds: Sequence[int], then: Callable[[list[int]], object]) -> None:
+        """Find in a job the bursts and copies of the photos `seeds`, and pass all of them to `then`."""
         dataset = self._folder.dataset()
         self._scheduler.compute(Job.BURST, lambda: review.burst_of(dataset, seeds), then)
 
     def follow_photos(self) -> None:
-        """Photos that have gone leave, and new ones join at the end. A list that is on its way goes first."""
+        """Take the photos that have gone out of the list, and add new ones at its end.
+
+        If a new list is being made, this waits for it.
+        """
         self._behind = True
         if not self._scheduler.busy(Job.ORDER, Job.RANK):
             self._catch_up()
@@ -185,6 +196,7 @@ class Browsing:
             self._set(self.listed, stay=True)
 
     def _set(self, listed: Listed, *, stay: bool) -> None:
+        """Put a list on show: stack its bursts, count the tiles under each heading, and announce it."""
         self.listed, self.stacks = listed, self._finder.stacks if listed.copies is None else Bursts()
         self.photos = self._tiles() if self.stacks else listed.photos
         self.piles = []
@@ -197,7 +209,10 @@ class Browsing:
         self.changed.emit(stay)
 
     def _tiles(self) -> list[int]:
-        """A stack takes the place of its first frame, but in a pile that of the frame on show."""
+        """Return the photo of each tile, with one tile for each stack.
+
+        A stack takes the place of its first frame, but in a class's pile that of the frame on show.
+        """
         photos, state = self.listed.photos, self._folder.state
         if self.listed.atlas or (self.listed.is_closed and self.listed.headings is None):
             covers = review.first_frames(self.stacks, photos)
@@ -210,7 +225,10 @@ class Browsing:
         return list(dict.fromkeys(covers.values()))
 
     def _snapshot(self) -> tuple[Dataset, Predictions, Callable[[], list[int]]]:
-        """With a function that gives the photos that pass the filter."""
+        """Return the dataset, the predictions, and a function that lists the photos that pass the filter.
+
+        All three are snapshots for a job.
+        """
         dataset, predictions = self._folder.dataset(), self._trainer.predictions.copy()
         hidden, wanted = set(self._folder.faults), self.filter
         censuses = self._counter.censuses(dataset.state)

@@ -15,9 +15,9 @@ class Pile:
 
     count: int
     class_id: int | None  # None for photos that have no class yet, or for a set of copies
-    about: str = ""  # a visit's site and time, or what stands for a name
+    about: str = ""  # a visit's site and time, or a heading such as "Pile 3"
     number: int = 0  # keeps like headings apart. Among suggested piles, 0 marks photos that are in none.
-    suggested: str = ""  # a name
+    suggested: str = ""  # a class name that words suggest for the pile
 
 
 UNPILED = Pile(0, None, "Not in a pile yet")
@@ -25,7 +25,7 @@ UNPILED = Pile(0, None, "Not in a pile yet")
 
 @dataclass(frozen=True)
 class Listed:
-    """What was asked for, before its bursts are stacked."""
+    """A list of photos for the grid, before its bursts are stacked, with what its headings are made from."""
 
     photos: list[int]
     title: str = ""  # of a list that stands in for the filter's for a while
@@ -33,14 +33,14 @@ class Listed:
     copies: Mapping[int, int] | None = None  # the set of each photo, if these are duplicates
     offers: Mapping[int, int] | None = None  # a likelier class than its label, for each photo
     headings: Mapping[int, Pile] | None = None  # of each photo's visit or suggested pile
-    atlas: Atlas | None = None  # that the piles come from, if they are suggested ones
-    splits: int | None = None  # the class whose two looks the piles are
+    atlas: Atlas | None = None  # the vectors that were clustered, if the piles are suggested ones
+    splits: int | None = None  # the id of a class, if the piles are its two looks
     unranked: bool = False  # the order asked for has nothing to go by, so this is that of the names
     spot_check: SpotCheck | None = field(default=None, compare=False)
 
     @property
     def is_closed(self) -> bool:
-        """Each photo is here for a reason of its own, so no new one joins."""
+        """Whether new photos stay out of the list, since each photo is in it for a reason of its own."""
         visits = None if self.atlas else self.headings
         return bool(self.title) or any(held is not None for held in (self.copies, self.offers, visits))
 
@@ -55,7 +55,7 @@ def by_class(state: State, predictions: Predictions, photos: Sequence[int]) -> L
 
 
 def by_visit(visits: Sequence[Visit]) -> Listed:
-    """A burst with several classes is shown in the first of its visits."""
+    """List the photos under a heading for each visit. A burst that is in several is shown in the first."""
     headings: dict[int, Pile] = {}
     for number, visit in enumerate(visits):
         about = f"{visit.site}  ·  {visit.start:%Y-%m-%d %H:%M}" if visit.start else visit.site

@@ -1,4 +1,7 @@
-"""Lists of suggested piles, and what dropping, splitting and growing make of them. For jobs."""
+"""Make lists of suggested piles (clusters of similar photos), and drop from, split and grow a pile.
+
+These functions are slow and meant for jobs, except for `without`.
+"""
 
 import contextlib
 from collections.abc import Collection, Sequence
@@ -12,7 +15,10 @@ _DROPPED, _LABELLED = Pile(0, None, "Dropped from their piles"), Pile(0, None, "
 
 
 def piled(dataset: Dataset, photos: Sequence[int]) -> Listed:
-    """Photos with a label come last, unless they are all that there is."""
+    """Cluster the photos into suggested piles.
+
+    Those with a label come last, under a heading of their own, unless all the photos have one.
+    """
     labels, atlas = dataset.state.labels, Atlas.of(dataset)
     open_ = [photo for photo in photos if photo not in labels] or photos
     listed = of_groups(dataset, atlas, find_piles(atlas.only(open_)))
@@ -24,7 +30,7 @@ def piled(dataset: Dataset, photos: Sequence[int]) -> Listed:
 def of_groups(
     dataset: Dataset, atlas: Atlas, groups: Sequence[Sequence[int]], title: str = "", first: int = 1
 ) -> Listed:
-    """The piles are numbered from `first`."""
+    """Make a pile of each group, numbered from `first`. With words, each gets a suggested name."""
     names = [""] * len(groups)
     if dataset.settings.features.words:
         with contextlib.suppress(WeightsError):
@@ -36,13 +42,14 @@ def of_groups(
 
 
 def without(listed: Listed, strangers: Collection[int]) -> Listed:
-    """They go to the end. It is quick enough for the main thread."""
+    """Move photos out of their piles, to the end of the list. It is quick enough for the main thread."""
     dropped = dict.fromkeys(strangers, _DROPPED)
     photos = [photo for photo in listed.photos if photo not in dropped]
     return replace(listed, photos=[*photos, *dropped], headings={**(listed.headings or {}), **dropped})
 
 
 def halved(listed: Listed, dataset: Dataset, pile: Sequence[int]) -> Listed:
+    """Return the list with one pile split in two."""
     assert listed.atlas and listed.headings
     number = max(heading.number for heading in listed.headings.values()) + 1
     halves = of_groups(dataset, listed.atlas, find_piles(listed.atlas.only(pile), 2), first=number)
@@ -50,7 +57,7 @@ def halved(listed: Listed, dataset: Dataset, pile: Sequence[int]) -> Listed:
 
 
 def enlarged(listed: Listed, dataset: Dataset, pile: Sequence[int]) -> Listed:
-    """The unlabelled photos that are most like a pile join it, at its end."""
+    """Return the list with the unlabelled photos that are most like a pile added to that pile's end."""
     assert listed.atlas and listed.headings
     among = listed.atlas.photos.tolist() if listed.title else listed.photos
     joining = grown(listed.atlas, pile, [photo for photo in among if photo not in dataset.state.labels])
@@ -61,7 +68,7 @@ def enlarged(listed: Listed, dataset: Dataset, pile: Sequence[int]) -> Listed:
 
 
 def _replaced(listed: Listed, at: int, photos: list[int], headings: dict[int, Pile]) -> Listed:
-    """With `photos` moved to where the photo `at` is."""
+    """Return the list with new `headings`, and with `photos` moved to where the photo `at` is."""
     place, moved = listed.photos.index(at), set(photos)
     before, after = (
         [key for key in part if key not in moved] for part in (listed.photos[:place], listed.photos[place:])
