@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image, ImageQt
@@ -14,8 +15,10 @@ from milstudio.gui.app.launch import application
 from milstudio.gui.app.window import MainWindow
 from milstudio.gui.app.workspace import Workspace
 from milstudio.gui.common.theme import apply_theme
-from milstudio.project import edits
+from milstudio.project import BurstMode, edits
 from milstudio.project.records import Origin
+from milstudio.review import Order
+from scripts.guide_photos import compose_survey, draw_washers
 
 IMAGES = Path("docs/images")
 FRAME = 110  # milliseconds
@@ -35,7 +38,11 @@ def wait(done: Callable[[], object]) -> None:
 def settle(workspace: Workspace) -> None:
     for _ in range(3):
         pause(300)
-        wait(lambda: not workspace.session.busy)
+        wait(
+            lambda: (
+                not (workspace.session.busy or workspace.sort.home.holds_back or workspace.sort.grid.glide)
+            )
+        )
 
 
 def picture(window: MainWindow) -> Image.Image:
@@ -43,8 +50,10 @@ def picture(window: MainWindow) -> Image.Image:
 
 
 def record_sort(window: MainWindow, workspace: Workspace) -> None:
+    workspace.sort.grid.zoom(-1)  # so that more than one pile shows
     settle(workspace)
     picture(window).save(IMAGES / "sort.jpg", quality=90, subsampling=0)
+    workspace.sort.grid.zoom(1)
 
 
 def record_evaluate(window: MainWindow, workspace: Workspace) -> None:
@@ -87,6 +96,46 @@ def record_counting(window: MainWindow) -> None:
     picture(window).save(IMAGES / "counting.jpg", quality=88, subsampling=0)
 
 
+def open_labelled(window: MainWindow, folder: Path, labels: dict[str, str], background: str) -> Workspace:
+    window.open_folder(folder)
+    wait(lambda: window.workspace)
+    workspace = window.workspace
+    settle(workspace)
+    session, state = workspace.session, workspace.session.state
+    names = {photo.id: (labels[photo.path],) for photo in state.own_photos() if photo.path in labels}
+    session.do(edits.label_by_name(state, names, Origin.PERSON, "label"))
+    session.do(edits.set_background(state, edits.class_named(state.copy(), background).id))
+    return workspace
+
+
+def record_survey(window: MainWindow, folder: Path) -> None:
+    labels = {
+        path: kind
+        for path, kind in compose_survey(folder).items()
+        if not path.startswith("west") and path[-8:-4] <= "0016"
+    }
+    workspace = open_labelled(window, folder, labels, "empty")
+    state = workspace.session.state
+    workspace.session.do(edits.change_settings(state, replace(state.settings, bursts=BurstMode.SHARED)))
+    settle(workspace)
+    workspace.sort.browser.sort_by(Order.CLASS)
+    settle(workspace)
+    grid = workspace.sort.grid
+    workspace.sort.browser.go_to(
+        next(key for key in grid.photos if state.photos[key].path.startswith("west"))
+    )
+    settle(workspace)
+    picture(window).save(IMAGES / "survey.jpg", quality=88, subsampling=0)
+
+
+def record_defects(window: MainWindow, folder: Path) -> None:
+    workspace = open_labelled(window, folder, dict.fromkeys(draw_washers(folder)[:5], "good"), "good")
+    settle(workspace)
+    workspace.sort.browser.sort_by(Order.UNLIKE)
+    settle(workspace)
+    picture(window).save(IMAGES / "defects.jpg", quality=88, subsampling=0)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MILSTUDIO_DATA_DIR"] = scratch
@@ -100,11 +149,9 @@ def main() -> None:
         assert window.workspace is not None
         for record in (record_sort, record_evaluate, record_online):
             record(window, window.workspace)
-        window.open_demo(DEMOS["scenes"])
-        wait(lambda: window.workspace)
-        settle(window.workspace)
-        picture(window).save(IMAGES / "scenes.jpg", quality=88, subsampling=0)
         record_counting(window)
+        record_survey(window, Path(scratch) / "survey")
+        record_defects(window, Path(scratch) / "washers")
         window.close()
 
 

@@ -14,7 +14,7 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
 }
-API, README = PAGES["docs/api.md"], PAGES["README.md"]
+API = PAGES["docs/api.md"]
 INTERNALS = "\n".join(text for page, text in PAGES.items() if page.startswith("docs/internals/"))
 
 
@@ -46,9 +46,8 @@ def anchors(path):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_readme_example_runs_as_it_stands(checkout, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", README, flags=re.DOTALL)
-    exec(example, {})
+def test_the_library_guide_runs_as_it_stands(checkout, capsys):
+    exec("".join(re.findall(r"```python\n(.*?)```", PAGES["docs/guides/library.md"], flags=re.DOTALL)), {})
     assert capsys.readouterr().out.startswith("bird/chicken.jpg bird ")
     assert milstudio.load_model(checkout / "model.mil").features == "deep"
 

@@ -40,7 +40,8 @@ class Addition:
     def __init__(self, name: str, sources: Sequence[Path | Pixels | bytes]) -> None:
         self.name = name
         self.in_memory = sum(not isinstance(source, Path) for source in sources)  # pictures without a file
-        self._sources: Sequence[Path | Pixels | bytes] = list(sources)
+        # Those come first, so that the limit on guests never drops a picture that exists nowhere else.
+        self._sources: Sequence[Path | Pixels | bytes] = sorted(sources, key=lambda s: isinstance(s, Path))
         self._guests: dict[FeatureSettings, list[Guest]] = {}
 
     def guests(self, store: PhotoStore, settings: FeatureSettings) -> list[Guest]:

@@ -66,7 +66,10 @@ class Additions:
     def _bring_in(self) -> None:
         """Start a job that adds to the cast the additions that it lacks, unless that has been asked for."""
         cast = self.lecture.cast
-        missing = [addition for addition in self.all if cast and addition not in cast.additions]
+        held = cast.additions if cast else frozenset()
+        # Undo can bring back a cast from before a saved lecture was opened. It keeps its own pictures.
+        replaced = {addition.name for addition in held if addition not in self.all}
+        missing = [a for a in self.all if a not in held and (a.name not in replaced or a in self._untaught)]
         if not (cast and missing):
             self._asked = None
             self._scheduler.cancel(Job.ADD)

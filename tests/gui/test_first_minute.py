@@ -89,8 +89,8 @@ def test_the_tour_waits_for_a_label_a_new_class_and_its_forgetting(user):
 def test_the_manual_opens_follows_links_and_searches(user):
     user.menu("Manual")
     manual = user.window.findChild(Manual)
-    assert manual.page.name == "window.md"
-    manual.follow(QUrl("commands.md#evaluate"))
+    assert manual.page.name == "archive.md"
+    manual.follow(QUrl("../commands.md#evaluate"))
     assert "--folds" in manual.text.toPlainText()
     manual.search.setText("darktable")
     found = [manual.pages.item(row) for row in range(manual.pages.count())]

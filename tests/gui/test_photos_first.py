@@ -103,6 +103,20 @@ def test_a_demo_that_is_touched_stays_as_it_is(user):
     assert (user.grid.photos, headings(user)) == (before, [])
 
 
+def test_piles_that_are_being_named_are_not_made_anew(user, tmp_path):
+    shutil.copytree(shipped("sample_images") / "mammal", tmp_path / "photos")
+    shutil.copy(shipped("sample_images") / "bird/owl.jpg", tmp_path / "photos")
+    user.window.open_folder(tmp_path / "photos")
+    user.until(lambda: user.workspace and user.grid.piles)
+    user.click("Name the pile")
+    pile = user.grid.selected()
+    shutil.copytree(shipped("sample_images") / "tool", tmp_path / "photos", dirs_exist_ok=True)
+    user.menu("Rescan")
+    user.settle()
+    assert user.grid.selected() == pile
+    assert len(pile) > 1
+
+
 def test_a_project_with_labels_opens_on_a_pile_for_each_class(user, tmp_path):
     for name in ("fish", "tool"):
         shutil.copytree(shipped("sample_images") / name, tmp_path / "photos" / name)
@@ -169,7 +183,7 @@ def test_a_plain_folder_is_offered_no_survey_exports_and_the_manual_no_internals
     user.menu("Manual")
     manual = user.window.findChild(Manual)
     assert not manual.pages.findItems("Architecture", Qt.MatchFlag.MatchExactly)
-    manual.follow(QUrl("internals/glossary.md"))
+    manual.follow(QUrl("../internals/glossary.md"))
     assert manual.page.name == "glossary.md"
     manual.search.setText("bag")
     manual.close()

@@ -10,6 +10,7 @@ import pytest
 
 from milstudio.demo import DEMOS
 from tests.gui.test_new_class_on_the_spot import names, paste
+from tests.support.photos import collection
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "lecture-1.millecture"
 
@@ -76,13 +77,31 @@ def test_it_reopens_where_it_was_though_photos_were_renamed_and_labelled(user, s
     assert names(view).count("=pink & <b>") == 1
 
 
-def test_a_missing_photo_is_named_and_the_steps_stay(user, saved, photos):
-    before = titles(saved)
-    (photos / saved.roles[1].training[0].path).unlink()
+def test_a_missing_photo_is_named_and_the_rest_opens(user, saved, photos):
+    before, gone = titles(saved), saved.roles[1].training[0]
+    (photos / gone.path).unlink()
     do(user, "Rescan")
     do(user, "Open a lecture")
-    assert f"lacks 1 photo of it, such as {saved.roles[1].training[0].path}" in user.dismiss()
-    assert titles(saved) == before
+    assert f"lacks 1 photo of it, such as {gone.path}" in user.dismiss()
+    assert (titles(saved), [len(role.photos) for role in saved.roles]) == (before, [8, 7, 8, 1])
+    assert len(saved.lecture.frames) == len(before)
+
+
+def test_in_another_folder_the_added_pictures_are_still_there(user, saved, tmp_path):
+    user.open_classic(collection(tmp_path / "other"))
+    view = lecture(user)
+    do(user, "Open a lecture")
+    assert "made in the folder “photos”" in user.dismiss()
+    assert names(view) == ["=pink & <b>"]
+
+
+def test_going_back_over_the_opening_adds_no_picture_twice(user, saved):
+    do(user, "Open a lecture")
+    for _ in range(len(titles(saved)) + 1):
+        saved.back()
+    user.settle()
+    assert saved.choices.scenario.currentText() == "A new class at each phase"
+    assert (len(titles(saved)), len(saved.roles[-1].photos)) == (4, 1)
 
 
 def test_opening_asks_before_a_recording_is_lost(user, saved):

@@ -155,7 +155,8 @@ class ExportDialog(QObject):
     def _finish(self, accepted: int) -> None:
         self._session.scheduler.cancel(Job.PREVIEW)
         if accepted:
-            if self.gap.value() != round((state := self._session.state).survey.gap):
+            state = self._session.state
+            if not self.gap.isHidden() and self.gap.value() != round(state.survey.gap):
                 self._session.do(
                     survey_edits.change_survey(
                         state, replace(state.survey, gap=self.gap.value()), "change the gap"

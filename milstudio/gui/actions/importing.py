@@ -33,7 +33,7 @@ class Importing(QObject):
         if table := pick_file(
             self._parent,
             "Import labels",
-            "Labels (*.csv *.tsv *.txt *.xlsx *.xlsm *.json *.xml *.yaml *.xmp);;All files (*)",
+            "Labels (*.csv *.tsv *.txt *.xlsx *.xlsm *.json *.xml *.yaml *.xmp)",
         ):
             TablePreview(self._shared, self._parent, table).show()
 

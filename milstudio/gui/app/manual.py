@@ -22,7 +22,7 @@ from milstudio.gui.common.text import key_names
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.widgets import column, configured, row
 
-_FIRST = "window.md"
+_FIRST = "guides/archive.md"
 _PAGE = Qt.ItemDataRole.UserRole
 _PICTURE_WIDTH = 640
 
@@ -37,16 +37,21 @@ class Manual(QDialog):
         self.resize(980, 700)
         readme = shipped("docs").parent / "README.md"
         # The README's table gives the pages their order.
-        linked = re.findall(r"\| \[([^]]+)]\((docs/[^)#]+)\)", readme.read_text("utf-8"))
-        pages = {"Overview": readme} | {title: readme.parent / path for title, path in linked}
-        self._texts = {path: path.read_text("utf-8") for path in pages.values()}
+        linked = re.findall(
+            r"\[([^]]+)]\(([^)#]+\.md)\)", readme.read_text("utf-8").partition("## Manual")[2]
+        )
+        pages = {readme: "Overview"} | {readme.parent / path: title for title, path in linked}
+        self._texts = {path: path.read_text("utf-8") for path in pages}
         self.page = readme
         self.search = configured(
             QLineEdit(placeholderText="Search", clearButtonEnabled=True), maximumWidth=190
         )
         self.pages = configured(QListWidget(), objectName="bare", maximumWidth=190)
-        for title, path in pages.items():
-            if path.parent.name != "internals":  # those come last, and only links lead to them
+        for path, title in pages.items():
+            if path.parent.name not in (
+                "results",
+                "internals",
+            ):  # those come last, and only links lead to them
                 QListWidgetItem(title, self.pages).setData(_PAGE, str(path))
         self.text = QTextBrowser(openLinks=False)
         self.text.anchorClicked.connect(self.follow)

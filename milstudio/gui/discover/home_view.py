@@ -19,32 +19,38 @@ _GROWTH = 4  # while indexing goes on, the indexed photos grow by this factor be
 _SHUFFLED_FOR = 1500  # milliseconds for which a demo stays shuffled, at least
 _INDEXING = Job.INDEX, Job.PLAN_SIGHTINGS, Job.SIGHT
 _LEARNING = Job.LEARN, Job.SETTLE, Job.PREDICT
-_TOUCHES = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel)
+_TOUCHES = (
+    QEvent.Type.KeyPress,
+    QEvent.Type.ShortcutOverride,
+    QEvent.Type.MouseButtonPress,
+    QEvent.Type.Wheel,
+)
 
 
 class HomeView(QObject):
     """Moves a newly opened folder's grid into piles. Nothing else reorders the grid unasked.
 
-    It gives up once the user presses a key, clicks or scrolls on the grid or the open photo, chooses an
-    order, or goes to a photo, since photos must never move under their hands.
+    It gives up once the user presses a key, clicks or scrolls on the grid or the `others`, chooses an
+    order, labels, or goes to a photo, since photos must never move under their hands.
     """
 
-    def __init__(self, shared: ViewState, grid: Grid, browser: Browser, photo: QWidget) -> None:
+    def __init__(self, shared: ViewState, grid: Grid, browser: Browser, *others: QWidget) -> None:
         super().__init__(grid)
         self._shared, self._session, self._browser = shared, shared.session, browser
         self._piled, self._touched = 0, False  # `_piled` photos were indexed at the last piling
         self._grid, self._hold = grid, QTimer(self, singleShot=True, interval=_SHUFFLED_FOR)
-        self._watched: tuple[QWidget, ...] = grid, grid.viewport(), photo
+        self._watched: tuple[QWidget, ...] = grid, grid.viewport(), *others
         for widget in self._watched:
             widget.installEventFilter(self)
-        grid.verticalScrollBar().actionTriggered.connect(self._give_up)
-        browser.order_box.activated.connect(self._give_up)
+        grid.verticalScrollBar().actionTriggered.connect(self.give_up)
+        browser.order_box.activated.connect(self.give_up)
         soon = debounced(self, self._pile, 100)
         self._hold.timeout.connect(self._pile)
         shared.session.scheduler.changed.connect(
             lambda job: soon() if job in (*_INDEXING, *_LEARNING, Job.FIND_SITES) else None
         )
-        shared.go_to.connect(self._give_up)
+        shared.go_to.connect(self.give_up)
+        shared.label_with.connect(self.give_up)
 
     @property
     def holds_back(self) -> bool:
@@ -58,10 +64,10 @@ class HomeView(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _TOUCHES:
-            self._give_up()
+            self.give_up()
         return False
 
-    def _give_up(self) -> None:
+    def give_up(self) -> None:
         """Never reorder the grid again, and end at once any move that is under way."""
         self._touched = True
         self._grid.land()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from milstudio.files import counted
 from milstudio.gui.common.view_state import ViewState
@@ -19,6 +19,8 @@ _JUDGED = 50  # how many of a pile's tiles vote on its suggested name
 
 class Piling(QObject):
     """The commands for suggested piles. Each acts on the pile that holds the grid's current tile."""
+
+    used = Signal()  # a pile is being named, split or grown
 
     def __init__(self, shared: ViewState, grid: Grid, picker: ClassPicker) -> None:
         super().__init__(grid)
@@ -122,6 +124,7 @@ class Piling(QObject):
         )
 
     def _tiles_or_say(self) -> list[int]:
+        self.used.emit()
         if not (tiles := self._tiles()):
             self._shared.said.emit("Select a photo in a pile first.")
         return tiles

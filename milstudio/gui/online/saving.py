@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from milstudio.demo import Addition, SavedLecture, open_lecture, save_lecture, save_pictures
 from milstudio.errors import WeightsError
 from milstudio.files import counted, printable
-from milstudio.gui.common.dialogs import ask, pick_file, pick_folder, pick_target
+from milstudio.gui.common.dialogs import ask, message_box, pick_file, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
 from milstudio.live import Additions, Job, Task
 
@@ -99,6 +99,8 @@ class Saving(QObject):
             self._saved.update(found.additions)
             self._additions.all = [*found.additions, *(a for a in self._additions.all if a not in replaced)]
             self.opened.emit(found)
+            if found.lack:
+                message_box(self._parent, f"{found.lack} It goes on without those.").open()
 
         self._shared.session.run(Task("Opening the lecture"), work, finish)
 

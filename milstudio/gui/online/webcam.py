@@ -77,7 +77,8 @@ class CameraPage(QFrame):
         """Bring the page up to date with whether the camera runs. No step is timed while it does."""
         self._start.setText("Stop" if self.running else "Start the camera")
         self.record.setEnabled(self.running)
-        self._lecture.allow_timing(not self.running)
+        if (pages := self.parentWidget()) and pages.isVisible():  # a hidden view is never timed
+            self._lecture.allow_timing(not self.running)
         if not self.running:
             self._scheduler.cancel(Job.WATCH)
             self._latest, self.view.canvas.text = None, _OFF

@@ -260,7 +260,7 @@ class Browser(QWidget):
             if wanted != ((place := box.findText(choice.value)) >= 0):
                 box.addItem(choice.value, choice) if wanted else box.removeItem(place)
         self._list_folders(self._folders)
-        if self._filter() != before:
+        if self._filter() != before or (self._browsing.order is Order.VISIT and not sites):
             self.refresh()
 
     def _show_more(self) -> None:

@@ -271,9 +271,8 @@ class ClassPanel(QWidget):
                 shown.update()
 
     def _ask_name(self, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:
-        field = configured(
-            QLineEdit(name, placeholderText="A name, or several with commas"), minimumWidth=260
-        )
+        hint = "" if name else "A name, or several with commas"
+        field = configured(QLineEdit(name, placeholderText=hint), minimumWidth=260)
         field.selectAll()
         asking = dialog(self, title, column(field), verb)
         asking.accepted.connect(lambda: then(field.text()))

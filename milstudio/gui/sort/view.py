@@ -53,7 +53,8 @@ class SortView(QWidget):
         places = {"grid": self.grid, "photo": self.inspector.canvas, "classes": self.classes}
         self.tour = Tour(shared, demo, places, self)
         self.piling, self.watcher = Piling(shared, self.grid, self.picker), Watcher(shared, self)
-        self.home = HomeView(shared, self.grid, self.browser, self.inspector.canvas)
+        self.home = HomeView(shared, self.grid, self.browser, self.inspector.canvas, self.picker.field)
+        self.piling.used.connect(self.home.give_up)
         self._guide = Guide(
             shared,
             learning,

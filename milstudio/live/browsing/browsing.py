@@ -118,6 +118,8 @@ class Browsing:
         """Replace the list by an edited version of it, without losing the user's place in the grid."""
         self._scheduler.cancel(Job.RANK)
         self._set(listed, stay=True)
+        if self._behind:
+            self._catch_up()
 
     def rework(self, make: Callable[[Listed, Dataset], Listed]) -> None:
         """Revise the list with what `make` returns for it in a job."""
