@@ -1,10 +1,12 @@
 """What the window shows at first, and what is one click away."""
 
+import itertools
 import shutil
 import threading
 
 import numpy as np
 import pytest
+from PIL import ImageQt
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton
@@ -17,6 +19,7 @@ from milstudio.live import indexer
 from milstudio.project import BurstMode
 from milstudio.review import Order, spotlight
 from tests.gui.clipping import clipped
+from tests.support.photos import save
 from tests.support.survey import survey
 
 LEFT = Qt.MouseButton.LeftButton
@@ -205,6 +208,37 @@ def test_no_text_is_clipped_on_a_small_projector(user, tmp_path, counting):
     for tab in range(4):
         user.view(tab)
         assert (user.window.size().toTuple(), clipped(user.window)) == ((1024, 740), [])
+
+
+def test_a_matrix_of_20_classes_and_the_list_of_keys_fit_a_small_projector(user, tmp_path):
+    for number, path in enumerate(sorted(shipped("sample_images").glob("[fm]*/*.jpg"))[:60]):
+        (folder := tmp_path / f"photos/species {number // 3}").mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)
+    user.open(tmp_path / "photos")
+    user.take_subfolders()
+    user.window.resize(1024, 740)
+    view = user.view(1)
+    user.until(lambda: view.trust.headline.text().startswith("Of 60 labels"))
+    assert view.confusion.width() <= view.confusion.parentWidget().width()
+    user.menu("Keys")
+    assert user.dialog().size().boundedTo(user.window.size()) == user.dialog().size()
+    assert clipped(user.window) == []
+    user.dialog().reject()
+
+
+def test_the_lecture_crops_nothing_off_the_edge_of_a_photo(user, tmp_path):
+    for name, number in itertools.product(("a", "b"), range(4)):
+        pixels = np.random.default_rng([ord(name), number]).integers(0, 120, (100, 300, 3), np.uint8)
+        pixels[:, :30] = 255, 0, 255
+        save(tmp_path / f"wide/{name}/{number}.jpg", pixels)
+    user.open_classic(tmp_path / "wide")
+    view = user.view(2)
+    view.lecture.allow_timing(False)
+    view.step()
+    user.settle()
+    for widget in (view.shelf.examples[0], view.boards["combined"].rows):
+        shown = np.asarray(ImageQt.fromqpixmap(widget.grab()).convert("RGB"), int)
+        assert (np.abs(shown - (255, 0, 255)).max(axis=2) < 40).sum() > 50
 
 
 def test_filters_that_are_folded_away_are_still_counted(user, photos):

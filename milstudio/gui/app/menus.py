@@ -114,7 +114,7 @@ def _add_themes(menu: QMenu) -> None:
 
 
 def _show_keys(parent: QWidget) -> None:
-    form = QFormLayout(horizontalSpacing=24)
+    form = QFormLayout(horizontalSpacing=24, verticalSpacing=2)
     for keys, meaning in _KEYS.items():
         form.addRow(label(key_names(keys), "heading"), label(meaning))
     dialog(parent, "Keys", form, None).open()
