@@ -1,13 +1,14 @@
-"""Sorting on cameras without a label, setting empty bursts aside, clips, and the time that these take."""
+"""Sorting on cameras without a label, setting empty bursts aside, clips, maps, and the time that these take."""
 
 from benchmarks.cameras.clips import clips
 from benchmarks.cameras.empties import empties
+from benchmarks.cameras.maps import maps
 from benchmarks.cameras.new_sites import new_sites
 from benchmarks.cameras.speed import speed
 from benchmarks.common import parser
 from milstudio.parallel import limited_threads
 
-PARTS = {part.__name__: part for part in (new_sites, empties, clips, speed)}
+PARTS = {part.__name__: part for part in (new_sites, empties, clips, maps, speed)}
 
 if __name__ == "__main__":
     made = parser(__doc__)

@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.cameras.survey import Cameras, read_rows, survey
+from benchmarks.cameras.survey import Cameras, read_boxes, survey
 from benchmarks.common import heading, line
 from milstudio import features
 from milstudio.arrays import Floats, Ints, unit_length
@@ -53,9 +52,7 @@ def probe(cameras: Cameras, tokens: Floats, train: Ints, test: Ints) -> Floats:
 
 def true_crops(cameras: Cameras, data: Path) -> Floats:
     """The CLS token of the square around each frame's largest true box. An empty frame is taken whole."""
-    boxes, network = defaultdict(list), features.DEFAULT_FEATURES.network()
-    for row in read_rows(data / "cameras/boxes.csv"):
-        boxes[row["path"]].append([int(row[edge]) for edge in ("x0", "y0", "x1", "y1")])
+    boxes, network = read_boxes(data), features.DEFAULT_FEATURES.network()
 
     def embed(path: str) -> Floats:
         picture = read_photo(data / "cameras" / path, None)

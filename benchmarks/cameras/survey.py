@@ -5,6 +5,7 @@ import csv
 import itertools
 import struct
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -22,11 +23,20 @@ from milstudio.project import edits
 
 EMPTY, LEFT_OUT = "empty", "bird_spec"
 Row = dict[str, str]
+Boxes = dict[str, list[list[int]]]
 
 
 def read_rows(path: Path) -> list[Row]:
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def read_boxes(data: Path) -> Boxes:
+    """Return the true boxes of each path of the set, as left, top, right and bottom."""
+    boxes: Boxes = defaultdict(list)
+    for row in read_rows(data / "cameras/boxes.csv"):
+        boxes[row["path"]].append([int(row[edge]) for edge in ("x0", "y0", "x1", "y1")])
+    return boxes
 
 
 def write_survey(data: Path, root: Path) -> dict[str, Row]:
@@ -114,7 +124,10 @@ class Cameras:
 
     def without_sightings(self) -> "Cameras":
         frames = type(self.whole.frames)(self.whole.frames.table, self.whole.frames.digests)
-        return replace(self, whole=replace(self.whole, frames=frames))
+        bare = replace(
+            self.whole, frames=frames, analysis=lambda key: self.whole.analysis(key).with_sighting(None)
+        )
+        return replace(self, whole=bare)
 
 
 @contextlib.contextmanager

@@ -171,7 +171,7 @@ def draw_tile(look: Look, thumbnail: QImage | None, size: QSize, ratio: float, f
         if look.frames > 1:
             _draw_stack(painter, picture, thumbnail, look.frames)
         else:
-            draw_photo(painter, picture, thumbnail, crop=1.15)
+            draw_photo(painter, picture, thumbnail, crop=1.2)
         if look.length:
             width = painter.fontMetrics().horizontalAdvance(look.length) + 10.0
             draw_chip(
