@@ -1,4 +1,4 @@
-"""Sorting on cameras without a label, setting empty bursts aside, clips, maps, and the time that these take."""
+"""Sorting on cameras without a label, empty bursts, clips, maps, and the time that these take."""
 
 from benchmarks.cameras.clips import clips
 from benchmarks.cameras.empties import empties

@@ -65,13 +65,17 @@ class Driver:
         )
 
     def press_label(self) -> float:
-        """Label a visible photo with its true class, and note when its badge is painted and saved."""
+        """Label the next photo on screen with its true class, and note when its badge is painted and saved."""
         state = self.session.state
-        origins = {key: {one.origin for one in state.labels.get(key, ())} for key in self.grid.visible()}
-        photo = next(key for key, own in origins.items() if Origin.PERSON not in own)
+        listed = self.grid.photos[self.grid.places[self.grid.visible()[0]] :]  # a pile starts with its labels
+        photo = next(
+            key for key in listed if all(one.origin is not Origin.PERSON for one in state.labels.get(key, ()))
+        )
         name = state.photos[photo].path.split("/")[-2]
         key = next((one.key for one in state.classes.values() if one.name == name), "") or "1"
         self.grid.select([photo], photo)
+        self.grid.scroll_to(photo)
+        self.session.look_at(self.grid.visible())
         self.wait(lambda: True)
         started = time.perf_counter()
         QTest.keyClicks(self.grid, key)

@@ -183,11 +183,15 @@ def arrange(state: State, predictions: Predictions, photos: Sequence[int], order
 
 def pile_classes(state: State, predictions: Predictions, photos: Sequence[int]) -> list[int | None]:
     """Return for each photo the class id of its first label, else its likeliest class, else None."""
-    decisions = predictions.decide(photos)
-    best = np.array(predictions.class_ids or [0])[decisions.probabilities.argmax(axis=1)] * decisions.known
+    best: list[int] = []
+    for start in range(0, len(photos), _BLOCK):  # all at once would take memory for photos times classes
+        checkpoint()
+        decisions = predictions.decide(photos[start : start + _BLOCK])
+        likeliest = np.array(predictions.class_ids or [0])[decisions.probabilities.argmax(axis=1)]
+        best += (likeliest * decisions.known).tolist()
     return [
         state.labels[key][0].class_id if key in state.labels else guess or None
-        for key, guess in zip(photos, best.tolist(), strict=True)
+        for key, guess in zip(photos, best, strict=True)
     ]
 
 
