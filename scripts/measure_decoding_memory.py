@@ -15,6 +15,7 @@ from PIL import Image
 from pillow_heif import register_heif_opener
 
 from milstudio import MilStudioError, read_photo
+from milstudio.media import tune_pillow
 
 CAP = 3 << 30  # of what is reserved, which is more than what is used
 THREADS = 4
@@ -42,6 +43,7 @@ def write(path: Path) -> None:
 
 
 def decode(path: Path) -> None:
+    tune_pillow()  # as the window and the commands do
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     started = time.monotonic()
     try:

@@ -65,7 +65,7 @@ class Driver:
         )
 
     def press_label(self) -> float:
-        """Label the next photo on screen with its true class, and note when its badge is painted and saved."""
+        """Give the next photo its true class, and note when its badge is painted and saved."""
         state = self.session.state
         listed = self.grid.photos[self.grid.places[self.grid.visible()[0]] :]  # a pile starts with its labels
         photo = next(

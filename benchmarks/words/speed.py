@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,14 @@ from benchmarks.speed.timing import shown
 from benchmarks.speed.window import drive, make_project, tabulate
 from benchmarks.words.sets import named_set
 from milstudio.arrays import unit_length
-from milstudio.features import WORDS, FeatureSettings
+from milstudio.features import NO_MARGIN, WORDS, FeatureSettings
 from milstudio.project import Photo
 from milstudio.store import Cache, PhotoStore
 from milstudio.store.words import embedding_entries
 
 _PHOTOS = 12
 _SETTINGS = FeatureSettings(words=True)
+_UNCUT = replace(_SETTINGS, margin=NO_MARGIN)  # the peer sees printed strips too
 _STAND_IN_NOISE = 0.35
 
 
@@ -36,9 +38,9 @@ def report_indexing(options: Namespace) -> None:
         with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cache(Path(folder))) as cache:
             store = PhotoStore(options.data, cache)
             for file in files:
-                photo = store.index(Photo(0, str(file.resolve()), 0, 0), _SETTINGS.without_words).photo
+                photo = store.index(Photo(0, str(file.resolve()), 0, 0), _UNCUT.without_words).photo
                 started = time.process_time()
-                found.append(store.index(photo, _SETTINGS).regions.embedding)
+                found.append(store.index(photo, _UNCUT).regions.embedding)
                 times.append(time.process_time() - started)
         peer = ["", ""]
         if options.torch:
