@@ -11,7 +11,16 @@ from milstudio.demo.demos import CAMERA, DEMOS, SAMPLES, Demo
 from milstudio.demo.experiment import READINGS, Frame, Outcome, steps_table, take_step, time_step
 from milstudio.demo.guests import MOST_GUESTS, Addition, Guest, guest_of, read_guests, save_pictures
 from milstudio.demo.lecture_file import SavedLecture, open_lecture, save_lecture
-from milstudio.demo.scenarios import Role, Scenario, Step, Taught, flip_class, flip_example, script
+from milstudio.demo.scenarios import (
+    Role,
+    Scenario,
+    Step,
+    Taught,
+    carried_over,
+    flip_class,
+    flip_example,
+    script,
+)
 
 __all__ = [
     "CAMERA",
@@ -30,6 +39,7 @@ __all__ = [
     "Scenario",
     "Step",
     "Taught",
+    "carried_over",
     "flip_class",
     "flip_example",
     "guest_of",

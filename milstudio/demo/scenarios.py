@@ -61,6 +61,13 @@ def script(scenario: Scenario, roles: Sequence[Role]) -> list[Step]:
     return [Step(title, taught, position) for position, (title, taught) in enumerate(steps, 1)]
 
 
+def carried_over(step: Step, planned: Step, actual: Step) -> Step:
+    """Return a step that makes the change from `planned` to `step`, but starting from `actual`."""
+    changed = {key: photos for key, photos in step.taught.items() if photos != planned.taught.get(key)}
+    kept = {key: own for key, own in actual.taught.items() if key in step.taught or key not in planned.taught}
+    return Step(step.title, kept | changed, step.position)
+
+
 def flip_class(after: Step, role: Role, *, words: bool) -> Step:
     """Return the step that forgets a class if it has examples, and else teaches all its training photos.
 

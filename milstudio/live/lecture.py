@@ -1,6 +1,7 @@
 """A running lecture of the Online learning view: its steps in order, with undo and redo."""
 
 import functools
+import itertools
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from milstudio.demo import (
     SavedLecture,
     Scenario,
     Step,
+    carried_over,
     script,
     take_step,
     time_step,
@@ -61,6 +63,7 @@ class Lecture:
         self._run = _Run(Setup())
         self._earlier: deque[_Run] = deque(maxlen=_MOST_RESETS)
         self._undone: list[Step | _Run] = []
+        self._retracing = False  # whether `step` takes the undone steps again
         self._taking: Step | None = None
         self._timing = True
 
@@ -99,11 +102,23 @@ class Lecture:
 
     @property
     def upcoming(self) -> list[Step]:
-        """The steps of the experiment, or of the saved lecture, that have not been taken yet."""
+        """The steps of the experiment, or of the saved lecture, that have not been taken yet.
+
+        Each makes only its own change, so what was taught or forgotten by hand stays so.
+        """
         scenario, roles = self.setup.scenario, self.cast.roles if self.cast else ()
         if isinstance(scenario, SavedLecture):
-            return list(scenario.steps[self.last.position :]) if self.cast else []
-        return script(scenario, roles)[self.last.position :] if len(roles) > 1 else []
+            planned = scenario.steps if self.cast else ()
+        else:
+            planned = script(scenario, roles) if len(roles) > 1 else ()
+        steps = [self.last]
+        for before, step in itertools.pairwise([_START, *planned][self.last.position :]):
+            steps.append(carried_over(step, before, steps[-1]))
+        return steps[1:]
+
+    @property
+    def can_step(self) -> bool:
+        return self._can_retrace() or bool(self.upcoming)
 
     @property
     def frame(self) -> Frame | None:
@@ -140,8 +155,19 @@ class Lecture:
         self._undone.clear()
         self._go_on()
 
-    def undo(self) -> None:
-        """Take back the last step or, if there is none, the last reset."""
+    def step(self) -> None:
+        """Go forward: over a step that was undone for retracing, or else to the next of the experiment."""
+        if self._can_retrace():
+            self.redo()
+        elif upcoming := self.upcoming:
+            self.go(upcoming[0])
+
+    def undo(self, *, retrace: bool = False) -> None:
+        """Take back the last step or, if there is none, the last reset.
+
+        With `retrace`, `step` returns to that step, even if it was made by hand.
+        """
+        self._retracing = retrace
         if self.steps:
             self._undone.append(self.steps.pop())
             self._go_on()
@@ -165,6 +191,9 @@ class Lecture:
         """
         self._timing = allowed
         self._work()
+
+    def _can_retrace(self) -> bool:
+        return self._retracing and bool(self._undone) and isinstance(self._undone[-1], Step)
 
     def _turn_to(self, run: _Run) -> None:
         """Make a run the present one, and start making its cast if it has none."""

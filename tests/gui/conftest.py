@@ -46,8 +46,7 @@ def pick(monkeypatch):
     def answer(path):
         monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
         monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(path.parent), str(path)])
-        for name in ("getOpenFileName", "getSaveFileName"):
-            monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
         return path
 
     return answer

@@ -31,7 +31,6 @@ def rampage(window, seed, steps):
     nothing = {
         "exec": lambda _: 0,
         "getOpenFileName": lambda *_: ("", ""),
-        "getSaveFileName": lambda *_: ("", ""),
     }
     with (
         mock.patch.multiple(QFileDialog, **nothing),

@@ -118,7 +118,6 @@ def test_a_class_with_two_looks_is_split_with_its_labels(user, mixed):
 
 def test_good_photos_alone_give_an_order_and_a_map(user, mixed):
     open_piles(user, mixed)
-    user.choose(user.sort.browser.order_box, "Name")
     user.session.do(
         edits.label_with_new_class(user.state, [user.id(f"windmill{n}") for n in range(6)], "good")
     )

@@ -284,6 +284,24 @@ def test_windmills_pass_for_monuments_look_new_and_are_taught_by_a_drag(user):
     )
 
 
+def test_steps_keep_what_was_done_by_hand_and_return_to_it_after_back(user):
+    view = lecture(user, "samples", 3)
+
+    def taught():
+        return [role.of.name for role in view.roles if role.of.id in view.lecture.last.taught]
+
+    view.shelf.buttons[1].click()
+    view.back()
+    view.step()
+    assert view.lecture.last.title == "Forgot fish"
+    view.step()
+    assert taught() == ["bird", "mammal", "monument", "tool"]
+    view.shelf.buttons[0].click()
+    user.menu("Undo")
+    view.step()
+    assert taught() == ["bird", "mammal", "monument", "tool", "windmill"]
+
+
 def test_new_scenery_is_not_strange_where_a_small_part_decides(user):
     user.window.open_demo(DEMOS["scenes"])
     user.settle()
@@ -340,6 +358,7 @@ def test_what_a_tour_says_is_so(user, name, pick, tmp_path):
     user.settle()
     assert new not in user.labels().values()
     user.menu("Undo")
+    user.click("Next")
     user.until(lambda: 2 in user.workspace.views)
     assert user.labels() == labels
     user.settle()

@@ -72,9 +72,7 @@ def pick_folder(parent: QWidget, title: str) -> Path | None:
     asking = QFileDialog(parent, title)
     asking.setFileMode(QFileDialog.FileMode.Directory)
     asking.setOption(QFileDialog.Option.ShowDirsOnly)
-    chosen = asking.selectedFiles() if asking.exec() else []
-    asking.deleteLater()
-    return Path(chosen[-1]) if chosen else None
+    return _chosen_in(asking)
 
 
 def pick_file(parent: QWidget, title: str, kinds: str) -> Path | None:
@@ -86,10 +84,18 @@ def pick_file(parent: QWidget, title: str, kinds: str) -> Path | None:
 def pick_target(parent: QWidget, title: str, name: str) -> Path | None:
     """Ask the user where to save a file, with `name` as the suggestion, and return None if they cancel.
 
-    The dialog itself asks before a file is replaced.
+    The dialog itself adds a missing extension, and asks before a file is replaced.
     """
-    chosen = QFileDialog.getSaveFileName(parent, title, name, f"*{Path(name).suffix}")[0]
-    return Path(chosen) if chosen else None
+    asking = QFileDialog(parent, title, name, f"*{Path(name).suffix}")
+    asking.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    asking.setDefaultSuffix(Path(name).suffix)
+    return _chosen_in(asking)
+
+
+def _chosen_in(asking: QFileDialog) -> Path | None:
+    chosen = asking.selectedFiles() if asking.exec() else []
+    asking.deleteLater()
+    return Path(chosen[-1]) if chosen else None
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

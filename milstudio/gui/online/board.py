@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 
 from milstudio.demo import Frame, Role, Taught
-from milstudio.gui.common.painting import LEFT, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
+from milstudio.gui.common.painting import CENTRE, LEFT, SMOOTH, draw_box, draw_chip, draw_photo, draw_text
 from milstudio.gui.common.text import tooltip
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.thumbnails import Thumbnails
@@ -16,6 +16,7 @@ from milstudio.learners import METHODS
 from milstudio.models import Prediction
 from milstudio.project import NONE_COLOUR, Photo
 
+_NO_TESTS = "There is no photo to test. Recorded pictures are all taught, so try them under Camera."
 _GAP, _LARGEST = 3, 130
 
 
@@ -139,6 +140,9 @@ class Rows(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
             names, sign = self._names_width(), self.fontMetrics().height()
+            if not self._truth and len(self._heads) > 1:
+                painter.setPen(colours().muted)
+                painter.drawText(self.rect(), CENTRE | Qt.TextFlag.TextWordWrap, _NO_TESTS)
             for key, band in self._bands.items():
                 is_target = self._held is not None and self._truth[self._held[0].id] == key
                 draw_box(painter, band, colours().wash if is_target else colours().window)

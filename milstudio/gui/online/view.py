@@ -130,7 +130,7 @@ class OnlineView(QWidget):
         if self._timer.isActive():
             self._pause()
         elif len(self.roles) > 1:
-            if not self.lecture.upcoming:
+            if not self.lecture.can_step:
                 self.reset()
             self._timer.start()
             self.play.setText("Pause")
@@ -138,15 +138,14 @@ class OnlineView(QWidget):
 
     def step(self) -> None:
         """Take the experiment's next step, and pause if it is the last."""
-        if upcoming := self.lecture.upcoming:
-            self.lecture.go(upcoming[0])
-        if self.lecture.cast and len(upcoming) < 2:
+        self.lecture.step()
+        if self.lecture.cast and not self.lecture.can_step:
             self._pause()
 
     def back(self) -> None:
         """Pause, and undo the last step or reset."""
         self._pause()
-        self.lecture.undo()
+        self.lecture.undo(retrace=True)
 
     def reset(self) -> None:
         """Start the lecture again, from the controls and the project as they are now."""
@@ -355,7 +354,7 @@ class OnlineView(QWidget):
         self.choices.show_setup(lecture.setup, words=self._words)
         self._show_note()
         self.play.setEnabled(len(self.roles) > 1)
-        self._step.setEnabled(bool(lecture.upcoming))
+        self._step.setEnabled(lecture.can_step)
         self._back.setEnabled(lecture.undo_title is not None)
         self.shelf.show_roles(self.roles, lecture.last.taught, words=self._words)
         for key, board in self.boards.items():

@@ -88,7 +88,7 @@ class Guide(QObject):
             or spot_check(shared, browser.show_all)
             or (in_piles or Advice(title, {"Back to all": browser.show_all}) if title else None)
             or self._offer()
-            or in_piles
+            or (None if shared.session.trainer.taught == {shared.state.background()} else in_piles)
             or (None if self._invitation() else self._watcher.advice())
             or (Advice(browser.note) if browser.note else None)
             or self._counting.next_step(lambda: browser.sort_by(Order.SUGGESTED))

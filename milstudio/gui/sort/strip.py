@@ -96,7 +96,7 @@ def evidence_cards(
 ) -> list[Card]:
     """Make cards of the photos with a class's label that weigh most in a prediction's scores.
 
-    Each is captioned with its file's name, and a click on it calls `open_photo`.
+    Each is captioned with its file's name, if it has one, and a click on it calls `open_photo`.
     """
     weights = reasons.evidence.most_common() if reasons else []
     own = (
@@ -107,7 +107,7 @@ def evidence_cards(
     return [
         Card(
             thumbnails.get(photo),
-            printable(PurePosixPath(photo.path).stem),
+            "" if photo.path == photo.digest else printable(PurePosixPath(photo.path).stem),
             functools.partial(open_photo, photo),
         )
         for photo in (state.photos[key] for key in itertools.islice(own, _MOST_EVIDENCE))

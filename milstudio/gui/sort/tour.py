@@ -90,7 +90,7 @@ class Tour(QObject):
                 lambda _: False,
             ),
             _Stop(
-                f"No class fits a {new} yet. Press /, type “{new}” and press Enter.",
+                f"To add a class for the {new}s, press /, type “{new}” and press Enter.",
                 "grid",
                 demo.first_of_new,
                 lambda _: edits.find_class(state, new),
@@ -100,13 +100,13 @@ class Tour(QObject):
                 f"“{new}” and choose Forget.",
                 "classes",
                 "",
-                lambda change: None in change.classes.values(),
+                lambda change: change.title.startswith("forget") and not edits.find_class(state, new),
             ),
             _Stop(
                 key_names("Forgetting a class removes its labels, and Ctrl+Z brings both back."),
                 "classes",
                 "",
-                lambda _: edits.find_class(state, new),
+                lambda _: False,
             ),
             _Stop(
                 "Online learning shows such steps to an audience, on a copy. Press Step a few times: each "
@@ -149,5 +149,7 @@ class Tour(QObject):
         place = None if self._at is None else self._places.get(self._stops[self._at].place)
         self._frame.setVisible(place is not None and place.isVisibleTo(self._over))
         if place:
-            self._frame.setGeometry(QRect(place.mapTo(self._over, QPoint()), place.size()))
+            self._frame.setGeometry(
+                QRect(place.mapTo(self._over, QPoint()), place.size()).adjusted(-4, -4, 4, 4)
+            )
             self._frame.raise_()
