@@ -110,7 +110,7 @@ def check(folder: Path, work: Callable[[Path, Say], None], confirmed: int) -> No
     if work in (save, export) and any(folder.rglob(f"{PARTIAL_PREFIX}*")):
         for arguments in exports(folder):
             run(*arguments)
-    assert not any(folder.rglob(f"{PARTIAL_PREFIX}*"))
+    assert not (left := list(folder.rglob(f"{PARTIAL_PREFIX}*"))), left
 
 
 def kill_once(folder: Path, work: Callable[[Path, Say], None], delay: float, seen: Counter[str]) -> None:

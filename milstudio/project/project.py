@@ -35,7 +35,8 @@ class Project:
             if self.is_new:
                 self._create(None if folder else photos)
             with contextlib.suppress(OSError):
-                self._partial()  # clears what a kill during a backup has left
+                for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):  # of a process that was killed
+                    leftover.unlink()
             self._database = Database(self.folder / DATABASE)
         except BaseException:
             self._lock.release()

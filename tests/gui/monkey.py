@@ -13,7 +13,15 @@ from unittest import mock
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QMenu
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QMenu,
+    QPushButton,
+)
 
 from milstudio.errors import MilStudioError
 from milstudio.gui.app.launch import application
@@ -31,6 +39,7 @@ def rampage(window, seed, steps):
     nothing = {
         "exec": lambda _: 0,
         "getOpenFileName": lambda *_: ("", ""),
+        "getOpenFileNames": lambda *_: ([], ""),
     }
     with (
         mock.patch.multiple(QFileDialog, **nothing),
@@ -91,7 +100,10 @@ def act(window, rng):
         # A button with a menu would wait for it in an event loop of its own.
         if widget and not (
             isinstance(widget, QAbstractButton)
-            and widget.text().startswith((*LEAVES_THE_TEST, "Export", "Pick"))
+            and (
+                widget.text().startswith((*LEAVES_THE_TEST, "Export", "Pick"))
+                or (isinstance(widget, QPushButton) and widget.menu())
+            )
         ):
             QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=widget.mapFrom(top, point))
 

@@ -61,6 +61,13 @@ def test_a_second_window_is_refused_and_a_command_still_reads(root):
     assert not load(root).labels
 
 
+def test_opening_clears_what_a_killed_process_has_left(root, file):
+    for name in ("copy", "trial-1"):
+        file.with_name(f".milstudio-partial-{name}").touch()
+    Project(root).close()
+    assert list(file.parent.glob(".milstudio-partial-*")) == []
+
+
 def test_backups_rotate(root):
     with contextlib.closing(Project(root)) as project:
         for _ in range(BACKUPS + 2):

@@ -151,5 +151,6 @@ class Tour(QObject):
         if place:
             self._frame.setGeometry(
                 QRect(place.mapTo(self._over, QPoint()), place.size()).adjusted(-4, -4, 4, 4)
+                & self._over.rect()
             )
             self._frame.raise_()

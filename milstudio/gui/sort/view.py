@@ -40,6 +40,7 @@ class SortView(QWidget):
         self._shared, self._demo = shared, demo
         self.grid, self.banner = Grid(shared), Banner()
         self.classes = ClassPanel(shared, WordsSwitch(shared, learning.networks))
+        self.classes.setContentsMargins(4, 0, 0, 4)  # room for the tour's frame
         self.inspector = Inspector(shared, lambda: self.viewer.neighbours())
         self.browser = Browser(shared, self.grid)
         self.labelling = Labelling(shared, self.grid, self.inspector.filmstrip)
