@@ -21,6 +21,8 @@ def grey(image):
 
 
 def test_keys_label_in_the_large_view_and_in_full_screen(user, photos):
+    user.window.showNormal()
+    user.window.resize(1280, 720)
     user.open(photos)
     user.teach("fish", "tool", count=1)
     user.select("fish3")
@@ -28,7 +30,7 @@ def test_keys_label_in_the_large_view_and_in_full_screen(user, photos):
     user.type(" ")
     user.settle()
     assert not user.grid.isVisible()
-    assert user.inspector.canvas.width() > 1.5 * small
+    assert user.inspector.canvas.width() > 2 * small
     user.type("1")
     user.press(Key.Key_Right)
     user.press(Key.Key_F11)
@@ -48,10 +50,12 @@ def test_zoom_shows_the_file_s_pixels_and_stays_and_the_next_photo_is_read_ahead
     for number in range(3):
         pixels = np.asarray(Image.fromarray(scene("red", number)).resize((3600, 2400)))
         save(tmp_path / f"big/{number}.jpg", pixels, captured=f"2024:05:06 0{number}:08:09")
+    user.window.showNormal()
+    user.window.resize(1280, 720)
     user.open_classic(tmp_path / "big")
     canvas, loader = user.inspector.canvas, user.inspector.loader
     assert loader.picture.width() == 1600
-    assert user.inspector.facts.text.text().startswith("0.jpg  ·  2024-05-06 00:08:09  ·  3600 × 2400")
+    assert user.inspector.facts.text.text().startswith("0.jpg  ·  2024-05-06 00:08:09  ·  3600 × 2400  ·  ")
     user.type(" ")
     user.settle()
     user.type("z")
