@@ -1,7 +1,12 @@
 """Errors that a user can cause. The window and the command line show their text as it is."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+Fault = TypeVar("Fault", bound=Exception)
 
 
 class MilStudioError(Exception):
@@ -57,6 +62,18 @@ def install_command(package: str) -> str:
     if Path(sys.prefix, "uv-receipt.toml").is_file():  # `uv tool install` leaves pip out
         return f"uv pip install --python {python} {package}"
     return f"{python} -m pip install {package}"
+
+
+def returning(kind: type[Fault], work: Callable[[], Result]) -> Callable[[], Result | Fault]:
+    """Wrap `work` so that it returns an error of this kind, for a job whose caller answers that itself."""
+
+    def attempt() -> Result | Fault:
+        try:
+            return work()
+        except kind as error:
+            return error
+
+    return attempt
 
 
 def explained(error: Exception) -> Exception:

@@ -14,9 +14,7 @@ from milstudio.models import PhotoModel
 def peaks_in_box(cameras: Cameras, boxes: Boxes, seed: int) -> float:
     """Return the share of the test frames in which the true class's map peaks in an animal's box."""
     train, test = cameras.split(seed)
-    dataset = cameras.whole.with_labels(
-        {key: cameras.whole.labelled[key] for key in cameras.ids[train].tolist()}
-    )
+    dataset = cameras.labelled_at(train)
     model, hits = PhotoModel(dataset).learn_maps(), []
     for place in test.tolist():
         key, row = int(cameras.ids[place]), cameras.rows[place]
@@ -33,8 +31,8 @@ def maps(options: argparse.Namespace) -> None:
         heading("Maps on cameras without a label", "Method", "The peak is in the animal's box, %")
         for title, case in (("The app", cameras), ("Without what moved", cameras.without_sightings())):
             line(title, percent([peaks_in_box(case, boxes, seed) for seed in range(options.splits)]))
-        whole, ids = cameras.whole, cameras.ids.tolist()
-        model = PhotoModel(whole.with_labels({key: whole.labelled[key] for key in ids[::3]}))
+        ids = cameras.ids.tolist()
+        model = PhotoModel(cameras.labelled_at(np.arange(0, len(ids), 3)))
         results = Results.of(model, cameras.collection.store, ())
         visits, boxed = find_visits(results), dict(zip(ids, cameras.column("boxes").astype(int), strict=True))
         true = np.array([max(boxed[photo.id] for photo in visit.photos) for visit in visits])

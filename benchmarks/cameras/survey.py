@@ -112,9 +112,13 @@ class Cameras:
         train += random.permutation(np.flatnonzero(labelled & (classes == self.empty)))[:empties].tolist()
         return np.array(train), np.flatnonzero(~labelled)
 
+    def labelled_at(self, rows: Ints) -> Dataset:
+        """Return the dataset with the true labels of these rows alone."""
+        return self.whole.with_labels({key: self.whole.labelled[key] for key in self.ids[rows].tolist()})
+
     def probabilities(self, train: Ints, test: Ints) -> Floats:
         """As the app gives them, with a column for each class id from 1."""
-        dataset = self.whole.with_labels({key: self.whole.labelled[key] for key in self.ids[train].tolist()})
+        dataset = self.labelled_at(train)
         model, photos = PhotoModel(dataset), self.ids[test].tolist()
         table = np.zeros((len(test), len(dataset.state.classes)))
         table[:, np.subtract(model.class_ids, 1)] = (

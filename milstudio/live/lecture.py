@@ -19,7 +19,7 @@ from milstudio.demo import (
     take_step,
     time_step,
 )
-from milstudio.errors import MilStudioError
+from milstudio.errors import MilStudioError, returning
 from milstudio.events import Event
 from milstudio.learners import METHODS
 from milstudio.live.scheduler import Job, Scheduler
@@ -217,14 +217,9 @@ class Lecture:
         self._taking, before, methods = step if cast else None, self.frame, self.methods
         self._scheduler.cancel(Job.EXPERIMENT)
 
-        def take(cast: Cast, step: Step) -> Frame | MilStudioError:
-            try:
-                return take_step(cast, step, before, methods)
-            except MilStudioError as error:
-                return error
-
         if step and cast:
-            self._scheduler.compute(Job.EXPERIMENT, functools.partial(take, cast, step), self._add)
+            take = functools.partial(take_step, cast, step, before, methods)
+            self._scheduler.compute(Job.EXPERIMENT, returning(MilStudioError, take), self._add)
         elif self._timing:
             self._time()
 

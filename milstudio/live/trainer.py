@@ -54,6 +54,11 @@ class Trainer:
         """The ids of the classes that are known by their names alone, and have no label."""
         return self.known - self.taught
 
+    @property
+    def only_background(self) -> bool:
+        """Whether the background is the only known class, so that photos are judged as unusual or not."""
+        return self.known == {self._folder.state.background()}
+
     def current_model(self) -> tuple[PhotoModel, Predictions | None]:
         """Return an unlearned model of the present labels, and the predictions if all are current."""
         settled = (

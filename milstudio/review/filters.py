@@ -163,22 +163,32 @@ def select(
 
 
 def arrange(state: State, predictions: Predictions, photos: Sequence[int], order: Order) -> list[int]:
-    """Put photos in one of the orders that need only their predictions. Ties keep their order."""
+    """Put photos in one of the orders that need only their predictions, and have no piles.
+
+    Ties keep their order.
+    """
     if order is Order.TIME:
         return sorted(photos, key=lambda key: state.survey.time_text(state.photos[key]) or "~")
     if order is Order.SHUFFLED:  # the same each time, so that sorting again moves nothing
         return by_rank(photos, np.random.default_rng(0).random(len(photos)))
-    if not order.ranks and order is not Order.CLASS:
+    if not order.ranks:
         return list(photos)
     least = predictions.standing(state, photos).least
-    if order is Order.CLASS:
-        classes = np.array([key or np.inf for key in pile_classes(state, predictions, photos)])
-        given = np.array([key in state.labels for key in photos], bool)
-        return [photos[row] for row in np.lexsort((-np.nan_to_num(least, nan=2), ~given, classes))]
     ranks = {Order.LEAST_SURE: least, Order.MOST_SURE: -least}.get(order)
     ranks = -predictions.decide(photos).strangeness if ranks is None else ranks
     last = [1e9 * (1 + (key in state.labels)) for key in photos]
     return by_rank(photos, np.where(np.isnan(least), last, ranks))
+
+
+def class_piles(state: State, predictions: Predictions, photos: Sequence[int]) -> dict[int, int | None]:
+    """Return the class of each photo's pile, with the photos in the order of the piles.
+
+    A pile starts with its labels, and goes on with its predictions from the surest down.
+    """
+    classes, least = pile_classes(state, predictions, photos), predictions.standing(state, photos).least
+    given = np.array([key in state.labels for key in photos], bool)
+    rows = np.lexsort((-np.nan_to_num(least, nan=2), ~given, np.array([key or np.inf for key in classes])))
+    return {photos[row]: classes[row] for row in rows}
 
 
 def pile_classes(state: State, predictions: Predictions, photos: Sequence[int]) -> list[int | None]:

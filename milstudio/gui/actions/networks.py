@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from milstudio.errors import NotDownloadedError, WeightsError
+from milstudio.errors import NotDownloadedError, WeightsError, returning
 from milstudio.features import DEFAULT_FEATURES, NETWORKS, OFFLINE_FEATURES, WORDS, Weights
 from milstudio.gui.common.dialogs import ask, message_box, pick_folder
 from milstudio.gui.common.preferences import preferences
@@ -101,12 +101,10 @@ class Networks(QObject):
         or for counting.
         """
 
-        def job() -> WeightsError | None:
-            try:
-                weights.download(replace=damaged)
-            except WeightsError as error:
-                return error
-            return None
+        def download() -> None:
+            weights.download(replace=damaged)
+
+        job = returning(WeightsError, download)
 
         def finish(error: WeightsError | None) -> None:
             if error is None:

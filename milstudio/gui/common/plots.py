@@ -3,7 +3,6 @@
 pyqtgraph is slow to import, so only views that are loaded on first use import this module.
 """
 
-import html
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame
 
 from milstudio.arrays import Floats
+from milstudio.gui.common.text import colour_key
 from milstudio.gui.common.theme import colours
 from milstudio.gui.common.widgets import column, label
 
@@ -63,12 +63,9 @@ class Plot(QFrame):
 
     def show_lines(self, lines: Sequence[Line]) -> None:
         self.area.show_lines(lines)
-        entries = (
-            f"<span style='color:{line.colour}'>{'╍╍' if line.dashed else '━━'}</span>&nbsp;"
-            + html.escape(line.name).replace(" ", "&nbsp;")
-            for line in lines
+        self.key.setText(
+            colour_key(("╍╍" if line.dashed else "━━", line.colour, line.name) for line in lines)
         )
-        self.key.setText(" &nbsp; ".join(entries))
         self.key.setVisible(bool(lines))
 
     def changeEvent(self, event: QEvent) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import sys
+from collections.abc import Iterable
 
 
 def literal(text: str) -> str:
@@ -12,6 +13,14 @@ def literal(text: str) -> str:
 def tooltip(text: str) -> str:
     """Turn plain text into escaped HTML for a tooltip, which would otherwise guess whether it is HTML."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def colour_key(entries: Iterable[tuple[str, str, str]]) -> str:
+    """Make the HTML of a key from each entry's sign, colour and name. A line breaks only between entries."""
+    return " &nbsp; ".join(
+        f"<span style='color:{colour}'>{sign}</span>&nbsp;{html.escape(name).replace(' ', '&nbsp;')}"
+        for sign, colour, name in entries
+    )
 
 
 def key_names(text: str) -> str:

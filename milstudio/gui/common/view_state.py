@@ -97,7 +97,7 @@ class ViewState(QObject):
             sorted(self.session.trainer.known),
         )
         background = self.state.background()
-        alone = background if self.session.trainer.known == {background} else None
+        alone = background if self.session.trainer.only_background else None
         return next((key for key in candidates if key != background), alone)
 
     def map_name(self, class_id: int) -> str:

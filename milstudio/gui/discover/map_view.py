@@ -1,7 +1,5 @@
 """The Map view: the whole collection on a plane, with like photos side by side."""
 
-import html
-
 import numpy as np
 import skimage
 from PySide6.QtCore import Qt
@@ -10,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from milstudio import review
 from milstudio.arrays import Floats
 from milstudio.gui.common.debounce import debounced
+from milstudio.gui.common.text import colour_key
 from milstudio.gui.common.view_state import ViewState
 from milstudio.gui.common.widgets import button, column, combo, label, panel, row, toggle
 from milstudio.gui.discover.map_area import MapArea, Points
@@ -94,11 +93,7 @@ class MapView(QWidget):
         def show(found: tuple[Layout, Points, dict[str, str]]) -> None:
             (self._layout, points, key), self._basis = found, basis
             self.area.show_points(points)
-            entries = (
-                f"<span style='color:{colour}'>●</span>&nbsp;{html.escape(name).replace(' ', '&nbsp;')}"
-                for name, colour in list(key.items())[:_MOST_IN_KEY]
-            )
-            self.key.setText(" &nbsp; ".join(entries))
+            self.key.setText(colour_key(("●", key[name], name) for name in list(key)[:_MOST_IN_KEY]))
 
         session.scheduler.compute(Job.MAP, work, show, interrupt=False)
 

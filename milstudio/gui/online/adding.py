@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from milstudio.arrays import Pixels
 from milstudio.demo import Guest, read_guests
-from milstudio.errors import WeightsError
+from milstudio.errors import WeightsError, returning
 from milstudio.files import counted, printable
 from milstudio.gui.actions.networks import Networks
 from milstudio.gui.common.dialogs import ask, dialog
@@ -85,11 +85,7 @@ class Adding(QObject):
         state = cast.state if (cast := self._additions.lecture.cast) else self._shared.state
         store, settings = self._shared.session.store, state.settings.features
 
-        def work() -> Guest | WeightsError:
-            try:
-                return read_guests([source], store, settings)[0]
-            except WeightsError as error:
-                return error
+        work = returning(WeightsError, lambda: read_guests([source], store, settings)[0])
 
         def finish(found: Guest | WeightsError) -> None:
             self.ask_for_weights(found) if isinstance(found, WeightsError) else self.wants_verdict.emit(found)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from milstudio.demo import Addition, SavedLecture, open_lecture, save_lecture, save_pictures
-from milstudio.errors import WeightsError
+from milstudio.errors import WeightsError, returning
 from milstudio.files import counted, printable
 from milstudio.gui.common.dialogs import ask, message_box, pick_file, pick_folder, pick_target
 from milstudio.gui.common.view_state import ViewState
@@ -86,11 +86,7 @@ class Saving(QObject):
         dataset, store = self._shared.session.dataset(), self._shared.session.store
         replaced = list(self._additions.all)  # what is recorded while the file is read must stay
 
-        def work() -> SavedLecture | WeightsError:
-            try:
-                return open_lecture(path, dataset, store)
-            except WeightsError as error:
-                return error
+        work = returning(WeightsError, lambda: open_lecture(path, dataset, store))
 
         def finish(found: SavedLecture | WeightsError) -> None:
             if isinstance(found, WeightsError):

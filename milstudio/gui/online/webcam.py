@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QSpinBox
 
 from milstudio.arrays import Pixels
 from milstudio.demo import MOST_GUESTS, guest_of
-from milstudio.errors import WeightsError
+from milstudio.errors import WeightsError, returning
 from milstudio.gui.common.dialogs import pick_file
 from milstudio.gui.common.painting import to_image
 from milstudio.gui.common.view_state import ViewState
@@ -94,13 +94,10 @@ class CameraPage(QFrame):
         elif not (self._scheduler.busy(*_BUSY) or self._timer.isActive()):
             model = next(iter(frame.outcomes.values())).model
 
-            def work() -> Verdict | WeightsError:
-                try:
-                    return judge(model, 0, guest_of(pixels, store, model.dataset.settings.features).analysis)
-                except WeightsError as error:
-                    return error
+            def work() -> Verdict:
+                return judge(model, 0, guest_of(pixels, store, model.dataset.settings.features).analysis)
 
-            self._scheduler.compute(Job.WATCH, work, self._on_verdict)
+            self._scheduler.compute(Job.WATCH, returning(WeightsError, work), self._on_verdict)
 
     def _on_verdict(self, verdict: Verdict | WeightsError) -> None:
         if isinstance(verdict, WeightsError):

@@ -138,7 +138,7 @@ class Browser(QWidget):
             return (
                 "Nothing moved in these bursts. Look for an animal that kept still, and label a few as empty."
             )
-        if order is Order.UNLIKE and self._shared.session.trainer.known == {self._shared.state.background()}:
+        if order is Order.UNLIKE and self._shared.session.trainer.only_background:
             return "The most unusual photos come first, and the yellow line shows what is unusual in each."
         if self._browsing.listed.copies:
             return "Copies of one picture, also resized, mirrored or turned. The largest file comes first."

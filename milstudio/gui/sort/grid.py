@@ -1,5 +1,6 @@
 """The grid of photos. Only the tiles on screen are drawn, and only again when they change."""
 
+import functools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -193,19 +194,19 @@ class Grid(TileView):
     def _describe(self) -> None:
         """Tell a screen reader of the tiles on screen, and of the current one."""
         photos = self._shared.state.photos
-        self._spoken.show({key: self._in_words(key) for key in self.visible() if key in photos})
-        if self.current and self.current in self and self.current in photos:
-            self._spoken.announce(self._in_words(self.current))
+        heading = functools.cache(lambda number: self.heading_of(self._as_named(number)))
 
-    def _in_words(self, key: int) -> str:
-        """Describe a photo's tile for a screen reader: its path, its class and its place in the grid."""
-        photo, place = self._shared.state.photos[key], self.places[key]
-        text = f"{printable(photo.path)}. {look_of(self._shared, photo, None).standing} "
-        text += f"{place + 1:,} of {len(self.photos):,}"
-        if self.piles:
-            pile = self._as_named(self.tiles.pile_at(self.tiles.corner(place)[1]))
-            text += f", under {self.heading_of(pile)}"
-        return text
+        def in_words(key: int) -> str:
+            place = self.places[key]
+            text = f"{printable(photos[key].path)}. {look_of(self._shared, photos[key], None).standing} "
+            text += f"{place + 1:,} of {len(self.photos):,}"
+            if self.piles:
+                text += f", under {heading(self.tiles.pile_at(self.tiles.corner(place)[1]))}"
+            return text
+
+        self._spoken.show({key: in_words(key) for key in self.visible() if key in photos})
+        if self.current and self.current in self and self.current in photos:
+            self._spoken.announce(in_words(self.current))
 
     def _as_named(self, number: int) -> Pile:
         """Return the pile of this index, as its heading shows it.

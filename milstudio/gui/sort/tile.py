@@ -87,7 +87,7 @@ def look_of(shared: ViewState, photo: Photo, thumbnail: QImage | None) -> Look:
         best, figure = classes[prediction.best], _figure(prediction.confidence)
         name = shared.names(prediction.classes) or best.name
         guess = Guess(name, None, "unsure") if prediction.unsure else Guess(name, best.colour, figure)
-        if prediction.unlike and session.trainer.known == {shared.state.background()}:
+        if prediction.unlike and session.trainer.only_background:
             guess = Guess(UNUSUAL, None, "")
     doubt = ""
     if labels and (offer := classes.get(shared.offer(photo.id) or 0)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from milstudio.export import Visit
 from milstudio.models import Atlas, Predictions
 from milstudio.project import State
-from milstudio.review import Order, SpotCheck, arrange, pile_classes
+from milstudio.review import SpotCheck, class_piles
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Listed:
 
 def by_class(state: State, predictions: Predictions, photos: Sequence[int]) -> Listed:
     """Make a pile for each class, with its labels first and then its predictions from the surest down."""
-    photos = arrange(state, predictions, photos, Order.CLASS)
-    return Listed(photos, classes=dict(zip(photos, pile_classes(state, predictions, photos), strict=True)))
+    classes = class_piles(state, predictions, photos)
+    return Listed(list(classes), classes=classes)
 
 
 def by_visit(visits: Sequence[Visit]) -> Listed:
