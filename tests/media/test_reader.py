@@ -114,7 +114,7 @@ def test_raw_is_read_by_its_preview(tmp_path):
         preview = np.rot90(np.asarray(Image.fromarray(PICTURE).resize((384, 256))))
         file.write(preview, photometric="rgb", subfiletype=1, subifds=1, extratags=camera)
         file.write(np.zeros((384, 256), np.uint16), photometric="cfa", extratags=mosaic)
-    assert apart(read_photo(tmp_path / "a.dng", 96), PICTURE) < 3
+    assert apart(read_photo(tmp_path / "a.dng", 96), PICTURE) < 1
 
 
 @pytest.mark.parametrize(
